@@ -1,0 +1,91 @@
+"""Failures whose message is one plain sentence, safe to show to whoever asked."""
+
+
+class TanongError(Exception):
+    """Base of all expected failures. `status` is the HTTP status that fits."""
+
+    status = 500
+
+
+class InvalidRequest(TanongError):
+    status = 400
+
+
+class Unauthorized(TanongError):
+    status = 401
+
+
+class Forbidden(TanongError):
+    status = 403
+
+
+class NotFound(TanongError):
+    status = 404
+
+
+class Conflict(TanongError):
+    status = 409
+
+
+class LimitExceeded(TanongError):
+    """The message names the limit and its setting."""
+
+    status = 413
+
+
+class BadFile(TanongError):
+    status = 422
+
+
+class RateLimited(TanongError):
+    status = 429
+
+    def __init__(self, message: str, retry_after: int) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+class Unavailable(TanongError):
+    """Something we depend on is down. The same request may work later."""
+
+    status = 503
+
+
+class StoreError(Unavailable):
+    """The state store or the file store failed."""
+
+
+class WorkerLost(Unavailable):
+    """A worker process died, or its database connection broke."""
+
+
+class DuckDBSessionError(Unavailable):
+    """A session's database stayed broken through every retry."""
+
+
+class QueryError(InvalidRequest):
+    """The query is at fault, so running it again would not help. The message may end in a hint."""
+
+
+class OutOfTime(QueryError):
+    """A worker job passed its deadline."""
+
+
+class OutOfMemory(QueryError):
+    """A worker job passed its memory cap."""
+
+
+class ModelError(TanongError):
+    """Gemini gave no usable answer."""
+
+    status = 502
+
+
+class QuotaExhausted(ModelError):
+    """Gemini's quota is used up, and a short wait will not restore it."""
+
+    status = 429
+
+
+class KeyMissing(ModelError):
+    status = 503

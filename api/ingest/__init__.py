@@ -1,0 +1,1 @@
+"""A file in; typed tables, profiles and notes out."""

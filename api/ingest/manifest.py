@@ -1,0 +1,61 @@
+"""What reading a file produced. This is stored, so a new field needs a default."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+FORMAT = 1
+"""The version of a stored database's layout: its manifest, its tables and its word index."""
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """A person's corrections to our guesses about a file."""
+
+    header_row: int | None = None
+    """The header's row number, from 1, as a spreadsheet shows it. 0 says that there is no header."""
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    decimal_mark: Literal[".", ","] | None = None
+    column_types: dict[str, str] = field(default_factory=dict)
+    """Column name to `text`, `integer`, `number`, `date`, `time`, `timestamp` or `boolean`."""
+    sheet: str | None = None
+    """The label of the one table that `header_row` is meant for. None means every table."""
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    type: str
+    """DuckDB's name for the type."""
+    nulls: int = 0
+    distinct: int = 0
+    """Exact in small tables, estimated in large ones."""
+    minimum: str | None = None
+    maximum: str | None = None
+    common: tuple[tuple[str, int], ...] = ()
+    """The most frequent values with their counts, most frequent first."""
+    spellings: tuple[tuple[str, ...], ...] = ()
+    """Groups of stored values that differ only in case or spacing."""
+    unit: str | None = None
+    """The currency sign, `%` or unit that was taken off the numbers."""
+    sketch: tuple[int, ...] = ()
+    """The smallest hashes of the distinct values, from which join keys are guessed."""
+
+
+@dataclass(frozen=True)
+class Table:
+    stored_as: str
+    """Its name inside the stored database: `t0`, `t1`..."""
+    label: str | None
+    """The name of its sheet, or its name in the uploaded database."""
+    rows: int
+    columns: tuple[Column, ...]
+    notes: tuple[str, ...] = ()
+    """Every guess made in reading it, as sentences for the user and the model."""
+
+
+@dataclass(frozen=True)
+class Manifest:
+    tables: tuple[Table, ...]
+    is_database: bool = False
+    """The upload was a database, so its tables keep their own names where those are free."""
+    format: int = FORMAT

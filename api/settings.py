@@ -1,0 +1,149 @@
+"""Settings, from the environment or `.env`. docs/settings.md describes each one."""
+
+import tempfile
+from pathlib import Path
+from typing import Any, Literal, Self
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from pydantic import (
+    AliasChoices,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from .errors import InvalidRequest
+
+MB = 1024 * 1024
+
+# A function there has 2 GB of memory, 500 MB of disk and 300 seconds.
+_VERCEL_DEFAULTS = {
+    "max_upload_mb": 100,
+    "worker_memory_mb": 1024,
+    "max_workers": 4,
+    "cache_mb": 200,
+    "turn_seconds": 280,
+    "ingest_seconds": 240,
+}
+
+
+def _named(*variables: str) -> Any:
+    """A setting that goes by another product's variable names, without our prefix."""
+    return Field(None, validation_alias=AliasChoices(*variables))
+
+
+def _user_data_dir() -> Path:
+    from platformdirs import user_data_path
+
+    return user_data_path("tanong", appauthor=False)
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="TANONG_",
+        env_file=".env",
+        env_file_encoding="utf-8-sig",
+        env_ignore_empty=True,
+        extra="ignore",
+        validate_by_name=True,
+        hide_input_in_errors=True,
+    )
+
+    gemini_api_key: SecretStr | None = _named("GEMINI_API_KEY", "GOOGLE_API_KEY")
+    gemini_base_url: str | None = _named("GOOGLE_GEMINI_BASE_URL")
+    use_vertex: bool | None = _named("GOOGLE_GENAI_USE_ENTERPRISE", "GOOGLE_GENAI_USE_VERTEXAI")
+    vertex_project: str | None = _named("GOOGLE_CLOUD_PROJECT")
+    vertex_location: str | None = _named("GOOGLE_CLOUD_LOCATION")
+    model: str = "gemini-4-hydrogen"
+    thinking: Literal["minimal", "low", "medium", "high", "xhigh"] = "low"
+    language: Literal["auto", "en", "tl"] = "auto"
+    timezone: str | None = None
+
+    data_dir: Path | None = None
+    shared: str = ""
+    redis_url: SecretStr | None = _named("REDIS_URL", "KV_URL")
+    files_url: str | None = None
+    aws_access_key_id: SecretStr | None = _named("AWS_ACCESS_KEY_ID")
+    aws_secret_access_key: SecretStr | None = _named("AWS_SECRET_ACCESS_KEY")
+    aws_session_token: SecretStr | None = _named("AWS_SESSION_TOKEN")
+    aws_region: str | None = _named("AWS_REGION", "AWS_DEFAULT_REGION")
+    aws_endpoint_url: str | None = _named("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT")
+    on_vercel: bool | None = _named("VERCEL")
+
+    tokens: SecretStr | None = None
+    public: bool = False
+    cors_origins: str = ""
+    proxy_hops: int = Field(0, ge=0)
+
+    max_upload_mb: PositiveFloat = 1024
+    max_columns: PositiveInt = 2000
+    max_json_depth: PositiveInt = 64
+    max_tables: PositiveInt = 200
+    ingest_seconds: PositiveFloat = 600
+    max_question_chars: PositiveInt = 20_000
+    max_body_mb: PositiveFloat = 5
+    query_seconds: PositiveFloat = 30
+    export_seconds: PositiveFloat = 240
+    worker_memory_mb: int = Field(2048, ge=512)
+    max_workers: PositiveInt = 12
+    idle_seconds: PositiveFloat = 600
+    cache_mb: PositiveFloat = 4096
+    inline_rows: PositiveInt = 100
+    inline_kb: PositiveInt = 50
+    page_rows: PositiveInt = 10_000
+    page_kb: PositiveInt = 2000
+    model_rows: PositiveInt = 50
+    model_kb: PositiveInt = 16
+    max_rounds: int = Field(8, ge=2)
+    silence_seconds: PositiveFloat = 90
+    turn_seconds: PositiveFloat = 600
+    turns_per_minute: PositiveInt = 30
+    visitor_turns_per_day: PositiveInt = 100
+    visitor_storage_mb: PositiveFloat = 100
+    site_turns_per_day: PositiveInt = 1000
+    visitor_idle_days: PositiveFloat = 7
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, name: str | None) -> str | None:
+        try:
+            return name and ZoneInfo(name).key
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            raise ValueError("use a name such as Asia/Manila") from None
+
+    @model_validator(mode="after")
+    def _fit_vercel(self) -> Self:
+        if self.on_vercel:
+            for name in _VERCEL_DEFAULTS.keys() - self.model_fields_set:
+                setattr(self, name, _VERCEL_DEFAULTS[name])
+        return self
+
+    @property
+    def home(self) -> Path:
+        """The folder of the default stores, and of this instance's cache."""
+        if self.data_dir:
+            return self.data_dir.expanduser().absolute()
+        return Path(tempfile.gettempdir(), "tanong") if self.on_vercel else _user_data_dir()
+
+
+def variable_of(field: str) -> str:
+    """The environment variable behind a field of `Settings`."""
+    alias = Settings.model_fields[field].validation_alias
+    return str(alias.choices[0]) if isinstance(alias, AliasChoices) else f"TANONG_{field.upper()}"
+
+
+def load_settings() -> Settings:
+    """Read the settings, and name the variable at fault if one is wrong."""
+    try:
+        return Settings()
+    except ValidationError as error:
+        problem = error.errors()[0]
+        name = str(problem["loc"][0])
+        name = variable_of(name) if name in Settings.model_fields else name
+        reason = problem["msg"].removeprefix("Value error, ")
+        raise InvalidRequest(f"{name} is not valid: {reason[0].lower()}{reason[1:]}.") from None

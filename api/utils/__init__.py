@@ -1,0 +1,1 @@
+"""Worker processes, guarded DuckDB connections, and the tool type."""

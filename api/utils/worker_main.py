@@ -1,0 +1,81 @@
+"""The inside of a worker process: read a job from the pipe, run it, write the reply.
+
+A job names a function as `module:name`. Its arguments and its return value are JSON.
+"""
+
+import importlib
+import json
+import os
+import signal
+import sys
+import threading
+import time
+from typing import Any, BinaryIO
+
+from ..errors import OutOfMemory, TanongError, WorkerLost
+
+_pipe = threading.local()
+
+
+def report_progress(stage: str, fraction: float | None = None) -> None:
+    """Tell the caller of the running job how far it is. Outside a worker this does nothing."""
+    if replies := getattr(_pipe, "replies", None):
+        _send(replies, {"progress": [stage, fraction]})
+
+
+def _send(replies: BinaryIO, message: dict[str, Any]) -> None:
+    replies.write(json.dumps(message, allow_nan=False).encode() + b"\n")
+    replies.flush()
+
+
+def _cap_resources(memory_mb: int, file_mb: int) -> None:
+    if sys.platform == "linux":  # Windows has no such limits, and macOS does not enforce them.
+        import resource
+
+        for kind, size in (
+            (resource.RLIMIT_AS, memory_mb << 20),
+            (resource.RLIMIT_FSIZE, file_mb << 20),
+            (resource.RLIMIT_CORE, 0),
+        ):
+            ceiling = resource.getrlimit(kind)[1]
+            cap = size if ceiling == resource.RLIM_INFINITY else min(size, ceiling)
+            resource.setrlimit(kind, (cap, cap))
+
+
+def _exit_with_parent(parent: int) -> None:
+    """A busy worker does not read its pipe, so it would not notice that the server was killed."""
+    while os.getppid() == parent:
+        time.sleep(1)
+    os._exit(1)
+
+
+def _run(job: dict[str, Any]) -> dict[str, Any]:
+    import duckdb
+
+    module, name = job["entry"].split(":")
+    try:
+        return {"value": getattr(importlib.import_module(module), name)(**job["arguments"])}
+    except TanongError as error:
+        return {"error": type(error).__name__, "message": str(error)}
+    except (MemoryError, duckdb.OutOfMemoryException):
+        return {"error": OutOfMemory.__name__, "message": ""}
+    except Exception as error:
+        # The text of an unexpected error may hold users' data or a path, so only its type leaves.
+        return {"error": WorkerLost.__name__, "message": f"A worker failed with {type(error).__name__}."}
+
+
+def serve(memory_mb: int, file_mb: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # Replies get a descriptor of their own, so that nothing a library prints can corrupt them.
+    _pipe.replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    _cap_resources(memory_mb, file_mb)
+    threading.Thread(target=_exit_with_parent, args=(os.getppid(),), daemon=True).start()
+    # DuckDB imports these when they are installed, which costs time and address space for nothing.
+    for unused in ("numpy", "pandas", "pyarrow"):
+        sys.modules[unused] = None  # type: ignore[assignment]
+    import duckdb  # noqa: F401  (loaded ahead of the first job)
+
+    for line in sys.stdin.buffer:
+        _send(_pipe.replies, _run(json.loads(line)))
+    os._exit(0)
