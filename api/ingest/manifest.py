@@ -6,6 +6,9 @@ from typing import Literal
 FORMAT = 1
 """The version of a stored database's layout: its manifest, its tables and its word index."""
 
+SKETCH_SIZE = 64
+"""How many hashes `Column.sketch` holds at most. A shorter sketch covers every value."""
+
 
 @dataclass(frozen=True)
 class ReadOptions:
