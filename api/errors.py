@@ -1,5 +1,8 @@
 """Failures whose message is one plain sentence, safe to show to whoever asked."""
 
+import traceback
+from pathlib import Path
+
 
 class TanongError(Exception):
     """Base of all expected failures. `status` is the HTTP status that fits."""
@@ -89,3 +92,11 @@ class QuotaExhausted(ModelError):
 
 class KeyMissing(ModelError):
     status = 503
+
+
+def whereabouts(error: BaseException) -> str:
+    """An unexpected error for the log: its type and its place. Its text may hold users' data or a key."""
+    places = [
+        f"{Path(frame.filename).name}:{frame.lineno}" for frame in traceback.extract_tb(error.__traceback__)
+    ]
+    return f"{type(error).__name__} at {places[-1]}" if places else type(error).__name__

@@ -1,0 +1,1 @@
+"""What a session holds apart from its conversation: its record, its files, and its results."""

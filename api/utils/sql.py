@@ -31,3 +31,8 @@ def inline(sql: str, params: Sequence[Value]) -> str:
     if not params:
         return sql
     return _QUOTED_OR_PLACEHOLDER.sub(lambda m: literal(params[int(m[1]) - 1]) if m[1] else m[0], sql)
+
+
+def file_alias(position: int) -> str:
+    """The name under which a session's stored database is attached. No table's name starts with `_`."""
+    return f"_file{position}"

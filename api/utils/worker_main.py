@@ -14,6 +14,8 @@ from typing import Any, BinaryIO
 
 from ..errors import OutOfMemory, TanongError, WorkerLost
 
+CONNECTIONS_PER_WORKER = 16
+
 _pipe = threading.local()
 
 

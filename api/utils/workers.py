@@ -12,8 +12,8 @@ from typing import Any
 from ..errors import OutOfMemory, OutOfTime, Unavailable, WorkerLost
 from ..settings import Settings
 from .worker import Progress, Worker
+from .worker_main import CONNECTIONS_PER_WORKER
 
-CONNECTIONS_PER_WORKER = 16
 _WAIT_SECONDS = 30
 # Beyond one worker a core, another only helps when a job is slow: quick ones just take turns.
 _SLOW_SECONDS = 0.25
@@ -60,7 +60,19 @@ class WorkerPool:
         holds half of the pool at most. Jobs with the same `affinity` prefer the same worker. `progress`
         is called from another thread.
         """
-        worker = await self._acquire(tenant, affinity)
+        return await self._run_on(await self._acquire(tenant, affinity), entry, arguments, seconds, progress)
+
+    async def run_on_each(self, affinity: str, entry: str, arguments: dict[str, Any]) -> None:
+        """Run a quick job in every idle worker that has this affinity, which it then loses."""
+        while worker := next((idle for idle in self._idle if affinity in idle.affinities), None):
+            del worker.affinities[affinity]
+            self._idle.remove(worker)
+            self._busy[worker] = affinity
+            await self._run_on(worker, entry, arguments, 5, None)
+
+    async def _run_on(
+        self, worker: Worker, entry: str, arguments: dict[str, Any], seconds: float, progress: Progress | None
+    ) -> Any:
         job = self._threads.submit(worker.exchange, entry, arguments, progress)
         try:
             async with asyncio.timeout(seconds):

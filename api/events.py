@@ -1,0 +1,84 @@
+"""What happens in a turn, in our own words. Every front end is a translation of these events."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, get_args
+
+JsonObject = dict[str, Any]
+Ending = Literal["answered", "length", "failed", "stopped"]
+
+
+@dataclass(frozen=True)
+class TurnStarted:
+    message_id: str
+
+
+@dataclass(frozen=True)
+class StepStarted:
+    """A round with the model begins. It lasts until the next one, or the end of the turn."""
+
+
+@dataclass(frozen=True)
+class TextDelta:
+    text: str
+
+
+@dataclass(frozen=True)
+class ToolCalled:
+    call_id: str
+    name: str
+    arguments: JsonObject
+
+
+@dataclass(frozen=True)
+class ToolReturned:
+    call_id: str
+    output: JsonObject
+
+
+@dataclass(frozen=True)
+class ToolFailed:
+    call_id: str
+    error: str
+
+
+@dataclass(frozen=True)
+class Data:
+    kind: Literal["clarification", "chart", "suggestions", "check", "notice"]
+    data: JsonObject
+
+
+@dataclass(frozen=True)
+class TurnFinished:
+    ending: Ending
+    error: str | None = None
+
+
+Event = TurnStarted | StepStarted | TextDelta | ToolCalled | ToolReturned | ToolFailed | Data | TurnFinished
+
+# Events are stored under their class and field names, so renaming one needs a migration.
+_BY_NAME = {kind.__name__: kind for kind in get_args(Event)}
+
+
+def notice(message: str) -> Data:
+    return Data("notice", {"message": message})
+
+
+def to_json(event: Event) -> JsonObject:
+    return {"event": type(event).__name__, **vars(event)}
+
+
+def from_json(stored: JsonObject) -> Event:
+    fields = dict(stored)
+    event: Event = _BY_NAME[fields.pop("event")](**fields)
+    return event
+
+
+def coalesce(events: list[Event]) -> list[Event]:
+    """The same events, with each run of text as one."""
+    merged: list[Event] = []
+    for event in events:
+        if merged and isinstance(event, TextDelta) and isinstance(merged[-1], TextDelta):
+            merged[-1] = TextDelta(merged[-1].text + event.text)
+        else:
+            merged.append(event)
+    return merged

@@ -1,0 +1,54 @@
+"""Everything that sessions are kept in and computed with, put together."""
+
+import asyncio
+from collections.abc import Sequence
+from pathlib import Path
+
+from anyio import to_thread
+
+from ..ingest.manifest import ReadOptions
+from ..settings import Settings
+from ..stores import open_files, open_state
+from ..utils.db_session import SessionPool
+from ..utils.workers import WorkerPool
+from .catalog import Catalog
+from .depot import Depot
+from .records import SessionRecord, SessionRef
+from .results import Results
+from .shared import SharedFiles
+from .uploads import Uploads
+from .workspace import Workspace, describe_files
+
+
+class Library:
+    def __init__(
+        self, settings: Settings, shared: Sequence[Path] = (), options: ReadOptions | None = None
+    ) -> None:
+        """`shared` files are read with `options`, and added to those that the settings name."""
+        self.settings = settings
+        self.state = open_state(settings)
+        self.files = open_files(settings)
+        self.workers = WorkerPool(settings)
+        self.connections = SessionPool(settings, self.workers)
+        self.catalog = Catalog(settings, self.state, self.files)
+        self.depot = Depot(settings, self.files, self.workers)
+        self.shared = SharedFiles(settings, self.depot, shared, options or ReadOptions())
+        self.uploads = Uploads(settings, self.catalog, self.depot, self.shared)
+        self.results = Results(settings, self.state, self.depot, self.uploads, self.workers)
+
+    async def workspace(self, ref: SessionRef, record: SessionRecord | None = None) -> Workspace:
+        """The session's data now. One that does not exist yet has the shared files."""
+        shared = await self.shared.load()
+        record = record or await asyncio.to_thread(self.catalog.find, ref)
+        contents = await to_thread.run_sync(
+            describe_files, self.depot, shared, record.files if record else ()
+        )
+        return Workspace(ref, self.settings, *contents, self.depot, self.connections, self.results)
+
+    async def delete(self, ref: SessionRef) -> None:
+        await self.connections.discard(ref.key)
+        await to_thread.run_sync(self.catalog.delete, ref)
+
+    def close(self) -> None:
+        self.workers.close()
+        self.state.close()

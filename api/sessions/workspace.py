@@ -1,0 +1,107 @@
+"""A session's data as it stood at one moment: what the tools of a turn work on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from anyio import to_thread
+
+from ..events import JsonObject
+from ..ingest.manifest import Table
+from ..settings import Settings
+from ..utils.db_session import DatabaseFile, EnhancedDuckDBSession, SessionPool
+from ..utils.results import Result
+from ..utils.sql import Value, file_alias
+from .depot import Depot
+from .naming import name_tables
+from .records import SessionRef, StoredFile, digest
+from .results import PinnedFile, Results
+
+
+@dataclass(frozen=True)
+class SessionTable:
+    name: str
+    """Its name in SQL."""
+    file: str
+    """The name of the file that it came from."""
+    database: str
+    """The alias of that file's stored database, which also holds its word index."""
+    stored: Table
+
+
+@dataclass(frozen=True)
+class SemanticFile:
+    name: str
+    text: str
+
+
+@dataclass(frozen=True, eq=False)
+class Workspace:
+    ref: SessionRef
+    settings: Settings
+    files: tuple[StoredFile, ...]
+    tables: tuple[SessionTable, ...]
+    semantic_files: tuple[SemanticFile, ...]
+    _depot: Depot
+    _connections: SessionPool
+    _results: Results
+
+    @cached_property
+    def signature(self) -> str:
+        """Equal for two workspaces with the same tables and semantic files: a key for caches."""
+        return digest(repr([(file.name, file.key, file.tables) for file in self.files]))
+
+    def table(self, name: str) -> SessionTable | None:
+        return next((table for table in self.tables if table.name.casefold() == name.casefold()), None)
+
+    async def fetch(
+        self, sql: str, params: Sequence[Value] = (), *, max_rows: int = 1000, max_kb: int = 2000
+    ) -> Result:
+        """Run a guarded query for our own use. Nothing is stored, and the result has no id."""
+        database = await self._database()
+        return await database.execute_with_retry(sql, params, max_rows=max_rows, max_kb=max_kb)
+
+    async def run(self, sql: str, params: Sequence[Value] = ()) -> Result:
+        """Run a guarded query for the user to see, and store it, pinned to today's files."""
+        result = await (await self._database()).execute_with_retry(sql, params)
+        return await self._results.save(self.ref, result, self._pinned)
+
+    async def parse(self, sql: str) -> JsonObject:
+        """DuckDB's syntax tree for a query. It has `error: true` where there is none, as for a PIVOT."""
+        return await (await self._database()).parse(sql)
+
+    @cached_property
+    def _pinned(self) -> tuple[PinnedFile, ...]:
+        return tuple(
+            PinnedFile(f"{file.key}.duckdb", tuple((name, stored) for stored, name in file.tables.items()))
+            for file in self.files
+            if file.kind == "data"
+        )
+
+    async def _database(self) -> EnhancedDuckDBSession:
+        files: list[DatabaseFile] = await to_thread.run_sync(self._results.locate, self._pinned)
+        return self._connections.get(self.ref.key, files, self.ref.tenant)
+
+
+def describe_files(
+    depot: Depot, shared: Sequence[StoredFile], own: Sequence[StoredFile]
+) -> tuple[tuple[StoredFile, ...], tuple[SessionTable, ...], tuple[SemanticFile, ...]]:
+    """A session's files, tables and semantic files. This blocks. Its own files and names beat shared ones."""
+    taken = {name.casefold() for file in own for name in file.tables.values()}
+    files = []
+    for file in shared:
+        if all(file.name != mine.name for mine in own):
+            if taken & {name.casefold() for name in file.tables.values()}:
+                file = replace(file, tables=name_tables(file.name, depot.manifest(file.key), taken))
+            taken |= {name.casefold() for name in file.tables.values()}
+            files.append(file)
+    files += own
+    tables = [
+        SessionTable(file.tables[table.stored_as], file.name, file_alias(position), table)
+        for position, file in enumerate(file for file in files if file.kind == "data")
+        for table in depot.manifest(file.key).tables
+    ]
+    semantic = [
+        SemanticFile(file.name, depot.text(file.original)) for file in files if file.kind == "semantic"
+    ]
+    return tuple(files), tuple(tables), tuple(semantic)

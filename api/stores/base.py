@@ -1,0 +1,113 @@
+"""The contracts of the two stores."""
+
+import errno
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from ..errors import StoreError
+
+
+class StateStore(ABC):
+    """JSON values and lists of them, by key. `expire` is in seconds. Each call is atomic."""
+
+    kind: str
+
+    def get(self, key: str) -> Any:
+        """The value, or None."""
+        return self.get_many([key])[0]
+
+    @abstractmethod
+    def get_many(self, keys: Sequence[str]) -> list[Any]: ...
+
+    @abstractmethod
+    def set(self, key: str, value: Any, expire: float | None = None) -> None: ...
+
+    @abstractmethod
+    def update(self, key: str, change: Callable[[Any], Any], expire: float | None = None) -> Any:
+        """Store `change(current)` and return it. None deletes. `change` may run more than once."""
+
+    @abstractmethod
+    def delete(self, key: str) -> None:
+        """Delete a value or a list, if it is there."""
+
+    @abstractmethod
+    def append(
+        self, key: str, items: Sequence[Any], *, keep: int | None = None, expire: float | None = None
+    ) -> int:
+        """Add to a list, after cutting it to its first `keep` items, and return its new length."""
+
+    @abstractmethod
+    def read(self, key: str, start: int = 0, stop: int | None = None) -> list[Any]:
+        """A slice of a list, with Python's meaning."""
+
+    @abstractmethod
+    def length(self, key: str) -> int: ...
+
+    @abstractmethod
+    def remove(self, key: str, items: Sequence[Any]) -> None:
+        """Take every occurrence of these items out of a list."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+
+class FileStore(ABC):
+    """Immutable files, by a key like a relative path. Keys are made by us, never by a client."""
+
+    kind: str
+
+    @abstractmethod
+    def put(self, key: str, source: Path) -> None:
+        """Move `source` into the store. Readers see all of it or nothing."""
+
+    @abstractmethod
+    def path(self, key: str) -> Path:
+        """Where the file can be read on this machine, for the next minute at least."""
+
+    @abstractmethod
+    def size(self, key: str) -> int | None:
+        """Its size in bytes, or None if there is no such file."""
+
+    @abstractmethod
+    def usage(self, folder: str) -> int:
+        """The bytes held by all keys under `folder`."""
+
+    @abstractmethod
+    def delete(self, key: str) -> None: ...
+
+    @abstractmethod
+    def delete_folder(self, folder: str) -> None: ...
+
+    def upload_url(self, key: str) -> str | None:
+        """A short-lived URL to which a browser can PUT this key, if the store has such a thing."""
+        return None
+
+
+def dumps(value: Any) -> str:
+    return json.dumps(value, separators=(",", ":"), allow_nan=False)
+
+
+def loads(text: str | bytes | None) -> Any:
+    return None if text is None else json.loads(text)
+
+
+def private_folder(folder: Path) -> Path:
+    folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    folder.mkdir(mode=0o700, exist_ok=True)
+    return folder
+
+
+@contextmanager
+def local_disk() -> Iterator[None]:
+    """Turn a failure of this machine's disk into a sentence that shows no path."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise StoreError("The server's disk is full, so this was not saved.") from error
+        reason = (error.strerror or "unknown error").lower()
+        raise StoreError(f"The data folder (TANONG_DATA_DIR) cannot be used: {reason}.") from error

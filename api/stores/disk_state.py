@@ -1,0 +1,124 @@
+"""State in diskcache, which several processes on one machine can share."""
+
+import errno
+import sqlite3
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import diskcache
+from diskcache.core import MODE_RAW
+
+from ..errors import StoreError
+from .base import StateStore, dumps, loads, local_disk, private_folder
+
+
+class _TextDisk(diskcache.Disk):  # type: ignore[misc]
+    """Text only. The stock Disk unpickles whatever it finds in the folder (CVE-2025-69872)."""
+
+    def put(self, key: str) -> tuple[str, bool]:
+        return key, True
+
+    def get(self, key: str, raw: bool) -> str:
+        return key
+
+    def store(self, value: str, read: bool, key: Any = None) -> tuple[int, int, None, str]:
+        return 0, MODE_RAW, None, value
+
+    def fetch(self, mode: int, filename: str | None, value: Any, read: bool) -> str:
+        if mode != MODE_RAW or not isinstance(value, str):
+            raise StoreError("The conversation store holds an entry that Tanong did not write.")
+        return value
+
+
+class DiskState(StateStore):
+    """A list is its length under `KEY#`, and an entry for each item under `KEY#0`, `KEY#1`..."""
+
+    kind = "disk"
+
+    def __init__(self, folder: Path) -> None:
+        # SQLite makes a second writer sleep and poll, so this process's threads queue here instead.
+        self._lock = threading.RLock()
+        with self._failures():
+            self._cache = diskcache.Cache(
+                str(private_folder(folder)), timeout=10, disk=_TextDisk, eviction_policy="none"
+            )
+
+    @contextmanager
+    def _failures(self) -> Iterator[None]:
+        with local_disk():
+            try:
+                yield
+            except (sqlite3.Error, diskcache.Timeout) as error:
+                if "full" in f"{error} {error.__context__}":
+                    raise OSError(errno.ENOSPC, "disk full") from error
+                raise StoreError(
+                    "The conversation store in the data folder (TANONG_DATA_DIR) cannot be used just now, "
+                    "so check that its disk is not full."
+                ) from error
+
+    @contextmanager
+    def _transaction(self) -> Iterator[None]:
+        with self._lock, self._failures(), self._cache.transact():
+            yield
+
+    def get_many(self, keys: Sequence[str]) -> list[Any]:
+        with self._failures():
+            return [loads(self._cache.get(key)) for key in keys]
+
+    def set(self, key: str, value: Any, expire: float | None = None) -> None:
+        with self._transaction():
+            self._cache.set(key, dumps(value), expire)
+
+    def update(self, key: str, change: Callable[[Any], Any], expire: float | None = None) -> Any:
+        with self._transaction():
+            value = change(loads(self._cache.get(key)))
+            if value is None:
+                self._cache.delete(key)
+            else:
+                self._cache.set(key, dumps(value), expire)
+            return value
+
+    def delete(self, key: str) -> None:
+        with self._transaction():
+            self._cut(key, 0)
+            self._cache.delete(f"{key}#")
+            self._cache.delete(key)
+
+    def append(
+        self, key: str, items: Sequence[Any], *, keep: int | None = None, expire: float | None = None
+    ) -> int:
+        with self._transaction():
+            start = self.length(key) if keep is None else self._cut(key, keep)
+            for position, item in enumerate(items, start):
+                self._cache.set(f"{key}#{position}", dumps(item), expire)
+            self._cache.set(f"{key}#", str(start + len(items)), expire)
+            return start + len(items)
+
+    def read(self, key: str, start: int = 0, stop: int | None = None) -> list[Any]:
+        positions = range(self.length(key))[start:stop]
+        items = self.get_many([f"{key}#{position}" for position in positions])
+        return [item for item in items if item is not None]
+
+    def length(self, key: str) -> int:
+        return self.get(f"{key}#") or 0
+
+    def remove(self, key: str, items: Sequence[Any]) -> None:
+        with self._transaction():
+            stored = self.read(key)
+            first = next((position for position, item in enumerate(stored) if item in items), len(stored))
+            if kept := [item for item in stored if item not in items]:
+                self.append(key, kept[first:], keep=first)
+            else:
+                self.delete(key)
+
+    def _cut(self, key: str, keep: int) -> int:
+        length = self.length(key)
+        for position in range(keep, length):
+            self._cache.delete(f"{key}#{position}")
+        return min(keep, length)
+
+    def close(self) -> None:
+        self._cache.close()

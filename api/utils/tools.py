@@ -1,0 +1,118 @@
+"""What a tool is, how a call reaches it, and how a query's result is put to the model."""
+
+import logging
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Generic, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from ..errors import InvalidRequest, StoreError, TanongError, whereabouts
+from ..events import Event, JsonObject
+from ..settings import Settings
+from .results import Result, fit, json_size
+
+Context = TypeVar("Context")
+logger = logging.getLogger("tanong")
+
+
+@dataclass(frozen=True)
+class ToolOutput:
+    response: JsonObject
+    """What the model, or an MCP client, reads."""
+    result: Result | None = None
+    """The stored result behind it, which the user sees as a table."""
+    events: tuple[Event, ...] = ()
+    """Anything else for the user to see."""
+    facts: JsonObject = field(default_factory=dict)
+    """What the tool knows of its own analysis, for whoever records it."""
+    ends_turn: bool = False
+
+    @property
+    def error(self) -> str | None:
+        return self.response.get("error")
+
+
+@dataclass(frozen=True)
+class Tool(Generic[Context]):
+    """`run` raises `InvalidRequest` for a mistake that the caller can repair."""
+
+    name: str
+    description: str
+    arguments: type[BaseModel]
+    run: Callable[[Context, Any], Awaitable[ToolOutput]]
+
+    @cached_property
+    def schema(self) -> JsonObject:
+        """The arguments as JSON Schema, in the plainest form: no references, titles or null branches."""
+        schema = self.arguments.model_json_schema()
+        plain: JsonObject = _plain(schema, schema.pop("$defs", {}))
+        return plain
+
+
+def _plain(node: Any, definitions: JsonObject) -> Any:
+    if isinstance(node, list):
+        return [_plain(item, definitions) for item in node]
+    if not isinstance(node, dict):
+        return node
+    node = dict(node)
+    branches = [branch for branch in node.pop("anyOf", []) if branch != {"type": "null"}]
+    if branches:
+        node |= branches[0] if len(branches) == 1 else {"anyOf": branches}
+    if reference := node.pop("$ref", None):
+        node = definitions[reference.rpartition("/")[2]] | node
+    return {
+        key: {name: _plain(part, definitions) for name, part in value.items()}
+        if key == "properties"
+        else _plain(value, definitions)
+        for key, value in node.items()
+        if key not in ("title", "additionalProperties") and value is not None
+    }
+
+
+async def dispatch(
+    tools: Mapping[str, Tool[Context]], context: Context, name: str, arguments: JsonObject
+) -> ToolOutput:
+    """Run one call. Whatever goes wrong in it comes back as its response, except a store that is down."""
+    try:
+        if name not in tools:
+            raise InvalidRequest(f"There is no tool named {name!r}. The tools are {', '.join(tools)}.")
+        return await tools[name].run(context, _validated(tools[name], arguments))
+    except StoreError:
+        raise
+    except TanongError as error:
+        return ToolOutput({"error": str(error)})
+    except Exception as error:
+        logger.error("tool %s failed with %s", name, whereabouts(error))
+        return ToolOutput({"error": f"The tool {name} failed unexpectedly."})
+
+
+def _validated(tool: Tool[Any], arguments: JsonObject) -> BaseModel:
+    try:
+        return tool.arguments.model_validate(arguments)
+    except ValidationError as error:
+        problems = "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:5])
+        raise InvalidRequest(f"The arguments of {tool.name} are wrong ({problems}).") from None
+
+
+def sql_output(result: Result, settings: Settings, **extra: Any) -> ToolOutput:
+    """A query's result as a tool's output. The model gets fewer rows than the user, and is told so."""
+    budget = settings.model_kb * 1000
+    width = len(result.columns)
+    while width > 1 and json_size([vars(column) for column in result.columns[:width]]) > budget // 2:
+        width //= 2
+    columns = [vars(column) for column in result.columns[:width]]
+    rows, was_cut = fit(
+        [row[:width] for row in result.rows], settings.model_rows, budget - json_size(columns)
+    )
+    notes = []
+    if was_cut or result.truncated:
+        notes.append(
+            f"The result is cut: this is only its first {len(rows)} rows, and the user can open all of it. "
+            "Do not count or add up from these rows; ask SQL for that."
+        )
+    if width < len(result.columns):
+        notes.append(f"Only the first {width} of {len(result.columns)} columns are shown.")
+    response = {"result_id": result.result_id, "columns": columns, "rows": rows, "truncated": bool(notes)}
+    return ToolOutput(response | ({"note": " ".join(notes)} if notes else {}) | extra, result)
