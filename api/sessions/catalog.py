@@ -13,7 +13,7 @@ from .records import SessionRecord, SessionRef, Stored, owner_folder
 _RECORD = Stored(SessionRecord)
 _ANONYMOUS = "anonymous-sessions"
 # Every state key that a session can have, below its own.
-_PARTS = ("exchanges", "results", "memory", "clarification")
+_PARTS = ("exchanges", "summaries", "results", "memory", "clarification")
 
 
 class Catalog:

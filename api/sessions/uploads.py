@@ -71,9 +71,8 @@ class Uploads:
             raise InvalidRequest(f"{name} is a semantic model, so it has no reading options.")
         await self.check_room(ref, old.size)
         file = replace(old, key=new_key(ref.key), options=options)
-        await self._depot.build(
-            file, await to_thread.run_sync(self._depot.files.path, old.original), ref.tenant
-        )
+        source = await to_thread.run_sync(self._depot.files.path, old.original)
+        await self._depot.build(file, source, ref.tenant)
         return replace(await self._commit(ref, [file]), replaced=())
 
     async def remove(self, ref: SessionRef, name: str) -> None:

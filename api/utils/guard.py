@@ -172,7 +172,8 @@ def _bare(sql: str) -> str:
 def _words(sql: str) -> list[str]:
     """The statement's words in lower case, without comments, and `(` wherever one follows a word."""
     text = sql.encode()
-    starts = (re.match(rb'"?(\w+)|(\()', text[start : start + 64]) for start, _ in duckdb.tokenize(sql))
+    tokens = [start for start, kind in duckdb.tokenize(sql) if kind != duckdb.token_type.comment]
+    starts = (re.match(rb'"?(\w+)|(\()', text[start : start + 64]) for start in tokens)
     words = [(match[1] or match[2]).decode().lower() if match else "" for match in starts]
     while words[:1] == ["("]:
         del words[0]
