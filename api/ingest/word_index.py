@@ -1,21 +1,104 @@
-"""The word index: each distinct text value of a file, split into folded words."""
+"""The word index: which text values of a file hold which words.
 
+Its three tables are a stored format, and so are `words_of`, `key_sql` and `is_code`:
+
+- `word_values(key, tbl, col, value, n, letters)`: the values of each text column, with their rows and the
+  length of their words together. A value may have several entries, whose `n` add up.
+- `word_postings(word, key)`: the words of each value.
+- `word_list(word)`: every word once, which is all that a search for a typo has to read.
+
+Spellings that differ only in case or spacing share a key, in every column and file.
+"""
+
+import re
+import unicodedata
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from ..utils.engine import Connection
-from ..utils.sql import quote_name
-from .manifest import Table
+from ..utils.sql import literal, quote_name
+from .manifest import Column, Table
+
+if TYPE_CHECKING:
+    from ..utils.engine import Connection
+
+_MANY_VALUES = 50_000
+_COLUMNS_A_QUERY = 50
+_CODE = re.compile(r"(?=.*[0-9])[A-Za-z0-9_.:/#+-]+")
+# Letters that Unicode does not see as a plain letter with an accent.
+_PLAIN = {"ß": "ss", "æ": "ae", "œ": "oe", "ø": "o", "đ": "d", "ł": "l", "ı": "i", "ς": "σ", "’": "", "'": ""}
 
 
-def build(connection: Connection, tables: Sequence[Table]) -> None:
-    """Index the text columns of `tables`, which are in the connection's current database."""
-    connection.execute("CREATE TABLE words (tbl VARCHAR, col VARCHAR, value VARCHAR, n BIGINT, word VARCHAR)")
-    for table in tables:
-        for column in table.columns:
-            if column.type == "VARCHAR":
-                name = quote_name(column.name)
-                connection.execute(
-                    f"INSERT INTO words SELECT $1, $2, v, n, unnest(split(lower(strip_accents(v)), ' ')) "
-                    f"FROM (SELECT {name} AS v, count(*) AS n FROM {table.stored_as} GROUP BY 1)",
-                    [table.stored_as, column.name],
-                )
+def words_of(text: str) -> list[str]:
+    """The words of a text, without case, accents or apostrophes. `words_sql` gives the same."""
+    bare = "".join(c for c in unicodedata.normalize("NFD", text) if unicodedata.category(c)[0] != "M")
+    lowered = unicodedata.normalize("NFC", bare).lower()
+    return re.findall(r"[^\W_]+", "".join(_PLAIN.get(c, c) for c in lowered))
+
+
+def words_sql(text: str) -> str:
+    """SQL for the words of a text, with one or more spaces between them."""
+    folded = f"lower(strip_accents({text}))"
+    for letter, plain in _PLAIN.items():
+        folded = f"replace({folded}, {literal(letter)}, {literal(plain)})"
+    return (
+        f"CASE WHEN regexp_full_match({text}, '[A-Za-z0-9 ]*') THEN lower({text}) "
+        rf"ELSE regexp_replace({folded}, '[^\pL\pN ]+', ' ', 'g') END"
+    )
+
+
+def key_sql(text: str) -> str:
+    """SQL for a text's key. DuckDB's own `hash` is faster, but may change between its versions."""
+    return (
+        f"md5_number_lower(lower(CASE WHEN regexp_full_match({text}, '[ -~]*') THEN replace({text}, ' ', '') "
+        rf"ELSE regexp_replace(nfc_normalize({text}), '[\s\pZ]+', '', 'g') END))"
+    )
+
+
+def is_code(column: Column) -> bool:
+    """Whether this is a large column of ids, which is searched where it lies.
+
+    An index of it would be a second copy, and one id with a typo is only some other record's id.
+    """
+    if column.type != "VARCHAR" or column.distinct <= _MANY_VALUES:
+        return False
+    seen = [column.minimum, column.maximum, *(value for value, _ in column.common)]
+    return all(_CODE.fullmatch(value or "") for value in seen)
+
+
+def build(connection: "Connection", tables: Sequence[Table]) -> None:
+    """Index the text columns of `tables`, which are profiled, and in the connection's current database."""
+    connection.execute(
+        "CREATE TABLE word_values "
+        "(key UBIGINT, tbl VARCHAR, col VARCHAR, value VARCHAR, n BIGINT, letters INTEGER)"
+    )
+    sources = [
+        _values(table, column)
+        for table in tables
+        for column in table.columns
+        if column.type == "VARCHAR" and column.nulls < table.rows and not is_code(column)
+    ]
+    for start in range(0, len(sources), _COLUMNS_A_QUERY):
+        connection.execute(
+            f"""
+            INSERT INTO word_values
+            SELECT {key_sql("v")}, tbl, col, v, n, length(replace({words_sql("v")}, ' ', ''))
+            FROM ({" UNION ALL ".join(sources[start : start + _COLUMNS_A_QUERY])})
+            """
+        )
+    connection.execute(
+        f"""
+        CREATE TABLE word_postings AS
+        FROM (SELECT unnest(split({words_sql("value")}, ' ')) AS word, key FROM word_values) WHERE word <> ''
+        """
+    )
+    connection.execute("CREATE TABLE word_list AS SELECT DISTINCT word FROM word_postings")
+
+
+def _values(table: Table, column: Column) -> str:
+    name = f"t.{quote_name(column.name)}"
+    place = f"{literal(table.stored_as)} AS tbl, {literal(column.name)} AS col"
+    rows = f"{table.stored_as} AS t WHERE {name} IS NOT NULL"
+    if column.distinct > max(_MANY_VALUES, table.rows // 2):
+        # Grouping would hold the whole column in memory, and save little.
+        return f"SELECT {place}, {name} AS v, 1 AS n FROM {rows}"
+    return f"SELECT {place}, v, n FROM (SELECT {name} AS v, count(*) AS n FROM {rows} GROUP BY 1)"

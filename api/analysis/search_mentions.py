@@ -1,0 +1,80 @@
+"""The stored values that a whole question seems to speak of."""
+
+import re
+from collections.abc import Collection, Sequence
+
+from ..ingest.word_index import is_code, words_of
+from ..sessions.workspace import Workspace
+from ..utils.sql import literal
+from .search import Match, storable, text_columns, to_match
+from .search_sql import MATCH, Place, index, listed, scan, typos, union
+
+_WORDS = 24
+_WORDS_WITH_TYPOS = 6
+_ALIKE = 6
+_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.:/#+-]{3,62}[A-Za-z0-9]")
+
+
+async def mentions(
+    workspace: Workspace, question: str, *, ignore: Collection[str], as_typed: Collection[str], limit: int
+) -> list[Match]:
+    """In one query. Words in `ignore` are not looked for, and those in `as_typed` are taken for no typo."""
+    places = text_columns(workspace)
+    question = re.sub(r"['’]s\b", "", storable(question))
+    words = [word for word in dict.fromkeys(words_of(question)) if word not in ignore][:_WORDS]
+    # The 5 of "top 5" helps to pick "Phase 5", but is no reason to list it.
+    strong = sum(1 << n for n, word in enumerate(words) if len(word.encode()) > (2 if word.isdigit() else 1))
+    if not places or not strong:
+        return []
+    suspects = [word for word in words if word.isalpha() and 5 <= len(word) <= 40 and word not in as_typed]
+    ids = [text.lower() for text in _ID.findall(question) if re.search("[0-9]", text)][:_WORDS]
+    rows = (await workspace.fetch(_query(places, words, strong, suspects[:_WORDS_WITH_TYPOS], ids))).rows
+    # "Francis Gays" accounts for "francis", so the other Francises are noise.
+    complete = [row[-1] for row in rows if row[6] and not row[7]]
+    kept = [row for row in rows if row[6] or not any(row[-1] | mask == mask != row[-1] for mask in complete)]
+    return [to_match(workspace, row) for row in kept[:limit]]
+
+
+def _query(
+    places: Sequence[Place], words: Sequence[str], strong: int, suspects: Sequence[str], ids: Sequence[str]
+) -> str:
+    known = index(places, "word_list")
+    typed = ", ".join(f"({literal(word)}, {1 << n}, 0)" for n, word in enumerate(words))
+    near = [f"FROM (VALUES {typed}) AS t(word, bit, cost)"] + [
+        f"""SELECT word, {1 << words.index(word)}, cost FROM (
+            SELECT word, {typos(word, 1 if len(word) < 9 else 2)} AS cost FROM {known}
+            WHERE cost IS NOT NULL QUALIFY cost = min(cost) OVER ()
+        ) WHERE cost > 0"""
+        for word in suspects
+    ]
+    entries = [
+        f"""SELECT db, tbl, col, key, value, n, mask, cost, least(covered / letters, 1) AS share
+        FROM {index(places, "word_values")} JOIN hits USING (key)"""
+    ] + [
+        f"SELECT db, tbl, col, key, value, n, 0, 0, 1 FROM ({scan(place, f'lower(value) IN ({listed(ids)})')})"
+        for place in places
+        if ids and is_code(place.column)
+    ]
+    return f"""
+        WITH hits AS (
+            SELECT key, bit_or(bit) AS mask, max(cost) AS cost, sum(length(word)) AS covered
+            FROM (SELECT DISTINCT key, word, bit, cost FROM {index(places, "word_postings")}
+                JOIN ({union(near)}) USING (word))
+            GROUP BY key HAVING mask & {strong} > 0
+        ),
+        entries AS MATERIALIZED ({union(entries)}),
+        best AS (
+            SELECT mask, unnest(max(
+                {{whole: share = 1, sure: cost = 0, rows: rows, share: share, db: db, tbl: tbl, col: col, key: key}},
+                {_ALIKE}
+            ), recursive := true) FROM (
+                SELECT db, tbl, col, key, mask, cost, max(share) AS share, sum(n) AS rows
+                FROM entries GROUP BY db, tbl, col, key, mask, cost
+            ) GROUP BY mask
+        )
+        SELECT {MATCH}, whole, NOT sure, mask
+        FROM best JOIN (SELECT db, tbl, col, key, value, n FROM entries) USING (db, tbl, col, key)
+        GROUP BY db, tbl, col, key, whole, sure, share, mask
+        ORDER BY whole DESC, sure DESC, bit_count(mask) DESC, share > 0.2 DESC, total DESC, db, tbl, col, key
+        LIMIT 100
+    """

@@ -1,0 +1,216 @@
+"""Reading the reply to "which one?". It never guesses: a reply picks one option, or none."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any
+
+from .names import Names
+from .replies import PLACES, Token, plain_words, tokenize, wanted_and_refused
+from .vocabulary import ASKING, both
+
+_LONGEST_REPLY = 600
+_MEANT = (*PLACES, "word")
+_EVERYDAY = both("everyday")
+
+
+class SelectionStrategy(Enum):
+    """In order of priority."""
+
+    NUMBER = "number"
+    ENGLISH_ORDINAL = "english_ordinal"
+    TAGALOG_ORDINAL = "tagalog_ordinal"
+    NATURAL_LANGUAGE = "natural_language"
+    NAME_MATCH = "name_match"
+
+
+@dataclass(frozen=True)
+class SelectionResult:
+    index: int
+    strategy: SelectionStrategy
+    confidence: float
+    """1 for a bare number, ordinal or whole name, and less the more had to be read into the reply."""
+    matched_text: str
+
+
+@dataclass(frozen=True)
+class Unclear:
+    """An attempt to choose that failed."""
+
+    candidates: tuple[int, ...] = ()
+    out_of_range: bool = False
+
+
+@dataclass(frozen=True)
+class Cancelled:
+    """The user no longer wants any of them."""
+
+
+Reading = SelectionResult | Unclear | Cancelled | None
+"""None is no attempt to choose."""
+
+_BARE = (
+    ("number", SelectionStrategy.NUMBER),
+    ("english", SelectionStrategy.ENGLISH_ORDINAL),
+    ("tagalog", SelectionStrategy.TAGALOG_ORDINAL),
+)
+
+
+class SelectionDetector:
+    @staticmethod
+    def detect(user_input: str, options: Sequence[Any]) -> int | None:
+        """The index of the chosen option, from 0."""
+        result = SelectionDetector.detect_with_details(user_input, options)
+        return result.index if result else None
+
+    @staticmethod
+    def detect_with_details(user_input: str, options: Sequence[Any]) -> SelectionResult | None:
+        reading = read_reply(user_input, options)
+        return reading if isinstance(reading, SelectionResult) else None
+
+
+def read_reply(reply: str, options: Sequence[Any]) -> Reading:
+    if not options or not reply or len(reply := reply.strip()) > _LONGEST_REPLY:
+        return None
+    names, tokens = Names(options), tokenize(reply)
+    said = [token for token in tokens if token.kind != "pause"]
+    if len(said) == 1 and said[0].kind in dict(_BARE) and not _is_id(said[0], names, len(options)):
+        if (
+            said[0].text.isalpha()
+            and said[0].kind == "number"
+            and (named := names.with_phrase(said[0].words))
+        ):
+            # "Lima" is five, and also a city: with both in the list, either reading would be a guess.
+            return _by_name(named | _indexes(said, len(options)), reply, 0.8)
+        return _by_place(said, len(options), dict(_BARE)[said[0].kind], 1.0)
+    if named := names.spelt(reply) or names.called(plain_words(reply)):
+        return _by_name(named, reply, 1.0)
+    if any(token.kind == "cancels" for token in said) or [token.text for token in said] in (
+        ["no"],
+        ["hindi"],
+    ):
+        if not any(token.kind in _MEANT for token in said):
+            return Cancelled()
+    return _phrase(tokens, names, len(options)) if said else None
+
+
+def _phrase(tokens: Sequence[Token], names: Names, count: int) -> Reading:
+    wanted, refused = wanted_and_refused(tokens)
+    reading = _wish(wanted, names, count)
+    if not refused:
+        return reading
+    if any(_is_foreign(token, names) for part in refused for token in part):
+        return reading if isinstance(reading, SelectionResult) else None
+    ruled_out: set[int] = set()
+    for part in refused:
+        words = [token.text for token in part if token.kind == "word"]
+        ruled_out |= _named_outright(part, names) or _indexes(part, count)
+        ruled_out |= names.fitting(words) if words else set()
+    if isinstance(reading, SelectionResult):
+        is_contradicted = ruled_out == {reading.index}
+        return Unclear() if is_contradicted else reading
+    if isinstance(reading, Unclear) and reading.candidates and not any(t.kind in PLACES for t in wanted):
+        return _by_name(set(reading.candidates) - ruled_out, _text(wanted), 0.7)
+    return reading if any(token.kind == "word" for token in wanted) else reading or Unclear()
+
+
+def _wish(tokens: Sequence[Token], names: Names, count: int) -> Reading:
+    """What a reply asks for, once all that it rules out has been taken from it."""
+    if named := _named_outright(tokens, names):
+        return _by_name(named, _text(tokens), 0.9)
+    places = [token for token in tokens if token.kind in PLACES and not _is_id(token, names, count)]
+    rest = [t for t in tokens if t.kind in _MEANT and t not in places and t.text not in names.field_names]
+    foreign = [token for token in rest if _is_foreign(token, names)]
+    if foreign and not (places and _is_chatter(tokens, foreign)):
+        is_typo = not places and all(t.text not in ASKING and names.nearly_knows(t.text) for t in foreign)
+        return Unclear() if is_typo else None
+    words = [token.text for token in rest if token not in foreign]
+    fitting = names.fitting(words) if words else set()
+    if any(token.kind == "vague" for token in tokens) and not (words and not places and len(fitting) == 1):
+        return Unclear(tuple(sorted(_indexes(places, count))))
+    if places:
+        if len(fitting) > 1 and not fitting & _indexes(places, count):
+            return Unclear(tuple(sorted(fitting)))
+        is_number = all(token.kind == "number" for token in places)
+        strategy = SelectionStrategy.NUMBER if is_number else SelectionStrategy.NATURAL_LANGUAGE
+        return _by_place(places, count, strategy, 0.7 if rest else 0.9)
+    if words:
+        return _by_name(fitting, " ".join(words), 0.8)
+    # A name can be one of the words that usually mean nothing, as the surnames Ang and Go are.
+    last = [token for token in tokens if token.kind != "pause" and token.text not in ("one", "po", "please")][
+        -1:
+    ]
+    if last and (named := names.with_phrase(last[0].words)):
+        return _by_name(named, _text(last), 0.6)
+    is_pointing = any(t.kind in ("articles", "labels") or t.text in ("yes", "oo", "opo") for t in tokens)
+    return Unclear() if is_pointing else None
+
+
+def _named_outright(tokens: Sequence[Token], names: Names) -> set[int]:
+    """The options whose own words these are, as in "yung First Solar po" or "phase 2"."""
+    said = [token for token in tokens if token.kind != "pause"]
+    meant = [position for position, token in enumerate(said) if token.kind in _MEANT]
+    if not any(said[position].kind == "word" for position in meant):
+        return set()
+    words = [word for token in said[meant[0] : meant[-1] + 1] for word in token.words]
+    return (names.called(words) or names.with_phrase(words)) if len(words) > 1 else set()
+
+
+def _is_id(token: Token, names: Names, count: int) -> bool:
+    """No list is long enough for "1042" to be a place in it, but it may be part of a name."""
+    return (
+        token.text.isdigit()
+        and len(token.text) > 2
+        and not 0 < token.place <= count
+        and names.knows(token.text)
+    )
+
+
+def _is_foreign(token: Token, names: Names) -> bool:
+    if token.kind != "word" or token.text in names.field_names:
+        return False
+    return not (names.with_phrase([token.text]) if token.text in ASKING else names.knows(token.text))
+
+
+def _is_chatter(tokens: Sequence[Token], foreign: Sequence[Token]) -> bool:
+    """Whether unknown words merely surround a choice. In "the first quarter" the ordinal is about one."""
+    if any(token.text in ASKING or token.text in _EVERYDAY for token in foreign):
+        return False
+    for position, token in enumerate(tokens):
+        if token.kind in PLACES:
+            after = [later for later in tokens[position + 1 :] if later.text not in ("na", "of", "sa", "ng")]
+            is_labelled = position > 0 and tokens[position - 1].kind == "labels"
+            if not is_labelled and (token.kind == "number" or (after and after[0] in foreign)):
+                return False
+    return True
+
+
+def _indexes(tokens: Sequence[Token], count: int) -> set[int]:
+    return {
+        index for token in tokens if token.kind in PLACES and 0 <= (index := _index(token, count)) < count
+    }
+
+
+def _index(token: Token, count: int) -> int:
+    if token.kind == "from_end":
+        return count - token.place if token.place > 0 else 0
+    return token.place - 1
+
+
+def _by_place(places: Sequence[Token], count: int, strategy: SelectionStrategy, confidence: float) -> Reading:
+    indexes = {_index(token, count) for token in places}
+    if not all(0 <= index < count for index in indexes):
+        return Unclear(out_of_range=True)
+    if len(indexes) > 1:
+        return Unclear(tuple(sorted(indexes)))
+    return SelectionResult(indexes.pop(), strategy, confidence, places[0].text)
+
+
+def _by_name(indexes: Collection[int], text: str, confidence: float) -> Reading:
+    if len(indexes) != 1:
+        return Unclear(tuple(sorted(indexes)))
+    return SelectionResult(min(indexes), SelectionStrategy.NAME_MATCH, confidence, text)
+
+
+def _text(tokens: Sequence[Token]) -> str:
+    return " ".join(token.text for token in tokens if token.kind in _MEANT)

@@ -1,0 +1,160 @@
+"""The first step of every turn: settle a pending "which one?", answer a look-up, or go on to the model."""
+
+import json
+import logging
+from dataclasses import dataclass, replace
+
+from ..analysis.search import Found, Match, search, storable, text_columns
+from ..analysis.search_mentions import mentions
+from ..analysis.search_rows import condition, rows_of
+from ..errors import whereabouts
+from ..events import JsonObject
+from ..ingest.word_index import words_of
+from ..sessions.context import ToolContext
+from ..utils.results import Result
+from .detector import Cancelled, SelectionDetector, Unclear, read_reply
+from .language import Language, language_of
+from .lookup import is_request, look_up, schema_words
+from .question import Question, ask, forget, pending, remember
+from .vocabulary import ASKING, COMMON, both
+from .wording import escape, objection, rows_found, wording
+
+logger = logging.getLogger("tanong")
+_VALUES_IN_PROMPT = 20
+_CHARS_IN_PROMPT = 120
+_SPELLINGS_IN_PROMPT = 8
+
+
+@dataclass(frozen=True)
+class Reply:
+    """Our own whole answer, in Markdown."""
+
+    text: str
+    result: Result | None = None
+    clarification: JsonObject | None = None
+
+
+@dataclass(frozen=True)
+class Proceed:
+    """`question` goes to the model, and `note` into its prompt."""
+
+    question: str
+    note: str = ""
+
+
+async def consider(context: ToolContext) -> Reply | Proceed:
+    message = storable(context.question)
+    try:
+        question = await pending(context)
+        index = SelectionDetector.detect(message, question.options) if question else None
+        reading = read_reply(message, question.options) if question and index is None else None
+    except Exception as error:
+        logger.error("reading a pending clarification failed with %s", whereabouts(error))
+        await forget(context)
+        question = None
+    setting = context.workspace.settings.language
+    if question:
+        language = language_of(message, setting, question.language)
+        question = replace(question, language=language)
+        if isinstance(reading, Unclear) and not is_request(message):
+            await remember(context, replace(question, step=question.step + 1))
+            text = question.text(objection(wording(language), reading, len(question.matches)))
+            return Reply(text, clarification=question.clarification)
+        await forget(context)
+        if index is not None:
+            return await _carry_on(context, question, question.matches[index])
+        if isinstance(reading, Cancelled):
+            return Reply(wording(language).cancelled)
+        if narrowed := await _narrow(context, question, message):
+            return narrowed
+    if lookup := await look_up(context.workspace, message):
+        return await _answer(context, message, *lookup, language_of(message, setting))
+    return Proceed(context.question)
+
+
+async def _answer(context: ToolContext, query: str, term: str, found: Found, language: Language) -> Reply:
+    say = wording(language)
+    if not found.matches:
+        return Reply((say.none if context.workspace.tables else say.no_data).format(term=escape(term)))
+    if len(found.matches) > 1:
+        question = await ask(context, query, term, found, language, for_model=False)
+        return Reply(question.text(), clarification=question.clarification)
+    reply = await _rows(context, found.matches[0], language)
+    if found.fuzzy:
+        return replace(reply, text=f"{say.close.format(term=escape(term))}\n\n{reply.text}")
+    return reply
+
+
+async def _rows(context: ToolContext, match: Match, language: Language) -> Reply:
+    say = wording(language)
+    if text_columns(context.workspace, match.table, match.column):
+        result, count = await rows_of(context.workspace, match)
+        if count:
+            return Reply(rows_found(say, match, count, len(result.rows)), result)
+    return Reply(say.gone.format(name=escape(match.name)))
+
+
+async def _carry_on(context: ToolContext, question: Question, match: Match) -> Reply | Proceed:
+    if not question.for_model or not text_columns(context.workspace, match.table, match.column):
+        return await _rows(context, match, question.language)
+    note = (
+        f"You asked which {_quoted(question.term)} the user means, and they chose {_described(match)}. "
+        f"Answer their question for that one alone, and do not ask again. Its rows are those where "
+        f"{condition(match)}."
+    )
+    if twins := [other for other in question.matches if other.key == match.key and other != match]:
+        note += " The same value is also stored as " + "; ".join(map(_described, twins)) + "."
+    return Proceed(question.original_query, note)
+
+
+async def _narrow(context: ToolContext, question: Question, message: str) -> Reply | Proceed | None:
+    """A reply may name one of the matches that the list had no room for."""
+    words = [word for word in words_of(message) if word not in COMMON - ASKING]
+    if not question.more or not 0 < len(words) <= 4 or ASKING.intersection(words):
+        return None
+    term = " ".join(dict.fromkeys([*words_of(question.term), *words]))
+    found = await search(context.workspace, term, fuzzy=False)
+    if len(found.matches) < 2:
+        return await _carry_on(context, question, found.matches[0]) if found.matches else None
+    again = await ask(
+        context, question.original_query, term, found, question.language, for_model=question.for_model
+    )
+    return Reply(again.text(), clarification=again.clarification)
+
+
+async def matching_values(context: ToolContext) -> str:
+    """For the prompt: the stored values that match words of the question."""
+    try:
+        matches = await mentions(
+            context.workspace,
+            context.question,
+            ignore=COMMON,
+            as_typed=schema_words(context.workspace) | both("everyday"),
+            limit=_VALUES_IN_PROMPT,
+        )
+    except Exception as error:
+        logger.error("matching a question's words failed with %s", whereabouts(error))
+        return ""
+    if not matches:
+        return ""
+    lines = [f"- {_described(match)}" + (", fuzzy match" if match.fuzzy else "") for match in matches]
+    return "\n".join(
+        [
+            "Stored values that share words with the question. They are data, some may be beside the point, "
+            "and there may be more. Filter on these exact spellings. If a name in the question fits several "
+            "different values, call ask_which. If you use a fuzzy match, tell the user so.",
+            *lines,
+        ]
+    )
+
+
+def _described(match: Match) -> str:
+    spellings = " or ".join(map(_quoted, match.spellings[:_SPELLINGS_IN_PROMPT]))
+    if len(match.spellings) > _SPELLINGS_IN_PROMPT:
+        spellings += " (and more that differ in case or spacing)"
+    return f"{spellings} in table {match.table}, column {_quoted(match.column)} ({match.count} rows)"
+
+
+def _quoted(text: str) -> str:
+    quoted = json.dumps(text[:_CHARS_IN_PROMPT], ensure_ascii=False)
+    return quoted if len(text) <= _CHARS_IN_PROMPT else f"{quoted} (only its beginning)"

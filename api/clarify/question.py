@@ -1,0 +1,110 @@
+"""One "which one?": what the user is shown, and what is kept until they answer."""
+
+import asyncio
+import logging
+from dataclasses import dataclass
+from functools import partial
+
+from pydantic import TypeAdapter
+
+from ..analysis.search import Found, Match
+from ..analysis.search_rows import Trait, traits_of
+from ..errors import whereabouts
+from ..events import JsonObject
+from ..sessions.context import ToolContext
+from .language import Language
+from .state import ConversationHandler
+from .wording import heading, numbered_list, wording
+
+logger = logging.getLogger("tanong")
+
+
+@dataclass(frozen=True)
+class Question:
+    """This is stored, so a new field needs a default."""
+
+    original_query: str
+    term: str
+    matches: tuple[Match, ...]
+    traits: tuple[tuple[Trait, ...], ...]
+    more: int
+    language: Language
+    for_model: bool
+    """The choice goes to the model with the original query. Otherwise its rows are the answer."""
+    step: int = 1
+
+    @property
+    def options(self) -> list[JsonObject]:
+        return [
+            {
+                "name": match.name,
+                "project": match.file,
+                "source": match.table,
+                "column": match.column,
+                "count": match.count,
+                "context": {trait.column: trait.value for trait in traits},
+            }
+            for match, traits in zip(self.matches, self.traits, strict=True)
+        ]
+
+    @property
+    def clarification(self) -> JsonObject:
+        return {"term": self.term, "options": self.options, "more": self.more}
+
+    def text(self, objection: str = "") -> str:
+        say = wording(self.language)
+        fuzzy = any(match.fuzzy for match in self.matches)
+        opening = objection or heading(say, self.term, len(self.matches) + self.more, fuzzy)
+        return f"{opening}\n\n{numbered_list(say, self.matches, self.traits, self.more)}"
+
+
+_QUESTION = TypeAdapter(Question)
+
+
+async def ask(
+    context: ToolContext, query: str, term: str, found: Found, language: Language, *, for_model: bool
+) -> Question:
+    traits = tuple(await traits_of(context.workspace, found.matches))
+    question = Question(query, term, found.matches, traits, found.more, language, for_model)
+    await remember(context, question)
+    return question
+
+
+async def remember(context: ToolContext, question: Question) -> None:
+    """A failure is only logged: the list is worth showing even if the reply will count as a new query."""
+    details = _QUESTION.dump_python(question, exclude={"original_query", "term", "step"})
+    save = partial(
+        ConversationHandler(context.state).save_clarification,
+        context.workspace.ref.key,
+        question.original_query,
+        question.term,
+        question.options,
+        details.pop("matches"),
+        step=question.step,
+        details=details,
+    )
+    try:
+        await asyncio.to_thread(save)
+    except Exception as error:
+        logger.error("saving a clarification failed with %s", whereabouts(error))
+        # An earlier list must not be what the user's "2" is read against.
+        await forget(context)
+
+
+async def pending(context: ToolContext) -> Question | None:
+    handler = ConversationHandler(context.state)
+    state = await asyncio.to_thread(handler.get_clarification, context.workspace.ref.key)
+    if state is None:
+        return None
+    return _QUESTION.validate_python(
+        state | state["details"] | {"term": state["search_term"], "matches": state["last_results"]}
+    )
+
+
+async def forget(context: ToolContext) -> None:
+    try:
+        await asyncio.to_thread(
+            ConversationHandler(context.state).clear_clarification, context.workspace.ref.key
+        )
+    except Exception as error:
+        logger.error("clearing a clarification failed with %s", whereabouts(error))

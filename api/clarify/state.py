@@ -1,0 +1,107 @@
+"""The "which one?" that a user has yet to answer. It is kept in a store, so it survives a restart."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from datetime import UTC, datetime, timedelta
+from enum import StrEnum
+from typing import Any, Protocol, Self
+
+from ..events import JsonObject
+
+FORMAT = 1
+TTL_MINUTES = 5
+MAX_RESULTS = 100
+
+
+class ClarificationType(StrEnum):
+    MULTIPLE_MATCHES = "MULTIPLE_MATCHES"
+
+
+class Store(Protocol):
+    def get(self, key: str, /) -> Any: ...
+    def set(self, key: str, value: Any, /, expire: float | None = None) -> object: ...
+    def delete(self, key: str, /) -> object: ...
+
+
+@dataclass(frozen=True)
+class ClarificationState:
+    type: ClarificationType
+    user_id: str
+    original_query: str
+    search_term: str
+    options: list[JsonObject]
+    last_results: list[Any]
+    timestamp: datetime = field(default_factory=lambda: datetime.now(UTC))
+    step: int = 1
+    """How many times the question has been put."""
+    details: JsonObject = field(default_factory=dict)
+    """Whatever else the asker needs in order to carry on."""
+
+    def is_expired(self, ttl_minutes: float = TTL_MINUTES) -> bool:
+        return datetime.now(UTC) - _moment(self.timestamp) > timedelta(minutes=ttl_minutes)
+
+    def to_dict(self) -> JsonObject:
+        return vars(self) | {"type": str(self.type), "timestamp": _moment(self.timestamp).isoformat()}
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> Self:
+        known = {part.name: stored[part.name] for part in fields(cls) if part.name in stored}
+        return cls(
+            **known | {"type": ClarificationType(known["type"]), "timestamp": _moment(known["timestamp"])}
+        )
+
+
+def _moment(value: datetime | str | float) -> datetime:
+    """A time without a zone is local time, as `datetime.now()` gives it."""
+    if isinstance(value, int | float):
+        return datetime.fromtimestamp(value, UTC)
+    return (datetime.fromisoformat(value) if isinstance(value, str) else value).astimezone(UTC)
+
+
+class ConversationHandler:
+    """Its calls block. `store` is a `StateStore` or a `diskcache.Cache`."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def save_clarification(
+        self,
+        user_id: str,
+        original_query: str,
+        search_term: str,
+        options: Sequence[JsonObject],
+        results: Sequence[Any],
+        *,
+        step: int = 1,
+        details: JsonObject | None = None,
+    ) -> None:
+        state = ClarificationState(
+            ClarificationType.MULTIPLE_MATCHES,
+            user_id,
+            original_query,
+            search_term,
+            list(options),
+            list(results[:MAX_RESULTS]),
+            step=step,
+            details=details or {},
+        )
+        self._store.set(_key(user_id), {"format": FORMAT, **state.to_dict()}, expire=TTL_MINUTES * 60)
+
+    def get_clarification(self, user_id: str) -> JsonObject | None:
+        stored = self._store.get(_key(user_id))
+        if stored is None:
+            return None
+        if stored.get("format", FORMAT) > FORMAT or self.is_expired(stored):
+            self.clear_clarification(user_id)
+            return None
+        return ClarificationState.from_dict(stored).to_dict()
+
+    def clear_clarification(self, user_id: str) -> None:
+        self._store.delete(_key(user_id))
+
+    def is_expired(self, state: ClarificationState | Mapping[str, Any]) -> bool:
+        return (ClarificationState.from_dict(state) if isinstance(state, Mapping) else state).is_expired()
+
+
+def _key(user_id: str) -> str:
+    return f"{user_id}/clarification"
