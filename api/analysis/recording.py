@@ -1,0 +1,132 @@
+"""Keeping a session's `ConversationMemory` in the state store."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+from dataclasses import fields
+from typing import Any
+
+from ..errors import StoreError, whereabouts
+from ..events import JsonObject
+from ..sessions.context import ToolContext
+from ..sessions.records import SessionRef
+from ..sessions.workspace import Workspace
+from ..stores import StateStore
+from ..utils.results import Result, json_size
+from ..utils.tools import ToolOutput
+from .insights import Layout, findings
+from .memory import AnalysisInteraction, ConversationMemory
+from .semantic.words import words
+from .sql_facts import sql_facts
+from .suggestions import suggest
+from .wording import shorten
+
+FORMAT = 1
+logger = logging.getLogger("tanong")
+
+# With the number of interactions, these bound the stored value. The result keeps the whole SQL.
+_QUESTION_CHARS = 500
+_SQL_CHARS = 2000
+_FILTER_BYTES = 200
+_NAMES = 12
+_FIELDS = len(fields(AnalysisInteraction))
+
+
+async def record(context: ToolContext, outputs: Sequence[tuple[ToolOutput, float]]) -> ConversationMemory:
+    """Remember each output that has a result, with its milliseconds, and give the memory as it then is."""
+    analyses = [
+        await _analysis(context, output.result, output.facts, milliseconds)
+        for output, milliseconds in outputs
+        if output.result and not output.error
+    ]
+    if not analyses:
+        return await load(context.state, context.workspace.ref)
+    memory = ConversationMemory()
+
+    def add(stored: Any) -> Any:
+        memory.interactions = _interactions(stored)
+        for analysis in analyses:
+            memory.add_interaction(**analysis)
+        # Rows, not objects: the keys would be a third of what each turn reads and writes.
+        return {"format": FORMAT, "interactions": [list(vars(each).values()) for each in memory.interactions]}
+
+    await asyncio.to_thread(context.state.update, _key(context.workspace.ref), add)
+    return memory
+
+
+async def load(state: StateStore, ref: SessionRef) -> ConversationMemory:
+    return ConversationMemory(interactions=_interactions(await asyncio.to_thread(state.get, _key(ref))))
+
+
+def memory_json(workspace: Workspace, memory: ConversationMemory) -> JsonObject:
+    return {
+        "interactions": [dict(vars(interaction)) for interaction in memory.interactions],
+        "interests": memory.interests,
+        "suggestions": suggest(workspace, memory),
+    }
+
+
+def _key(ref: SessionRef) -> str:
+    return f"{ref.key}/memory"
+
+
+def _interactions(stored: Any) -> list[AnalysisInteraction]:
+    if stored is None:
+        return []
+    if stored["format"] > FORMAT:
+        raise StoreError("This was saved by a newer Tanong, so upgrade to open it.")
+    return [AnalysisInteraction(*row[:_FIELDS]) for row in stored["interactions"]]
+
+
+async def _analysis(
+    context: ToolContext, result: Result, facts: JsonObject, milliseconds: float
+) -> JsonObject:
+    """The arguments of `add_interaction`. What cannot be worked out is left empty, and the SQL is kept."""
+    columns = [column.name for column in result.columns]
+    insights, leader = facts.get("insights", []), None
+    try:
+        if "model" not in facts:
+            tree = await context.workspace.parse(facts.get("rows_sql", result.sql))
+            facts = sql_facts(tree, columns, len(result.rows)) | facts
+            facts["model"] = _model(context.workspace, facts.get("tables"), result.sql)
+        if "insights" not in facts:
+            found = findings(result, Layout(**facts.get("layout", {})))
+            insights, leader = found.insights, found.leader
+    except Exception as error:
+        logger.warning("an analysis was recorded without its details: %s", whereabouts(error))
+    filters = list(facts.get("filters", {}).items())[:_NAMES]
+    return {
+        "user_question": shorten(context.question, _QUESTION_CHARS),
+        "query_info": {
+            "model": facts.get("model"),
+            "dimensions": _few(facts.get("dimensions", [])),
+            "measures": _few(facts.get("measures", [])),
+            "filters": {
+                shorten(field, 100): test if json_size(test) <= _FILTER_BYTES else {"see": "sql"}
+                for field, test in filters
+            },
+            "sql": shorten(result.sql, _SQL_CHARS),
+        },
+        "result": {
+            "data": result.rows,
+            "columns": _few(columns),
+            "truncated": result.truncated,
+            "leader": leader if isinstance(leader, str) and len(leader) <= 80 else None,
+            "result_id": result.result_id,
+            "execution_time_ms": round(milliseconds, 1),
+        },
+        "insights": [shorten(insight, 300) for insight in insights],
+        "statistical_analysis": facts.get("statistics"),
+    }
+
+
+def _model(workspace: Workspace, names: list[str] | None, sql: str) -> str:
+    """The first of the session's tables that the query reads. A PIVOT has no tree, so there words must do."""
+    if names is None:
+        said = f" {' '.join(words(sql[:_SQL_CHARS]))} "
+        names = [table.name for table in workspace.tables if f" {' '.join(words(table.name))} " in said]
+    return next((table.name for table in map(workspace.table, names) if table), "")
+
+
+def _few(names: Sequence[str]) -> list[str]:
+    return [shorten(name, 100) for name in names[:_NAMES]]

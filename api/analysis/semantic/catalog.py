@@ -1,0 +1,201 @@
+"""The models of a workspace: one for each table, with whatever its semantic files add."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+
+from ...errors import BadFile
+from ...ingest.manifest import Column, Table
+from ...sessions.workspace import SemanticFile, SessionTable, Workspace
+from .expressions import references
+from .model import Dimension, Join, Measure, Model
+from .outline import fault
+from .roles import Kind, kind_of
+from .spec import JoinSpec, MemberSpec, ModelSpec, read_specs
+from .words import Words, words
+
+_KINDS: dict[str, Kind] = {"category": "category", "date": "date", "number": "quantity", "boolean": "flag"}
+
+
+@dataclass(frozen=True)
+class Catalog:
+    """Compared by its signature alone, so that it can be the key of a cache."""
+
+    signature: str
+    tables: Sequence[SessionTable] = field(compare=False)
+    files: Sequence[SemanticFile] = field(compare=False)
+
+    @cached_property
+    def _built(self) -> tuple[tuple[Model, ...], tuple[str, ...]]:
+        tables = {table.name.casefold(): table for table in self.tables}
+        models: dict[str, Model] = {}
+        problems: list[str] = []
+        for file in self.files:
+            try:
+                specs = read_specs(file.name, file.text)
+            except BadFile as error:
+                problems.append(str(error))
+                continue
+            for spec in specs:
+                builder = _Builder(spec, tables, problems)
+                if model := builder.build(taken=models):
+                    models[model.name.casefold()] = model
+        described = {model.table for model in models.values()}
+        automatic = [
+            Model(table.name, table.name, table.stored, tuple(_columns(table.stored)))
+            for table in self.tables
+            if table.name not in described
+        ]
+        return (*models.values(), *automatic), tuple(problems)
+
+    @property
+    def models(self) -> tuple[Model, ...]:
+        return self._built[0]
+
+    @property
+    def problems(self) -> tuple[str, ...]:
+        """What in the semantic files does not fit today's tables, and is left out."""
+        return self._built[1]
+
+    def model(self, name: str) -> Model | None:
+        found = [model for model in self.models if model.name.casefold() == name.casefold()]
+        found = found or [model for model in self.models if model.own_names.find(words(name))]
+        return found[0] if len(found) == 1 else None
+
+
+def catalog_of(workspace: Workspace) -> Catalog:
+    return _kept(Catalog(workspace.signature, workspace.tables, workspace.semantic_files))
+
+
+@lru_cache(maxsize=64)
+def _kept(catalog: Catalog) -> Catalog:
+    """The first of all equal catalogs, which has its models built already."""
+    return catalog
+
+
+def _columns(table: Table, join: Join | None = None) -> Iterable[Dimension]:
+    for position, column in enumerate(table.columns):
+        if not join or column is not join.key:
+            name = f"{join.name}.{column.name}" if join else column.name
+            yield Dimension(name, kind_of(column, table.rows, position == 0), column, join)
+
+
+def _column(table: Table, name: str) -> Column | None:
+    return next((column for column in table.columns if column.name.casefold() == name.casefold()), None)
+
+
+class _Builder:
+    """Makes one described model. A part that does not fit is noted and left out, and the rest stands."""
+
+    def __init__(self, spec: ModelSpec, tables: Mapping[str, SessionTable], problems: list[str]) -> None:
+        self._spec = spec
+        self._tables = tables
+        self._problems = problems
+        self._joins: dict[str, Join] = {}
+
+    def _note(self, place: str, problem: str) -> None:
+        self._problems.append(str(fault(place, problem)))
+
+    def _table(self, name: str, place: str) -> SessionTable | None:
+        if not (table := self._tables.get(name.casefold())):
+            names = ", ".join(table.name for table in list(self._tables.values())[:12]) or "none yet"
+            self._note(place, f"there is no table {name}, so add its file first (the tables are: {names})")
+        return table
+
+    def build(self, taken: Mapping[str, Model]) -> Model | None:
+        spec = self._spec
+        if not (table := self._table(spec.table, spec.place)):
+            return None
+        if spec.name.casefold() in taken or self._tables.get(spec.name.casefold(), table) is not table:
+            self._note(spec.place, f"the name {spec.name} belongs to another model or table")
+            return None
+        dimensions = list(_columns(table.stored))
+        for join_spec in spec.joins:
+            if join := self._join(join_spec, table):
+                self._joins[join.name.casefold()] = join
+                dimensions += _columns(join.stored, join)
+        by_name = {dimension.name.casefold(): dimension for dimension in dimensions}
+        columns = dict(by_name)
+        for member in filter(self._has_its_joins, spec.dimensions):
+            if dimension := self._dimension(member, columns):
+                old = (member.column or member.name).casefold()
+                if not member.sql and old in by_name and not by_name[old].place:
+                    del by_name[old]
+                by_name[member.name.casefold()] = dimension
+        model = Model(
+            spec.name,
+            table.name,
+            table.stored,
+            tuple(by_name.values()),
+            joins=tuple(self._joins.values()),
+            description=spec.description,
+            synonyms=spec.synonyms,
+        )
+        measures = [self._measure(member, model) for member in filter(self._has_its_joins, spec.measures)]
+        self._check_unique(spec.dimensions)
+        self._check_unique(spec.measures)
+        return replace(model, measures=tuple(filter(None, measures)))
+
+    def _join(self, spec: JoinSpec, own: SessionTable) -> Join | None:
+        if not (other := self._table(spec.table, spec.place)):
+            return None
+        column, parent = _column(own.stored, spec.column), None
+        prefix, _, rest = spec.column.partition(".")
+        if not column and (parent := self._joins.get(prefix.casefold())):
+            column = _column(parent.stored, rest)
+        key = _column(other.stored, spec.key)
+        if spec.name.casefold() in (own.name.casefold(), *self._joins):
+            self._note(spec.place, "a join needs a name of its own, with its table under the key table")
+        elif not column:
+            self._note(spec.place, f"{own.name} has no column {spec.column}")
+        elif not key:
+            self._note(spec.place, f"{other.name} has no column {spec.key}, so name its key under key")
+        else:
+            return Join(spec.name, other.name, other.stored, column, key, parent, spec.place)
+        return None
+
+    def _has_its_joins(self, member: MemberSpec) -> bool:
+        declared = {join.name.casefold() for join in self._spec.joins}
+        lost = {prefix for prefix, _ in references(member.sql)} & (declared - self._joins.keys())
+        if lost:
+            self._note(member.place, f"it needs the join {min(lost)}, which does not work")
+        return not lost
+
+    def _dimension(self, member: MemberSpec, columns: Mapping[str, Dimension]) -> Dimension | None:
+        if member.sql:
+            base = Dimension(member.name, _KINDS[member.type], sql=member.sql)
+            bare = columns.get(member.sql.strip('"').casefold())
+            base = bare or base
+        elif found := columns.get((member.column or member.name).casefold()):
+            base = found
+        else:
+            self._note(member.place, f"{self._spec.table} has no column {member.column or member.name}")
+            return None
+        return replace(
+            base,
+            name=member.name,
+            description=member.description,
+            synonyms=member.synonyms,
+            place=member.place,
+        )
+
+    def _measure(self, member: MemberSpec, model: Model) -> Measure | None:
+        base = Measure(member.name, sql=member.sql) if member.sql else model.measure(member.name)
+        if not base:
+            self._note(member.place, "a measure needs sql, unless it is an automatic one such as count")
+            return None
+        return replace(
+            base,
+            name=member.name,
+            unit=member.unit or base.unit,
+            description=member.description,
+            synonyms=member.synonyms,
+            place=member.place,
+        )
+
+    def _check_unique(self, members: Sequence[MemberSpec]) -> None:
+        owners: dict[Words, MemberSpec] = {}
+        for member in members:
+            for name in (member.name, *member.synonyms):
+                if (owner := owners.setdefault(words(name), member)) is not member:
+                    self._note(member.place, f"{name} already means {owner.name}")

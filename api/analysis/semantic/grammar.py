@@ -1,0 +1,220 @@
+"""Every way in which all the words of a question can be read as a query on one model.
+
+Each rule takes a place in the question, and yields every place where it can end, with what it read. So a
+question with two meanings gets two readings, and no order of the rules settles that in silence.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from . import vocabulary as v
+from .conditions import LOOK_UP, ConditionReader, Found
+from .model import Measure, Model
+from .query import Condition, Grouping, Query
+from .words import Words
+
+_MAX_STEPS = 3000
+
+
+class TooManyReadings(Exception):
+    """The question fits so many ways that they were not all tried."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    query: Query
+    names_model: bool = False
+
+
+class Grammar:
+    def __init__(self, model: Model, words: Words, found: Found | None) -> None:
+        self._model = model
+        self._words = words
+        self._conditions = ConditionReader(model, words, found)
+        self._steps = 0
+
+    def readings(self) -> Iterator[Reading]:
+        for start in v.OPENING.skipped(self._words, 0, most=4):
+            for end, reading in self._head(start):
+                yield from self._rest(end, reading)
+            for after, grain in v.EVERY.starting(self._words, start):
+                for end, reading in self._figures(after):
+                    for date in self._model.dates:
+                        if grouped := _grouped(reading, Grouping(date, grain), "per"):
+                            yield from self._rest(end, grouped)
+
+    def _head(self, start: int) -> Iterator[tuple[int, Reading]]:
+        yield from self._figures(start)
+        words = self._words
+        for after, side in v.RANK.starting(words, start):
+            word = "".join(words[after : after + 1])
+            size = int(word) if word.isascii() and word.isdigit() and len(word) < 7 else v.NUMBERS.get(word)
+            for at, limit in [(after, None), *([(after + 1, size)] if size else [])]:
+                for end, grouping in self._grouping(at):
+                    for place, base in self._filtered(end, Reading(Query(self._model, (grouping,)))):
+                        for by in v.RANKED_BY.ends(words, place):
+                            yield from self._ranked(by, base, side, limit, False)
+        for after in v.WHICH.skipped(words, start):
+            for end, grouping in self._grouping(after):
+                for place in (p for has in v.HAS.ends(words, end) for p in v.THE.skipped(words, has)):
+                    for at, side in v.MOST.starting(words, place):
+                        counts = words[place] in ("most", "fewest", "least")
+                        yield from self._ranked(
+                            at, Reading(Query(self._model, (grouping,))), side, None, counts
+                        )
+
+    def _filtered(self, start: int, reading: Reading) -> Iterator[tuple[int, Reading]]:
+        yield start, reading
+        for end, condition in self._conditions.read(start):
+            if narrowed := _narrowed(reading, condition):
+                yield end, narrowed
+
+    def _ranked(
+        self, start: int, base: Reading, side: str, limit: int | None, counts: bool
+    ) -> Iterator[tuple[int, Reading]]:
+        measures = [found for at in v.THE.skipped(self._words, start) for found in self._measure(at)]
+        if counts:
+            measures += [(end, self._model.count, named) for end, named in self._rows(start)]
+        for end, measure, named in measures:
+            query = replace(base.query, measures=(measure,), order_by=measure, descending=side == "top")
+            yield end, Reading(replace(query, limit=limit), named)
+
+    def _figures(self, start: int, so_far: tuple[Measure, ...] = ()) -> Iterator[tuple[int, Reading]]:
+        for end, measure, named in self._measure(start):
+            if measure not in so_far:
+                yield end, Reading(Query(self._model, measures=(*so_far, measure)), named)
+                for after in v.AND.ends(self._words, end) if len(so_far) < 4 else ():
+                    for at in v.THE.skipped(self._words, after):
+                        self._step()
+                        yield from self._figures(at, (*so_far, measure))
+
+    def _measure(self, start: int) -> Iterator[tuple[int, Measure, bool]]:
+        """A measure, and whether its words name the model."""
+        model, words = self._model, self._words
+        if start >= len(words):
+            return
+        for end, measure in model.measure_names.starting(words, start):
+            yield end, measure, False
+        for end in v.COUNT.ends(words, start):
+            yield end, model.count, False
+        for end, _ in model.own_names.starting(words, start):
+            for after in v.COUNT.ends(words, end):
+                yield after, model.count, True
+        for after in v.HOW_MANY.ends(words, start):
+            for at in v.THE.skipped(words, after):
+                yield from ((end, model.count, named) for end, named in self._rows(at))
+                yield from self._distinct(at)
+        for after, aggregate in v.AGGREGATE.starting(words, start):
+            places = {at for of in v.OF.skipped(words, after) for at in v.THE.skipped(words, of)}
+            owned = {end for at in places for end, _ in model.own_names.starting(words, at)}
+            for at in sorted(places | owned):
+                yield from ((end, measure, at not in places) for end, measure in self._of(at, aggregate))
+        if words[start] == "total":
+            yield from ((end, measure, False) for end, measure in self._of(start, "total"))
+
+    def _of(self, start: int, aggregate: str) -> Iterator[tuple[int, Measure]]:
+        defined = dict(self._model.measure_names.starting(self._words, start))
+        if aggregate == "total":
+            yield from ((end, measure) for end, measure in defined.items() if measure.additive)
+        in_time = {"latest": "max", "earliest": "min"}.get(aggregate)
+        for end, dimension in self._model.dimension_names.starting(self._words, start):
+            # Once a file defines "revenue", a column of that name no longer says what revenue is.
+            hidden = end in defined and defined[end].of is not dimension
+            if hidden or (in_time and dimension.kind not in ("date", "year")):
+                continue
+            if measure := self._model.automatic(in_time or aggregate, dimension):
+                yield end, measure
+
+    def _rows(self, start: int) -> Iterator[tuple[int, bool]]:
+        yield from ((end, False) for end in v.ROWS.ends(self._words, start))
+        for end, _ in self._model.own_names.starting(self._words, start):
+            # With a column of sales in a table of sales, "how many sales" may ask for their sum.
+            if all(d.kind != "quantity" for d in self._model.dimension_names.find(self._words[start:end])):
+                yield end, True
+            yield from ((after, True) for after in v.ROWS.ends(self._words, end))
+
+    def _distinct(self, start: int) -> Iterator[tuple[int, Measure, bool]]:
+        for at in v.DISTINCT.skipped(self._words, start):
+            for end, dimension in self._model.dimension_names.starting(self._words, at):
+                phrase, column = self._words[at:end], dimension.column
+                names_model = bool(self._model.own_names.find(phrase))
+                one_a_row = column is not None and column.distinct == self._model.stored.rows
+                clear = dimension.kind in ("category", "year") or phrase[-1] in ("id", "ids")
+                if at == start and (not clear or (names_model and one_a_row)):
+                    continue
+                if measure := self._model.automatic("distinct", dimension):
+                    yield end, measure, names_model
+
+    def _grouping(self, start: int) -> Iterator[tuple[int, Grouping]]:
+        model, words = self._model, self._words
+        named = list(model.dimension_names.starting(words, start))
+        for end, dimension in named:
+            yield end, Grouping(dimension, "day" if dimension.kind == "date" else None)
+            for after, grain in v.GRAIN.starting(words, end) if dimension.kind == "date" else ():
+                yield after, Grouping(dimension, grain)
+        for end, grain in v.GRAIN.starting(words, start):
+            if all(place != end for place, _ in named):
+                yield from ((end, Grouping(date, grain)) for date in model.dates)
+            for of in v.OF.ends(words, end):
+                for after, dimension in model.dimension_names.starting(words, of):
+                    if dimension.kind == "date":
+                        yield after, Grouping(dimension, grain)
+
+    def _groupings(self, start: int, reading: Reading, how: str) -> Iterator[tuple[int, Reading]]:
+        for at in v.THE.skipped(self._words, start):
+            for end, grouping in self._grouping(at):
+                self._step()
+                if grouped := _grouped(reading, grouping, how):
+                    yield end, grouped
+                    for after in v.AND.ends(self._words, end):
+                        yield from self._groupings(after, grouped, how)
+
+    def _rest(self, start: int, reading: Reading) -> Iterator[Reading]:
+        self._step()
+        if start == len(self._words):
+            yield reading
+            return
+        for end, longer in self._clause(start, reading):
+            yield from self._rest(end, longer)
+
+    def _clause(self, start: int, reading: Reading) -> Iterator[tuple[int, Reading]]:
+        words, query = self._words, reading.query
+        yield from ((end, reading) for end in v.CLOSING.ends(words, start))
+        for at in v.AND.skipped(words, start) if query.groupings or words[start] == "," else [start]:
+            for after, how in v.BY.starting(words, at):
+                yield from self._groupings(after, reading, how)
+        for after in v.IN_TABLE.ends(words, start):
+            for at in v.THE.skipped(words, after):
+                for end, _ in self._model.own_names.starting(words, at):
+                    yield from ((last, Reading(query, True)) for last in v.TABLE.skipped(words, end))
+        conditions = list(self._conditions.read(start + (words[start] == ",")))
+        if query.conditions and words[start] == "and":
+            conditions += [*self._conditions.named(start + 1), *self._conditions.read(start + 1)]
+        for end, condition in conditions:
+            if narrowed := _narrowed(reading, condition):
+                yield end, narrowed
+
+    def _step(self) -> None:
+        self._steps += 1
+        if self._steps > _MAX_STEPS:
+            raise TooManyReadings
+
+
+def _grouped(reading: Reading, grouping: Grouping, how: str) -> Reading | None:
+    query = reading.query
+    # "Average hours per month" may mean the average of the monthly totals.
+    of_totals = how == "per" and grouping.grain and any(not measure.additive for measure in query.measures)
+    # "Top 5 payees by total amount by month" may mean five in all, or five a month.
+    if of_totals or query.order_by or grouping in query.groupings or len(query.groupings) == 4:
+        return None
+    return replace(reading, query=replace(query, groupings=(*query.groupings, grouping)))
+
+
+def _narrowed(reading: Reading, condition: Condition) -> Reading | None:
+    query = reading.query
+    for earlier in query.conditions:
+        # "In 2024 and in 2025" asks for both or for each, never for the rows that are in both.
+        signs = {earlier.op[0], condition.op[0]}
+        if earlier.on is condition.on and signs != {"<", ">"} and LOOK_UP not in (earlier.op, condition.op):
+            return None
+    return replace(reading, query=replace(query, conditions=(*query.conditions, condition)))

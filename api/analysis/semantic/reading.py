@@ -1,0 +1,91 @@
+"""The one query that a plain question means, if there is exactly one."""
+
+import re
+from functools import lru_cache
+
+from ...sessions.workspace import Workspace
+from .catalog import Catalog, catalog_of
+from .conditions import LOOK_UP, Found
+from .grammar import Grammar, Reading, TooManyReadings
+from .model import Dimension, Model
+from .query import Query, Writer, compile_query, joins_for
+from .words import Words, words
+
+MAX_CHARS = 400
+_MAX_WORDS = 48
+_COLUMNS_TO_ASK = 60
+_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+
+
+def _readings(catalog: Catalog, question: str, found: Found | None) -> list[Reading]:
+    said = words(question)
+    if len(said) > _MAX_WORDS:
+        return []
+    try:
+        return [reading for model in catalog.models for reading in Grammar(model, said, found).readings()]
+    except TooManyReadings:
+        return []
+
+
+@lru_cache(maxsize=2048)
+def _from_profiles(catalog: Catalog, question: str) -> Query | dict[Model, frozenset[str]] | None:
+    """The query, or else the phrases that each model's table has to be asked about."""
+    readings = _readings(catalog, question, None)
+    doubts: dict[Model, frozenset[str]] = {}
+    for query in (reading.query for reading in readings):
+        if phrases := {str(value) for c in query.conditions if c.op == LOOK_UP for value in c.values}:
+            doubts[query.model] = doubts.get(query.model, frozenset()) | phrases
+    return doubts or _only(readings)
+
+
+def _only(readings: list[Reading]) -> Query | None:
+    """A reading that names its table beats those that do not. Readings with the same SQL are one."""
+    named = {reading.query.model for reading in readings if reading.names_model}
+    queries = dict.fromkeys(r.query for r in readings if not named or r.query.model in named)
+    if len(queries) > 1 and len({repr(compile_query(query)) for query in queries}) > 1:
+        return None
+    return next(iter(queries), None)
+
+
+def read_at_once(catalog: Catalog, question: str) -> Query | None:
+    """The question's query, if the profiles alone settle it."""
+    read = _from_profiles(catalog, question) if len(question) <= MAX_CHARS else None
+    return read if isinstance(read, Query) else None
+
+
+async def read(workspace: Workspace, question: str) -> Query | None:
+    catalog = catalog_of(workspace)
+    doubts = _from_profiles(catalog, question) if len(question) <= MAX_CHARS else None
+    if not isinstance(doubts, dict):
+        return doubts
+    if sum(len(model.unlisted) for model in doubts) > _COLUMNS_TO_ASK:
+        return None
+    found: dict[tuple[Dimension, Words], tuple[str, ...]] = {}
+    for model, phrases in doubts.items():
+        stored = await _stored_values(workspace, model, phrases)
+        if stored is None:
+            return None
+        for dimension, value in stored:
+            found[dimension, words(value)] = (*found.get((dimension, words(value)), ()), value)
+    return _only(_readings(catalog, question, found))
+
+
+async def _stored_values(
+    workspace: Workspace, model: Model, phrases: frozenset[str]
+) -> list[tuple[Dimension, str]] | None:
+    """The values that have the same letters and digits as one of the phrases. None if there are too many."""
+    keys = sorted({_NOT_ALPHANUMERIC.sub("", phrase) for phrase in phrases})
+    selects = []
+    for position, dimension in enumerate(model.unlisted):
+        writer = Writer(model, joins_for(model, [dimension]))
+        value = f"{writer.expression(dimension)}::VARCHAR"
+        selects.append(f"SELECT {position} AS n, {value} AS v {writer.source()} GROUP BY 2")
+    result = await workspace.fetch(
+        f"SELECT n, v FROM ({' UNION ALL '.join(selects)}) "
+        r"WHERE regexp_replace(lower(strip_accents(v)), '[^\pL\pN]+', '', 'g') "
+        f"IN ({', '.join(f'${position + 1}' for position in range(len(keys)))})",
+        keys,
+    )
+    return (
+        None if result.truncated else [(model.unlisted[position], value) for position, value in result.rows]
+    )
