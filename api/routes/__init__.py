@@ -1,0 +1,1 @@
+"""The HTTP routes, access control, and the wire format of the stream."""

@@ -1,0 +1,5 @@
+"""The chat page and its files."""
+
+from fastapi import APIRouter
+
+router = APIRouter(include_in_schema=False)

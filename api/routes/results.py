@@ -1,0 +1,33 @@
+"""Running SQL by hand, and paging through a result."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from .depends import MeteredSession, TheCore
+from .schemas import PageOut, ResultOut, SqlBody
+
+router = APIRouter(prefix="/api/sessions/{id}", tags=["results"])
+
+
+@router.post("/sql")
+async def run_sql(ref: MeteredSession, body: SqlBody, core: TheCore) -> ResultOut:
+    """One read-only statement. It needs no key."""
+    return ResultOut(**(await core.run_sql(ref, body.sql)).to_json())
+
+
+@router.get("/results/{result_id}")
+async def get_page(
+    ref: MeteredSession,
+    result_id: str,
+    core: TheCore,
+    offset: Annotated[int, Query(ge=0, le=10**12)] = 0,
+    limit: Annotated[int | None, Query(ge=1, description="By default, as many as a page holds.")] = None,
+    sort: Annotated[int | None, Query(ge=0, description="A column's position, from 0.")] = None,
+    descending: bool = False,
+) -> PageOut:
+    """Rows of a result. `truncated` says that more follow."""
+    page = await core.library.results.page(
+        ref, result_id, offset, limit or core.settings.page_rows, sort, descending
+    )
+    return PageOut(**page.to_json())

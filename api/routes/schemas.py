@@ -1,0 +1,158 @@
+"""The JSON that routes take and give."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, AliasChoices, BaseModel, Field
+
+from ..chat.exchange import Question, new_id
+from ..chat.history import strict
+from ..errors import InvalidRequest
+from ..ingest.manifest import ReadOptions
+from .depends import ID_SCHEMA
+
+Words = Annotated[str, AfterValidator(strict)]
+MessageId = Annotated[Words, Field(max_length=200)]
+
+
+class Refusal(BaseModel):
+    error: str
+
+
+class ClientMessage(BaseModel):
+    id: MessageId | None = None
+    role: str
+    parts: list[dict[str, Any]] = []
+    content: str | list[dict[str, Any]] | None = Field(None, description="What clients before AI SDK 5 send.")
+
+
+class ChatBody(BaseModel):
+    id: str = Field(json_schema_extra=ID_SCHEMA)
+    messages: list[ClientMessage]
+    trigger: Literal["submit-message", "regenerate-message"] | None = None
+    message_id: MessageId | None = Field(None, alias="messageId")
+    suggested: bool = Field(False, description="The question is one of our suggestions, clicked.")
+
+    def question(self) -> Question:
+        """The server's history is the truth, so only the last user message counts."""
+        asked = [position for position, message in enumerate(self.messages) if message.role == "user"]
+        if not asked:
+            raise InvalidRequest("The messages hold no question from the user.")
+        last = self.messages[asked[-1]]
+        content = [{"type": "text", "text": last.content}] if isinstance(last.content, str) else last.content
+        parts = last.parts or content or []
+        if any(part.get("type") == "file" for part in parts):
+            raise InvalidRequest(
+                f"A message cannot carry a file, so upload it to POST /api/sessions/{self.id}/files."
+            )
+        texts = [
+            text for part in parts if part.get("type") == "text" and isinstance(text := part.get("text"), str)
+        ]
+        regenerate = self.trigger == "regenerate-message"
+        return Question(
+            "\n".join(texts),
+            last.id or new_id(),
+            replaces=tuple(filter(None, [self.message_id, last.id if regenerate else None])),
+            regenerate=regenerate,
+            expects_history=any(message.role == "assistant" for message in self.messages[: asked[-1]]),
+            suggested=self.suggested,
+        )
+
+
+class AnalyzeBody(BaseModel):
+    session_id: str = Field(json_schema_extra=ID_SCHEMA)
+    query: str
+
+
+class Analysis(BaseModel):
+    response: str
+
+
+class PlainChatBody(BaseModel):
+    query: str
+    session_id: str | None = Field(
+        None, validation_alias=AliasChoices("session_id", "user_id"), description="`user_id` is an alias."
+    )
+
+
+class PlainReply(BaseModel):
+    message: str
+    data: list[dict[str, Any]] = Field(description="The options of a clarification, or else the rows.")
+    needs_clarification: bool
+    session_id: str
+    result_id: str | None = None
+    truncated: bool = Field(False, description="The result has more rows than `data`.")
+    error: str | None = None
+
+
+class SqlBody(BaseModel):
+    sql: Words = Field(max_length=200_000)
+
+
+class ColumnOut(BaseModel):
+    name: str
+    type: str
+
+
+class ResultOut(BaseModel):
+    result_id: str
+    sql: str
+    columns: list[ColumnOut]
+    rows: list[list[Any]]
+    truncated: bool
+
+
+class PageOut(ResultOut):
+    offset: int
+    total_rows: int
+
+
+class ReadingOptions(BaseModel):
+    header_row: int | None = Field(None, ge=0, le=10**9, description="From 1; 0 for a file with no header.")
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    decimal_mark: Literal[".", ","] | None = None
+    column_types: dict[Words, Words] = {}
+    sheet: Words | None = Field(None, description="The one table that `header_row` is for, by its label.")
+
+    def options(self) -> ReadOptions:
+        return ReadOptions(**self.model_dump(include=set(ReadingOptions.model_fields)))
+
+
+class TableOut(BaseModel):
+    name: str
+    rows: int
+    columns: list[ColumnOut]
+    notes: list[str]
+    file: str
+    label: str | None
+
+
+class FileOut(BaseModel):
+    name: str
+    size: int
+    kind: Literal["data", "semantic"]
+    origin: Literal["upload", "sample", "shared"]
+    options: ReadingOptions
+
+
+class TablesOut(BaseModel):
+    tables: list[TableOut]
+    files: list[FileOut]
+    suggestions: list[str]
+
+
+class SessionSummary(BaseModel):
+    id: str
+    title: str
+    updated_at: str
+
+
+class SessionList(BaseModel):
+    sessions: list[SessionSummary]
+
+
+class SessionOut(SessionSummary, TablesOut):
+    messages: list[dict[str, Any]] = Field(description="AI SDK UI messages, oldest first.")
+    before: int | None = Field(
+        description="Pass this as `before` for the earlier messages; null if there are none."
+    )
+    running: bool

@@ -1,0 +1,118 @@
+"""What this server can do for the caller, signing in, and the local owner's key."""
+
+import asyncio
+from contextlib import suppress
+from typing import Literal
+
+from anyio import to_thread
+from fastapi import APIRouter, Request, Response
+from pydantic import BaseModel, Field
+
+from .. import __version__
+from ..core import Core
+from ..errors import Forbidden, StoreError
+from ..settings import MB
+from .access import SIGN_IN_COOKIE, Caller
+from .depends import TheCaller, TheCore
+from .gate import cookie_header
+
+router = APIRouter(prefix="/api", tags=["server"])
+# Vercel's cap on a request is 4.5 MB, and a form adds a little to its file.
+_VERCEL_FILE_BYTES = 4_400_000
+_SIGN_IN_SECONDS = 30 * 86400
+
+
+class Health(BaseModel):
+    status: Literal["ok", "degraded"]
+    model: str | None = Field(description="Null without a key.")
+    version: str
+    access: Literal["local", "token", "visitor", "signed-out", "closed"] = Field(
+        description="Of this caller."
+    )
+    can_sign_in: bool
+    can_set_key: bool
+    temporary: bool = Field(description="Conversations may vanish at any time.")
+    notices: list[str]
+    stores: dict[str, str]
+    max_upload_bytes: int
+    direct_upload_above: int | None = Field(
+        description="A larger file goes to the bucket, through `uploads`."
+    )
+
+
+class Token(BaseModel):
+    token: str
+
+
+class Key(BaseModel):
+    key: str
+
+
+async def _store_problems(core: Core) -> list[str]:
+    checks = (
+        asyncio.to_thread(core.library.state.get, "health"),
+        to_thread.run_sync(core.library.files.size, "health"),
+    )
+    with suppress(TimeoutError):
+        async with asyncio.timeout(5):
+            outcomes = await asyncio.gather(*checks, return_exceptions=True)
+            return [str(outcome) for outcome in outcomes if isinstance(outcome, StoreError)]
+    return ["A store did not answer within 5 seconds."]
+
+
+@router.get("/health")
+async def health(core: TheCore, caller: TheCaller) -> Health:
+    """Needs no token."""
+    settings, library = core.settings, core.library
+    problems = await _store_problems(core)
+    temporary = bool(settings.on_vercel) and not (settings.redis_url and library.files.kind == "s3")
+    notices = [*problems, *([str(caller.refusal)] if caller.kind == "closed" else [])]
+    if temporary:
+        notices.append("Conversations are temporary here, until REDIS_URL and TANONG_FILES_URL are both set.")
+    largest = int(
+        min(settings.max_upload_mb, settings.visitor_storage_mb if caller.kind == "visitor" else 2**30) * MB
+    )
+    direct = bool(settings.on_vercel) and library.files.kind == "s3"
+    return Health(
+        status="degraded" if problems else "ok",
+        model=core.models.name,
+        version=__version__,
+        access=caller.kind,
+        can_sign_in=bool(settings.tokens),
+        can_set_key=caller.kind == "local" and not core.models.key_is_fixed,
+        temporary=temporary,
+        notices=notices,
+        stores={"state": library.state.kind, "files": library.files.kind},
+        max_upload_bytes=min(largest, _VERCEL_FILE_BYTES) if settings.on_vercel and not direct else largest,
+        direct_upload_above=_VERCEL_FILE_BYTES if direct else None,
+    )
+
+
+@router.post("/sign-in", status_code=204)
+async def sign_in(body: Token, request: Request, response: Response) -> None:
+    """Trade a token for an HttpOnly cookie."""
+    cookie = request.app.state.access.sign_in(body.token)
+    response.headers.append("Set-Cookie", cookie_header(request, SIGN_IN_COOKIE, cookie, _SIGN_IN_SECONDS))
+
+
+@router.delete("/sign-in", status_code=204)
+async def sign_out(request: Request, response: Response) -> None:
+    response.headers.append("Set-Cookie", cookie_header(request, SIGN_IN_COOKIE, "", 0))
+
+
+def _only_local(caller: Caller) -> None:
+    if caller.kind != "local":
+        raise Forbidden("Only the local owner can set the key here; a server takes it from GEMINI_API_KEY.")
+
+
+@router.put("/key", status_code=204)
+async def set_key(body: Key, core: TheCore, caller: TheCaller) -> None:
+    """Keep the local owner's Gemini key in a private file. No route gives it back."""
+    _only_local(caller)
+    await asyncio.to_thread(core.models.save_key, body.key)
+
+
+@router.delete("/key", status_code=204)
+async def forget_key(core: TheCore, caller: TheCaller) -> None:
+    _only_local(caller)
+    await asyncio.to_thread(core.models.forget_key)

@@ -1,0 +1,54 @@
+"""A turn's log as an SSE response. It only reads, so a dropped or slow client costs the turn nothing."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
+
+from sse_starlette import EventSourceResponse
+from sse_starlette.sse import AppStatus, SendTimeoutError
+from starlette.types import Receive, Scope, Send
+
+from ..events import Event, TurnFinished
+from .markdown import HtmlFollower
+from .wire import DONE, HEADERS, StreamEncoder, frame
+
+
+def server_is_exiting() -> bool:
+    return AppStatus.should_exit
+
+
+async def _frames(batches: AsyncIterator[list[Event]], html: bool) -> AsyncIterator[bytes]:
+    encoder, follower = StreamEncoder(), HtmlFollower()
+    async for batch in batches:
+        chunks = [chunk for event in batch for chunk in encoder.encode(event)]
+        if html:
+            chunks = await follower.with_html(chunks)
+        if isinstance(batch[-1], TurnFinished):
+            yield frame(chunks) + DONE
+        elif chunks:
+            yield frame(chunks)
+            if follower.rest:
+                await asyncio.sleep(follower.rest)
+
+
+class TurnStream(EventSourceResponse):
+    def __init__(
+        self,
+        batches: AsyncIterator[list[Event]],
+        html: bool,
+        outlive: Callable[[], Awaitable[object]] | None = None,
+    ) -> None:
+        """The request stays open until `outlive` returns. On Vercel that keeps the instance running."""
+        # The grace period lets a turn say that the server is shutting down.
+        super().__init__(
+            _frames(batches, html), headers=HEADERS, sep="\n", send_timeout=30, shutdown_grace_period=2
+        )
+        self._outlive = outlive
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        # A background task would be skipped whenever sending fails.
+        try:
+            await super().__call__(scope, receive, send)
+        except* (SendTimeoutError, OSError):
+            pass
+        if self._outlive:
+            await self._outlive()
