@@ -1,37 +1,117 @@
 """The worker's entry point for reading a file."""
 
 import json
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
-import duckdb
-
-from ..errors import BadFile
+from ..errors import BadFile, InvalidRequest
 from ..utils import engine
-from ..utils.sql import literal
 from ..utils.worker_main import report_progress
 from . import word_index
-from .manifest import Manifest, Table
+from .grid import Grid
+from .manifest import Manifest, ReadOptions, Table
+from .notes import listing, quoted
 from .profile import profile
+from .sources import databases, delimited, formats, records, text, web_page
+from .tables import Draft, drafts
+from .task import Limits, Task
+from .values.columns import TYPES
+
+_MARKUP = re.compile(r"[\s\x01]*<(!doctype|\?xml|html|head|body|table|meta|div|!--)", re.IGNORECASE)
 
 
 def ingest(
     source: str, name: str, target: str, options: dict[str, Any], limits: dict[str, int]
 ) -> dict[str, Any]:
-    readers = {".json": "read_json", ".jsonl": "read_json", ".parquet": "read_parquet"}
-    reader = readers.get(Path(name).suffix.lower(), "read_csv")
-    with engine.connect(limits["memory_mb"]) as connection:
+    """Read the file at `source` into a new database at `target`, and give back its manifest."""
+    with (
+        TemporaryDirectory(dir=Path(target).parent) as scratch,
+        engine.connect(limits["memory_mb"], spill_folder=str(Path(scratch, "spill"))) as connection,
+    ):
+        task = Task(connection, name, Path(scratch), ReadOptions(**options), Limits(**limits))
+        _check_options(task.options)
+        report_progress("Reading the file", 0.0)
+        path = formats.unpacked(task, Path(source))
+        kind = formats.format_of(task, path)
+        connection.execute("SET TimeZone = 'UTC'")
         engine.attach(connection, target, "stored", write=True)
-        connection.execute("USE stored")
-        try:
-            connection.execute(f"CREATE TABLE t0 AS FROM {reader}({literal(source)})")
-        except duckdb.Error:
-            raise BadFile(f"{name} could not be read as a table.") from None
-        rows = connection.execute("SELECT count(*) FROM t0").fetchall()[0][0]
-        report_progress("Profiling columns", 0.6)
-        manifest = Manifest((Table("t0", None, rows, profile(connection, "t0", rows, {})),))
+        tables: list[Table] = []
+        labels: list[str | None] = []
+        for grid in _grids(task, kind, path):
+            labels.append(grid.label)
+            if grid.names is not None and task.options.header_row is not None:
+                raise InvalidRequest(f"{name} names its own columns, so it has no header row to choose.")
+            for draft in drafts(task, grid):
+                task.check_tables(len(tables) + 1)
+                tables.append(_store(task, draft, f"t{len(tables)}"))
+            connection.execute("DROP TABLE grid")
+        if not tables:
+            raise BadFile(f"{name} is empty: none of its cells holds anything.")
+        _check_options_applied(task, tables, labels)
+
         report_progress("Indexing words", 0.8)
-        word_index.build(connection, manifest.tables)
-        connection.execute("CREATE TABLE manifest AS SELECT $1 AS json", [json.dumps(asdict(manifest))])
-    return asdict(manifest)
+        manifest = asdict(Manifest(tuple(tables), is_database=kind in ("sqlite", "duckdb")))
+        connection.execute("USE stored")
+        word_index.build(connection, tables)
+        connection.execute("CREATE TABLE manifest AS SELECT $1 AS json", [json.dumps(manifest)])
+        # Closing the connection would do this too, but would keep quiet about a full disk.
+        connection.execute("CHECKPOINT stored")
+    return manifest
+
+
+def _grids(task: Task, kind: formats.Format, path: Path) -> Iterator[Grid]:
+    if kind == "workbook":
+        from .sources import sheets
+
+        return sheets.load(task, path)
+    if kind == "parquet":
+        return databases.load_parquet(task, path)
+    if kind == "duckdb":
+        return databases.load_duckdb(task, path)
+    if kind == "sqlite":
+        return databases.load_sqlite(task, path)
+    decoded = text.decoded(task, path)
+    if _MARKUP.match(decoded.start):
+        return iter([web_page.load(task, decoded)])
+    if records.is_json(task.name, decoded):
+        return records.load(task, decoded)
+    return iter([delimited.load(task, decoded)])
+
+
+def _store(task: Task, draft: Draft, stored_as: str) -> Table:
+    report_progress("Storing rows", 0.5)
+    (rows,) = task.row(f"CREATE TABLE stored.{stored_as} AS {draft.select}")
+    report_progress("Profiling columns", 0.7)
+    columns = profile(task.connection, f"stored.{stored_as}", rows, draft.units)
+    notes = draft.notes if rows else [*draft.notes, "The table has column names but no rows."]
+    return Table(stored_as, draft.label, rows, columns, tuple(notes))
+
+
+def _check_options(options: ReadOptions) -> None:
+    if options.header_row is not None and options.header_row < 0:
+        raise InvalidRequest("The header row is a row number from 1, or 0 if there is no header.")
+    if options.date_order not in (None, "dmy", "mdy", "ymd"):
+        raise InvalidRequest(f"The date order is dmy, mdy or ymd, not {quoted(str(options.date_order))}.")
+    if options.decimal_mark not in (None, ".", ","):
+        raise InvalidRequest(
+            f"The decimal mark is a point or a comma, not {quoted(str(options.decimal_mark))}."
+        )
+    for kind in options.column_types.values():
+        if kind not in TYPES:
+            raise InvalidRequest(f"{quoted(kind)} is not a column type; the types are {listing(TYPES, 10)}.")
+
+
+def _check_options_applied(task: Task, tables: Sequence[Table], sheets: Sequence[str | None]) -> None:
+    names = {column.name.lower(): column.name for table in tables for column in table.columns}
+    for name in task.options.column_types:
+        if name.strip().lower() not in names:
+            known = listing(map(quoted, names.values()), 20)
+            raise InvalidRequest(f"{task.name} has no column {quoted(name)}; its columns are {known}.")
+    labels = [label for label in dict.fromkeys([*sheets, *(table.label for table in tables)]) if label]
+    if task.options.sheet is not None and task.options.sheet not in labels:
+        known = f"it has {listing(map(quoted, labels), 20)}" if labels else "it holds a single table"
+        raise InvalidRequest(f"{task.name} has no sheet {quoted(task.options.sheet)}; {known}.")

@@ -95,18 +95,19 @@ def _with_sketch(connection: Connection, table: str, rows: int, column: Column) 
     name = quote_name(column.name)
     # Only the low end of the hashes is kept, so most values need not be gathered at all.
     ceiling = min(_HASHES, _HASHES * 16 * SKETCH_SIZE // max(column.distinct, 1))
-    values = f"(SELECT DISTINCT {name} FROM {table})" if column.distinct < rows // 10 else table
+    repeats = column.distinct < rows // 10
     sampled, distinct, sketch = connection.execute(
         f"""
         SELECT sum(n), count(*), min(h, {SKETCH_SIZE}) FROM (
-            SELECT {_hash(f"{name}::VARCHAR")} AS h, count(*) AS n FROM {values}
-            WHERE {name} IS NOT NULL AND h < {ceiling} GROUP BY h
+            SELECT {_hash("v::VARCHAR")} AS h, count(*) AS n
+            FROM (SELECT {"DISTINCT" * repeats} {name} AS v FROM {table})
+            WHERE v IS NOT NULL AND h < {ceiling} GROUP BY h
         )
         """
     ).fetchall()[0]
     if rows > _EXACT_ROWS and distinct:
         # This sample is a closer estimate than DuckDB's own, and it shows when no value repeats.
-        if values == table:
+        if not repeats:
             column = replace(column, distinct=(rows - column.nulls) * distinct // sampled)
         else:
             column = replace(column, distinct=distinct * _HASHES // ceiling)

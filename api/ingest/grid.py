@@ -1,0 +1,124 @@
+"""The grid: a file's cells in a scratch table, before anything is decided about them.
+
+Every format loads into the table `grid`. Its columns are `c0`, `c1`..., `fields` (how many cells the source
+row had) and `keep` (whether the row still counts as data). Rows are never deleted, so `rowid + 1` is always
+the row number that a spreadsheet shows.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice
+
+from .task import Task
+
+BLANK_LINE = "\x01"
+"""Stands on each empty line of a text file, as DuckDB would skip the line and lose count of the rows."""
+
+_EDGE = r"[\s\p{Z}\x{200B}\x{200E}\x{200F}\x{FEFF}]+"
+_BATCH_ROWS = 2000
+
+Spans = Mapping[tuple[int, int], int]
+"""For a merged cell's row number and first column, its last column."""
+
+
+@dataclass(frozen=True)
+class Hint:
+    """What the file's format itself says about a column."""
+
+    native: bool = False
+    """It holds real numbers, which we wrote out with a decimal point."""
+    duration: bool = False
+    percent: bool = False
+    unit: str | None = None
+    declared: str | None = None
+    """Its type, in a format whose types we keep."""
+
+
+@dataclass(frozen=True)
+class Grid:
+    width: int
+    label: str | None = None
+    names: Mapping[int, str] | None = None
+    """The column names, where the format has them. Otherwise the header is somewhere among the rows."""
+    hints: Mapping[int, Hint] = field(default_factory=dict)
+    spans: Spans = field(default_factory=dict)
+    delimiter: str | None = None
+    notes: Sequence[str] = ()
+
+
+def fill(task: Task, source: str, width: int, fields: str, *, keep_blank: bool = False) -> None:
+    """Make the grid from the text columns of `source`. Cells are trimmed, and empty ones become NULL."""
+    cleaned = ", ".join(f"{_cleaned(f'c{i}')} AS c{i}" for i in range(width))
+    keep = "true" if keep_blank else any_filled(range(width))
+    task.connection.execute(
+        f"CREATE OR REPLACE TABLE grid AS SELECT *, {keep} AS keep "
+        f"FROM (SELECT {cleaned}, ({fields})::INTEGER AS fields FROM {source})"
+    )
+
+
+def fill_from_rows(task: Task, rows: Iterable[Sequence[str | None]], *, width: int = 0) -> int:
+    """Make the grid from rows of any length, and give its width. Given a `width`, blank rows are data."""
+    connection, keep_blank, remaining = task.connection, width > 0, iter(rows)
+    task.check_columns(width := max(width, 1))
+    columns = ", ".join(f"c{i} VARCHAR" for i in range(width))
+    connection.execute(f"CREATE OR REPLACE TABLE loose (fields INTEGER, {columns})")
+    while batch := list(islice(remaining, _BATCH_ROWS)):
+        task.check_columns(widest := max(width, *map(len, batch)))
+        for position in range(width, widest):
+            connection.execute(f"ALTER TABLE loose ADD COLUMN c{position} VARCHAR")
+        width, padding = widest, (None,) * widest
+        with connection.appender("loose") as appender:
+            appender.append_rows([(len(row), *row, *padding[len(row) :]) for row in batch])
+    fill(task, "loose", width, "fields", keep_blank=keep_blank)
+    connection.execute("DROP TABLE loose")
+    return width
+
+
+def split(task: Task, grid: Grid, ranges: Sequence[range]) -> Iterator[Grid]:
+    """Make a grid of each range of columns in turn."""
+    task.connection.execute("ALTER TABLE grid RENAME TO whole")
+    for number, columns in enumerate(ranges, 1):
+        cells = ", ".join(f"c{column} AS c{place}" for place, column in enumerate(columns))
+        fill(task, f"(SELECT {cells} FROM whole)", len(columns), str(len(columns)))
+        note = f"{len(ranges)} tables stand side by side, and this is number {number} from the left."
+        yield replace(
+            grid,
+            width=len(columns),
+            label=f"{grid.label or ''} {number}".strip(),
+            hints={place: grid.hints[c] for place, c in enumerate(columns) if c in grid.hints},
+            spans={
+                (r, c - columns[0]): end - columns[0] for (r, c), end in grid.spans.items() if c in columns
+            },
+            notes=[*grid.notes, note],
+        )
+    task.connection.execute("DROP TABLE whole")
+
+
+def any_filled(columns: Iterable[int]) -> str:
+    return "(" + " OR ".join(f"c{i} IS NOT NULL" for i in columns) + ")"
+
+
+def among(numbers: Iterable[int]) -> str:
+    """The condition that picks rows by their numbers."""
+    # One string is much quicker to parse than thousands of literals.
+    return f"rowid + 1 IN (SELECT unnest('[{','.join(map(str, numbers))}]'::BIGINT[]))"
+
+
+def set_aside(task: Task, numbers: Sequence[int]) -> None:
+    if numbers:
+        task.connection.execute(f"UPDATE grid SET keep = false WHERE {among(numbers)}")
+
+
+def _cleaned(cell: str) -> str:
+    # The cheap tests spare nearly every cell the regular expressions.
+    untidy = (
+        f"{cell} < '!' OR suffix({cell}, ' ') OR suffix({cell}, '\t') OR contains({cell}, '\n') "
+        f"OR strlen({cell}) <> length({cell})"
+    )
+    trimmed = f"regexp_replace(replace({cell}, '{BLANK_LINE}', ''), '^{_EDGE}|{_EDGE}$', '', 'g')"
+    # Exports write ="007" to stop Excel from dropping the zeros.
+    unwrapped = f"""regexp_replace({cell}, '^="([^"]*)"$', '\\1')"""
+    return (
+        f"""CASE WHEN prefix({cell}, '="') THEN nullif({unwrapped}, '') """
+        f"WHEN {untidy} THEN nullif(nfc_normalize({trimmed}), '') ELSE {cell} END"
+    )

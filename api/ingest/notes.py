@@ -1,0 +1,26 @@
+"""The wording that notes share. A note goes into the prompt, so what it quotes is kept short."""
+
+from collections.abc import Iterable, Sequence
+
+
+def quoted(text: str, limit: int = 60) -> str:
+    text = " ".join(text.split())
+    return f'"{text}"' if len(text) <= limit else f'"{text[: limit - 1]}…"'
+
+
+def listing(items: Iterable[str], limit: int = 5) -> str:
+    names = list(items)
+    if len(names) > limit:
+        names = [*names[:limit], f"{len(names) - limit:,} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def numbered(rows: Sequence[int]) -> str:
+    """`row 7`, `rows 1 to 4` or `rows 7, 9 and 12`."""
+    if len(rows) > 2 and rows[-1] - rows[0] == len(rows) - 1:
+        return f"rows {rows[0]} to {rows[-1]}"
+    return f"row{'' if len(rows) == 1 else 's'} {listing(map(str, rows))}"

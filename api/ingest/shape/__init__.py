@@ -1,0 +1,1 @@
+"""Where the tables are in a grid, and which of its rows are data."""

@@ -1,0 +1,238 @@
+"""Finding a table's header among the rows at its top."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from ..grid import Spans
+from ..values.cells import VALUES, Kind, Row, below, misfits, value_columns
+from ..values.number_forms import UNITS, is_currency
+from ..values.shapes import shape_of
+
+_WINDOW = 60
+_MAX_HEADER_ROWS = 3
+_DETAIL = re.compile(
+    r"#|(account|acct|bank|report|export|generated|printed|created|prepared|period|statement|currency|date"
+    r"|from|to|as of|company|author|source|filter|page|opening|closing|branch|user|title|konto|zeitraum)",
+    re.IGNORECASE,
+)
+_YEAR = re.compile(r"(19|20)\d\d")
+_UNIT = re.compile(r"[(\[].{1,20}[)\]]|in .{1,20}|[ymd]{2,4}[-/.][ymd/.-]+|hh:mm.*|\w{1,4}/\w{1,4}|units?|#")
+
+
+@dataclass(frozen=True)
+class Head:
+    above: Sequence[Row] = ()
+    """Titles and export details."""
+    rows: Sequence[Row] = ()
+    units: Row | None = None
+
+    @property
+    def size(self) -> int:
+        return len(self.above) + len(self.rows) + bool(self.units)
+
+
+def find_head(rows: Sequence[Row], spans: Spans) -> Head:
+    rows = rows[: 2 * _WINDOW]
+    start = next((place for place, row in enumerate(rows) if len(row.filled) > 1), None)
+    if start is None:
+        return _head_of_list(rows)
+    main = start
+    for place in range(start + 1, min(len(rows), start + _WINDOW)):
+        if len(rows[place].filled) > 1 and _ends_details(rows, start, place, spans):
+            main = place
+    if not is_header(rows, main):
+        return _head_without_names(rows, main)
+    top, end = _top(rows, main, spans), main + 1
+    while end - top < _MAX_HEADER_ROWS and not _is_units(rows, end) and _continues(rows, end, spans):
+        end += 1
+    return Head(rows[:top], rows[top:end], rows[end] if _is_units(rows, end) else None)
+
+
+def given_head(rows: Sequence[Row], number: int) -> Head:
+    """The head of a table whose header is known to be in row `number`, or absent if that is 0."""
+    if not number:
+        return Head()
+    place = [row.number for row in rows].index(number)
+    return Head(
+        rows[:place], rows[place : place + 1], rows[place + 1] if _is_units(rows, place + 1) else None
+    )
+
+
+def is_header(rows: Sequence[Row], place: int) -> bool:
+    row, body = rows[place], below(rows, place)
+    figures = [column for column in row.filled if row.kinds[column] in VALUES]
+    columns = value_columns(body)
+    if figures:
+        unlike = len(misfits(row, columns)) > len(figures) or not set(figures) & set(columns)
+        return _are_periods(row, figures, body) or (unlike and len(body) > 0)
+    if misfits(row, columns) or not body:
+        return True
+    # With words everywhere, a first row is data only if its cells turn up again below it.
+    others = [other for other in body if other.cells != row.cells]
+    again = [c for c in row.filled if any(_alike(row.cells[c], other.cells[c]) for other in others)]
+    return 2 * len(again) <= len(row.filled)
+
+
+def stands_out(rows: Sequence[Row], place: int) -> bool:
+    """Whether the row is a header with values below it, which leaves little doubt."""
+    row, body = rows[place], below(rows, place)
+    columns = value_columns(body)
+    return any(column in columns for column in row.filled if row.kinds[column] is not Kind.MISSING) and (
+        is_header(rows, place)
+    )
+
+
+def _alike(cell: str, other: str) -> bool:
+    return cell == other or (sum(map(str.isdigit, cell)) > 2 and shape_of(cell) == shape_of(other))
+
+
+def _are_periods(row: Row, figures: list[int], body: Sequence[Row]) -> bool:
+    """Whether the row's numbers or dates label their columns: years, days of a month, week endings."""
+    cells = [row.cells[column] for column in figures]
+    under = [other.cells[column] for other in body for column in figures if other.cells[column]]
+    if all(map(_YEAR.fullmatch, cells)):
+        alone = len(cells) == 1 and (figures[0] == row.filled[0] or int(cells[0]) % 50 == 0)
+        years_below = sum(bool(_YEAR.fullmatch(cell)) for cell in under)
+        close = max(map(int, cells)) - min(map(int, cells)) <= 10 * len(cells)
+        return close and not alone and 2 * years_below < max(len(under), 1)
+    if all(row.kinds[column] is Kind.DATE for column in figures):
+        columns = value_columns(body)
+        return all(columns.get(column) is not Kind.DATE for column in figures) and bool(under)
+    if len(cells) >= 3 and all(cell.isascii() and cell.isdigit() and len(cell) < 3 for cell in cells):
+        counting = int(cells[0]) <= 1 and all(int(b) - int(a) == 1 for a, b in pairwise(cells))
+        return counting and (figures[0] > 0 or len(cells) > 5) and under[: len(cells)] != cells
+    return False
+
+
+def _head_of_list(rows: Sequence[Row]) -> Head:
+    place = next((place for place, row in enumerate(rows[:5]) if place and row.gap), 0)
+    titles = rows[:place]
+    worded = place + 1 < len(rows) and all(Kind.WORD in row.kinds for row in rows[: place + 1])
+    if not (worded and (stands_out(rows, place) or (place == 1 and " " in titles[0].texts[0]))):
+        place = 0
+    return Head(rows[:place], rows[place : place + 1] if rows and is_header(rows, place) else ())
+
+
+def _head_without_names(rows: Sequence[Row], first: int) -> Head:
+    """Rows with one cell above the data: titles, the header of one column, or data with gaps."""
+    columns = value_columns(rows[first : first + 25])
+    while first and not rows[first].gap and any(kind in VALUES for kind in rows[first - 1].kinds):
+        first -= 1
+    if first and not rows[first].gap:
+        last = rows[first - 1]
+        if (last.filled[0] > rows[first].filled[0] and misfits(last, columns)) or (
+            first == 1 and len(last.texts[0].split()) == 1 and len(rows[1].filled) == 1
+        ):
+            return Head(rows[: first - 1], [last])
+    return Head(rows[:first])
+
+
+def _ends_details(rows: Sequence[Row], start: int, place: int, spans: Spans) -> bool:
+    """Whether the row is the real header, and what stands above it is only about the export."""
+    row, widest = rows[place], max(len(other.filled) for other in rows[start:place])
+    if widest > len(row.filled) and not row.gap and not rows[start].texts[0].startswith("#"):
+        return False
+    if not is_header(rows, place) or _is_keyed(row):
+        return False
+    top = _top(rows, place, spans)
+    details = [other for other in rows[start:top] if len(other.filled) > 1]
+    clear, apart = stands_out(rows, place), rows[top].gap > 0
+    if _holds_table(rows, start, top, apart):
+        return False
+    for detail in details:
+        narrower = len(detail.filled) < len(row.filled)
+        short = detail.filled[-1] < row.filled[-1] and 2 * len(detail.filled) <= len(row.filled)
+        named = bool(_DETAIL.match(detail.texts[0]))
+        remark = detail.texts[0].startswith("# ") and clear
+        prose = apart and clear and not is_header(rows, start)
+        if not (
+            _is_keyed(detail)
+            or remark
+            or (narrower and (clear or apart or short or (named and detail.fields < row.fields)))
+            or (apart and clear and (named or (prose and len(details) == 1)))
+        ):
+            return False
+    return bool(details) or clear or any(key[0] == rows[top].number for key in spans)
+
+
+def _is_keyed(row: Row) -> bool:
+    texts = row.texts
+    return len(texts) > 1 and bool(re.search(r":($| )", texts[0])) and not texts[1].endswith(":")
+
+
+def _holds_table(rows: Sequence[Row], start: int, end: int, apart: bool) -> bool:
+    block = [row for row in rows[start:end] if len(row.filled) > 1]
+    keyed = sum(_is_keyed(row) or bool(_DETAIL.match(row.texts[0])) for row in block)
+    if len(block) < 2 or 2 * keyed > len(block):
+        return False
+    columns = value_columns(block[1:])
+    regular = all(
+        row.kinds[c] in (kind, Kind.EMPTY, Kind.MISSING) for row in block[1:] for c, kind in columns.items()
+    )
+    if columns and regular and is_header(block, 0):
+        return len(block) > 2 or (apart and not keyed)
+    return len(block) > 8 or (len(block) > 2 and len(block[0].filled) > 2)
+
+
+def _top(rows: Sequence[Row], main: int, spans: Spans) -> int:
+    top = main
+    while top and main - top + 1 < _MAX_HEADER_ROWS and _groups(rows[top - 1], rows[top], rows[main], spans):
+        top -= 1
+    return top
+
+
+def _groups(upper: Row, lower: Row, main: Row, spans: Spans) -> bool:
+    """Whether `upper` names groups of the columns in `lower`, and is not a title."""
+    figures = [upper.cells[c] for c in upper.filled if upper.kinds[c] is Kind.NUMBER]
+    if lower.gap or _is_keyed(upper) or not all(map(_YEAR.fullmatch, figures)):
+        return False
+    filled, first = upper.filled, min(lower.filled[0], main.filled[0])
+    merged = any((upper.number, column) in spans for column in filled)
+    if len(filled) == 1:
+        brief = len(upper.texts[0].split()) <= 2 and not re.search("report", upper.texts[0], re.IGNORECASE)
+        return filled[0] > first and (merged or brief)
+    shared = [c for c in filled if lower.cells[c] in ("", upper.cells[c])]
+    if len(shared) == len(filled):
+        return False
+    spaced = filled != list(range(first, first + len(filled))) and filled[-1] < main.filled[-1]
+    repeats = any(a == b for a, b in pairwise(upper.texts)) or len(set(lower.texts)) < len(lower.texts)
+    over_most = filled[-1] > first + 1
+    return merged or bool(shared) or (spaced and Kind.DATE not in upper.kinds) or (repeats and over_most)
+
+
+def _continues(rows: Sequence[Row], place: int, spans: Spans) -> bool:
+    """Whether the row under a header is more of the header."""
+    if place + 1 >= len(rows) or rows[place].gap or rows[place].cells == rows[place - 1].cells:
+        return False
+    upper, row, body = rows[place - 1], rows[place], below(rows, place)
+    columns = value_columns(body)
+    open_ended = any(not upper.cells[c] for c in row.filled) or len(set(upper.texts)) < len(upper.texts)
+    if not columns:
+        merged = any((upper.number, column) in spans for column in upper.filled)
+        return open_ended and merged and is_header(rows, place)
+    words = [row.cells[column] for column in misfits(row, columns)]
+    if not stands_out(rows, place) or any(cell in words for other in body for cell in other.cells):
+        return False
+    if open_ended:
+        return len(words) != 1 or len(columns) == 1
+    labelled = any(c not in columns and row.cells[c] != upper.cells[c] for c in row.filled)
+    return len(set(words)) == len(columns) > (2 if labelled else 1)
+
+
+def _is_units(rows: Sequence[Row], place: int) -> bool:
+    if place + 1 >= len(rows):
+        return False
+    row, columns = rows[place], value_columns(below(rows, place))
+    units = [c for c in row.filled if _is_unit(row.cells[c])]
+    rest = [c for c in row.filled if c not in units and row.kinds[c] is not Kind.MISSING]
+    if any(row.kinds[c] in VALUES for c in rest) or not set(units) & set(columns):
+        return False
+    return not rest or (len(units) >= len(rest) and (len(units) > 1 or set(rest) <= set(columns)))
+
+
+def _is_unit(text: str) -> bool:
+    text = text.removesuffix(":")
+    unit = text.lower() in UNITS or is_currency(text) or bool(_UNIT.fullmatch(text.lower()))
+    return unit and text.lower() != "n/a"

@@ -1,0 +1,166 @@
+"""Where the tables are in a grid: their titles, headers, data rows and footnotes."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..grid import Spans
+from ..values.cells import VALUES, Kind, Row, below, misfits, value_columns
+from .headers import Head, find_head, given_head, is_header, stands_out
+from .total_words import is_total_label
+
+_MAX_TITLES = 5
+_MAX_FOOTNOTES = 40
+_MAX_HEADER_CHARS = 80
+_FOOTNOTE = re.compile(
+    r"[*†‡©¹²³]|# |\(?\w[)/] |\[\w\]|[-=_]{3}|\(?\d+ (rows?|records?)\b|(sources?|notes?|footnotes?|generated"
+    r"|exported|printed|prepared by|created|page \d|end of|copyright|confidential|disclaimer|last updated"
+    r"|data as of|as of|quelle|hinweis|stand:|fuente|pinagmulan|nothing follows)\b",
+    re.IGNORECASE,
+)
+_PAGE = re.compile(r".*\b(page|seite|continued)\b.*", re.IGNORECASE)
+_STATUS = re.compile(r"pending|tb[adc]|unknown|absent|cancell?ed|free|closed|void|error", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Part:
+    """One table's place in the grid."""
+
+    head: Head
+    first: int
+    last: int
+    """The numbers of its first and last data rows."""
+    sample: Sequence[Row]
+    """Its first data rows."""
+    footer: Sequence[Row]
+    page_titles: Sequence[Row]
+    """Titles that come again with the header on each page of a printed report."""
+
+    @property
+    def title(self) -> str | None:
+        titles = [row.texts[0] for row in self.head.above if len(row.filled) == 1]
+        return " ".join(titles[-1].split())[:60] if titles else None
+
+
+def find_parts(rows: Sequence[Row], spans: Spans, header_row: int | None = None) -> list[Part]:
+    """`rows` are the grid's filled rows. Of a long grid, only those near its ends and its gaps are needed."""
+    parts: list[Part] = []
+    while rows:
+        head = find_head(rows, spans) if parts or header_row is None else given_head(rows, header_row)
+        first = rows[head.size - 1].number + 1 if head.size else rows[0].number
+        rest = rows[head.size :]
+        end, page_titles = _end_of_table(head, rest)
+        body, rows = rest[:end], rest[end:]
+        size = len(body) - _count_footnotes(head, body)
+        last = body[size - 1].number if size else first - 1
+        parts.append(Part(head, first, last, body[: min(size, 50)], body[size:], page_titles))
+    return parts
+
+
+def same_cells(row: Row, other: Row) -> bool:
+    return [cell.lower() for cell in row.cells] == [cell.lower() for cell in other.cells]
+
+
+def _end_of_table(head: Head, body: Sequence[Row]) -> tuple[int, list[Row]]:
+    if not body:
+        return 0, []
+    columns = value_columns([body[0], *below(body, 0)])
+    names = {text.lower() for row in head.rows for text in row.texts}
+    titles = [row.texts for row in head.above]
+    page_titles: list[Row] = []
+    for place, row in enumerate(body):
+        if not place or len(row.filled) < 2:
+            continue
+        start = _start_of_titles(body, place)
+        lead = body[start:place]
+        if any(same_cells(row, header) for header in [*head.rows, *filter(None, [head.units])]):
+            headings = [title for title in lead if title.texts not in titles]
+            new = [title for title in headings if not _PAGE.fullmatch(title.texts[0])]
+            if new and (body[start].gap or titles):
+                return start, page_titles
+            page_titles += [title for title in lead if title not in new]
+        elif len(names.intersection(text.lower() for text in row.texts)) > max(len(row.filled) / 2, 1):
+            if is_header(body, place) and place + 1 < len(body):
+                return start, page_titles
+        elif (row.gap or body[start].gap) and _begins_table(head, body, place, start, columns):
+            return start, page_titles
+    return len(body), page_titles
+
+
+def _start_of_titles(body: Sequence[Row], place: int) -> int:
+    """Where the rows with one cell begin that lead up to the row at `place`."""
+    start = place
+    while start > 1 and place - start < _MAX_TITLES and len(body[start - 1].filled) == 1:
+        text = body[start - 1].texts[0]
+        if _FOOTNOTE.match(text) and not _PAGE.fullmatch(text) and (body[start].gap or start == place):
+            break
+        start -= 1
+    # Before the first blank row, such a row is still data.
+    return next((at for at in range(start, place + 1) if body[at].gap), start)
+
+
+def _begins_table(head: Head, body: Sequence[Row], place: int, start: int, columns: dict[int, Kind]) -> bool:
+    row, following = body[place], below(body, place)
+    if not following or _FOOTNOTE.match(row.texts[0]) or not is_header(body, place):
+        return False
+    if max(map(len, row.texts)) > _MAX_HEADER_CHARS:
+        return False
+    header = head.rows[-1] if head.rows else body[0]
+    reach = max(other.filled[-1] for other in [row, *following])
+    reshaped = row.fields != header.fields or row.filled[-1] > header.filled[-1]
+    words = [row.cells[column] for column in misfits(row, columns)]
+    if any(map(_STATUS.fullmatch, words)) and not reshaped:
+        return False
+    if stands_out(body, place):
+        recurring = any(cell in words for other in following for cell in other.cells)
+        lower_case = len(words) == 1 and words[0].islower() and not any(map(str.islower, row.texts[:1]))
+        has_figures = any(kind in VALUES for kind in row.kinds)
+        unlike = bool(words) and not recurring and not lower_case
+        return reshaped or start < place or unlike or not columns or has_figures
+    if columns:
+        # Words alone make a new table if they go on where this one has values.
+        worded = all(misfits(other, columns) for other in [row, *following])
+        return worded and (reshaped or start < place or len(following) > 1)
+    narrower = reach < header.filled[-1] and (start < place or row.fields != header.fields)
+    return (narrower or row.filled[-1] > header.filled[-1]) and row.filled[-1] == reach
+
+
+def _count_footnotes(head: Head, body: Sequence[Row]) -> int:
+    """How many rows at the end of the body are remarks about the table."""
+    if len(body) < 2:
+        return 0
+    start = max(len(body) - _MAX_FOOTNOTES, 1)
+    width = max(len(row.filled) for row in [*head.rows, *body[:20]])
+    data = [row for row in body[:50] if 2 * len(row.filled) > width]
+    columns = value_columns(data)
+    longest = max((len(cell) for row in data for cell in row.cells), default=0)
+    count = 0
+    for place in range(len(body) - 1, start - 1, -1):
+        row = body[place]
+        tail = body[start : place + 1]
+        # It stands apart if only sparse rows lie between it and a blank row or a total.
+        edge = next((r for r in reversed(tail) if r.gap or 2 * len(r.filled) > max(width, 2)), row)
+        apart = edge.gap > 0 and 2 * len(edge.filled) <= max(width, 2)
+        if not _is_footnote(row, columns, width, longest, apart):
+            break
+        count += 1
+    return count
+
+
+def _is_footnote(row: Row, columns: dict[int, Kind], width: int, longest: int, apart: bool) -> bool:
+    text = row.texts[0]
+    marked, misfit = bool(_FOOTNOTE.match(text)), bool(misfits(row, columns))
+    if width == 1:
+        return marked and (misfit or row.gap > 0)
+    if len(row.filled) == 1:
+        sentence = len(text.split()) >= 4 and len(text) > longest
+        wordy = Kind.WORD in row.kinds and " " in text
+        flagged = marked and (wordy or misfit or not text.isalnum())
+        return flagged or sentence or (wordy and (apart or misfit)) or (apart and misfit)
+    if is_total_label(text) and not text.lower().startswith(("total rows", "total records")):
+        return False
+    sparse = len(row.filled) < width
+    no_values = not any(row.kinds[column] is kind for column, kind in columns.items())
+    if marked and (no_values or text.endswith(":")) and (misfit or (sparse and ":" in text)):
+        return True
+    return apart and sparse and (text.endswith(":") or (misfit and no_values))

@@ -1,0 +1,203 @@
+"""Finding the rows that only add up other rows, which would double every sum.
+
+A label alone proves nothing, as a customer may be called Total: the figures have to add up.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+from ..grid import among
+from ..task import Task
+from ..values.shapes import Reading
+from .total_words import SUMMARY, is_average_label, is_total_label
+
+_MAX_CANDIDATES = 50_000
+_SMALL_TABLE = 5000
+_MAX_FIGURES = 40
+_MAX_LABELS = 8
+_STARTS_TRIED = 30
+
+Sums = tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Totals:
+    found: Sequence[int] = ()
+    """The numbers of the rows that add up."""
+    doubtful: Sequence[int] = ()
+    """Rows that look like totals, but whose figures do not add up."""
+
+
+@dataclass(frozen=True)
+class _Run:
+    """A row that may be a total, or a stretch of the rows between such rows."""
+
+    number: int
+    rows: int
+    sums: Sums
+    counts: Sums
+    label: str | None = None
+    """None for a stretch, and empty for a row that has no label."""
+    named: bool = False
+    sparse: bool = False
+    """It lacks some of the words or dates that describe a row of data."""
+    last: bool = False
+
+
+def find_totals(task: Task, rows: str, readings: Mapping[int, Reading]) -> Totals:
+    numeric = ("BIGINT", "DECIMAL", "DOUBLE")
+    figures = {place: r for place, r in readings.items() if r.type.startswith(numeric)}
+    figures = dict(list(figures.items())[-_MAX_FIGURES:])
+    runs = _runs(task, rows, readings, figures) if figures else []
+    if not runs:
+        return Totals()
+    steps = [10.0 ** -int(r.type[:-1].split(",")[1]) if "," in r.type else 0.0 for r in figures.values()]
+    found = _walk(runs, steps)
+    rest = [run for run in runs if run.number not in found or run.label is None]
+    found |= _walk(rest[::-1], steps, upward=True)
+    rest = [run for run in rest if run.number not in found or run.label is None]
+    found |= _parents(rest)
+    doubtful = [
+        run.number
+        for run in rest
+        if run.named and any(run.counts) and run.number not in found and (run.last or run.sparse)
+        if is_total_label(run.label or "")
+    ]
+    return Totals(sorted(found), doubtful)
+
+
+def _runs(
+    task: Task, rows: str, readings: Mapping[int, Reading], figures: Mapping[int, Reading]
+) -> list[_Run]:
+    # A label may stand in a column of ids or dates as well as in one of text.
+    worded = [p for p, r in readings.items() if not r.fits and (p not in figures or r.beside)][:_MAX_LABELS]
+    first, last, height = task.row(f"SELECT min(rowid) + 1, max(rowid) + 1, count(*) FROM {rows}")
+    if height < 2 or (not worded and len(figures) < 2):
+        return []
+    label = f"concat_ws(' ', {', '.join(f'c{place}' for place in worded)})" if worded else "''"
+    if not worded:
+        worded = list(figures)[:1]
+    named = " OR ".join(f"regexp_matches(c{place}, '(?i){SUMMARY}')" for place in worded)
+    unlabelled = " AND ".join(f"c{place} IS NULL" for place in worded)
+    picked = "true" if height <= _SMALL_TABLE else f"{named} OR ({unlabelled})"
+    doubles = [f"({reading.sql})::DOUBLE" for reading in figures.values()]
+    sparse = " OR ".join(f"c{place} IS NULL" for place in readings)
+    candidates = task.rows(
+        f"SELECT rowid + 1, {label}, coalesce({named}, false), {sparse}, {', '.join(doubles)} FROM {rows} "
+        f"AND ({picked} OR rowid + 1 IN ({first}, {last})) ORDER BY 1 DESC LIMIT {_MAX_CANDIDATES}"
+    )
+    runs = []
+    for number, text, is_named, is_sparse, *values in candidates:
+        sums = tuple(value or 0.0 for value in values)
+        counts = tuple(float(value is not None) for value in values)
+        runs.append(_Run(number, 1, sums, counts, text, is_named, is_sparse, number == last))
+    if len(runs) < height and _worth_summing(task, rows, runs, doubles):
+        numbers = among(run.number for run in runs)
+        named_values = ", ".join(f"{sql} AS v{i}" for i, sql in enumerate(doubles))
+        sums_sql = ", ".join(f"coalesce(fsum(v{i}), 0)" for i in range(len(doubles)))
+        counts_sql = ", ".join(f"count(v{i})" for i in range(len(doubles)))
+        stretches = task.rows(
+            f"SELECT min(here), count(*), [{sums_sql}], [{counts_sql}] "
+            f"FROM (SELECT rowid + 1 AS here, {named_values} FROM {rows} AND NOT {numbers}) "
+            f"ASOF LEFT JOIN (SELECT rowid + 1 AS mark FROM grid WHERE {numbers}) ON here > mark "
+            "GROUP BY mark"
+        )
+        runs += [_Run(number, size, tuple(sums), tuple(counts)) for number, size, sums, counts in stretches]
+    elif len(runs) < height:
+        return []
+    return sorted(runs, key=lambda run: run.number)
+
+
+def _worth_summing(task: Task, rows: str, runs: Sequence[_Run], doubles: Sequence[str]) -> bool:
+    """In a long table, a total without a telling label at least dwarfs the rows near the top."""
+    if any(run.named or not run.label for run in runs):
+        return True
+    sizes = ", ".join(f"coalesce(sum(abs({sql})), 0)" for sql in doubles)
+    floor = task.row(f"SELECT {sizes} FROM (FROM {rows} LIMIT 100 OFFSET 1)")
+    return any(
+        all(
+            abs(value) > size for value, size, count in zip(run.sums, floor, run.counts, strict=True) if count
+        )
+        for run in runs
+    )
+
+
+def _walk(runs: Sequence[_Run], steps: Sequence[float], *, upward: bool = False) -> set[int]:
+    """The rows that equal the sum of those since the start, since a heading or since an earlier total."""
+    width = len(steps)
+    state: Sums = (0.0,) * (2 * width + 1)  # sums, counts, rows
+    starts, found, single = [state], set[int](), set[int]()
+    for run in runs:
+        if run.label is not None and not any(run.counts):
+            starts.append(state)
+            continue
+        at_end = run is runs[-1] or (run.last and not upward)
+        if run.label is not None and (run.named or at_end or (not run.label and not upward)):
+            tried = [*range(len(starts) - 1, 0, -1)[:_STARTS_TRIED], 0] if run.named or not run.label else [0]
+            spans = ((at, tuple(a - b for a, b in zip(state, starts[at], strict=True))) for at in tried)
+            match = next(((at, span) for at, span in spans if _adds_up(run, span, steps, at_end)), None)
+            if match:
+                (single if match[1][-1] == 1 else found).add(run.number)
+                starts[match[0] + 1 :] = [state]
+                continue
+        state = tuple(a + b for a, b in zip(state, (*run.sums, *run.counts, run.rows), strict=True))
+    # A total of one row could be chance, unless the table has other totals or is nothing more.
+    alone = not upward and len(runs) == 2 and (runs[-1].label or "").lower().strip(": ") == "total"
+    return found | single if found or (alone and runs[-1].sparse) or len(single) > 2 else set()
+
+
+def _adds_up(run: _Run, span: Sums, steps: Sequence[float], at_end: bool) -> bool:
+    width, rows = len(steps), span[-1]
+    agree, differ, largest = 0, 0, 0.0
+    for place, value in enumerate(run.sums):
+        total, count = span[place], span[width + place]
+        if not run.counts[place] or not (value or total):
+            continue
+        if is_average_label(run.label or "") and count > 1:
+            total /= count
+            slack = min(max(steps[place], 0.01) * 5.01, abs(total) / 100)
+        else:
+            # Figures that were rounded one by one may miss their total by a little.
+            slack = min((steps[place] or 1) * count / 2, abs(total) / 400) * run.named
+        if abs(value - total) <= slack + abs(total) * 1e-12 + 1e-9:
+            agree, largest = agree + 1, max(largest, abs(value) / (steps[place] or 1))
+        else:
+            differ += 1
+    if not agree or rows < 1:
+        return False
+    if run.named:
+        # Prices, rates and balances in a total row are not sums.
+        return not differ or (rows > 1 and (at_end or run.sparse or (agree >= differ and rows > 3)))
+    if not run.label:
+        return rows > 1 and agree >= differ and (agree > 1 or largest >= 100 or (at_end and rows > 2))
+    return rows > 2 and agree > differ and (largest >= 1000 or (agree > 1 and largest >= 100))
+
+
+def _parents(runs: Sequence[_Run]) -> set[int]:
+    """A pivot table's compact form: each group's sum stands above it, under the group's own name."""
+    if len(runs) < 5 or not runs[-1].named or any(run.label is None for run in runs):
+        return set()
+    *body, grand = runs
+    place = max(range(len(grand.sums)), key=lambda column: abs(grand.sums[column]))
+    values = [run.sums[place] for run in body]
+    parents: set[int] = set()
+    remaining = list(range(len(body)))
+    levels = sum(values) / grand.sums[place] if grand.sums[place] else 0
+    if not 2 <= round(levels) <= 4 or abs(levels - round(levels)) > 1e-9:
+        return set()
+    for depth in range(round(levels) - 1, 0, -1):
+        at, children = 0, []
+        while at < len(remaining):
+            target = values[remaining[at]] * depth
+            sums = enumerate(accumulate(values[row] for row in remaining[at + 1 :]), 1)
+            size = next((n for n, total in sums if abs(total - target) <= abs(target) * 1e-9), None)
+            if size is None:
+                return set()
+            while at + size + 1 < len(remaining) and not values[remaining[at + size + 1]]:
+                size += 1
+            parents.add(body[remaining[at]].number)
+            children += remaining[at + 1 : at + 1 + size]
+            at += size + 1
+        remaining = children
+    return parents | {grand.number}

@@ -1,0 +1,109 @@
+"""Splitting delimited text into records: which separator it uses, and what to make of stray quotes."""
+
+import csv
+import re
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from ..grid import BLANK_LINE
+from ..values.cells import Kind, kind_of
+
+# A comma is the likeliest of these to stand inside a value, so it loses a tie.
+_DELIMITERS = "\t;|,"
+_SAMPLE_RECORDS = 500
+MAX_CELL_CHARS = 1 << 24
+NO_DELIMITER = "\x1f"
+"""The separator of a file with one column."""
+
+
+class Records:
+    """The records of `lines`. A line whose quotes do not pair up is split alone, and swallows no others."""
+
+    def __init__(self, lines: Iterable[str], delimiter: str) -> None:
+        self._lines = iter(lines)
+        self._delimiter = delimiter
+        self._taken: list[str] = []
+        self._returned: deque[str] = deque()
+        mark = re.escape(delimiter)
+        self._field = re.compile(rf'{mark}(?: *"((?>""|\\"|.)*?)" *(?={mark}|$)|([^{mark}]*))')
+        self.repaired: list[int] = []
+        """The numbers of the records that had stray quotes."""
+        self.cut_off = False
+        """The text ends in the middle of a quoted value."""
+
+    def __iter__(self) -> Iterator[list[str]]:
+        csv.field_size_limit(MAX_CELL_CHARS)
+        number = width = 0
+        while True:
+            try:
+                feed = self._feed()
+                for record in csv.reader(feed, delimiter=self._delimiter, skipinitialspace=True, strict=True):
+                    self._taken.clear()
+                    number, width = number + 1, len(record) if len(record) > 1 else width
+                    yield record
+                return
+            except csv.Error:
+                line, *rest = self._taken
+                self._taken.clear()
+                self._returned.extendleft(reversed(rest))
+                number += 1
+                yield self._split_alone(line, number, width)
+
+    def _feed(self) -> Iterator[str]:
+        while line := self._returned.popleft() if self._returned else next(self._lines, ""):
+            self._taken.append(line)
+            yield line
+
+    def _split_alone(self, line: str, number: int, width: int) -> list[str]:
+        text = line.removesuffix("\n")
+        found = self._field.findall(self._delimiter + text)
+        record = [inner.replace('\\"', '"').replace('""', '"') or bare for inner, bare in found]
+        if text == line and found[-1][1].startswith('"') and text.count('"') % 2 and number > 1:
+            self.cut_off = True
+        # Spaces after a closing quote, and quotes escaped with a backslash, leave no doubt.
+        if any('"' in bare or '"' in re.sub(r'\\"|""', "", inner) for inner, bare in found):
+            self.repaired.append(number)
+            plain = text.split(self._delimiter)
+            if len(record) != width == len(plain):
+                return [re.sub(r'^"(.*)"$', r"\1", cell) for cell in plain]
+        return record
+
+
+def find_delimiter(lines: list[str]) -> str:
+    lines = [line for line in lines if line.strip(BLANK_LINE + " \n")]
+    scores = {delimiter: _score(lines, delimiter) for delimiter in _DELIMITERS}
+    best = max(scores, key=scores.__getitem__)
+    return best if scores[best] > 0 else NO_DELIMITER
+
+
+def _score(lines: list[str], delimiter: str) -> float:
+    """How much of the text the delimiter turns into a regular table."""
+    reader = Records(lines, delimiter)
+    records = list(islice(reader, _SAMPLE_RECORDS))
+    split = [record for record in records if len(record) > 1]
+    if not split or (len(records[0]) == 1 and _is_one_column(lines, records, delimiter)):
+        return 0
+    width, regular = Counter(map(len, split)).most_common(1)[0]
+    # Cells that still hold another separator suggest that this one cut through values.
+    others = "\t;" if delimiter == "," else "\t"
+    uncut = sum(any(mark in cell for cell in record for mark in others) for record in split)
+    score = regular + (len(split) - regular) / 2 - len(reader.repaired) * 0.4 - uncut * 0.05
+    headed = next(record for record in records if len(record) == width)
+    return (score + (not any(cell[:1].isdigit() for cell in headed)) * 0.6) / len(records)
+
+
+def _is_one_column(lines: list[str], records: list[list[str]], delimiter: str) -> bool:
+    """Whether the delimiter is only punctuation, in a list such as `Cruz, Ana` or `1,250`."""
+    places = [place for place, record in enumerate(records) if len(record) > 1]
+    split = [records[place] for place in places]
+    if all(kind_of(delimiter.join(record)) in (Kind.NUMBER, Kind.DATE) for record in split):
+        return True
+    if len(places) == 1 or len(places) < (places[-1] - places[0] + 1) * 0.4:
+        return True
+    holding = [line for line in lines[:_SAMPLE_RECORDS] if delimiter in line]
+    if delimiter == "\t" or any(line.count(delimiter) != line.count(delimiter + " ") for line in holding):
+        return False
+    if all(kind_of(line.strip()) is Kind.DATE for line in holding):
+        return True
+    return not any(kind_of(cell) in (Kind.NUMBER, Kind.DATE) for record in split[:2] for cell in record)

@@ -1,0 +1,86 @@
+"""Reading JSON a piece at a time, so that a long list of records never has to fit in memory."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, TextIO
+
+from ...errors import BadFile, LimitExceeded
+from ..grid import BLANK_LINE
+from ..task import Task
+
+_CHUNK = 1 << 20
+_SPACE = re.compile(r"\s*")
+
+
+class Fraction(str):
+    """A JSON number with a decimal point or an exponent, kept as written so that no digit is lost."""
+
+
+class JsonStream:
+    def __init__(self, task: Task, file: TextIO) -> None:
+        self._task, self._file = task, file
+        self._decoder = json.JSONDecoder(parse_float=Fraction, parse_constant=Fraction, strict=False)
+        self._text, self._at, self._lines_before = "", 0, 0
+
+    def peek(self) -> str:
+        """The next character that is not white space, or nothing at the end."""
+        while True:
+            space = _SPACE.match(self._text, self._at)
+            self._at = space.end() if space else self._at
+            if self._at < len(self._text) or not self._read_more():
+                return self._text[self._at : self._at + 1]
+
+    def value(self) -> Any:
+        self.peek()
+        while True:
+            try:
+                value, end = self._decoder.raw_decode(self._text, self._at)
+            except json.JSONDecodeError as error:
+                at_end = error.pos > len(self._text) - 16 or error.msg.startswith("Unterminated")
+                if not (at_end and self._read_more()):
+                    raise self._invalid(error.pos, cut_off=error.msg.startswith("Unterminated")) from None
+            except RecursionError:
+                raise too_deep(self._task) from None
+            except ValueError:  # an integer of thousands of digits
+                raise self._invalid(self._at) from None
+            else:
+                if (
+                    end < len(self._text) - 16 or not self._read_more()
+                ):  # a number may go on in the next piece
+                    self._at = end
+                    return value
+
+    def items(self) -> Iterator[Any]:
+        """The items of the list that comes next."""
+        self._at += 1
+        while self.peek() != "]":
+            yield self.value()
+            if self.peek() == ",":
+                self._at += 1
+            elif self.peek() != "]":
+                raise self._invalid(self._at)
+        self._at += 1
+
+    def skip_comma(self) -> None:
+        self._at += self.peek() == ","
+
+    def _read_more(self) -> bool:
+        more = self._file.read(max(_CHUNK, 2 * (len(self._text) - self._at)))
+        if more:
+            self._lines_before += self._text.count("\n", 0, self._at)
+            self._text, self._at = self._text[self._at :] + more.replace(BLANK_LINE, ""), 0
+        return bool(more)
+
+    def _invalid(self, position: int, cut_off: bool = False) -> BadFile:
+        if cut_off or not self._text[position:].strip():
+            return self._task.damaged("a JSON file")
+        line = self._lines_before + self._text.count("\n", 0, position) + 1
+        near = self._text[position : position + 20].split("\n")[0]
+        return BadFile(f"{self._task.name} is not valid JSON: line {line:,} goes wrong at {near!r}.")
+
+
+def too_deep(task: Task) -> LimitExceeded:
+    return LimitExceeded(
+        f"{task.name} is nested more than {task.limits.max_json_depth} levels deep (TANONG_MAX_JSON_DEPTH)."
+    )

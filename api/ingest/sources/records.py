@@ -1,0 +1,195 @@
+"""JSON and JSON Lines, into the grid."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import Any
+
+from ...errors import BadFile
+from ..grid import BLANK_LINE, Grid, Hint, fill_from_rows
+from ..notes import listing, quoted
+from ..task import Task
+from .json_stream import Fraction, JsonStream, too_deep
+from .text import Text
+
+_OPENING = re.compile(r'\s*(\{\s*["}]|\[\s*(\{|\[\s*["\d\[\]ntf-]|\]\s*$))')
+_FLAT_LISTS = re.compile(r'\s*\[["\d-][^\n\[{]*\] *\n[\s\x01]*\[')
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_NOTHING = object()
+
+
+def is_json(name: str, text: Text) -> bool:
+    start = text.start[:4000].replace(BLANK_LINE, "")
+    named = name.lower().removesuffix(".gz").endswith((".json", ".jsonl", ".ndjson", ".geojson"))
+    opens = (
+        _OPENING.match(start) or _FLAT_LISTS.match(start) or re.match(r'\s*\[\s*\n|\["[^\n]*"\]\s*$', start)
+    )
+    return bool(opens) or (named and start.lstrip().startswith(("{", "[", "//", "/*")))
+
+
+def load(task: Task, text: Text) -> Iterator[Grid]:
+    with text.path.open(encoding="utf-8", newline="\n") as file:
+        stream = JsonStream(task, file)
+        if stream.peek() == "[" and not _FLAT_LISTS.match(text.start):
+            yield _from_list(task, _lists(stream), None, text.notes)
+            return
+        values = _values(stream)
+        first = list(islice(values, 2))
+        if len(first) > 1:
+            yield _from_list(task, chain(first, values), None, text.notes)
+        else:
+            yield from _from_document(task, first[0], text.notes)
+
+
+def _values(stream: JsonStream) -> Iterator[Any]:
+    while stream.peek():
+        yield stream.value()
+        stream.skip_comma()
+
+
+def _lists(stream: JsonStream) -> Iterator[Any]:
+    """The items of one list, or of several that were written one after another."""
+    while stream.peek():
+        yield from stream.items() if stream.peek() == "[" else [stream.value()]
+
+
+def _from_document(task: Task, document: dict[str, Any], notes: Iterable[str]) -> Iterator[Grid]:
+    _check_depth(task, document, 1)
+    if (records := _as_records(document)) is not None:
+        yield _from_list(task, records, None, notes)
+        return
+    lists: dict[str, list[Any]] = {}
+    others: dict[str, Any] = {}
+    _find_lists(document, "", lists, others)
+    if not lists:
+        empty = [] in others.values() and len(others) == 1
+        yield _from_list(task, [] if empty else [document], None, notes)
+        return
+    if others:
+        shown = (quoted(f"{key}: {_json(value)}") for key, value in others.items())
+        notes = [*notes, f"Values outside the list of records were left out: {listing(shown, 8)}."]
+    task.check_tables(len(lists))
+    for path, items in lists.items():
+        yield _from_list(task, items, path if len(lists) > 1 else None, notes)
+
+
+def _as_records(document: dict[str, Any]) -> list[Any] | None:
+    """The records of an object that is a table in itself, such as pandas writes."""
+    members = list(document.values())
+    names, data = document.get("columns"), document.get("data", document.get("rows"))
+    if isinstance(names, list) and isinstance(data, list) and all(isinstance(name, str) for name in names):
+        regular = all(isinstance(row, list) and len(row) == len(names) for row in data)
+        if regular and len(set(names)) == len(names):
+            return [dict(zip(names, row, strict=True)) for row in data]
+    if members and all(isinstance(member, list) and len(member) == len(members[0]) for member in members):
+        flat = not any(isinstance(item, dict | list) for member in members for item in member)
+        return [dict(zip(document, row, strict=True)) for row in zip(*members, strict=True)] if flat else None
+    if len(members) > 1 and all(isinstance(member, dict) and member for member in members):
+        keys = members[0].keys()
+        if all(key.isdigit() for key in keys) and "0" in keys and all(m.keys() == keys for m in members):
+            return [{name: column[key] for name, column in document.items()} for key in keys]
+        if all(keys & member.keys() for member in members):
+            label = "key" if all("key" not in member for member in members) else "record key"
+            return [{label: key, **member} for key, member in document.items()]
+    return None
+
+
+def _find_lists(
+    node: dict[str, Any], prefix: str, lists: dict[str, list[Any]], others: dict[str, Any]
+) -> None:
+    for key, value in node.items():
+        if isinstance(value, list) and any(isinstance(item, dict | list) for item in value):
+            lists[prefix + key] = value
+        elif isinstance(value, dict) and len(records := _as_records(value) or []) > 2:
+            lists[prefix + key] = records
+        elif isinstance(value, dict):
+            _find_lists(value, f"{prefix}{key}.", lists, others)
+        else:
+            others[prefix + key] = value
+
+
+def _from_list(task: Task, items: Iterable[Any], label: str | None, notes: Iterable[str]) -> Grid:
+    remaining = (item for item in items if item is not None)
+    first = next(remaining, _NOTHING)
+    if first is _NOTHING:
+        raise BadFile(f"{task.name} is empty: its JSON holds no records.")
+    table = _Flattener(task)
+    if isinstance(first, list):
+        width = fill_from_rows(task, map(table.cells, chain([first], remaining)))
+        return Grid(width, label, hints=table.hints, notes=list(notes))
+    width = fill_from_rows(task, map(table.row, chain([first], remaining)), width=1)
+    if not table.places:
+        raise BadFile(f"{task.name} is empty: its JSON records have no fields.")
+    names = [".".join(path) for path in table.places]
+    # A field that is null in one record and an object in the next is only the parent of its own fields.
+    parents = {path[:end] for path in table.places for end in range(1, len(path))}
+    unused = {place for path, place in table.places.items() if path in parents and place not in table.filled}
+    if table.lists:
+        columns = listing(quoted(names[place]) for place in sorted(table.lists))
+        notes = [*notes, f"Lists in {columns} are kept as JSON text, which json_each() turns into rows."]
+    kept = {place: name for place, name in enumerate(names) if place not in unused}
+    return Grid(width, label, kept, table.hints, notes=list(notes))
+
+
+class _Flattener:
+    """Turns records into rows of text. Each path to a value, such as `address.city`, is a column."""
+
+    def __init__(self, task: Task) -> None:
+        self._task = task
+        self.places: dict[tuple[str, ...], int] = {}
+        self.hints: dict[int, Hint] = {}
+        self.filled: set[int] = set()
+        self.lists: set[int] = set()
+
+    def row(self, record: Any) -> list[str | None]:
+        row: list[str | None] = [None] * len(self.places)
+        self._add(record if isinstance(record, dict) else {"value": record}, (), row)
+        return row
+
+    def cells(self, items: Any) -> list[str | None]:
+        return [
+            self._text(item, i, 1) for i, item in enumerate(items if isinstance(items, list) else [items])
+        ]
+
+    def _add(self, record: dict[str, Any], prefix: tuple[str, ...], row: list[str | None]) -> None:
+        if len(prefix) >= self._task.limits.max_json_depth:
+            raise too_deep(self._task)
+        for key, value in record.items():
+            path = (*prefix, key if key.isascii() else _SURROGATE.sub("\ufffd", key))
+            if type(value) is dict:
+                self._add(value, path, row)
+                continue
+            place = self.places.setdefault(path, len(row))
+            if place == len(row):
+                self._task.check_columns(place + 1)
+                row.append(None)
+            row[place] = self._text(value, place, len(path))
+
+    def _text(self, value: Any, place: int, depth: int) -> str | None:
+        if value is None:
+            return None
+        self.filled.add(place)
+        if type(value) is Fraction and place not in self.hints:
+            self.hints[place] = Hint(native=True)
+        elif isinstance(value, list | dict):
+            _check_depth(self._task, value, depth + 1)
+            self.lists.add(place)
+        text = str(value) if isinstance(value, str) else _json(value)
+        return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def _check_depth(task: Task, value: Any, depth: int) -> None:
+    if depth > task.limits.max_json_depth:
+        raise too_deep(task)
+    for item in value.values() if isinstance(value, dict) else value:
+        if isinstance(item, dict | list):
+            _check_depth(task, item, depth + 1)
+
+
+def _json(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_json(key)}: {_json(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_json, value)) + "]"
+    return str(value) if type(value) in (Fraction, int) else json.dumps(value, ensure_ascii=False)

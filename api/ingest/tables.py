@@ -1,0 +1,140 @@
+"""From a grid to stored tables, with a note on everything that was guessed or left out."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from ..utils.sql import quote_name
+from ..utils.worker_main import report_progress
+from .grid import Grid, among, set_aside, split
+from .notes import listing, numbered, quoted
+from .shape import repairs
+from .shape.layout import Part
+from .shape.names import free_name, header_texts, unique_names
+from .shape.survey import fetch_rows, side_by_side, survey
+from .shape.totals import find_totals
+from .task import Task
+from .values.cells import Row
+from .values.columns import read_columns
+from .values.shapes import Reading
+
+_QUOTED_ROWS = 8
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A table that is ready to be stored, for as long as its grid lasts."""
+
+    label: str | None
+    select: str
+    units: Mapping[str, str]
+    notes: Sequence[str]
+
+
+def drafts(task: Task, grid: Grid) -> Iterator[Draft]:
+    report_progress("Choosing column types", 0.35)
+    if grid.names is not None:
+        names, notes = unique_names(grid.names)
+        readings = read_columns(task, grid, "grid WHERE keep", names)
+        yield _draft(grid, grid.label, "grid WHERE keep", names, readings, {}, notes)
+        return
+    ranges = side_by_side(task, grid)
+    for own in split(task, grid, ranges) if ranges else [grid]:
+        yield from _stacked(task, own)
+
+
+def _stacked(task: Task, grid: Grid) -> Iterator[Draft]:
+    tables = survey(task, grid)
+    task.check_tables(len(tables))
+    for label, part in tables:
+        shared = f"{'The sheet' if grid.label else 'The file'} holds {len(tables)} tables, one under another"
+        notes = [f"{shared}; this is the one that ends at row {part.last}."] if len(tables) > 1 else []
+        yield _from_part(task, grid, label, part, notes)
+
+
+def _from_part(task: Task, grid: Grid, label: str | None, part: Part, notes: list[str]) -> Draft:
+    rows = f"grid WHERE keep AND rowid BETWEEN {part.first - 1} AND {part.last - 1}"
+    notes += _layout_notes(task, part)
+    notes += repairs.drop_repeated_headers(task, grid, part, rows)
+    notes += repairs.mend_ragged_rows(task, grid, part, rows)
+    texts = header_texts(part.head.rows, grid.spans, range(grid.width))
+    if unnamed := [place for place, text in texts.items() if not text]:
+        counts = task.row(f"SELECT {', '.join(f'count(c{place})' for place in unnamed)} FROM {rows}")
+        empty = {place for place, count in zip(unnamed, counts, strict=True) if not count}
+        texts = {place: text for place, text in texts.items() if place not in empty} or {0: ""}
+    units = {}
+    if row := part.head.units:
+        units = {place: unit for place in row.filled if (unit := row.cells[place].strip("()[] -"))}
+    names, renamed = unique_names(texts)
+    notes += renamed
+
+    readings = read_columns(task, grid, rows, names)
+    totals = find_totals(task, rows, readings)
+    if totals.found:
+        notes.append(
+            f"Totals in {numbered(totals.found)} were set aside, as they only add up other rows: "
+            f"{_quote_rows(fetch_rows(task, grid, among(totals.found[-3:])))}."
+        )
+        set_aside(task, totals.found)
+    if totals.doubtful:
+        kept = _quote_rows(fetch_rows(task, grid, among(totals.doubtful[-3:])))
+        notes.append(
+            f"What looks like a total in {numbered(totals.doubtful)} does not add up from the other rows, so "
+            f"it was kept, and sums will include it: {kept}."
+        )
+    filled = repairs.fill_group_labels(task, rows, readings, names, len(totals.found) > 1)
+    if totals.found or filled:
+        readings = read_columns(task, grid, rows, names)
+    return _draft(grid, label, rows, names, readings, units, notes + filled)
+
+
+def _layout_notes(task: Task, part: Part) -> list[str]:
+    head, notes = part.head, []
+    if head.above:
+        where = numbered([row.number for row in head.above])
+        notes.append(f"Text above the table, in {where}, was left out: {_quote_rows(head.above)}.")
+    if len(head.rows) > 1:
+        where = numbered([row.number for row in head.rows])
+        notes.append(f"The header takes up {where}, so each column's name joins its words from those rows.")
+    if not head.rows and task.options.header_row != 0:
+        notes.append(
+            "No header row was found, so the columns are named column_1, column_2 and so on; if there is "
+            "one, read the file again and give its row number."
+        )
+    if head.units:
+        notes.append(f"Row {head.units.number} was read as the columns' units: {_quote_rows([head.units])}.")
+    if part.footer:
+        where = numbered([row.number for row in part.footer])
+        notes.append(f"Text below the table, in {where}, was left out: {_quote_rows(part.footer)}.")
+    return notes
+
+
+def _quote_rows(rows: Sequence[Row]) -> str:
+    return listing((quoted(" | ".join(row.texts), 120) for row in rows), _QUOTED_ROWS)
+
+
+def _draft(
+    grid: Grid,
+    label: str | None,
+    rows: str,
+    names: Mapping[int, str],
+    readings: Mapping[int, Reading],
+    header_units: Mapping[int, str],
+    notes: Sequence[str],
+) -> Draft:
+    taken = {name.lower() for name in names.values()}
+    selected, units = [], {}
+    remarks: dict[str, list[str]] = {}
+    for place, reading in readings.items():
+        name, hint = names[place], grid.hints.get(place)
+        selected.append(f"{reading.sql} AS {quote_name(name)}")
+        for ending, sql in reading.beside:
+            taken.add((extra := free_name(f"{name} ({ending})", taken)).lower())
+            selected.append(f"{sql} AS {quote_name(extra)}")
+        shown = hint if reading.type != "VARCHAR" and not reading.unit else None
+        if unit := reading.unit or header_units.get(place) or (shown and shown.unit):
+            units[name] = unit
+        percent = ["the sheet shows percentages but stores fractions, so 0.125 means 12.5%"]
+        for remark in [*reading.remarks, *(percent if shown and shown.percent else [])]:
+            remarks.setdefault(remark, []).append(quoted(name))
+    told = [f"In {listing(columns, 12)}, {remark}." for remark, columns in remarks.items()]
+    return Draft(label, f"SELECT {', '.join(selected)} FROM {rows}", units, [*grid.notes, *notes, *told])

@@ -1,0 +1,59 @@
+"""One reading of one file: what every step of it needs."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..errors import BadFile, LimitExceeded
+from ..utils.engine import Connection
+from .manifest import ReadOptions
+
+
+@dataclass(frozen=True)
+class Limits:
+    max_bytes: int
+    max_columns: int
+    max_json_depth: int
+    max_tables: int
+    memory_mb: int
+
+
+@dataclass(frozen=True)
+class Task:
+    connection: Connection
+    name: str
+    """What the file's owner calls it. It goes into messages, never into a path."""
+    scratch: Path
+    options: ReadOptions
+    limits: Limits
+
+    def rows(self, sql: str) -> list[tuple[Any, ...]]:
+        return self.connection.execute(sql).fetchall()
+
+    def row(self, sql: str) -> tuple[Any, ...]:
+        return self.rows(sql)[0]
+
+    def damaged(self, kind: str) -> BadFile:
+        return BadFile(f"{self.name} is {kind} that is cut off or damaged, so save or export it again.")
+
+    def locked(self) -> BadFile:
+        return BadFile(f"{self.name} is protected by a password, so save a copy without one.")
+
+    def check_size(self, unpacked: int) -> None:
+        if unpacked > self.limits.max_bytes:
+            raise LimitExceeded(
+                f"{self.name} is larger than {self.limits.max_bytes / 2**20:,g} MB once unpacked "
+                "(TANONG_MAX_UPLOAD_MB)."
+            )
+
+    def check_columns(self, count: int) -> None:
+        if count > self.limits.max_columns:
+            raise LimitExceeded(
+                f"{self.name} has more than {self.limits.max_columns:,} columns (TANONG_MAX_COLUMNS)."
+            )
+
+    def check_tables(self, count: int) -> None:
+        if count > self.limits.max_tables:
+            raise LimitExceeded(
+                f"{self.name} holds more than {self.limits.max_tables:,} tables (TANONG_MAX_TABLES)."
+            )

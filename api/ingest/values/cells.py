@@ -1,0 +1,85 @@
+"""Rows as a person glancing at the sheet sees them: which cells are words, numbers or dates."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+
+from .date_forms import date_form, time_form
+from .number_forms import number_form
+from .shapes import TO_ASCII, is_missing, shape_of
+
+_DIGIT = re.compile(r"\d")
+_VALUE_LIKE = re.compile(r"\S+@\S+\.\w+|https?://\S+|true|false", re.IGNORECASE)
+_LOOK_AHEAD = 25
+
+
+class Kind(Enum):
+    EMPTY = auto()
+    MISSING = auto()
+    WORD = auto()
+    NUMBER = auto()
+    DATE = auto()
+    OTHER_VALUE = auto()
+    """An address or a truth value: text that no header would be."""
+
+
+VALUES = (Kind.NUMBER, Kind.DATE, Kind.OTHER_VALUE)
+
+
+@dataclass(frozen=True)
+class Row:
+    number: int
+    cells: tuple[str, ...]
+    fields: int
+    """How many cells the source row had, empty ones included."""
+    gap: int
+    """How many blank rows stand right above it."""
+
+    @cached_property
+    def filled(self) -> list[int]:
+        return [column for column, cell in enumerate(self.cells) if cell]
+
+    @cached_property
+    def kinds(self) -> list[Kind]:
+        return [kind_of(cell) for cell in self.cells]
+
+    @property
+    def texts(self) -> list[str]:
+        return [cell for cell in self.cells if cell]
+
+
+def kind_of(cell: str) -> Kind:
+    if not cell:
+        return Kind.EMPTY
+    if is_missing(cell):
+        return Kind.MISSING
+    if _DIGIT.search(cell):
+        shape = shape_of(cell.translate(TO_ASCII))
+        if number_form(shape):
+            return Kind.NUMBER
+        if date_form(shape) or time_form(shape):
+            return Kind.DATE
+    return Kind.OTHER_VALUE if _VALUE_LIKE.fullmatch(cell) else Kind.WORD
+
+
+def below(rows: Sequence[Row], place: int) -> list[Row]:
+    """Some of the rows that follow the one at `place`, up to the next blank row."""
+    block = list(rows[place + 1 : place + 1 + _LOOK_AHEAD])
+    return block[: next((i for i, row in enumerate(block) if i and row.gap), None)]
+
+
+def value_columns(rows: Sequence[Row]) -> dict[int, Kind]:
+    """The columns in which these rows mostly hold values rather than words, with the usual kind."""
+    columns = {}
+    for column, kinds in enumerate(zip(*(row.kinds for row in rows), strict=True)):
+        counts = [kinds.count(kind) for kind in VALUES]
+        if sum(counts) >= max(kinds.count(Kind.WORD), 1):
+            columns[column] = VALUES[counts.index(max(counts))]
+    return columns
+
+
+def misfits(row: Row, columns: dict[int, Kind]) -> list[int]:
+    """The columns of values in which this row has a word."""
+    return [column for column in columns if row.kinds[column] is Kind.WORD]

@@ -1,0 +1,96 @@
+"""The ways in which people write a date or a time of day."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+# English, Filipino, Spanish, German, French, Portuguese, Italian and Dutch, without accents.
+_MONTHS = (
+    "january enero januar janner janvier janeiro gennaio januari",
+    "february pebrero febrero februar fevrier fevereiro febbraio februari",
+    "march marso marzo marz mrz mars marco maart mrt",
+    "april abril avril aprile",
+    "may mayo mai maio maggio mei",
+    "june hunyo junio juni juin junho giugno",
+    "july hulyo julio juli juillet julho luglio",
+    "august agosto aout augustus",
+    "september setyembre septiembre septembre setembro settembre",
+    "october oktubre octubre oktober octobre outubro ottobre",
+    "november nobyembre noviembre novembre novembro",
+    "december disyembre diciembre dezember decembre dezembro dicembre",
+)
+_WEEKDAY = re.compile(r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +", re.IGNORECASE)
+_CLOCK = (
+    r"(?P<clock>\d\d?:\d\d(?::\d\d(?:\.\d+)?)?)(?:\s*(?P<half>[ap])\.? ?m\.?)?"
+    r"(?:\s*(?P<zone>z|utc|gmt|(?:utc|gmt)?[+-]\d\d(?::?\d\d)?))?"
+)
+_TIME = re.compile(_CLOCK, re.IGNORECASE)
+_TIME_AT_END = re.compile(rf"(?:t|,?\s+(?:at |- )?){_CLOCK}$", re.IGNORECASE)
+_NUMERIC = re.compile(r"(\d{1,4})([-/.]) ?(\d\d?)\2 ?(\d{1,4})\.?")
+_EAST_ASIAN = re.compile(r"\d{4} ?[年년] ?\d\d? ?[月월] ?\d\d? ?[日일]")
+_DAY = r"\d\d?(?:st|nd|rd|th|er)?"
+_NAME = r"(?P<month>[^\W\d_]{3,10})"
+_YEAR = r"'?(?P<year>\d{4}|\d\d)"
+_NAMED = (
+    ("dy", re.compile(rf"{_DAY}[-/. ]*(?:de |of |ng )?{_NAME}[-/., ]*(?:de )?{_YEAR}", re.IGNORECASE)),
+    ("dy", re.compile(rf"{_NAME}[-/. ]*{_DAY}[-/., ]+{_YEAR}", re.IGNORECASE)),
+    ("yd", re.compile(rf"(?P<year>\d{{4}})[-/. ]*{_NAME}[-/. ]*{_DAY}", re.IGNORECASE)),
+)
+
+
+@dataclass(frozen=True)
+class Clock:
+    parts: int
+    """2 for hours and minutes, 3 with seconds."""
+    half: str
+    """`a`, `p`, or nothing on a 24-hour clock."""
+    zone: str
+
+
+@dataclass(frozen=True)
+class DateForm:
+    order: str
+    """What its runs of digits are, such as `ymd` or `dy`. Empty if day and month could be either way."""
+    month: int | None = None
+    short_year: bool = False
+    separator: str = ""
+    clock: Clock | None = None
+
+
+def time_form(shape: str) -> Clock | None:
+    found = _TIME.fullmatch(shape)
+    return _clock(found) if found and not found["zone"] else None
+
+
+def date_form(shape: str) -> DateForm | None:
+    if len(shape) > 60 or not ("9" in shape or "0" in shape):
+        return None
+    if weekday := _WEEKDAY.match(shape):
+        shape = shape[weekday.end() :]
+    clock = None
+    if time := _TIME_AT_END.search(shape):
+        shape, clock = shape[: time.start()], _clock(time)
+    if _EAST_ASIAN.fullmatch(shape):
+        return DateForm("ymd", clock=clock)
+    if numeric := _NUMERIC.fullmatch(shape):
+        first, separator, middle, last = numeric.groups()
+        if len(first) == 4 and len(last) <= 2:
+            return DateForm("ymd", separator=separator, clock=clock)
+        # 1.2.10 is a version or a section.
+        section = separator == "." and len(first + middle + last) < 6
+        if len(first) <= 2 and len(last) in (2, 4) and not section:
+            return DateForm("", None, len(last) == 2, separator, clock)
+    for order, pattern in _NAMED:
+        if (named := pattern.fullmatch(shape)) and (month := _month(named["month"])):
+            return DateForm(order, month, len(named["year"]) == 2, clock=clock)
+    return None
+
+
+def _clock(found: re.Match[str]) -> Clock:
+    return Clock(found["clock"].count(":") + 1, (found["half"] or "").lower(), found["zone"] or "")
+
+
+def _month(word: str) -> int | None:
+    word = unicodedata.normalize("NFKD", word.lower()).encode("ascii", "ignore").decode()
+    months = [number for number, names in enumerate(_MONTHS, 1) if f" {word}" in f" {names}"]
+    return months[0] if len(months) == 1 and len(word) >= 3 else None

@@ -1,0 +1,103 @@
+"""The ways in which people write a number: its signs, its separators, its currency or unit."""
+
+import re
+from dataclasses import dataclass
+
+_CURRENCY_CODES = (
+    "USD EUR GBP PHP JPY CNY RMB INR AUD CAD NZD SGD HKD CHF SEK NOK DKK PLN CZK HUF RON BRL MXN ZAR KRW IDR "
+    "MYR THB VND TWD AED SAR TRY RUB ILS NGN KES Php php PhP Rs Rs. Rp Rp. RM kr kr. Kr zł Kč Ft "
+    "lei Fr. 円 元 원"
+)
+_UNITS = (
+    "% ‰ ° °c °f ℃ ℉ mg g kg kgs t lb lbs oz mm cm m km in ft yd mi ml cl l gal m² m³ km² ㎡ ha sqm sqft "
+    "ms s sec secs min mins h hr hrs hour hours day days week weeks month months yr yrs year years km/h kph "
+    "mph m/s w kw mw wh kwh mwh v hz khz mhz ghz kb mb gb tb pa hpa kpa bar psi kcal cal pc pcs unit units "
+    "pts ppm µm µg mg/l mg/dl bpm rpm db"
+)
+CURRENCIES = frozenset(_CURRENCY_CODES.split())
+UNITS = frozenset(_UNITS.split())
+
+_CURRENCY_SIGN = re.compile(r"(?:[A-Z]{1,2})?\$|[¢-¥฿₠-₿￥＄￡]")
+_GAPS = " \u00a0\u202f\u2009"
+_MINUS = "−–—‐‑-"  # the hyphen is last, where a character class takes it literally
+_PARTS = re.compile(
+    rf"(\D*?)(\d(?:[\d.,'’{_GAPS}]*\d)?|(?<![^\W\d])[.,]\d+)([eE][+-]?\d{{1,3}})?(\D*)", re.DOTALL
+)
+_WITH_POINT = re.compile(
+    rf"(\d*|[1-9]\d{{0,2}}([,'’{_GAPS}])\d{{3}}(\2\d{{3}})*|[1-9]\d?(,\d\d)+,\d{{3}})(\.\d+)?"
+)
+_WITH_COMMA = re.compile(rf"(\d*|[1-9]\d{{0,2}}([.'’{_GAPS}])\d{{3}}(\2\d{{3}})*)(,\d+)?")
+_SIDE = re.compile(r"\s*\b(CR|DR)\.?$|(?<=\d)(CR|DR)$", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class NumberForm:
+    body: str
+    """The digits with their separators."""
+    marks: str
+    """The decimal marks under which the body makes sense: `.`, `,` or both."""
+    sign: str
+    """As written: nothing, `+`, `-`, `()`, `CR` or `DR`."""
+    unit: str
+    exponent: str
+
+    @property
+    def whole(self) -> bool:
+        """It is digits alone, as an id could be."""
+        return self.body.isdigit() and not self.unit and not self.exponent
+
+    @property
+    def ambiguous(self) -> bool:
+        return len(self.marks) == 2 and ("." in self.body or "," in self.body)
+
+    def digits(self, mark: str) -> tuple[int, int]:
+        """How many digits stand before and after the decimal mark."""
+        before, _, after = self.body.partition(mark)
+        return sum(map(str.isdigit, before)), len(after)
+
+
+def is_currency(text: str) -> bool:
+    return text in CURRENCIES or bool(_CURRENCY_SIGN.fullmatch(text))
+
+
+def number_form(shape: str) -> NumberForm | None:
+    side = _SIDE.search(shape)
+    parts = _PARTS.fullmatch(shape[: side.start()] if side else shape) if len(shape) < 80 else None
+    if not parts:
+        return None
+    before, body, exponent, after = parts.groups("")
+    marks = "." * bool(_WITH_POINT.fullmatch(body)) + "," * bool(_WITH_COMMA.fullmatch(body))
+    after = re.sub(r"^[,.][-–]+", "", after)  # 12,- is a round price
+    around = f"{before}\0{after}"
+    signs = re.sub(rf"[^()+{_MINUS}]", "", around)
+    if signs == "()" and "(" in before and ")" in after:
+        sign = "()"
+    elif signs in ("", "+") and "+" not in after:
+        sign = signs
+    elif len(signs) == 1 and signs in _MINUS and not re.search(rf"[A-Za-z][{_MINUS}]\0", around):
+        sign = "-"
+    else:
+        return None
+    prefix, suffix = (part.strip(f"()+{_MINUS}{_GAPS}") for part in (before, after))
+    if not marks or (side and sign) or not _is_unit(prefix, suffix, body, spaced=before + after):
+        return None
+    if side:
+        sign = (side[1] or side[2]).upper()
+    return NumberForm(body, marks, sign, f"{prefix} {suffix}".strip(), exponent)
+
+
+def _is_unit(prefix: str, suffix: str, body: str, spaced: str) -> bool:
+    apart = any(gap in spaced for gap in _GAPS)
+    if prefix and suffix:
+        return is_currency(prefix) and is_currency(suffix)
+    if prefix.isascii() and prefix.isalpha():
+        # P1,250.00 is pesos and CAD 200 is dollars, but P001 and CAD200 are codes.
+        if prefix in ("P", "R"):
+            return bool(re.search(r"[.,]\d\d", body))
+        return prefix in CURRENCIES and (apart or not body.isdigit())
+    if prefix:
+        return is_currency(prefix) or prefix == "%"
+    # 12L is a seat and 1990s a decade, and 5 M may be millions.
+    if len(suffix) == 1 and suffix.isascii() and suffix.isalpha():
+        return suffix in "gmh" or (apart and suffix in "tslLWV")
+    return not suffix or is_currency(suffix) or suffix.lower() in UNITS

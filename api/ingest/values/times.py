@@ -1,0 +1,62 @@
+"""Reading a column as times of day, or as durations."""
+
+import re
+
+from ..task import Task
+from .date_forms import Clock, time_form
+from .shapes import Reading, Values
+
+_SPAN = re.compile(r"-?\d{1,6}:\d\d(:\d\d(\.\d+)?)?")
+_HOUR_WORDS = frozenset({"hours", "hrs", "worked", "overtime", "undertime", "stunden", "horas"})
+_SPAN_WORDS = frozenset(
+    {"duration", "elapsed", "length", "runtime", "spent", "pace", "lap", "dauer", "tagal"}
+)
+
+
+def shapes_of_times(values: Values) -> list[str]:
+    return [shape for shape in values.shapes if time_form(shape) or _SPAN.fullmatch(shape)]
+
+
+def read_times(values: Values) -> Reading:
+    value = values.sql
+    conversions = {
+        shape: f"TRY_CAST(regexp_extract({value}, '[\\d:.]*\\d') AS TIME){clock_shift(value, clock)}"
+        for shape in values.shapes
+        if (clock := time_form(shape))
+    }
+    return Reading("TIME", f"({values.by_shape(conversions)})::TIME")
+
+
+def read_times_or_durations(task: Task, values: Values) -> Reading | None:
+    """None if they are durations that could be hours and minutes or minutes and seconds."""
+    shapes = shapes_of_times(values)
+    if not all(map(_SPAN.fullmatch, shapes)):
+        return read_times(values)
+    in_hours = bool(_HOUR_WORDS.intersection(values.words))
+    (beyond_a_day,) = task.row(
+        f"SELECT bool_or(regexp_matches({values.sql}, '^(-\\d+|\\d{{3,}}|[3-9]\\d|2[5-9]):|^24:.*[1-9]')) "
+        f"FROM {values.rows}"
+    )
+    if not (beyond_a_day or in_hours or values.hint.duration or _SPAN_WORDS.intersection(values.words)):
+        return read_times(values)
+    if not in_hours and any(shape.count(":") == 1 for shape in shapes):
+        return None
+    return read_durations(values)
+
+
+def read_durations(values: Values) -> Reading:
+    """Durations become seconds, because DuckDB cannot sum intervals."""
+    shapes = [shape for shape in values.shapes if _SPAN.fullmatch(shape)]
+    kind = "DECIMAL(38,6)" if any("." in shape for shape in shapes) else "BIGINT"
+    seconds = f"epoch(TRY_CAST({values.sql} AS INTERVAL))::{kind}"
+    remark = "durations in hours:minutes:seconds were turned into seconds, so that they can be added up"
+    return Reading(kind, values.by_shape(dict.fromkeys(shapes, seconds)), "seconds", (remark,))
+
+
+def clock_shift(value: str, clock: Clock) -> str:
+    """SQL to add to a time that was read without its AM or PM."""
+    if not clock.half:
+        return ""
+    if clock.half == "a":
+        return f" - to_hours(12 * regexp_matches({value}, '(^|[^\\d:+-])12:')::INTEGER)"
+    return f" + to_hours(12 * regexp_matches({value}, '(^|[^\\d:+-])(0?\\d|1[01]):')::INTEGER)"

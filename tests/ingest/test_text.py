@@ -1,0 +1,137 @@
+import codecs
+import gzip
+from decimal import Decimal
+
+import pytest
+
+CLEAN = 'name,city,amount\nAna,"Parañaque, NCR",10.50\nJosé,Köln,7.25\nZoë,Cebu,3.00\n'
+ROWS = [
+    ("Ana", "Parañaque, NCR", Decimal("10.50")),
+    ("José", "Köln", Decimal("7.25")),
+    ("Zoë", "Cebu", Decimal("3.00")),
+]
+
+
+def separated(mark):
+    return CLEAN.replace(",", mark).replace(f"e{mark} NCR", "e, NCR")
+
+
+SAME_TABLE = {
+    "clean": CLEAN,
+    "bom": codecs.BOM_UTF8 + CLEAN.encode(),
+    "utf-16": CLEAN.encode("utf-16"),
+    "utf-16 without a bom": CLEAN.encode("utf-16-be"),
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "mixed line ends": CLEAN.replace("\n", "\r\n", 2),
+    "doubled line ends": CLEAN.replace("\n", "\r\r\n"),
+    "no last line end": CLEAN.strip(),
+    "semicolons": separated(";"),
+    "tabs": separated("\t"),
+    "pipes": separated("|"),
+    "sep line": "sep=;\n" + separated(";"),
+    "spaces": separated(", "),
+    "fence": f"```csv\n{CLEAN}```\n",
+    "gzip": gzip.compress(CLEAN.encode()),
+    "trailing separators": CLEAN.replace("\n", ",\n"),
+    "blank rows": "\n\n" + CLEAN.replace("7.25\n", "7.25\n  \n,,\n") + ",,\n\n",
+    "decomposed accents": CLEAN.replace("é", "e\u0301"),
+    "nul padding": CLEAN.replace("Cebu", "Cebu\0\0"),
+}
+
+
+@pytest.mark.parametrize("style", SAME_TABLE)
+def test_the_same_table_however_it_was_saved(read, either_reader, style):
+    table = read(SAME_TABLE[style])
+    assert (table.names, table.rows, table.notes) == (["name", "city", "amount"], ROWS, "")
+
+
+@pytest.mark.parametrize(
+    ("encoding", "values"),
+    [
+        ("cp1252", ["Peña", "Müller", "it’s €5"]),
+        ("cp1252", ["£5 note", "plain"]),
+        ("cp1252", ["Crème brûlée", "à côté"]),
+        ("cp1250", ["Łódź", "Kraków", "Wałęsa", "Gdańsk"]),
+        ("cp1251", ["Москва", "Иванов Иван", "Товар"]),
+        ("cp932", ["東京", "大阪", "売上", "やまだ"]),
+    ],
+)
+def test_legacy_encodings(read, encoding, values):
+    table = read("".join(["name,n\n", *(f"{value},1\n" for value in values)]).encode(encoding))
+    assert table["name"] == values
+    assert "not plain UTF-8" in table.notes
+
+
+def test_lines_in_two_encodings(read):
+    assert read("name,n\nJosé,1\n".encode() + "Peña,2\n".encode("cp1252"))["name"] == ["José", "Peña"]
+
+
+def test_quoted_line_breaks_and_quotes(read, either_reader):
+    table = read('id,note\n1,"one\n\ntwo, ""three"""\n\n2,#plain\n#3,\n')
+    assert table.rows == [("1", 'one\n\ntwo, "three"'), ("2", "#plain"), ("#3", None)]
+
+
+@pytest.mark.parametrize(
+    ("written", "value"),
+    [
+        ('5" pipe', '5" pipe'),
+        ('"Big sale', '"Big sale'),
+        ('"the "best" one"', 'the "best" one'),
+        ('"Best" buy', '"Best" buy'),
+        (r'"say \"hi\", twice"', 'say "hi", twice'),
+    ],
+)
+def test_a_stray_quote_swallows_no_rows(read, either_reader, written, value):
+    table = read(f'item,qty\nbolt,1\n{written},2\nnut,3\n"a, b",4\n')
+    assert table.rows == [("bolt", 1), (value, 2), ("nut", 3), ("a, b", 4)]
+
+
+def test_two_stray_quotes_that_pair_up_are_pointed_out(read):
+    assert "may be hiding rows" in read('id,item,qty\n1,"Big,2\n2,nut,3\n3,pipe 5",4\n4,bolt,5\n').notes
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("name\nAna\nBen Cruz\n", ["Ana", "Ben Cruz"]),
+        ("name\nCruz, Ana\nReyes, Ben\nSy, Carl\n", ["Cruz, Ana", "Reyes, Ben", "Sy, Carl"]),
+        ("amount\n1,250\n300\n12,000\n", [1250, 300, 12000]),
+        ("amount\n12,5\n7,25\n", [Decimal("12.5"), Decimal("7.25")]),
+        ("Guest list\n\nname\nAna\nBen\n", ["Ana", "Ben"]),
+        ("5\n6\n\n7\n", [5, 6, 7]),
+    ],
+)
+def test_one_column(read, either_reader, text, values):
+    assert read(text).rows == [(value,) for value in values]
+
+
+def test_a_separator_inside_values_does_not_win(read):
+    assert read("id,tags\n1,a|b|c\n2,d|e|f\n3,g;h\n")["tags"] == ["a|b|c", "d|e|f", "g;h"]
+    assert read("1,5;2,5\n3,5;4,5\n")["column_2"] == [Decimal("2.5"), Decimal("4.5")]
+
+
+def test_a_markdown_table(read):
+    table = read("| name | qty |\n|---|---:|\n| Ana | 1 |\n| Ben | 2 |\n")
+    assert (table.names, table.rows) == (["name", "qty"], [("Ana", 1), ("Ben", 2)])
+
+
+def test_oddities_far_past_any_sample(read):
+    rows = "".join(f"{n},{n},{n},{n},01/02/2024,item\n" for n in range(1, 30_001))
+    text = f'qty,zip5,price,n,day,what\n{rows}2.6,00123,"$1,200",lots,25/02/2024,"Peña, A"\n'
+    table = read(text.encode("cp1252"))
+    assert table.rows[-1][:5] == (Decimal("2.6"), "00123", 1200, None, "lots")
+    assert table.rows[-1][-1] == "Peña, A"
+    assert (len(table.rows), str(table["day"][0])) == (30_001, "2024-02-01")
+
+
+def test_shape_far_past_any_sample(read_all):
+    rows = [f"item {n},{n},x" for n in range(1, 20_001)]
+    rows[9000:9000] = ["", "name,qty,flag", "short,5", "long,6,x,extra"]
+    total = 20_000 * 20_001 // 2 + 11
+    lines = ["Stock", "name,qty,flag", *rows, f"Total,{total},", "", "city,people", *["Cebu,9"] * 300]
+    stock, cities = read_all("\n".join(lines))
+    assert (len(stock.rows), sum(stock["qty"]), len(cities.rows)) == (20_002, total, 300)
+    assert "comes again in row 9004" in stock.notes
+    assert "fewer cells than headers in row 9005" in stock.notes
+    assert "more cells than headers in row 9006" in stock.notes
