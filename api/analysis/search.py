@@ -1,14 +1,15 @@
 """Finding stored values by their words, despite case, accents, word order and typos."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
 from dataclasses import dataclass
 
 from ..events import JsonObject
-from ..ingest.word_index import words_of
+from ..ingest.word_index import is_code, words_of
 from ..sessions.workspace import Workspace
-from . import search_sql
-from .search_sql import LONG_VALUE, MAX_WORDS, Place
+from . import search_codes, search_sql
+from .search_sql import LONG_VALUE, MAX_WORDS, PART_OF_AN_ID, Place
 
 
 @dataclass(frozen=True)
@@ -66,18 +67,44 @@ async def search(
     limit: int = 10,
     within: Sequence[Place] | None = None,
     fuzzy: bool = True,
+    by_value: bool = False,
 ) -> Found:
-    """The values that hold every word of `term`. Only if none does, those that nearly do."""
+    """The values that hold every word of `term`. Only if none does, those that nearly do.
+
+    With `by_value`, `limit` and `more` count different values, and each comes with all its columns.
+    """
     places = text_columns(workspace) if within is None else within
     term = storable(term)
-    words = words_of(term)
     if not places or not term.strip() or len(term) > LONG_VALUE * 4:
         return Found()
-    for loose in (False, True) if fuzzy and 0 < len(words) <= MAX_WORDS else (False,):
-        sql = search_sql.matches(places, term, words, loose=loose, narrowed=within is not None, limit=limit)
-        if rows := (await workspace.fetch(sql)).rows:
-            return Found(tuple(to_match(workspace, row) for row in rows), rows[0][-1] - len(rows))
+    async with aclosing(_attempts(workspace, places, term, fuzzy, narrowed=within is not None)) as attempts:
+        async for entries in attempts:
+            if rows := (await workspace.fetch(search_sql.best(entries, by_value=by_value, limit=limit))).rows:
+                return Found(tuple(to_match(workspace, row) for row in rows), max(0, rows[0][-1] - limit))
     return Found()
+
+
+async def _attempts(
+    workspace: Workspace, places: Sequence[Place], term: str, fuzzy: bool, *, narrowed: bool
+) -> AsyncGenerator[list[str]]:
+    """Where to look, with what is cheap and likely first."""
+    words = words_of(term)
+    is_short = 0 < len(words) <= MAX_WORDS
+    ids = [place for place in places if is_short and "".join(words).isascii() and is_code(place.column)]
+    likely = [place for place in ids if search_codes.is_likely(place.column, words)]
+
+    def scans(columns: Sequence[Place], loose: bool) -> list[str]:
+        part_cost = PART_OF_AN_ID if loose else None
+        return [search_codes.entries(place.table, place.column, words, part_cost) for place in columns]
+
+    fuzzy = fuzzy and is_short
+    known = (await workspace.fetch(search_sql.known_words(places, words))).rows[0][0] if fuzzy else 0
+    if not fuzzy or known == len(set(words)):
+        yield [search_sql.indexed(places, term, loose=False, narrowed=narrowed), *scans(likely, False)]
+    if fuzzy:
+        yield [search_sql.indexed(places, term, loose=True, narrowed=narrowed), *scans(likely, True)]
+    if unlikely := [place for place in ids if place not in likely]:
+        yield scans(unlikely, fuzzy)
 
 
 def describe(match: Match) -> JsonObject:

@@ -7,7 +7,8 @@ from ..ingest.word_index import is_code, words_of
 from ..sessions.workspace import Workspace
 from ..utils.sql import literal
 from .search import Match, storable, text_columns, to_match
-from .search_sql import MATCH, Place, index, listed, scan, typos, union
+from .search_codes import scan
+from .search_sql import MATCH, Place, index, listed, spelt, typos, union
 
 _WORDS = 24
 _WORDS_WITH_TYPOS = 6
@@ -50,11 +51,12 @@ def _query(
     entries = [
         f"""SELECT db, tbl, col, key, value, n, mask, cost, least(covered / letters, 1) AS share
         FROM {index(places, "word_values")} JOIN hits USING (key)"""
-    ] + [
-        f"SELECT db, tbl, col, key, value, n, 0, 0, 1 FROM ({scan(place, f'lower(value) IN ({listed(ids)})')})"
-        for place in places
-        if ids and is_code(place.column)
     ]
+    for place in places:
+        if ids and is_code(place.column):
+            found = scan(place.table, place.column, f"lower(value) IN ({listed(ids)})")
+            entries.append(f"SELECT db, tbl, col, key, value, n, 0, 0, 1 FROM ({found})")
+    standing = "struct_pack(whole, sure, rows, share, db, tbl, col, key)"
     return f"""
         WITH hits AS (
             SELECT key, bit_or(bit) AS mask, max(cost) AS cost, sum(length(word)) AS covered
@@ -64,16 +66,15 @@ def _query(
         ),
         entries AS MATERIALIZED ({union(entries)}),
         best AS (
-            SELECT mask, unnest(max(
-                {{whole: share = 1, sure: cost = 0, rows: rows, share: share, db: db, tbl: tbl, col: col, key: key}},
-                {_ALIKE}
-            ), recursive := true) FROM (
-                SELECT db, tbl, col, key, mask, cost, max(share) AS share, sum(n) AS rows
+            SELECT mask, unnest(max({standing}, {_ALIKE}), recursive := true)
+            FROM (
+                SELECT db, tbl, col, key, mask, max(share) AS share, sum(n) AS rows,
+                    max(share) = 1 AS whole, cost = 0 AS sure
                 FROM entries GROUP BY db, tbl, col, key, mask, cost
             ) GROUP BY mask
         )
         SELECT {MATCH}, whole, NOT sure, mask
-        FROM best JOIN (SELECT db, tbl, col, key, value, n FROM entries) USING (db, tbl, col, key)
+        FROM {spelt("best", "db, tbl, col, key")}
         GROUP BY db, tbl, col, key, whole, sure, share, mask
         ORDER BY whole DESC, sure DESC, bit_count(mask) DESC, share > 0.2 DESC, total DESC, db, tbl, col, key
         LIMIT 100

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..ingest.manifest import Column, Table
-from ..ingest.word_index import key_sql
+from ..ingest.word_index import unspaced_sql
 from ..sessions.workspace import Workspace
 from ..utils.results import Result
 from ..utils.sql import literal, quote_name
@@ -32,7 +32,7 @@ def condition(match: Match) -> str:
     """SQL that is true for the rows of this match, in each of its spellings."""
     column = quote_name(match.column)
     if match.is_cut:
-        return f"{key_sql(column)} = {int(match.key)}"
+        return f"md5({unspaced_sql(column)}) = {literal(match.key)}"
     if len(match.spellings) == 1:
         return f"{column} = {literal(match.spellings[0])}"
     return f"{column} IN ({listed(match.spellings)})"

@@ -5,17 +5,18 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from ..ingest.manifest import Column
-from ..ingest.word_index import is_code, key_sql, words_sql
+from ..ingest.word_index import key_sql, unspaced_sql, words_of
 from ..sessions.workspace import SessionTable
-from ..utils.sql import literal, quote_name
+from ..utils.sql import literal
 
 LONG_VALUE = 500
 MAX_WORDS = 12
 # What it costs for a stored word to stand for a typed one. A typo costs that much for each letter.
 _SPACING, _BEGINNING, _TYPO, _INSIDE = 1, 2, 3, 4
+PART_OF_AN_ID = 2 * _INSIDE
 _FIRST_UNSPACED_SCRIPT = "\u0e00"
 
-MATCH = f"""db, tbl, col, key::VARCHAR,
+MATCH = f"""db, tbl, col, md5({unspaced_sql("min(value)")}),
     list(left(value, {LONG_VALUE}) ORDER BY n DESC, value) AS spellings, sum(n) AS total"""
 """With `exact` and `fuzzy` after them, these are the columns of a match."""
 
@@ -53,59 +54,56 @@ def typos(word: str, allowed: int) -> str:
     )
 
 
-def scan(place: Place, condition: str) -> str:
-    """Entries like those of `word_values`, for a column of ids. `condition` is about `value`."""
-    table, column = place.table, place.column.name
-    return f"""
-        SELECT '{table.database}' AS db, '{table.stored.stored_as}' AS tbl, {literal(column)} AS col,
-            {key_sql("value")} AS key, value, n, {words_sql("value")} AS words
-        FROM (
-            SELECT value, count(*) AS n
-            FROM (SELECT {quote_name(column)} AS value FROM {quote_name(table.name)})
-            WHERE {condition} GROUP BY value
-        )"""
+def spelt(chosen: str, unit: str) -> str:
+    """The entries of the `chosen` matches, with one row for each spelling."""
+    return f"""(
+        SELECT * EXCLUDE (n), sum(n) AS n
+        FROM {chosen} JOIN (SELECT db, tbl, col, key, value, n FROM entries) USING ({unit}) GROUP BY ALL
+    )"""
 
 
-def matches(
-    places: Sequence[Place], term: str, words: Sequence[str], *, loose: bool, narrowed: bool, limit: int
-) -> str:
-    """The best matches, each followed by the number of matches in all."""
-    letters = len("".join(words))
-    words = list(dict.fromkeys(words))
-    hits = _loose_hits(places, words) if loose else _whole_hits(places, term, words)
-    only = ", ".join(
-        f"({listed([p.table.database, p.table.stored.stored_as, p.column.name])})" for p in places
-    )
-    entries = [
-        f"""SELECT db, tbl, col, key, value, n, cost, letters = {letters} AS exact
-        FROM {index(places, "word_values")} JOIN hits USING (key)
-        {f"WHERE (db, tbl, col) IN ({only})" if narrowed else ""}"""
-    ]
-    # Ids hold digits, so a term without one sends us through them only as a last resort.
-    if words and (loose or not "".join(words).isalpha()):
-        entries += [_codes(place, words, letters, loose) for place in places if is_code(place.column)]
+def known_words(places: Sequence[Place], words: Sequence[str]) -> str:
+    return f"SELECT count(DISTINCT word) FROM {index(places, 'word_list')} WHERE word IN ({listed(words)})"
+
+
+def indexed(places: Sequence[Place], term: str, *, loose: bool, narrowed: bool) -> str:
+    """The index's entries that fit a term, each with its `cost` and whether it is `exact`."""
+    words = words_of(term)
+    distinct = list(dict.fromkeys(words))
+    # The term's own key finds a value however it is spaced, and one that has no words at all.
+    hits = [f"SELECT {key_sql(literal(term))} AS key, 0 AS cost"]
+    if 0 < len(distinct) <= MAX_WORDS:
+        hits.append((_loose_hits if loose else _whole_hits)(places, distinct))
+    only = (listed([p.table.database, p.table.stored.stored_as, p.column.name]) for p in places)
     return f"""
-        WITH hits AS ({hits}), entries AS MATERIALIZED ({union(entries)}),
-        groups AS MATERIALIZED (
-            SELECT db, tbl, col, key, min(cost) AS cost, bool_or(exact AND cost <= {2 * _SPACING}) AS exact,
-                sum(n) AS rows, min(value) AS first
-            FROM entries WHERE cost < (SELECT min(cost) FROM entries) + {2 * _TYPO} GROUP BY db, tbl, col, key
-        ),
-        best AS (FROM groups ORDER BY cost, exact DESC, rows DESC, first, db, tbl, col LIMIT {limit})
-        SELECT {MATCH}, exact, cost > 0, (SELECT count(*) FROM groups)
-        FROM best JOIN (SELECT db, tbl, col, key, value, n FROM entries) USING (db, tbl, col, key)
-        GROUP BY db, tbl, col, key, cost, exact, first ORDER BY cost, exact DESC, total DESC, first, db, tbl, col
+        SELECT db, tbl, col, key, value, n, cost, letters = {len("".join(words))} AS exact
+        FROM {index(places, "word_values")}
+        JOIN (SELECT key, min(cost) AS cost FROM ({union(hits)}) GROUP BY key) USING (key)
+        {f"WHERE (db, tbl, col) IN (({'), ('.join(only)}))" if narrowed else ""}"""
+
+
+def best(entries: Sequence[str], *, by_value: bool, limit: int) -> str:
+    """The best matches, each followed by how many there are in all. A cost of 0 shuts out all others."""
+    unit = "key" if by_value else "db, tbl, col, key"
+    order = f"cost, exact DESC, rows DESC, first, {unit}"
+    return f"""
+        WITH entries AS MATERIALIZED ({union(entries)}),
+        units AS MATERIALIZED (
+            SELECT {unit}, min(cost) AS cost, bool_or(exact AND cost <= {2 * _SPACING}) AS exact,
+                sum(n) AS rows, min(left(value, 12)) AS first
+            FROM entries WHERE cost < (SELECT if(min(cost) = 0, 1, min(cost) + {2 * _BEGINNING}) FROM entries)
+            GROUP BY {unit}
+        )
+        SELECT {MATCH}, exact, cost > 0, (SELECT count(*) FROM units)
+        FROM {spelt(f"(FROM units ORDER BY {order} LIMIT {limit})", unit)}
+        GROUP BY db, tbl, col, key, cost, exact, rows, first ORDER BY {order}, total DESC, db, tbl, col
     """
 
 
-def _whole_hits(places: Sequence[Place], term: str, words: Sequence[str]) -> str:
-    """The keys of the values with all of these words, and the term's own key, however it is spaced."""
-    holders = " INTERSECT ".join(
-        f"SELECT key FROM {index(places, 'word_postings')} WHERE word = {literal(word)}"
-        for word in (words if len(words) <= MAX_WORDS else ())
-    )
-    own = f"SELECT {key_sql(literal(term))} AS key"
-    return f"SELECT key, 0 AS cost FROM ({own}{f' UNION ({holders})' if holders else ''})"
+def _whole_hits(places: Sequence[Place], words: Sequence[str]) -> str:
+    return f"""
+        SELECT key, 0 FROM {index(places, "word_postings")} WHERE word IN ({listed(words)})
+        GROUP BY key HAVING {" AND ".join(f"bool_or(word = {literal(word)})" for word in words)}"""
 
 
 def _loose_hits(places: Sequence[Place], words: Sequence[str]) -> str:
@@ -115,11 +113,12 @@ def _loose_hits(places: Sequence[Place], words: Sequence[str]) -> str:
         f"({listed([word[:cut], word[cut:]])}, {2 * n})"
         for n, word in enumerate(words)
         for cut in range(2, min(len(word) - 1, 20))
+        if word[:cut] != word[cut:]
     ]
     known = index(places, "word_list")
     near = [
-        f"SELECT word, unnest([{2 * n}, {2 * n + 1}]) AS half, cost "
-        f"FROM (SELECT word, {_cost(word, alone=len(words) == 1)} AS cost FROM {known}) WHERE cost IS NOT NULL"
+        f"SELECT word, unnest([{2 * n}, {2 * n + 1}]) AS half, cost FROM "
+        f"(SELECT word, {_cost(word, alone=len(words) == 1)} AS cost FROM {known}) WHERE cost IS NOT NULL"
         for n, word in enumerate(words)
     ]
     if halves:
@@ -132,7 +131,8 @@ def _loose_hits(places: Sequence[Place], words: Sequence[str]) -> str:
         )
     return f"""
         SELECT key, sum(cost) AS cost FROM (
-            SELECT key, min(cost) AS cost FROM {index(places, "word_postings")} JOIN ({union(near)}) USING (word)
+            SELECT key, min(cost) AS cost
+            FROM {index(places, "word_postings")} JOIN ({union(near)}) USING (word)
             GROUP BY key, half
         ) GROUP BY key HAVING count(*) = {2 * len(words)}"""
 
@@ -147,20 +147,3 @@ def _cost(word: str, *, alone: bool) -> str:
     if word.isalpha() and 3 <= len(word) <= 40:
         cases.append(f"ELSE {_TYPO} * {typos(word, 1 if len(word) < 7 else 2)}")
     return f"CASE {' '.join(cases)} END"
-
-
-def _codes(place: Place, words: Sequence[str], letters: int, loose: bool) -> str:
-    squashed = "replace(words, ' ', '')"
-    whole = f"(list_has_all(split(words, ' '), [{listed(words)}]) OR {squashed} = {literal(''.join(words))})"
-    # The cheapest test that rules out nearly every row: digits have no case to fold.
-    digits = max(("".join(c if c.isdigit() else " " for c in " ".join(words))).split(), key=len, default="")
-    condition = (
-        f"contains(value, {literal(digits)})"
-        if digits
-        else f"contains(lower(value), {literal(max(words, key=len))})"
-    )
-    partly = " AND ".join(f"contains({squashed}, {literal(word)})" for word in words)
-    return f"""
-        SELECT db, tbl, col, key, value, n, CASE WHEN {whole} THEN 0 ELSE {2 * _INSIDE} END,
-            length({squashed}) = {letters}
-        FROM ({scan(place, condition)}) WHERE {partly if loose and letters >= 4 else whole}"""

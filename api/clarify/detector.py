@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from enum import Enum
+from itertools import pairwise
 from typing import Any
 
 from .names import Names
@@ -39,6 +40,8 @@ class Unclear:
 
     candidates: tuple[int, ...] = ()
     out_of_range: bool = False
+    by_name: bool = False
+    """The reply is true of each candidate, so a further reply only has to tell those apart."""
 
 
 @dataclass(frozen=True)
@@ -83,15 +86,18 @@ def read_reply(reply: str, options: Sequence[Any]) -> Reading:
             # "Lima" is five, and also a city: with both in the list, either reading would be a guess.
             return _by_name(named | _indexes(said, len(options)), reply, 0.8)
         return _by_place(said, len(options), dict(_BARE)[said[0].kind], 1.0)
-    if named := names.spelt(reply) or names.called(plain_words(reply)):
+    is_sign = len(said) == 2 and said[0].text == "#"
+    if named := names.spelt(reply) or (set() if is_sign else names.called(plain_words(reply))):
         return _by_name(named, reply, 1.0)
-    if any(token.kind == "cancels" for token in said) or [token.text for token in said] in (
-        ["no"],
-        ["hindi"],
-    ):
-        if not any(token.kind in _MEANT for token in said):
-            return Cancelled()
+    if _is_cancelling(said):
+        return Cancelled()
     return _phrase(tokens, names, len(options)) if said else None
+
+
+def _is_cancelling(said: Sequence[Token]) -> bool:
+    if [token.text for token in said if token.text != "po"] in (["no"], ["nope"], ["hindi"]):
+        return True
+    return any(token.kind == "cancels" for token in said) and not any(token.kind in _MEANT for token in said)
 
 
 def _phrase(tokens: Sequence[Token], names: Names, count: int) -> Reading:
@@ -109,7 +115,7 @@ def _phrase(tokens: Sequence[Token], names: Names, count: int) -> Reading:
     if isinstance(reading, SelectionResult):
         is_contradicted = ruled_out == {reading.index}
         return Unclear() if is_contradicted else reading
-    if isinstance(reading, Unclear) and reading.candidates and not any(t.kind in PLACES for t in wanted):
+    if isinstance(reading, Unclear) and reading.by_name and reading.candidates:
         return _by_name(set(reading.candidates) - ruled_out, _text(wanted), 0.7)
     return reading if any(token.kind == "word" for token in wanted) else reading or Unclear()
 
@@ -129,13 +135,17 @@ def _wish(tokens: Sequence[Token], names: Names, count: int) -> Reading:
     if any(token.kind == "vague" for token in tokens) and not (words and not places and len(fitting) == 1):
         return Unclear(tuple(sorted(_indexes(places, count))))
     if places:
+        if any(_is_no_place(*pair, names) for pair in pairwise(t for t in tokens if t.text != "#")):
+            return Unclear()
         if len(fitting) > 1 and not fitting & _indexes(places, count):
             return Unclear(tuple(sorted(fitting)))
         is_number = all(token.kind == "number" for token in places)
         strategy = SelectionStrategy.NUMBER if is_number else SelectionStrategy.NATURAL_LANGUAGE
         return _by_place(places, count, strategy, 0.7 if rest else 0.9)
     if words:
-        return _by_name(fitting, " ".join(words), 0.8)
+        # A lone "b" may be meant as the second option, so an initial counts only beside a longer word.
+        is_enough = any(len(word.encode()) > 1 or names.with_phrase([word]) for word in words)
+        return _by_name(fitting, " ".join(words), 0.8) if is_enough else Unclear()
     # A name can be one of the words that usually mean nothing, as the surnames Ang and Go are.
     last = [token for token in tokens if token.kind != "pause" and token.text not in ("one", "po", "please")][
         -1:
@@ -153,7 +163,7 @@ def _named_outright(tokens: Sequence[Token], names: Names) -> set[int]:
     if not any(said[position].kind == "word" for position in meant):
         return set()
     words = [word for token in said[meant[0] : meant[-1] + 1] for word in token.words]
-    return (names.called(words) or names.with_phrase(words)) if len(words) > 1 else set()
+    return (names.called(words) or names.with_phrase(words) or names.counted(words)) if words[1:] else set()
 
 
 def _is_id(token: Token, names: Names, count: int) -> bool:
@@ -164,6 +174,13 @@ def _is_id(token: Token, names: Names, count: int) -> bool:
         and not 0 < token.place <= count
         and names.knows(token.text)
     )
+
+
+def _is_no_place(before: Token, token: Token, names: Names) -> bool:
+    """The number in "the last 3" is a quantity, and that in "phase 2" belongs to a name not in the list."""
+    if token.kind != "number":
+        return False
+    return before.kind in PLACES[1:] or (before.kind == "word" and names.are_numbered(before.text))
 
 
 def _is_foreign(token: Token, names: Names) -> bool:
@@ -208,7 +225,7 @@ def _by_place(places: Sequence[Token], count: int, strategy: SelectionStrategy, 
 
 def _by_name(indexes: Collection[int], text: str, confidence: float) -> Reading:
     if len(indexes) != 1:
-        return Unclear(tuple(sorted(indexes)))
+        return Unclear(tuple(sorted(indexes)), by_name=True)
     return SelectionResult(min(indexes), SelectionStrategy.NAME_MATCH, confidence, text)
 
 

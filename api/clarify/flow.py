@@ -2,6 +2,7 @@
 
 import json
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ..analysis.search import Found, Match, search, storable, text_columns
@@ -12,7 +13,7 @@ from ..events import JsonObject
 from ..ingest.word_index import words_of
 from ..sessions.context import ToolContext
 from ..utils.results import Result
-from .detector import Cancelled, SelectionDetector, Unclear, read_reply
+from .detector import Cancelled, Reading, SelectionDetector, Unclear, read_reply
 from .language import Language, language_of
 from .lookup import is_request, look_up, schema_words
 from .question import Question, ask, forget, pending, remember
@@ -21,6 +22,7 @@ from .wording import escape, objection, rows_found, wording
 
 logger = logging.getLogger("tanong")
 _VALUES_IN_PROMPT = 20
+_PLACES_IN_NOTE = 10
 _CHARS_IN_PROMPT = 120
 _SPELLINGS_IN_PROMPT = 8
 
@@ -46,30 +48,50 @@ async def consider(context: ToolContext) -> Reply | Proceed:
     message = storable(context.question)
     try:
         question = await pending(context)
-        index = SelectionDetector.detect(message, question.options) if question else None
-        reading = read_reply(message, question.options) if question and index is None else None
+        choice = _choice(question, message) if question else None
     except Exception as error:
         logger.error("reading a pending clarification failed with %s", whereabouts(error))
         await forget(context)
-        question = None
+        question = choice = None
     setting = context.workspace.settings.language
     if question:
-        language = language_of(message, setting, question.language)
-        question = replace(question, language=language)
-        if isinstance(reading, Unclear) and not is_request(message):
-            await remember(context, replace(question, step=question.step + 1))
-            text = question.text(objection(wording(language), reading, len(question.matches)))
-            return Reply(text, clarification=question.clarification)
-        await forget(context)
-        if index is not None:
-            return await _carry_on(context, question, question.matches[index])
-        if isinstance(reading, Cancelled):
-            return Reply(wording(language).cancelled)
-        if narrowed := await _narrow(context, question, message):
-            return narrowed
+        question = replace(question, language=language_of(message, setting, question.language))
+        if settled := await _settle(context, question, choice, message):
+            return settled
     if lookup := await look_up(context.workspace, message):
         return await _answer(context, message, *lookup, language_of(message, setting))
     return Proceed(context.question)
+
+
+def _choice(question: Question, message: str) -> int | Reading:
+    index = SelectionDetector.detect(message, question.options)
+    if index is not None:
+        return index
+    reading = read_reply(message, question.options)
+    if is_request(message):
+        return None
+    if isinstance(reading, Unclear) and reading.by_name:
+        # A surname and then a table's name say together what neither says alone.
+        in_both = tuple(index for index in reading.candidates if index in question.shortlist)
+        return in_both[0] if len(in_both) == 1 else replace(reading, candidates=in_both or reading.candidates)
+    return reading
+
+
+async def _settle(
+    context: ToolContext, question: Question, choice: int | Reading, message: str
+) -> Reply | Proceed | None:
+    """None if the message turns out to be a new query."""
+    say = wording(question.language)
+    if isinstance(choice, Unclear):
+        shortlist = choice.candidates if choice.by_name else ()
+        await remember(context, replace(question, step=question.step + 1, shortlist=shortlist))
+        return Reply(question.text(objection(say, choice, question.matches)), None, question.clarification)
+    await forget(context)
+    if isinstance(choice, int):
+        return await _carry_on(context, question, question.places(choice))
+    if isinstance(choice, Cancelled):
+        return Reply(say.cancelled)
+    return await _narrow(context, question, message)
 
 
 async def _answer(context: ToolContext, query: str, term: str, found: Found, language: Language) -> Reply:
@@ -90,35 +112,37 @@ async def _rows(context: ToolContext, match: Match, language: Language) -> Reply
     if text_columns(context.workspace, match.table, match.column):
         result, count = await rows_of(context.workspace, match)
         if count:
-            return Reply(rows_found(say, match, count, len(result.rows)), result)
+            return Reply(rows_found(say, replace(match, count=count), len(result.rows)), result)
     return Reply(say.gone.format(name=escape(match.name)))
 
 
-async def _carry_on(context: ToolContext, question: Question, match: Match) -> Reply | Proceed:
-    if not question.for_model or not text_columns(context.workspace, match.table, match.column):
-        return await _rows(context, match, question.language)
-    note = (
-        f"You asked which {_quoted(question.term)} the user means, and they chose {_described(match)}. "
-        f"Answer their question for that one alone, and do not ask again. Its rows are those where "
-        f"{condition(match)}."
-    )
-    if twins := [other for other in question.matches if other.key == match.key and other != match]:
-        note += " The same value is also stored as " + "; ".join(map(_described, twins)) + "."
-    return Proceed(question.original_query, note)
+async def _carry_on(context: ToolContext, question: Question, places: Sequence[Match]) -> Reply | Proceed:
+    present = [match for match in places if text_columns(context.workspace, match.table, match.column)]
+    if not question.for_model or not present:
+        return await _rows(context, places[0], question.language)
+    note = [
+        f"You asked which {_quoted(question.term)} the user means. Answer their question for their choice "
+        "alone, and do not ask again. It is stored as:",
+        *(f"- {_described(match)}: WHERE {condition(match)}" for match in present[:_PLACES_IN_NOTE]),
+    ]
+    return Proceed(question.original_query, "\n".join(note))
 
 
 async def _narrow(context: ToolContext, question: Question, message: str) -> Reply | Proceed | None:
     """A reply may name one of the matches that the list had no room for."""
     words = [word for word in words_of(message) if word not in COMMON - ASKING]
-    if not question.more or not 0 < len(words) <= 4 or ASKING.intersection(words):
+    if not question.more or not 0 < len(words) <= 4 or ASKING.intersection(words) or is_request(message):
         return None
     term = " ".join(dict.fromkeys([*words_of(question.term), *words]))
-    found = await search(context.workspace, term, fuzzy=False)
-    if len(found.matches) < 2:
-        return await _carry_on(context, question, found.matches[0]) if found.matches else None
-    again = await ask(
-        context, question.original_query, term, found, question.language, for_model=question.for_model
-    )
+    found = await search(context.workspace, term, by_value=question.for_model)
+    # A typo in the first search is no reason to give up, but a fuzzy match is never taken unasked.
+    if not found.matches or (found.fuzzy and not any(match.fuzzy for match in question.matches)):
+        return None
+    if not found.fuzzy and len({m.key if question.for_model else m for m in found.matches}) == 1:
+        return await _carry_on(context, question, found.matches)
+    if not question.for_model:
+        return await _answer(context, question.original_query, term, found, question.language)
+    again = await ask(context, question.original_query, term, found, question.language, for_model=True)
     return Reply(again.text(), clarification=again.clarification)
 
 

@@ -1,7 +1,7 @@
 """Telling a look-up ("find francis") from a question that starts like one ("find duplicates")."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ..analysis.search import Found, search, text_columns
 from ..analysis.search_sql import Place
@@ -23,9 +23,7 @@ _REQUEST = re.compile(
 _QUOTED = re.compile(r"""["“'‘]([^"“”]+)["”'’]""")
 _CONDITION = re.compile(r"[<>=%]|\w['’]s \w")
 # Endings that English words for kinds of things have, and few names do.
-_DESCRIPTIVE = re.compile(
-    r"\b[a-z]{3,}(?:ies|ments?|tions?|ers|ors|ings?|ices|ness|ed|est|ous|ive|ees|nts|cts)\b"
-)
+_DESCRIPTIVE = re.compile(r"\b[a-z]{3,}(?:ies|ment|tion|ers|ors|ing|ices|ed|est|ive|ees|nts|cts)s?\b")
 _DOUBTFUL = both("grammar") | both("everyday")
 
 
@@ -47,7 +45,7 @@ def schema_words(workspace: Workspace) -> set[str]:
 
 
 async def look_up(workspace: Workspace, message: str) -> tuple[str, Found] | None:
-    """The term and its matches, if the message is a look-up. Where its words leave doubt, the data decides."""
+    """The term and its matches, if this is a look-up. Where its words leave doubt, the data decides."""
     request = _request(message)
     if request is None:
         return None
@@ -69,7 +67,7 @@ async def look_up(workspace: Workspace, message: str) -> tuple[str, Found] | Non
         or "".join(words).isdigit()
     )
     found = await search(workspace, term, fuzzy=bool(plain) and not "".join(words).isdigit())
-    if found.matches or not is_doubtful:
+    if found.matches or not (is_doubtful or await _spans_columns(workspace, words)):
         return term, found
     for shorter, places in _narrower(workspace, term):
         if not schema.issuperset(words_of(shorter)) and not _DOUBTFUL.issuperset(words_of(shorter)):
@@ -77,6 +75,17 @@ async def look_up(workspace: Workspace, message: str) -> tuple[str, Found] | Non
             if found.matches:
                 return shorter, found
     return None
+
+
+async def _spans_columns(workspace: Workspace, words: Sequence[str]) -> bool:
+    """Whether each word is stored but no column has them all: then these are conditions, and not a name."""
+    columns = []
+    for word in words if len(words) > 1 else ():
+        found = await search(workspace, word, fuzzy=False, limit=100)
+        if not found.matches:
+            return False
+        columns.append({(match.table, match.column) for match in found.matches})
+    return bool(columns) and not set.intersection(*columns)
 
 
 def _narrower(workspace: Workspace, term: str) -> Iterator[tuple[str, list[Place]]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
+from itertools import pairwise
 from typing import Any
 
 from .replies import plain_words
@@ -27,7 +28,7 @@ def _keys(value: Any) -> Iterator[str]:
 def _is_inside(word: str, stored: str) -> bool:
     if word.isdigit():
         return False
-    return word in stored if len(word.encode()) >= 3 else len(word) == 2 and stored.startswith(word)
+    return word in stored if len(word.encode()) >= 3 else stored.startswith(word)
 
 
 class Names:
@@ -39,6 +40,7 @@ class Names:
         ]
         self._name_words = [[plain_words(text) for text in texts] for texts in self._names]
         self._field_words = [[plain_words(text) for text in texts] for texts in fields]
+        self._counts = [option.get("count") if isinstance(option, Mapping) else None for option in options]
         self._vocabulary = {word for option in self._field_words for field in option for word in field}
         self.field_names = {key for option in options for key in _keys(option)} - self._vocabulary
 
@@ -63,6 +65,17 @@ class Names:
             return bool(words) and phrase in f" {' '.join(field)} "
 
         return _having(self._name_words, holds) or _having(self._field_words, holds)
+
+    def counted(self, words: Sequence[str]) -> set[int]:
+        """The options that "38 rows" is true of."""
+        return {
+            n for n, count in enumerate(self._counts) if words in ([f"{count}", "rows"], [f"{count}", "row"])
+        }
+
+    def are_numbered(self, word: str) -> bool:
+        """Whether a name has a number after this word, as "Phase 7" has."""
+        pairs = (pair for names in self._name_words for name in names for pair in pairwise(name))
+        return any(first == word and second.isdigit() for first, second in pairs)
 
     def fitting(self, words: Sequence[str]) -> set[int]:
         """The options that have all these words. Whole words come before parts, and names before the rest."""

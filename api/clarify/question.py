@@ -13,8 +13,8 @@ from ..errors import whereabouts
 from ..events import JsonObject
 from ..sessions.context import ToolContext
 from .language import Language
-from .state import ConversationHandler
-from .wording import heading, numbered_list, wording
+from .state import MAX_RESULTS, ConversationHandler
+from .wording import closing, heading, option_line, wording
 
 logger = logging.getLogger("tanong")
 
@@ -32,6 +32,14 @@ class Question:
     for_model: bool
     """The choice goes to the model with the original query. Otherwise its rows are the answer."""
     step: int = 1
+    elsewhere: tuple[Match, ...] = ()
+    """The other columns that hold the listed values, when each value is listed only once."""
+    shortlist: tuple[int, ...] = ()
+    """The options that the last reply was true of."""
+
+    def places(self, index: int) -> list[Match]:
+        match = self.matches[index]
+        return [match, *(other for other in self.elsewhere if other.key == match.key)]
 
     @property
     def options(self) -> list[JsonObject]:
@@ -55,7 +63,8 @@ class Question:
         say = wording(self.language)
         fuzzy = any(match.fuzzy for match in self.matches)
         opening = objection or heading(say, self.term, len(self.matches) + self.more, fuzzy)
-        return f"{opening}\n\n{numbered_list(say, self.matches, self.traits, self.more)}"
+        lines = (f"{n + 1}. {option_line(say, self.places(n), own)}" for n, own in enumerate(self.traits))
+        return "\n\n".join([opening, "\n".join(lines), closing(say, self.matches, self.more)])
 
 
 _QUESTION = TypeAdapter(Question)
@@ -64,8 +73,12 @@ _QUESTION = TypeAdapter(Question)
 async def ask(
     context: ToolContext, query: str, term: str, found: Found, language: Language, *, for_model: bool
 ) -> Question:
-    traits = tuple(await traits_of(context.workspace, found.matches))
-    question = Question(query, term, found.matches, traits, found.more, language, for_model)
+    """The model can query any table, so for it a value is one option, however many columns hold it."""
+    first = {match.key: match for match in reversed(found.matches)}
+    matches = tuple(match for match in found.matches if not for_model or match is first[match.key])
+    elsewhere = tuple(match for match in found.matches if match not in matches)[:MAX_RESULTS]
+    traits = tuple(await traits_of(context.workspace, matches))
+    question = Question(query, term, matches, traits, found.more, language, for_model, elsewhere=elsewhere)
     await remember(context, question)
     return question
 

@@ -29,7 +29,7 @@ class Token:
 
     @property
     def words(self) -> list[str]:
-        return self.text.split("-")
+        return self.text.replace("#", "").replace("-", " ").split()
 
 
 def _entries() -> Iterator[Token]:
@@ -67,9 +67,11 @@ def plain_words(text: str) -> list[str]:
 
 
 def tokenize(reply: str) -> list[Token]:
-    reply = re.sub(r"(?<![\w-])[-−](?=\d)|(?<=\d)[.](?=\d)", " 0 ", reply.replace("#", " number "))
+    reply = re.sub(r"(?<![\w-])[-−](?=\d)|(?<=\d)[.](?=\d)", " 0 ", re.sub(r"['’][sS]\b", "", reply))
     tokens: list[Token] = []
-    for clause in re.split(r"[,;!?—–]|\.(?:\s|$)|\s-\s", reply):
+    for clause in re.split(r"[,;!?—–]|\.(?:\s|$)|\s-\s|(?=#)", reply):
+        if clause.startswith("#"):
+            tokens[-1:] = [Token("labels", "#")]
         words = plain_words(clause)
         while words:
             tokens.append(_leading(words))

@@ -46,9 +46,8 @@ class ClarificationState:
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> Self:
         known = {part.name: stored[part.name] for part in fields(cls) if part.name in stored}
-        return cls(
-            **known | {"type": ClarificationType(known["type"]), "timestamp": _moment(known["timestamp"])}
-        )
+        known.update(type=ClarificationType(known["type"]), timestamp=_moment(known["timestamp"]))
+        return cls(**known)
 
 
 def _moment(value: datetime | str | float) -> datetime:

@@ -22,14 +22,14 @@ class Term(BaseModel):
     column: str | None = Field(None, description="Search only columns of this name.")
 
 
-async def _search(context: ToolContext, arguments: Term, limit: int) -> Found:
+async def _search(context: ToolContext, arguments: Term, limit: int, *, by_value: bool = False) -> Found:
     workspace, places = context.workspace, None
     if arguments.table or arguments.column:
         places = text_columns(workspace, arguments.table or None, arguments.column or None)
         if not places:
             known = ", ".join(f"{p.table.name}.{p.column.name}" for p in text_columns(workspace)[:40])
             raise InvalidRequest(f"No text column fits that table and column. Some that exist: {known}.")
-    return await search(workspace, arguments.term, limit=limit, within=places)
+    return await search(workspace, arguments.term, limit=limit, within=places, by_value=by_value)
 
 
 def _response(context: ToolContext, found: Found, note: str = "") -> JsonObject:
@@ -49,8 +49,8 @@ async def _find_values(context: ToolContext, arguments: Term) -> ToolOutput:
 
 
 async def _ask_which(context: ToolContext, arguments: Term) -> ToolOutput:
-    found = await _search(context, arguments, 10)
-    if len({match.key for match in found.matches}) < 2 and not found.more:
+    found = await _search(context, arguments, 10, by_value=True)
+    if len({match.key for match in found.matches}) < 2:
         return ToolOutput(
             _response(context, found, "Only one value fits, so the user was not asked. Use it.")
         )

@@ -40,34 +40,40 @@ ENGLISH = Vocabulary(
     "next-to-last last-but-one second-from-the-bottom second-from-last penultimate",
     labels="number num nr option choice item entry",
     articles="the that this",
-    filler="""a an i id ill im me my we us you it its is was be thats want wanted like would will need mean
-        meant think guess believe choose pick select take go with for give show see get use open try lets let
-        can could please pls plz thanks thank thx ty ok okay yes yeah yep sure oh ah um uh hmm well just maybe
-        probably definitely actually sorry then in at from on of to list result match person guy man woman
-        lady name named called who-is whos he she him her hes shes one ones there here right correct fine good
-        do now what-about how-about looking am mr mrs ms sir maam works working no nope""",
+    filler="""them these those tell said about more-about details info rows-for rows-of records-for
+        records-of data-for first-name last-name surname lol haha hehe a an i id ill im me my we us you it
+        its is was be thats want wanted like would will need mean meant think guess believe choose pick
+        select take go with for give show see get use open try lets let can could please pls plz thanks
+        thank thx ty ok okay yes yeah yep sure oh ah um uh hmm well just maybe probably definitely actually
+        sorry then in at from on of to list result match person guy man woman lady name named called who-is
+        whos he she him her hes shes one ones there here right correct fine good do now what-about how-about
+        looking am mr mrs ms sir maam works working no nope""",
     negations="not dont isnt except never without other-than instead-of rather-than anything-but",
     corrections="no-wait wait i-mean i-meant actually sorry oops make-that scratch-that no",
     contrasts="but",
-    vague="or and both all either any other others middle former latter idk know whichever next previous",
+    vague="""a-second one-second one-sec or and both all either any other others middle former latter idk
+        know whichever next previous""",
     cancels="""never-mind nevermind nvm cancel forget-it forget-about-it forget-that none neither stop skip
         no-thanks no-thank-you nothing quit""",
-    questions="what whats which who whom whose when where why how did does were are has have had if whether out",
+    questions="""what whats which who whom whose when where why how did does were are has have had if
+        whether out""",
     analysis="""total totals sum average avg mean median count top bottom most least highest lowest largest
-        smallest biggest best worst latest newest oldest earliest longest shortest cheapest fastest slowest max
-        min maximum minimum many much per by each every between above below over under more less fewer than
-        greater duplicate duplicates duplicated outlier outliers anomaly anomalies trend trends pattern patterns
-        correlation correlations missing null nulls empty blank blanks unique distinct percent percentage ratio
-        share difference growth compare comparison versus vs rank ranking sort sorted order group breakdown
-        distribution chart plot graph summary summarize rows records columns values errors insights unusual
-        interesting daily weekly monthly yearly since before after during explain describe calculate""",
-    grammar="the a an of in on at to for from with without and or not no that this is was it its me my our all any",
+        smallest biggest best worst latest newest oldest earliest longest shortest cheapest fastest slowest
+        max min maximum minimum many much per by each every between above below over under more less fewer
+        than greater duplicate duplicates duplicated outlier outliers anomaly anomalies trend trends pattern
+        patterns correlation correlations missing null nulls empty blank blanks unique distinct percent
+        percentage ratio share difference growth compare comparison versus vs rank ranking sort sorted order
+        group breakdown distribution chart plot graph summary summarize rows records columns values errors
+        insights unusual interesting daily weekly monthly yearly since before after during explain describe
+        calculate""",
+    grammar="""the a an of in on at to for from with without and or not no that this is was it its me my our
+        all any""",
     everyday="""january february march april may june july august september october november december monday
-        tuesday wednesday thursday friday saturday sunday today yesterday day days week weeks month months quarter
-        year years first last next recent new old late early high low big large small cheap expensive overdue
-        unpaid paid active inactive open sales revenue profit cost costs spend spent price prices orders people
-        items products data everything anything something someone anyone everyone problems issues mistakes gaps
-        overtime negative invalid wrong bad similar same number amount""",
+        tuesday wednesday thursday friday saturday sunday today yesterday day days week weeks month months
+        quarter year years first last next recent new old late early high low big large small cheap
+        expensive overdue unpaid paid active inactive open sales revenue profit cost costs spend spent price
+        prices orders people items products data everything anything something someone anyone everyone
+        problems issues mistakes gaps overtime negative invalid wrong bad similar same number amount""",
 )
 
 TAGALOG = Vocabulary(
@@ -92,13 +98,16 @@ TAGALOG = Vocabulary(
     corrections="mali teka este",
     contrasts="kundi pero",
     vague="o pareho parehong lahat kahit-alin kahit-sino ewan alam gitna",
-    cancels="wag-na huwag-na hayaan-mo-na hayaan-na hindi-na di-na di-bale hindi-bale wala kalimutan ayoko-na",
+    cancels="""wag-na huwag-na hayaan-mo-na hayaan-na hindi-na di-na di-bale hindi-bale wala kalimutan
+        ayoko-na""",
     questions="ano anong alin aling sino sinong kailan saan bakit paano ilan ilang magkano gaano kung",
-    analysis="""kabuuan kabuuang bawat kada pinakamataas pinakamababa pinakamalaki pinakamalaking pinakamaliit
-        pinakamarami pinakamaraming pinakamahal pinakamura karaniwan doble dobleng porsyento higit mahigit
-        ikumpara ihambing kulang""",
-    grammar="ang ng mga sa si sina ni kay na ay at o yung may para mula noong nung ngayong lahat natin namin",
-    everyday="araw linggo buwan taon kahapon ngayon gastos ginastos benta kita bayad binayad binayaran sahod oras",
+    analysis="""kabuuan kabuuang bawat kada pinakamataas pinakamababa pinakamalaki pinakamalaking
+        pinakamaliit pinakamarami pinakamaraming pinakamahal pinakamura karaniwan doble dobleng porsyento
+        higit mahigit ikumpara ihambing kulang""",
+    grammar="""ang ng mga sa si sina ni kay na ay at o yung may para mula noong nung ngayong lahat natin
+        namin""",
+    everyday="""araw linggo buwan taon kahapon ngayon gastos ginastos benta kita bayad binayad binayaran
+        sahod oras""",
 )
 
 

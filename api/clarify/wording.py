@@ -10,10 +10,9 @@ from .detector import Unclear
 from .language import Language
 
 _SHOWN_CHARS = 120
+_SHOWN_PLACES = 3
 # Only what could be markup where it stands, so that snake_case and R&D stay readable in a terminal.
-_MARKUP = re.compile(
-    r"[\\`*\[\]<|~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|^[#>+=-]|(?<=^\d)[.)](?= |$)|(?<=\d\d)[.)](?= |$)"
-)
+_MARKUP = re.compile(r"[\\`*\[\]<|~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|^[#>+=-]")
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -21,14 +20,15 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\
 class Wording:
     several: str
     several_close: str
-    option: str
+    place: str
+    repeated: str
     often: str
     more: str
     which: str
     out_of_range: str
     shared: str
+    twins: str
     unclear: str
-    found: str
     close: str
     spellings: str
     first_rows: str
@@ -44,14 +44,15 @@ class Wording:
 ENGLISH = Wording(
     several="I found {count} matches for “{term}”:",
     several_close="Nothing matches “{term}” exactly. These {count} are close:",
-    option="{name}: {rows}, as {column} in {table}",
+    place="{rows} as {column} in {table}",
+    repeated="A name is listed once for each place where it appears.",
     often="often {value}",
-    more="There are {more} more. Add a word to narrow the search.",
+    more="And {more} more. Add a word to narrow the search.",
     which="Which one do you mean? Reply with its number or its name.",
     out_of_range="The list goes from 1 to {count}.",
     shared="That could be {numbers}.",
+    twins="{name} is in more than one place, so that could be {numbers}.",
     unclear="I could not tell which one you mean.",
-    found="{name}: {rows}, as {column} in {table}.",
     close="Nothing matches “{term}” exactly. This is the closest match.",
     spellings="That covers {count} spellings: {spellings}.",
     first_rows="Here are the first {count}.",
@@ -67,14 +68,15 @@ ENGLISH = Wording(
 TAGALOG = Wording(
     several="May nakita akong {count} tugma para sa “{term}”:",
     several_close="Walang eksaktong tugma sa “{term}”. Ito ang {count} pinakamalapit:",
-    option="{name}: {rows}, bilang {column} sa {table}",
+    place="{rows} bilang {column} sa {table}",
+    repeated="Nakalista ang isang pangalan sa bawat lugar kung saan ito lumalabas.",
     often="madalas {value}",
     more="May {more} pang iba. Magdagdag ng salita para paliitin ang listahan.",
     which="Alin? Isagot ang numero o ang pangalan.",
     out_of_range="Mula 1 hanggang {count} lang ang nasa listahan.",
     shared="Puwedeng {numbers} iyon.",
+    twins="Higit sa isang lugar ang may {name}, kaya puwedeng {numbers} iyon.",
     unclear="Hindi ko matukoy kung alin ang ibig mong sabihin.",
-    found="{name}: may {rows}, bilang {column} sa {table}.",
     close="Walang eksaktong tugma sa “{term}”. Ito ang pinakamalapit.",
     spellings="Kasama rito ang {count} baybay: {spellings}.",
     first_rows="Narito ang unang {count}.",
@@ -96,50 +98,58 @@ def escape(value: str) -> str:
     """Someone's text on one line, with no power to format, link or move a terminal's cursor."""
     line = " ".join(_UNPRINTABLE.sub(" ", value).split())
     line = line if len(line) <= _SHOWN_CHARS else line[: _SHOWN_CHARS - 1] + "…"
-    return _MARKUP.sub(lambda mark: "\\" + mark[0], line)
+    return re.sub(r"^(\d+)([.)])(?= |$)", r"\1\\\2", _MARKUP.sub(r"\\\g<0>", line))
 
 
 def heading(say: Wording, term: str, count: int, fuzzy: bool) -> str:
     return (say.several_close if fuzzy else say.several).format(count=f"{count:,}", term=escape(term))
 
 
-def objection(say: Wording, reading: Unclear, count: int) -> str:
+def objection(say: Wording, reading: Unclear, matches: Sequence[Match]) -> str:
     if reading.out_of_range:
-        return say.out_of_range.format(count=count)
+        return say.out_of_range.format(count=len(matches))
     if len(reading.candidates) < 2:
         return say.unclear
     *others, last = (str(index + 1) for index in reading.candidates)
-    return say.shared.format(numbers=", ".join(others) + say.last_of_list + last)
+    template = say.twins if len({matches[index].key for index in reading.candidates}) == 1 else say.shared
+    name = escape(matches[reading.candidates[0]].name)
+    return template.format(name=name, numbers=", ".join(others) + say.last_of_list + last)
 
 
-def numbered_list(
-    say: Wording, matches: Sequence[Match], traits: Sequence[Sequence[Trait]], more: int
-) -> str:
-    lines = []
-    for number, (match, own) in enumerate(zip(matches, traits, strict=True), 1):
-        told = "; ".join(
-            f"{escape(t.column)}: {escape(t.value) if t.always else say.often.format(value=escape(t.value))}"
-            for t in own
-        )
-        lines.append(
-            f"{number}. {_fill(say, say.option, match, match.count)}" + (f" ({told})" if told else "")
-        )
-    rest = [say.more.format(more=f"{more:,}").replace("are 1 ", "is 1 ")] if more else []
-    return "\n\n".join(["\n".join(lines), *rest, say.which])
+def option_line(say: Wording, places: Sequence[Match], traits: Sequence[Trait]) -> str:
+    """`traits` are those of the first place."""
+    told = "; ".join(
+        f"{escape(t.column)}: {escape(t.value) if t.always else say.often.format(value=escape(t.value))}"
+        for t in traits
+    )
+    first = f"{escape(places[0].name)}: {_places(say, places[:1])}" + (f" ({told})" if told else "")
+    return f"{first}, {_places(say, places[1:])}" if places[1:] else first
 
 
-def rows_found(say: Wording, match: Match, count: int, shown: int) -> str:
-    sentences = [_fill(say, say.found, match, count)]
+def closing(say: Wording, matches: Sequence[Match], more: int) -> str:
+    sentences = [say.more.format(more=f"{more:,}")] if more else []
+    if len({match.key for match in matches}) < len(matches):
+        sentences.append(say.repeated)
+    return " ".join([*sentences, say.which])
+
+
+def rows_found(say: Wording, match: Match, shown: int) -> str:
+    sentences = [f"{escape(match.name)}: {_places(say, [match])}."]
     if len(match.spellings) > 1:
         spelt = ", ".join(dict.fromkeys(f"“{escape(spelling)}”" for spelling in match.spellings[:5]))
         sentences.append(say.spellings.format(count=len(match.spellings), spellings=spelt))
-    if shown < count:
+    if shown < match.count:
         sentences.append(say.first_rows.format(count=f"{shown:,}"))
     return " ".join(sentences)
 
 
-def _fill(say: Wording, template: str, match: Match, count: int) -> str:
-    rows = say.row if count == 1 else say.rows.format(count=f"{count:,}")
-    return template.format(
-        name=escape(match.name), rows=rows, column=escape(match.column), table=escape(match.table)
-    )
+def _places(say: Wording, matches: Sequence[Match]) -> str:
+    places = [
+        say.place.format(
+            rows=say.row if match.count == 1 else say.rows.format(count=f"{match.count:,}"),
+            column=escape(match.column),
+            table=escape(match.table),
+        )
+        for match in matches[:_SHOWN_PLACES]
+    ]
+    return ", ".join(places + ["…"] * (len(matches) > _SHOWN_PLACES))

@@ -1,13 +1,14 @@
 """The word index: which text values of a file hold which words.
 
-Its three tables are a stored format, and so are `words_of`, `key_sql` and `is_code`:
+Its three tables are a stored format, and so are the rules in `words_of` and `is_code`:
 
 - `word_values(key, tbl, col, value, n, letters)`: the values of each text column, with their rows and the
   length of their words together. A value may have several entries, whose `n` add up.
 - `word_postings(word, key)`: the words of each value.
 - `word_list(word)`: every word once, which is all that a search for a typo has to read.
 
-Spellings that differ only in case or spacing share a key, in every column and file.
+Spellings that differ only in case or spacing share a key. It is DuckDB's `hash`, which another version may
+compute differently, so a reader may rely on it only to join these tables.
 """
 
 import re
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 _MANY_VALUES = 50_000
 _COLUMNS_A_QUERY = 50
+_WORTH_COMPRESSING = 300_000
 _CODE = re.compile(r"(?=.*[0-9])[A-Za-z0-9_.:/#+-]+")
 # Letters that Unicode does not see as a plain letter with an accent.
 _PLAIN = {"ß": "ss", "æ": "ae", "œ": "oe", "ø": "o", "đ": "d", "ł": "l", "ı": "i", "ς": "σ", "’": "", "'": ""}
@@ -37,7 +39,8 @@ def words_of(text: str) -> list[str]:
 
 def words_sql(text: str) -> str:
     """SQL for the words of a text, with one or more spaces between them."""
-    folded = f"lower(strip_accents({text}))"
+    # DuckDB stops normalising at a NUL.
+    folded = f"lower(strip_accents(replace({text}, chr(0), ' ')))"
     for letter, plain in _PLAIN.items():
         folded = f"replace({folded}, {literal(letter)}, {literal(plain)})"
     return (
@@ -46,12 +49,16 @@ def words_sql(text: str) -> str:
     )
 
 
-def key_sql(text: str) -> str:
-    """SQL for a text's key. DuckDB's own `hash` is faster, but may change between its versions."""
+def unspaced_sql(text: str) -> str:
+    """SQL for what all spellings of a text have in common: it has no case and no spaces."""
     return (
-        f"md5_number_lower(lower(CASE WHEN regexp_full_match({text}, '[ -~]*') THEN replace({text}, ' ', '') "
-        rf"ELSE regexp_replace(nfc_normalize({text}), '[\s\pZ]+', '', 'g') END))"
+        f"lower(CASE WHEN regexp_full_match({text}, '[ -~]*') THEN replace({text}, ' ', '') "
+        rf"ELSE regexp_replace(nfc_normalize(replace({text}, chr(0), ' ')), '[\s\pZ]+', '', 'g') END)"
     )
+
+
+def key_sql(text: str) -> str:
+    return f"hash({unspaced_sql(text)})"
 
 
 def is_code(column: Column) -> bool:
@@ -67,31 +74,38 @@ def is_code(column: Column) -> bool:
 
 def build(connection: "Connection", tables: Sequence[Table]) -> None:
     """Index the text columns of `tables`, which are profiled, and in the connection's current database."""
-    connection.execute(
-        "CREATE TABLE word_values "
-        "(key UBIGINT, tbl VARCHAR, col VARCHAR, value VARCHAR, n BIGINT, letters INTEGER)"
-    )
-    sources = [
-        _values(table, column)
+    columns = [
+        (table, column)
         for table in tables
         for column in table.columns
         if column.type == "VARCHAR" and column.nulls < table.rows and not is_code(column)
     ]
-    for start in range(0, len(sources), _COLUMNS_A_QUERY):
+    # Left to itself, DuckDB takes as long to choose a compression as we take to build the index.
+    is_large = sum(column.distinct for _, column in columns) > _WORTH_COMPRESSING
+    plain, packed = "USING COMPRESSION uncompressed", "USING COMPRESSION dict_fsst"
+    connection.execute(
+        f"""
+        CREATE TABLE word_values (
+            key UBIGINT {plain}, tbl VARCHAR {packed}, col VARCHAR {packed},
+            value VARCHAR {packed if is_large else plain}, n BIGINT, letters INTEGER
+        );
+        CREATE TABLE word_postings (word VARCHAR {packed if is_large else plain}, key UBIGINT {plain});
+        CREATE TABLE word_list (word VARCHAR {plain})
+        """
+    )
+    for start in range(0, len(columns), _COLUMNS_A_QUERY):
+        values = " UNION ALL ".join(_values(*place) for place in columns[start : start + _COLUMNS_A_QUERY])
         connection.execute(
-            f"""
-            INSERT INTO word_values
-            SELECT {key_sql("v")}, tbl, col, v, n, length(replace({words_sql("v")}, ' ', ''))
-            FROM ({" UNION ALL ".join(sources[start : start + _COLUMNS_A_QUERY])})
-            """
+            f"INSERT INTO word_values SELECT {key_sql('v')}, tbl, col, v, n, "
+            f"length(replace({words_sql('v')}, ' ', '')) FROM ({values})"
         )
     connection.execute(
         f"""
-        CREATE TABLE word_postings AS
-        FROM (SELECT unnest(split({words_sql("value")}, ' ')) AS word, key FROM word_values) WHERE word <> ''
+        INSERT INTO word_postings
+        FROM (SELECT unnest(split({words_sql("value")}, ' ')) AS word, key FROM word_values) WHERE word <> '';
+        INSERT INTO word_list SELECT DISTINCT word FROM word_postings
         """
     )
-    connection.execute("CREATE TABLE word_list AS SELECT DISTINCT word FROM word_postings")
 
 
 def _values(table: Table, column: Column) -> str:
