@@ -56,7 +56,8 @@ def findings(result: Result, layout: Layout) -> Findings:
     )
     insights = series.extremes(additive and finite)
     (at, grain), *others = layout.groups
-    if not others and (grain or is_date(result.columns[at].type)):
+    once_each = len({str(keys) for keys, _ in points}) == len(points)
+    if not others and once_each and (grain or is_date(result.columns[at].type)):
         insights += series.largest_change()
     leaders = series.holders(max(number for _, number in points))
     return Findings(insights, leaders[0][0] if len(leaders) == 1 and not others else None)

@@ -29,6 +29,7 @@ _QUESTION_CHARS = 500
 _SQL_CHARS = 2000
 _FILTER_BYTES = 200
 _NAMES = 12
+_PROMPT_INTERESTS = 8
 _FIELDS = len(fields(AnalysisInteraction))
 
 
@@ -66,6 +67,11 @@ def memory_json(workspace: Workspace, memory: ConversationMemory) -> JsonObject:
     }
 
 
+def memory_interests(memory: ConversationMemory) -> list[str]:
+    """The few things looked at most, for the prompt."""
+    return list(memory.interests)[:_PROMPT_INTERESTS]
+
+
 def _key(ref: SessionRef) -> str:
     return f"{ref.key}/memory"
 
@@ -84,11 +90,12 @@ async def _analysis(
     """The arguments of `add_interaction`. What cannot be worked out is left empty, and the SQL is kept."""
     columns = [column.name for column in result.columns]
     insights, leader = facts.get("insights", []), None
+    sql = facts.get("rows_sql", result.sql)
     try:
         if "model" not in facts:
-            tree = await context.workspace.parse(facts.get("rows_sql", result.sql))
-            facts = sql_facts(tree, columns, len(result.rows)) | facts
-            facts["model"] = _model(context.workspace, facts.get("tables"), result.sql)
+            tree = await context.workspace.parse(sql)
+            facts = sql_facts(tree, result) | facts
+            facts["model"] = _model(context.workspace, facts.get("tables"), sql)
         if "insights" not in facts:
             found = findings(result, Layout(**facts.get("layout", {})))
             insights, leader = found.insights, found.leader
@@ -105,7 +112,7 @@ async def _analysis(
                 shorten(field, 100): test if json_size(test) <= _FILTER_BYTES else {"see": "sql"}
                 for field, test in filters
             },
-            "sql": shorten(result.sql, _SQL_CHARS),
+            "sql": shorten(sql, _SQL_CHARS),
         },
         "result": {
             "data": result.rows,

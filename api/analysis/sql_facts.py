@@ -3,6 +3,8 @@
 from typing import Any
 
 from ..events import JsonObject
+from ..utils.results import Result
+from .sql_text import is_number
 from .sql_tree import SUMS, aggregates, arguments, column_paths, function_name, nodes
 
 _GRAINS = ("day", "week", "month", "quarter", "year")
@@ -21,12 +23,12 @@ _COMPARISONS = {
 }
 
 
-def sql_facts(tree: JsonObject, columns: list[str], rows: int) -> JsonObject:
-    """The same keys as `query_model` gives in its facts. `columns` and `rows` describe the result."""
+def sql_facts(tree: JsonObject, result: Result) -> JsonObject:
+    """The same keys as `query_model` gives in its facts."""
     if tree.get("error"):
         return {}
     top = tree["statements"][0]["node"]
-    selects, tables, ctes, partial = [], [], set(), False
+    selects, tables, ctes, partial, unions = [], [], set(), False, False
     for node in nodes(top):
         kind = node.get("type")
         if kind == "SELECT_NODE":
@@ -34,11 +36,12 @@ def sql_facts(tree: JsonObject, columns: list[str], rows: int) -> JsonObject:
             ctes |= {entry["key"].casefold() for entry in node["cte_map"]["map"]}
         elif kind == "BASE_TABLE":
             tables.append(node["table_name"])
+        unions = unions or kind == "SET_OPERATION_NODE"
         if node.get("sample") or node.get("having") or node.get("qualify"):
             partial = True
         elif kind == "LIMIT_MODIFIER":
             limit = _constant(node["limit"] or {})
-            unreached = node in top["modifiers"] and isinstance(limit, int) and rows < limit
+            unreached = node in top["modifiers"] and isinstance(limit, int) and len(result.rows) < limit
             partial = partial or not unreached or bool(node["offset"]) or node["limit_type"] != "ROW_COUNT"
     # The outermost SELECT that aggregates says what was analysed, even under a wrapper that only sorts.
     main = next((s for s in selects if s["group_expressions"] or aggregates(s["select_list"])), None)
@@ -56,12 +59,19 @@ def sql_facts(tree: JsonObject, columns: list[str], rows: int) -> JsonObject:
         "dimensions": [_dimension(group) for group in groups],
         "measures": list(dict.fromkeys(measures)),
     }
-    return facts | ({"layout": _layout(main, groups, partial)} if _describes(main, top, columns) else {})
+    # Subtotals, from a ROLLUP or a UNION, would pass for the largest group.
+    if any(len(select["group_sets"]) > 1 for select in selects) or (unions and main is not top):
+        return facts
+    if main is top and len(main["select_list"]) == len(result.columns):
+        return facts | {"layout": _layout(main, groups, partial)}
+    return facts | {"layout": _layout_by_types(result, partial)}
 
 
-def _describes(main: JsonObject, top: JsonObject, columns: list[str]) -> bool:
-    """Whether the result's rows are this SELECT's groups, with no subtotals among them."""
-    return main is top and len(main["select_list"]) == len(columns) and len(main["group_sets"]) <= 1
+def _layout_by_types(result: Result, partial: bool) -> JsonObject:
+    """For a query around an aggregating one. Nothing is known to add up there, so no share is given."""
+    if len(result.columns) != 2 or is_number(result.columns[0].type):
+        return {}
+    return {"groups": [(0, None)], "figures": [(1, False)], "partial": partial}
 
 
 def _bare(node: Any) -> Any:

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from itertools import chain, islice, zip_longest
 
 from ..sessions.workspace import Workspace
 from .memory import AnalysisInteraction, ConversationMemory
 from .semantic.catalog import Catalog, catalog_of
-from .semantic.expressions import references
+from .semantic.expressions import fits
+from .semantic.memo import kept_with_first
 from .semantic.model import Dimension, Measure, Model
 from .semantic.phrasing import grouping_label, measure_label, scope_label, spoken
 from .semantic.query import Condition, Grouping, Query
@@ -95,12 +95,12 @@ def _was_done(query: Query, done: dict[frozenset[str], list[AnalysisInteraction]
     )
 
 
-@lru_cache(maxsize=1024)
+@kept_with_first
 def _measure(model: Model, name: str) -> Measure | None:
     return model.measure(name)
 
 
-@lru_cache(maxsize=256)
+@kept_with_first
 def _starters(catalog: Catalog, model: Model) -> tuple[str, ...]:
     return tuple(_offer(catalog, _everything(model), ConversationMemory()))
 
@@ -131,7 +131,7 @@ def _following(model: Model, last: AnalysisInteraction, memory: ConversationMemo
     yield from (_query(model, other, seen[0]) for other in menu.measures if seen and other != measure)
 
 
-@lru_cache(maxsize=256)
+@kept_with_first
 def _everything(model: Model) -> tuple[Query, ...]:
     """Each measure by each grouping, starting with a varied few."""
     menu = _menu(model)
@@ -143,7 +143,7 @@ def _everything(model: Model) -> tuple[Query, ...]:
     return (*grouped[: _TRIED - 1], wholes[-1], *grouped[_TRIED - 1 :], *wholes[:-1])
 
 
-@lru_cache(maxsize=256)
+@kept_with_first
 def _menu(model: Model) -> _Menu:
     rows = model.stored.rows
     own = [(d, d.column) for d in model.dimensions if d.column and not d.join and d.column.distinct]
@@ -152,7 +152,7 @@ def _menu(model: Model) -> _Menu:
     automatic = [model.automatic("average" if mean else "total", d) for mean, d in quantities[:_CHOICES]]
     measures = [m for m in (*model.measures, *automatic) if m and _is_safe(model, m)][:_CHOICES]
     categories = [
-        (column.distinct > _FEW_GROUPS * 2, column.distinct == rows, column.nulls > rows / 2, position, d)
+        (column.distinct == rows, column.nulls > rows / 2, column.distinct > _FEW_GROUPS, position, d)
         for position, (d, column) in enumerate(own)
         if d.kind in ("category", "flag") and 1 < column.distinct <= max(rows / 2, min(rows, _FEW_GROUPS * 2))
     ]
@@ -171,11 +171,11 @@ def _by_time(dimension: Dimension) -> Grouping:
 
 def _is_safe(model: Model, measure: Measure) -> bool:
     """Whether it is sure to run. A file's SQL may name a column or need a key that its table has lost."""
-    columns = {("", column.name.casefold()) for column in model.stored.columns}
-    return references(measure.sql or (measure.of.sql if measure.of else "")) <= columns
+    sql = measure.sql or (measure.of.sql if measure.of else "")
+    return not sql or fits(sql, {column.name.casefold(): column.type for column in model.stored.columns})
 
 
-@lru_cache(maxsize=2048)
+@kept_with_first
 def _question(catalog: Catalog, query: Query) -> str | None:
     """The first wording that reads back as this very query."""
     table, measure = spoken(query.model.name), query.measures[0]
@@ -189,7 +189,7 @@ def _question(catalog: Catalog, query: Query) -> str | None:
             text = f"top {query.limit} {plural(group)} by {figure}"
         else:
             text = f"{figure} by {group}" if group else figure
-        for question in (capital(f"{text}{scope}"), capital(f"{text} in {table}{scope}")):
-            if read_at_once(catalog, question) == query:
+        for place in ("", f" in {table}", f" in the {table} table"):
+            if read_at_once(catalog, question := capital(text + place + scope)) == query:
                 return question
     return None

@@ -5,6 +5,7 @@ from decimal import Decimal, InvalidOperation
 from typing import Any
 
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|~#!&$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|@")
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _LABEL_CHARS = 80
 
 
@@ -17,11 +18,11 @@ def to_number(cell: Any) -> Decimal | None:
     return number if number.is_finite() else None
 
 
-def figure(number: Decimal, unit: str | None = None, *, exact: bool = False) -> str:
-    """Two decimals, or four digits of a small number. An exact figure keeps up to six decimals."""
-    size = abs(number)
+def figure(number: Decimal, unit: str | None = None, *, exact: bool = False, cents: bool = False) -> str:
+    """Two decimals, or four digits of a small number. `exact` keeps up to six, and `cents` at least two."""
+    size = number.copy_abs()
     if size == size.to_integral_value():
-        text = f"{size:,.0f}" if size < 10**24 else f"{size:.6g}"
+        text = f"{size:,.{2 if cents else 0}f}" if size < 10**39 else f"{size:.6g}"
     elif size < Decimal("0.000001"):
         text = f"{size:.4g}"
     else:
@@ -49,7 +50,7 @@ def shorten(text: str, limit: int) -> str:
 
 def escape(text: str) -> str:
     """Text that Markdown shows as it is, in a sentence or a table's cell."""
-    return _MARKDOWN.sub(lambda match: "\\" + match[0], " ".join(text.split()))
+    return _MARKDOWN.sub(lambda match: "\\" + match[0], " ".join(_CONTROLS.sub(" ", text).split()))
 
 
 def capital(text: str) -> str:

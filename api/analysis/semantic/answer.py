@@ -11,7 +11,8 @@ from ...utils.results import Result, Row
 from ...utils.tools import ToolOutput
 from ..sql_text import is_number
 from ..wording import capital, escape, figure, label, to_number
-from .phrasing import WORDING, Wording, grouping_label, measure_label, scope_label
+from .model import COUNT
+from .phrasing import WORDING, Wording, grouping_label, measure_label, scope_label, spoken
 from .query import Query, compile_query
 from .reading import read
 from .tool import run_query
@@ -44,6 +45,8 @@ async def answer_plainly(context: ToolContext, language: str) -> PlainAnswer | N
     wording = WORDING.get(language, WORDING["en"])
     paragraphs = _Answer(query, output.result, wording).paragraphs()
     paragraphs += [wording.tie] if tied else []
+    gapped = {m.of.name: m.of.column.nulls for m in query.measures if m.of and m.of.column}
+    paragraphs += [wording.blanks.format(column=escape(name)) for name, nulls in gapped.items() if nulls]
     paragraphs.append(f"*{wording.no_model.format(table=escape(query.model.table))}*")
     return PlainAnswer("\n\n".join(paragraphs), query.arguments(), output)
 
@@ -64,7 +67,8 @@ class _Answer:
 
     def paragraphs(self) -> list[str]:
         query, rows, wording = self.query, self.result.rows, self.wording
-        measures = [escape(measure_label(measure, wording)) for measure in query.measures]
+        rows_of = wording.rows_of.format(spoken(query.model.table))
+        measures = [escape(rows_of if m == COUNT else measure_label(m, wording)) for m in query.measures]
         groups = [escape(grouping_label(query, grouping, wording)) for grouping in query.groupings]
         scope = escape(scope_label(query, wording))
         scope = f" {scope}" if scope else ""
@@ -114,4 +118,6 @@ class _Answer:
         number = to_number(cell) if is_number(self.result.columns[position].type) else None
         if number is None or is_name:
             return label(cell, blank=self.wording.none)
-        return figure(number, measure.unit, exact=measure.aggregate in ("total", "min", "max"))
+        column = (to_number(row[position]) for row in self.result.rows[:_TABLE_ROWS])
+        cents = any(other and other != other.to_integral_value() for other in column)
+        return figure(number, measure.unit, exact=measure.aggregate in ("total", "min", "max"), cents=cents)

@@ -17,13 +17,10 @@ from .words import Words, words
 _KINDS: dict[str, Kind] = {"category": "category", "date": "date", "number": "quantity", "boolean": "flag"}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Catalog:
-    """Compared by its signature alone, so that it can be the key of a cache."""
-
-    signature: str
-    tables: Sequence[SessionTable] = field(compare=False)
-    files: Sequence[SemanticFile] = field(compare=False)
+    tables: Sequence[SessionTable]
+    files: Sequence[SemanticFile]
 
     @cached_property
     def _built(self) -> tuple[tuple[Model, ...], tuple[str, ...]]:
@@ -63,14 +60,20 @@ class Catalog:
         return found[0] if len(found) == 1 else None
 
 
+@dataclass(frozen=True)
+class _Signed:
+    signature: str
+    catalog: Catalog = field(compare=False)
+
+
 def catalog_of(workspace: Workspace) -> Catalog:
-    return _kept(Catalog(workspace.signature, workspace.tables, workspace.semantic_files))
+    return _kept(_Signed(workspace.signature, Catalog(workspace.tables, workspace.semantic_files)))
 
 
 @lru_cache(maxsize=64)
-def _kept(catalog: Catalog) -> Catalog:
-    """The first of all equal catalogs, which has its models built already."""
-    return catalog
+def _kept(signed: _Signed) -> Catalog:
+    """The first catalog with this signature, which has its models built already."""
+    return signed.catalog
 
 
 def _columns(table: Table, join: Join | None = None) -> Iterable[Dimension]:
@@ -114,19 +117,11 @@ class _Builder:
             if join := self._join(join_spec, table):
                 self._joins[join.name.casefold()] = join
                 dimensions += _columns(join.stored, join)
-        by_name = {dimension.name.casefold(): dimension for dimension in dimensions}
-        columns = dict(by_name)
-        for member in filter(self._has_its_joins, spec.dimensions):
-            if dimension := self._dimension(member, columns):
-                old = (member.column or member.name).casefold()
-                if not member.sql and old in by_name and not by_name[old].place:
-                    del by_name[old]
-                by_name[member.name.casefold()] = dimension
         model = Model(
             spec.name,
             table.name,
             table.stored,
-            tuple(by_name.values()),
+            self._described(dimensions),
             joins=tuple(self._joins.values()),
             description=spec.description,
             synonyms=spec.synonyms,
@@ -161,11 +156,25 @@ class _Builder:
             self._note(member.place, f"it needs the join {min(lost)}, which does not work")
         return not lost
 
+    def _described(self, automatic: list[Dimension]) -> tuple[Dimension, ...]:
+        """A described column keeps its place in the order. A dimension hides a column of its name."""
+        columns = {dimension.name.casefold(): dimension for dimension in automatic}
+        found = (
+            self._dimension(member, columns) for member in filter(self._has_its_joins, self._spec.dimensions)
+        )
+        described = [dimension for dimension in found if dimension]
+        names = {dimension.name.casefold() for dimension in described}
+        ordered: list[Dimension] = []
+        for plain in automatic:
+            same = [d for d in described if d.column is plain.column and d.join is plain.join]
+            ordered += same or ([] if plain.name.casefold() in names else [plain])
+        return (*ordered, *(dimension for dimension in described if dimension.sql))
+
     def _dimension(self, member: MemberSpec, columns: Mapping[str, Dimension]) -> Dimension | None:
+        if (bare := member.sql.strip('"')) and bare.casefold() in columns:
+            member = replace(member, sql="", column=bare)
         if member.sql:
             base = Dimension(member.name, _KINDS[member.type], sql=member.sql)
-            bare = columns.get(member.sql.strip('"').casefold())
-            base = bare or base
         elif found := columns.get((member.column or member.name).casefold()):
             base = found
         else:

@@ -40,7 +40,7 @@ def _models_of(workspace: Workspace, others: list[SemanticFile], file: SemanticF
         raise fault(
             file.name, f"a semantic file holds {_MAX_EXPRESSIONS} dimensions, measures and joins at most"
         )
-    catalog = Catalog("", workspace.tables, [*others, file])
+    catalog = Catalog(workspace.tables, [*others, file])
     if problems := [problem for problem in catalog.problems if problem.startswith(f"{file.name}, line ")]:
         raise BadFile(problems[0])
     return [model for model in catalog.models if model.name in {spec.name for spec in specs}]

@@ -64,14 +64,18 @@ class ConditionReader:
 
     def _is_plainly_no_value(self, start: int) -> bool:
         """Saves asking the database about `for each site`, `in 2025` and `in expenses`."""
-        if self.found is not None or self._listed(start):
+        if self.found is not None:
             return False
-        word = self.words[start] if start < len(self.words) else ""
-        timed = (self.model.dates or self._years()) and (period(word) or word in PARTS_OF_A_YEAR)
-        ends_with_table = any(
-            end == len(self.words) for end, _ in self.model.own_names.starting(self.words, start)
-        )
-        return bool(timed or ends_with_table or word in ("each", "every", "total"))
+        after_table = [
+            self.words[end : end + 1] for end, _ in self.model.own_names.starting(self.words, start)
+        ]
+        if ("table",) in after_table:
+            return True
+        first, second = (*self.words[start : start + 2], "", "")[:2]
+        timed = period(first) or (first in PARTS_OF_A_YEAR and _is_year(second))
+        dated = timed and (self.model.dates or self._years())
+        is_table = any(after in ((), ("where",)) for after in after_table)
+        return bool(dated or is_table or first in ("each", "every")) and not self._listed(start)
 
     def _listed(self, start: int) -> bool:
         return any(self.words[start:end] in self.model.values for end in self._ends(start))

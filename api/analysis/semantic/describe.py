@@ -1,11 +1,10 @@
 """The models, told to Gemini and to an MCP client."""
 
-from functools import lru_cache
-
 from ...events import JsonObject
 from ...sessions.workspace import Workspace
 from ..wording import shorten
 from .catalog import Catalog, catalog_of
+from .memo import kept_with_first
 from .model import GRAINS, Dimension, Measure, Model
 from .query import Writer
 
@@ -30,7 +29,7 @@ def prompt_text(workspace: Workspace) -> str:
     return _prompt_text(catalog_of(workspace)) if workspace.tables else ""
 
 
-@lru_cache(maxsize=64)
+@kept_with_first
 def _prompt_text(catalog: Catalog) -> str:
     if not catalog.files:
         return _AUTOMATIC

@@ -1,9 +1,11 @@
 """The names inside a semantic file's SQL expressions."""
 
-from collections.abc import Collection, Iterator
+import re
+from collections.abc import Collection, Iterator, Mapping
 
-from ..sql_text import RESERVED, name_sql, pieces
+from ..sql_text import RESERVED, is_number, name_sql, pieces
 
+_COMPARED_WITH_TEXT = re.compile(r"(not)?(=|!=|<>|i?like|in\()'")
 _NOT_COLUMNS = frozenset({"filter", "over", "between", "interval", "partition", "escape"})
 
 
@@ -28,6 +30,22 @@ def _unquoted(text: str) -> str:
 def references(sql: str) -> set[tuple[str, str]]:
     """Each column that `sql` seems to read, with the table written before it, if any."""
     return {(table, name) for _, table, name in _names(pieces(sql)) if table or name not in _NOT_COLUMNS}
+
+
+def fits(sql: str, types: Mapping[str, str]) -> bool:
+    """Whether `sql` reads only these columns, and treats as text just those that are. It errs towards no."""
+    parts = [part for part in pieces(sql.casefold()) if not part.isspace()]
+    for position, table, name in _names(parts):
+        if not table and name in _NOT_COLUMNS:
+            continue
+        if table or name not in types:
+            return False
+        before, after = "".join(parts[:position]), "".join(parts[position + 1 : position + 6])
+        counted = before.endswith(("count(", "count(distinct")) or after.startswith(("isnull", "isnotnull"))
+        as_text = _COMPARED_WITH_TEXT.match(after) is not None
+        if not (counted or (types[name] == "VARCHAR" if as_text else is_number(types[name]))):
+            return False
+    return True
 
 
 def qualified(sql: str, table: str, clashing: Collection[str]) -> str:

@@ -74,7 +74,7 @@ class Grammar:
     ) -> Iterator[tuple[int, Reading]]:
         measures = [found for at in v.THE.skipped(self._words, start) for found in self._measure(at)]
         if counts:
-            measures += [(end, self._model.count, named) for end, named in self._rows(start)]
+            measures += self._counted(start)
         for end, measure, named in measures:
             query = replace(base.query, measures=(measure,), order_by=measure, descending=side == "top")
             yield end, Reading(replace(query, limit=limit), named)
@@ -102,8 +102,7 @@ class Grammar:
                 yield after, model.count, True
         for after in v.HOW_MANY.ends(words, start):
             for at in v.THE.skipped(words, after):
-                yield from ((end, model.count, named) for end, named in self._rows(at))
-                yield from self._distinct(at)
+                yield from self._counted(at)
         for after, aggregate in v.AGGREGATE.starting(words, start):
             places = {at for of in v.OF.skipped(words, after) for at in v.THE.skipped(words, of)}
             owned = {end for at in places for end, _ in model.own_names.starting(words, at)}
@@ -118,12 +117,24 @@ class Grammar:
             yield from ((end, measure) for end, measure in defined.items() if measure.additive)
         in_time = {"latest": "max", "earliest": "min"}.get(aggregate)
         for end, dimension in self._model.dimension_names.starting(self._words, start):
-            # Once a file defines "revenue", a column of that name no longer says what revenue is.
-            hidden = end in defined and defined[end].of is not dimension
+            hidden = end in defined and (aggregate == "total" or not defined[end].is_sum_of(dimension))
             if hidden or (in_time and dimension.kind not in ("date", "year")):
                 continue
             if measure := self._model.automatic(in_time or aggregate, dimension):
                 yield end, measure
+
+    def _counted(self, start: int) -> Iterator[tuple[int, Measure, bool]]:
+        """What follows "how many". A file's definition of the word comes before any of ours."""
+        model = self._model
+        defined = dict(model.measure_names.starting(self._words, start))
+        for end, measure in defined.items():
+            if measure.sql.lower().startswith("count") or measure.aggregate in ("count", "distinct"):
+                yield end, measure, bool(model.own_names.find(self._words[start:end]))
+        ours = [(end, model.count, named) for end, named in self._rows(start)] + list(self._distinct(start))
+        yield from (found for found in ours if found[0] not in defined)
+        for end, measure in self._of(start, "total"):
+            if self._words[end - 1] in v.COUNTED_UNITS:
+                yield end, measure, False
 
     def _rows(self, start: int) -> Iterator[tuple[int, bool]]:
         yield from ((end, False) for end in v.ROWS.ends(self._words, start))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ...ingest.manifest import Column, Table
+from ..sql_text import pieces
 from .roles import Kind
 from .words import Names, Words, words
 
@@ -18,6 +19,8 @@ AGGREGATES = {
     "distinct": "count(DISTINCT {})",
 }
 _PREFIXES = {"sum": "total", "avg": "average", "mean": "average", "minimum": "min", "maximum": "max"}
+_SUM = r"(sum|count|count_if)@(filter@)?([*/][\d.]+)?"
+"""A sum whose brackets have become @, perhaps scaled."""
 _PREFIXED = re.compile(r"(?:count[_ (]+(?=distinct))?([a-z]+)[_ (:.](.+)", re.DOTALL | re.IGNORECASE)
 
 
@@ -67,15 +70,19 @@ class Measure:
     synonyms: tuple[str, ...] = ()
     place: str = ""
 
+    def is_sum_of(self, dimension: Dimension) -> bool:
+        summed = ("sum", *words(dimension.column.name if dimension.column else dimension.sql))
+        return self.of is dimension or words(self.sql) == summed
+
     @property
     def additive(self) -> bool:
         """Its values for groups add up to its value for the whole."""
         if self.aggregate:
             return self.aggregate in ("count", "total")
-        outer = self.sql.lower()
+        outer = "".join("x" if piece[0] in "'\"" else piece for piece in pieces(self.sql.lower()))
         while (flatter := re.sub(r"\((?!\s*distinct\b)[^()]*\)", "@", outer)) != outer:
             outer = flatter
-        return re.fullmatch(r"(sum|count|count_if) ?@( ?filter ?@)?", outer) is not None
+        return re.fullmatch(rf"{_SUM}([-+]{_SUM})*", outer.replace(" ", "")) is not None
 
 
 COUNT = Measure("count", "count")
@@ -169,6 +176,12 @@ class Model:
         # A joined row repeats for each of ours that points at it.
         if of.join or not (of.kind == "quantity" or aggregate == "distinct" or ordered):
             return None
+        # Once a file defines "revenue", a column of that name no longer says what revenue is.
+        for defined in self.measure_names.find(words(of.name)):
+            if aggregate == "total" and defined.additive:
+                return defined
+            if of.kind == "quantity" and not defined.is_sum_of(of):
+                return None
         snake = "_".join(words(of.name))
         plain = snake.isidentifier() and self.dimension(snake) is of
         name = f"{aggregate}_{snake if plain else of.name}"

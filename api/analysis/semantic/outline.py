@@ -56,14 +56,15 @@ def read_outline(file: str, text: str) -> Node:
 
     if len(text) > MAX_CHARS:
         raise fault(file, f"a semantic file holds {MAX_CHARS:,} characters at most")
+    loader = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader
     try:
-        return _Reader(file, yaml.parse(text.removeprefix("\ufeff"), yaml.SafeLoader)).document()
+        return _Reader(file, yaml.parse(text.removeprefix("\ufeff"), loader)).document()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         begun = f", {error.context} from line {error.context_mark.line + 1}" if error.context_mark else ""
         raise fault(f"{file}, line {line}", f"this is not valid YAML ({error.problem}{begun})") from None
     except yaml.reader.ReaderError as error:
-        line = text.count("\n", 0, error.position) + 1
+        line = text.count("\n", 0, text.find(chr(max(int(error.character), 0)))) + 1
         raise fault(f"{file}, line {line}", "this holds a control character, so it is not YAML") from None
 
 

@@ -24,6 +24,8 @@ class Wording:
     none: str
     highest: str
     lowest: str
+    rows_of: str
+    blanks: str
     no_rows: str
     cut: str
     tie: str
@@ -63,6 +65,8 @@ ENGLISH = Wording(
     none="none",
     highest="Highest: {names}, with {value}.",
     lowest="Lowest: {names}, with {value}.",
+    rows_of="number of rows in {}",
+    blanks="Rows with no {column} are left out.",
     no_rows="No rows with a value match.",
     cut="These are the first {rows} rows. The result has them all.",
     tie="The last place is tied with at least one more that is not shown.",
@@ -102,6 +106,8 @@ TAGALOG = Wording(
     none="wala",
     highest="Pinakamataas: {names}, na may {value}.",
     lowest="Pinakamababa: {names}, na may {value}.",
+    rows_of="bilang ng mga row sa {}",
+    blanks="Hindi kasama ang mga row na walang {column}.",
     no_rows="Walang tumutugmang row na may laman.",
     cut="Ito ang unang {rows} na row. Nasa resulta ang lahat.",
     tie="May katabla ang huling puwesto na hindi ipinapakita.",

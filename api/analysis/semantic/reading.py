@@ -1,12 +1,12 @@
 """The one query that a plain question means, if there is exactly one."""
 
 import re
-from functools import lru_cache
 
 from ...sessions.workspace import Workspace
 from .catalog import Catalog, catalog_of
 from .conditions import LOOK_UP, Found
 from .grammar import Grammar, Reading, TooManyReadings
+from .memo import kept_with_first
 from .model import Dimension, Model
 from .query import Query, Writer, compile_query, joins_for
 from .words import Words, words
@@ -27,7 +27,7 @@ def _readings(catalog: Catalog, question: str, found: Found | None) -> list[Read
         return []
 
 
-@lru_cache(maxsize=2048)
+@kept_with_first
 def _from_profiles(catalog: Catalog, question: str) -> Query | dict[Model, frozenset[str]] | None:
     """The query, or else the phrases that each model's table has to be asked about."""
     readings = _readings(catalog, question, None)
@@ -40,8 +40,14 @@ def _from_profiles(catalog: Catalog, question: str) -> Query | dict[Model, froze
 
 def _only(readings: list[Reading]) -> Query | None:
     """A reading that names its table beats those that do not. Readings with the same SQL are one."""
-    named = {reading.query.model for reading in readings if reading.names_model}
-    queries = dict.fromkeys(r.query for r in readings if not named or r.query.model in named)
+    named = {
+        reading.query.model: len(reading.query.conditions) for reading in readings if reading.names_model
+    }
+    # With one filter more, a reading takes that same word for a stored value, and is a true rival.
+    fewest = min(named.values(), default=-1)
+    queries = dict.fromkeys(
+        r.query for r in readings if r.query.model in named or len(r.query.conditions) > fewest
+    )
     if len(queries) > 1 and len({repr(compile_query(query)) for query in queries}) > 1:
         return None
     return next(iter(queries), None)

@@ -58,6 +58,7 @@ AGGREGATE = Phrases(
 HOW_MANY = Phrases("how many|number of|total number of|count of|count|total count of|ilan|ilang|bilang ng")
 COUNT = Phrases("count|row count|record count|total count|bilang")
 ROWS = Phrases("rows|records|entries|row|record")
+COUNTED_UNITS = frozenset({"hours", "minutes", "units"})
 DISTINCT = Phrases("distinct|different|unique")
 RANK = Phrases({"top": "top|nangungunang", "bottom": "bottom"})
 RANKED_BY = Phrases("by|ranked by|based on|in terms of|ayon sa")
