@@ -17,17 +17,27 @@ _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.:/#+-]{3,62}[A-Za-z0-9]")
 
 
 async def mentions(
-    workspace: Workspace, question: str, *, ignore: Collection[str], as_typed: Collection[str], limit: int
+    workspace: Workspace,
+    question: str,
+    *,
+    ignore: Collection[str],
+    weak: Collection[str],
+    as_typed: Collection[str],
+    limit: int,
 ) -> list[Match]:
-    """In one query. Words in `ignore` are not looked for, and those in `as_typed` are taken for no typo."""
+    """In one query. A `weak` word counts only in a value named in full, and one in `as_typed` is no typo."""
     places = text_columns(workspace)
     question = re.sub(r"['’]s\b", "", storable(question))
-    words = [word for word in dict.fromkeys(words_of(question)) if word not in ignore][:_WORDS]
+    # In capitals, "OR" and "IT" are likelier to be a state and a department.
+    shouted = [] if question.isupper() else words_of(" ".join(re.findall(r"\b[A-Z]{2,}\b", question)))
+    typed = [word for word in dict.fromkeys(words_of(question)) if word not in ignore or word in shouted]
     # The 5 of "top 5" helps to pick "Phase 5", but is no reason to list it.
-    strong = sum(1 << n for n, word in enumerate(words) if len(word.encode()) > (2 if word.isdigit() else 1))
-    if not places or not strong:
+    telling = [w for w in typed if w not in weak and len(w.encode()) > (2 if w.isdigit() else 1)][:_WORDS]
+    words = list(dict.fromkeys([*telling, *typed]))[: 2 * _WORDS]
+    if not places or not words:
         return []
-    suspects = [word for word in words if word.isalpha() and 5 <= len(word) <= 40 and word not in as_typed]
+    strong = (1 << len(telling)) - 1
+    suspects = [word for word in telling if word.isalpha() and 5 <= len(word) <= 40 and word not in as_typed]
     ids = [text.lower() for text in _ID.findall(question) if re.search("[0-9]", text)][:_WORDS]
     rows = (await workspace.fetch(_query(places, words, strong, suspects[:_WORDS_WITH_TYPOS], ids))).rows
     # "Francis Gays" accounts for "francis", so the other Francises are noise.
@@ -40,7 +50,7 @@ def _query(
     places: Sequence[Place], words: Sequence[str], strong: int, suspects: Sequence[str], ids: Sequence[str]
 ) -> str:
     known = index(places, "word_list")
-    typed = ", ".join(f"({literal(word)}, {1 << n}, 0)" for n, word in enumerate(words))
+    typed = ", ".join(f"({literal(word)}, {1 << n}::BIGINT, 0)" for n, word in enumerate(words))
     near = [f"FROM (VALUES {typed}) AS t(word, bit, cost)"] + [
         f"""SELECT word, {1 << words.index(word)}, cost FROM (
             SELECT word, {typos(word, 1 if len(word) < 9 else 2)} AS cost FROM {known}
@@ -50,7 +60,8 @@ def _query(
     ]
     entries = [
         f"""SELECT db, tbl, col, key, value, n, mask, cost, least(covered / letters, 1) AS share
-        FROM {index(places, "word_values")} JOIN hits USING (key)"""
+        FROM {index(places, "word_values")} JOIN hits USING (key)
+        WHERE mask & {strong} > 0 OR covered >= letters"""
     ]
     for place in places:
         if ids and is_code(place.column):
@@ -62,7 +73,7 @@ def _query(
             SELECT key, bit_or(bit) AS mask, max(cost) AS cost, sum(length(word)) AS covered
             FROM (SELECT DISTINCT key, word, bit, cost FROM {index(places, "word_postings")}
                 JOIN ({union(near)}) USING (word))
-            GROUP BY key HAVING mask & {strong} > 0
+            GROUP BY key
         ),
         entries AS MATERIALIZED ({union(entries)}),
         best AS (

@@ -25,7 +25,8 @@ class Trait:
 
     column: str
     value: str
-    always: bool
+    share: float
+    """The part of those rows that have it. Only a count of every row can make it 1."""
 
 
 def condition(match: Match) -> str:
@@ -59,15 +60,18 @@ async def traits_of(workspace: Workspace, matches: Sequence[Match]) -> list[tupl
         for place, members in places.items()
         if others[place]
     ]
-    usual: list[dict[Column, tuple[str, float]]] = [{} for _ in matches]
+    usual: list[dict[Column, Trait]] = [{} for _ in matches]
     for number, sample in (await workspace.fetch(union(samples), max_kb=8000)).rows if samples else ():
         match = matches[number]
         cells = zip(*json.loads(sample), strict=True)
         for column, values in zip(others[match.table, match.column], cells, strict=True):
             if counts := Counter(value for value in values if value and value.strip()):
                 value = min(counts, key=lambda candidate: (-counts[candidate], candidate))
-                usual[number][column] = (value, counts[value] / len(values))
-    return [_best(match, own, usual) for match, own in zip(matches, usual, strict=True)]
+                share = min(counts[value] / len(values), 1 if match.count <= _SAMPLE else 0.99)
+                usual[number][column] = Trait(column.name, " ".join(value.split()), share)
+    return [
+        _best(own, usual, tables[match.table].stored.rows) for match, own in zip(matches, usual, strict=True)
+    ]
 
 
 def _telling(table: Table, own: str) -> list[Column]:
@@ -100,17 +104,17 @@ def _sample(table: str, columns: Sequence[Column], members: dict[int, Match]) ->
     )
 
 
-def _best(
-    match: Match, own: dict[Column, tuple[str, float]], everyone: Sequence[dict[Column, tuple[str, float]]]
-) -> tuple[Trait, ...]:
+def _best(own: dict[Column, Trait], everyone: Sequence[dict[Column, Trait]], rows: int) -> tuple[Trait, ...]:
     """Values that most of its rows have, and first those that the other matches lack."""
 
     def is_shared(column: Column) -> bool:
-        return all(other.get(column, ("",))[0] == own[column][0] for other in everyone)
+        return all(column in other and other[column].value == own[column].value for other in everyone)
 
-    ranked = sorted(own, key=lambda column: (is_shared(column), column.type != "VARCHAR"))
-    chosen = [column for column in ranked if own[column][1] > 0.5]
-    return tuple(
-        Trait(column.name, " ".join(own[column][0].split()), own[column][1] == 1 and match.count <= _SAMPLE)
-        for column in (chosen[:_TRAITS] or ranked[:1])
+    def is_commonplace(column: Column) -> bool:
+        return any(value == own[column].value and count > 0.9 * rows for value, count in column.common)
+
+    ranked = sorted(
+        own, key=lambda column: (is_commonplace(column), is_shared(column), column.type != "VARCHAR")
     )
+    chosen = [column for column in ranked if own[column].share > 0.5 and not is_commonplace(column)]
+    return tuple(own[column] for column in chosen[:_TRAITS] or ranked[:1])

@@ -13,6 +13,7 @@ from .vocabulary import ASKING, both
 _LONGEST_REPLY = 600
 _MEANT = (*PLACES, "word")
 _EVERYDAY = both("everyday")
+_POINTING = frozenset(tuple(phrase.split("-")) for phrase in both("pointing"))
 
 
 class SelectionStrategy(Enum):
@@ -91,6 +92,8 @@ def read_reply(reply: str, options: Sequence[Any]) -> Reading:
         return _by_name(named, reply, 1.0)
     if _is_cancelling(said):
         return Cancelled()
+    if len(said) == 1 and said[0].kind not in _MEANT and (named := names.with_value(said[0].words)):
+        return _by_name(named, reply, 0.8)  # "OR" is also a state
     return _phrase(tokens, names, len(options)) if said else None
 
 
@@ -128,8 +131,7 @@ def _wish(tokens: Sequence[Token], names: Names, count: int) -> Reading:
     rest = [t for t in tokens if t.kind in _MEANT and t not in places and t.text not in names.field_names]
     foreign = [token for token in rest if _is_foreign(token, names)]
     if foreign and not (places and _is_chatter(tokens, foreign)):
-        is_typo = not places and all(t.text not in ASKING and names.nearly_knows(t.text) for t in foreign)
-        return Unclear() if is_typo else None
+        return Unclear() if not places and _is_misnamed(tokens, foreign, names) else None
     words = [token.text for token in rest if token not in foreign]
     fitting = names.fitting(words) if words else set()
     if any(token.kind == "vague" for token in tokens) and not (words and not places and len(fitting) == 1):
@@ -187,6 +189,15 @@ def _is_foreign(token: Token, names: Names) -> bool:
     if token.kind != "word" or token.text in names.field_names:
         return False
     return not (names.with_phrase([token.text]) if token.text in ASKING else names.knows(token.text))
+
+
+def _is_misnamed(tokens: Sequence[Token], foreign: Sequence[Token], names: Names) -> bool:
+    """Whether unknown words are still aimed at the list: a typo, or "the one in" a place that it lacks."""
+    if any(token.text in ASKING for token in foreign):
+        return False
+    pairs = {(first.text, second.text) for first, second in pairwise(tokens)}
+    is_pointing = len(foreign) <= 2 and not pairs.isdisjoint(_POINTING)
+    return is_pointing or all(names.nearly_knows(token.text) for token in foreign)
 
 
 def _is_chatter(tokens: Sequence[Token], foreign: Sequence[Token]) -> bool:

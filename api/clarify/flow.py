@@ -17,7 +17,7 @@ from .detector import Cancelled, Reading, SelectionDetector, Unclear, read_reply
 from .language import Language, language_of
 from .lookup import is_request, look_up, schema_words
 from .question import Question, ask, forget, pending, remember
-from .vocabulary import ASKING, COMMON, both
+from .vocabulary import ASKING, COMMON, GRAMMAR, both
 from .wording import escape, objection, rows_found, wording
 
 logger = logging.getLogger("tanong")
@@ -122,7 +122,7 @@ async def _carry_on(context: ToolContext, question: Question, places: Sequence[M
         return await _rows(context, places[0], question.language)
     note = [
         f"You asked which {_quoted(question.term)} the user means. Answer their question for their choice "
-        "alone, and do not ask again. It is stored as:",
+        "alone, and do not ask about it again. It is stored as:",
         *(f"- {_described(match)}: WHERE {condition(match)}" for match in present[:_PLACES_IN_NOTE]),
     ]
     return Proceed(question.original_query, "\n".join(note))
@@ -152,7 +152,8 @@ async def matching_values(context: ToolContext) -> str:
         matches = await mentions(
             context.workspace,
             context.question,
-            ignore=COMMON,
+            ignore=GRAMMAR,
+            weak=COMMON,
             as_typed=schema_words(context.workspace) | both("everyday"),
             limit=_VALUES_IN_PROMPT,
         )

@@ -57,6 +57,9 @@ class Names:
         """The options whose whole name is these words."""
         return _having(self._name_words, lambda name: bool(name) and "".join(name) == "".join(words))
 
+    def with_value(self, words: Sequence[str]) -> set[int]:
+        return _having(self._field_words, lambda field: field == words)
+
     def with_phrase(self, words: Sequence[str]) -> set[int]:
         """The options with these words side by side in their name, or failing that in another field."""
         phrase = f" {' '.join(words)} "

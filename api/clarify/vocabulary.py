@@ -13,6 +13,8 @@ class Vocabulary:
     labels: str
     """What stands before a number that is a place in the list."""
     articles: str
+    pointing: str
+    """Two words that begin the description of an option."""
     filler: str
     """What people put around a choice without changing it."""
     negations: str
@@ -40,6 +42,7 @@ ENGLISH = Vocabulary(
     "next-to-last last-but-one second-from-the-bottom second-from-last penultimate",
     labels="number num nr option choice item entry",
     articles="the that this",
+    pointing="the-one that-one",
     filler="""them these those tell said about more-about details info rows-for rows-of records-for
         records-of data-for first-name last-name surname lol haha hehe a an i id ill im me my we us you it
         its is was be thats want wanted like would will need mean meant think guess believe choose pick
@@ -90,6 +93,7 @@ TAGALOG = Vocabulary(
     next_to_last="pangalawa-sa-huli ikalawa-sa-huli pangalawa-sa-dulo bago-ang-huli",
     labels="numero bilang opsyon",
     articles="yung ung iyong yong ang si",
+    pointing="yung-nasa yung-taga yung-sa",
     filler="""po ho opo oo sige na lang lamang nalang naman nga ba pala yata ata siguro kasi eh ay daw ko mo
         ako akin sa ng nasa taga kay ni yan iyan yun yon iyon ito eto siya sya gusto piliin pili pipiliin
         pinili paki pakita ipakita pakipakita patingin tingnan kunin salamat listahan ibig sabihin hinahanap
@@ -117,4 +121,5 @@ def both(kind: str) -> frozenset[str]:
 
 
 ASKING = both("questions") | both("analysis")
-COMMON = ASKING | both("grammar") | both("filler") | both("articles")
+GRAMMAR = both("grammar") | both("articles") | both("questions")
+COMMON = ASKING | GRAMMAR | both("filler")

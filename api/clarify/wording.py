@@ -22,7 +22,8 @@ class Wording:
     several_close: str
     place: str
     repeated: str
-    often: str
+    mostly: str
+    sometimes: str
     more: str
     which: str
     out_of_range: str
@@ -43,10 +44,11 @@ class Wording:
 
 ENGLISH = Wording(
     several="I found {count} matches for “{term}”:",
-    several_close="Nothing matches “{term}” exactly. These {count} are close:",
+    several_close="Nothing matches “{term}” exactly. I found {count} close matches:",
     place="{rows} as {column} in {table}",
     repeated="A name is listed once for each place where it appears.",
-    often="often {value}",
+    mostly="mostly {value}",
+    sometimes="{value}, among others",
     more="And {more} more. Add a word to narrow the search.",
     which="Which one do you mean? Reply with its number or its name.",
     out_of_range="The list goes from 1 to {count}.",
@@ -67,10 +69,11 @@ ENGLISH = Wording(
 
 TAGALOG = Wording(
     several="May nakita akong {count} tugma para sa “{term}”:",
-    several_close="Walang eksaktong tugma sa “{term}”. Ito ang {count} pinakamalapit:",
+    several_close="Walang eksaktong tugma sa “{term}”. May {count} malapit na tugma:",
     place="{rows} bilang {column} sa {table}",
     repeated="Nakalista ang isang pangalan sa bawat lugar kung saan ito lumalabas.",
-    often="madalas {value}",
+    mostly="kadalasan {value}",
+    sometimes="{value} at iba pa",
     more="May {more} pang iba. Magdagdag ng salita para paliitin ang listahan.",
     which="Alin? Isagot ang numero o ang pangalan.",
     out_of_range="Mula 1 hanggang {count} lang ang nasa listahan.",
@@ -118,12 +121,14 @@ def objection(say: Wording, reading: Unclear, matches: Sequence[Match]) -> str:
 
 def option_line(say: Wording, places: Sequence[Match], traits: Sequence[Trait]) -> str:
     """`traits` are those of the first place."""
-    told = "; ".join(
-        f"{escape(t.column)}: {escape(t.value) if t.always else say.often.format(value=escape(t.value))}"
-        for t in traits
-    )
+    told = "; ".join(_trait(say, trait) for trait in traits)
     first = f"{escape(places[0].name)}: {_places(say, places[:1])}" + (f" ({told})" if told else "")
     return f"{first}, {_places(say, places[1:])}" if places[1:] else first
+
+
+def _trait(say: Wording, trait: Trait) -> str:
+    template = "{value}" if trait.share == 1 else say.mostly if trait.share > 0.5 else say.sometimes
+    return f"{escape(trait.column)}: {template.format(value=escape(trait.value))}"
 
 
 def closing(say: Wording, matches: Sequence[Match], more: int) -> str:

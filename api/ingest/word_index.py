@@ -13,7 +13,7 @@ compute differently, so a reader may rely on it only to join these tables.
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from ..utils.sql import literal, quote_name
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from ..utils.engine import Connection
 
 _MANY_VALUES = 50_000
-_COLUMNS_A_QUERY = 50
+_CELLS_A_QUERY = 100_000
 _WORTH_COMPRESSING = 300_000
 _CODE = re.compile(r"(?=.*[0-9])[A-Za-z0-9_.:/#+-]+")
 # Letters that Unicode does not see as a plain letter with an accent.
@@ -75,13 +75,10 @@ def is_code(column: Column) -> bool:
 def build(connection: "Connection", tables: Sequence[Table]) -> None:
     """Index the text columns of `tables`, which are profiled, and in the connection's current database."""
     columns = [
-        (table, column)
-        for table in tables
-        for column in table.columns
-        if column.type == "VARCHAR" and column.nulls < table.rows and not is_code(column)
+        (table, [column for column in table.columns if _is_indexed(table, column)]) for table in tables
     ]
-    # Left to itself, DuckDB takes as long to choose a compression as we take to build the index.
-    is_large = sum(column.distinct for _, column in columns) > _WORTH_COMPRESSING
+    # Left to itself, DuckDB spends a good part of the build on choosing a compression.
+    is_large = sum(column.distinct for _, own in columns for column in own) > _WORTH_COMPRESSING
     plain, packed = "USING COMPRESSION uncompressed", "USING COMPRESSION dict_fsst"
     connection.execute(
         f"""
@@ -93,8 +90,7 @@ def build(connection: "Connection", tables: Sequence[Table]) -> None:
         CREATE TABLE word_list (word VARCHAR {plain})
         """
     )
-    for start in range(0, len(columns), _COLUMNS_A_QUERY):
-        values = " UNION ALL ".join(_values(*place) for place in columns[start : start + _COLUMNS_A_QUERY])
+    for values in (source for table, own in columns for source in _sources(table, own)):
         connection.execute(
             f"INSERT INTO word_values SELECT {key_sql('v')}, tbl, col, v, n, "
             f"length(replace({words_sql('v')}, ' ', '')) FROM ({values})"
@@ -108,11 +104,28 @@ def build(connection: "Connection", tables: Sequence[Table]) -> None:
     )
 
 
-def _values(table: Table, column: Column) -> str:
-    name = f"t.{quote_name(column.name)}"
-    place = f"{literal(table.stored_as)} AS tbl, {literal(column.name)} AS col"
-    rows = f"{table.stored_as} AS t WHERE {name} IS NOT NULL"
-    if column.distinct > max(_MANY_VALUES, table.rows // 2):
-        # Grouping would hold the whole column in memory, and save little.
-        return f"SELECT {place}, {name} AS v, 1 AS n FROM {rows}"
-    return f"SELECT {place}, v, n FROM (SELECT {name} AS v, count(*) AS n FROM {rows} GROUP BY 1)"
+def _is_indexed(table: Table, column: Column) -> bool:
+    return column.type == "VARCHAR" and column.nulls < table.rows and not is_code(column)
+
+
+def _sources(table: Table, columns: Sequence[Column]) -> Iterator[str]:
+    """Queries for `tbl, col, v, n`. A small table's columns share them, as planning is most of their cost."""
+    size = max(1, _CELLS_A_QUERY // max(table.rows, 1))
+    for start in range(0, len(columns), size):
+        batch = columns[start : start + size]
+        names = ", ".join(literal(column.name) for column in batch)
+        cells = ", ".join(f"t.{quote_name(column.name)}" for column in batch)
+        picked = (
+            f"unnest([{names}]) AS col, unnest([{cells}]) AS v"
+            if batch[1:]
+            else f"{names} AS col, {cells} AS v"
+        )
+        rows = f"(SELECT {picked} FROM {table.stored_as} AS t) WHERE v IS NOT NULL"
+        head = f"SELECT {literal(table.stored_as)} AS tbl"
+        if batch[1:]:
+            yield f"{head}, col, v, count(*) AS n FROM {rows} GROUP BY col, v"
+        elif batch[0].distinct > max(_MANY_VALUES, table.rows // 2):
+            # Grouping would hold the whole column in memory, and save little.
+            yield f"{head}, col, v, 1 AS n FROM {rows}"
+        else:
+            yield f"{head}, {names} AS col, v, count(*) AS n FROM {rows} GROUP BY v"

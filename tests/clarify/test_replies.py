@@ -26,7 +26,7 @@ PICKS = {
 UNCLEAR = (
     "7|0|-1|1.5|120|1 or 2|1 and 2|1,2|1-2|no. 1 or no. 2|the first or second|francis|gays or santos|santso|both"
     "|lahat|yes|that one|yung isa|not the first one|not gays|2, not 2|I don't know|last 3|wait a second|g"
-    "|the twenty-first"
+    "|the twenty-first|the one in Iloilo|yung taga Baguio"
 )
 CANCELS = (
     "never mind|Nevermind.|nvm|cancel|forget it|none of them|neither|no|no thanks|wag na lang po|hindi po"
@@ -85,6 +85,10 @@ def test_no_attempt(reply):
 )
 def test_names_that_look_like_something_else(names, reply, index):
     assert SelectionDetector.detect(reply, [option(name) for name in names]) == index
+
+
+def test_a_field_value_that_is_also_a_small_word():
+    assert SelectionDetector.detect("OR", [option("Portland", "ME"), option("Portland", "OR")]) == 1
 
 
 def test_the_fuller_call_says_what_it_matched():

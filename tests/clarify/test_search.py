@@ -181,6 +181,12 @@ def test_near_misses(talk, caplog, sql, expected):
     assert not caplog.text
 
 
+def test_common_words_count_where_they_are_a_whole_value(talk_about):
+    talk = talk_about({"a.csv": "status,state\nOpen,OR\nOpen for bids,IN\n"})
+    lines = talk.run(matching_values(talk.context("How many are open in OR?"))).split("\n")[1:]
+    assert sorted(line.split('"')[1] for line in lines) == ["OR", "Open"]
+
+
 def test_a_miss_with_nothing_near_shows_what_the_column_holds(talk):
     assert talk.run(near_misses(talk.workspace, "SELECT count(*) FROM crew WHERE role = 'Welder'")) == [
         {"filter": "\"role\" = 'Welder'", "nearest": [], "common_values": ["Painter", "Mason"]}
