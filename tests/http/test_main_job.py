@@ -69,7 +69,9 @@ def test_text_arrives_before_the_model_has_finished(client, gemini):
 
 def test_every_call_of_a_round_is_answered_in_one_message(client, gemini):
     with_id = {"functionCall": {**sql("SELECT 1")["functionCall"], "id": "call-7"}}
-    gemini.script(calls(with_id, sql("SELECT amout FROM site_costs"), call("teleport"), call("describe_table")))
+    gemini.script(
+        calls(with_id, sql("SELECT amout FROM site_costs"), call("teleport"), call("describe_table"))
+    )
 
     answer = client.ask(with_costs(client), "Do four things")
 

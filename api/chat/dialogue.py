@@ -1,0 +1,136 @@
+"""The loop with the model: a reply, its calls run side by side, their responses, and round again."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Sequence
+
+from ..errors import ModelError
+from ..events import Event, StepStarted, TextDelta, ToolCalled, ToolFailed, ToolReturned
+from ..messages import Call, Message, Text, model_says, user_says
+from ..sessions.context import ToolContext
+from ..utils.tools import ToolOutput, dispatch
+from .exchange import new_id, tool_record
+from .history import answer_calls, strict
+from .model import Model, Refused, Request, Usage
+from .recent import Recent
+from .rounds import Round
+from .tools import TOOLS
+
+
+def outcome_events(call_id: str, output: ToolOutput) -> list[Event]:
+    """A tool's output as the user sees it. For a query, that is its result, with more rows than the model got."""
+    if output.error:
+        return [ToolFailed(call_id, output.error)]
+    shown = output.response
+    if output.result:
+        shown = {key: value for key, value in shown.items() if key != "note"} | output.result.to_json()
+    return [ToolReturned(call_id, shown), *output.events]
+
+
+class Dialogue:
+    def __init__(
+        self, model: Model, context: ToolContext, system: str, recent: Recent, interests: Sequence[str]
+    ):
+        self.messages: list[Message] = []
+        """This turn's part of the history."""
+        self.rounds: list[Round] = []
+        self.outputs: list[tuple[ToolOutput, float]] = []
+        """Each tool's output, with the milliseconds it took."""
+        self.history_refused = False
+        self.model = model
+        self._context = context
+        self._system = system
+        self._recent = recent
+        self._interests = interests
+        self._tool_events: list[Event] = []
+
+    @property
+    def usage(self) -> Usage:
+        return sum((round.usage for round in self.rounds), Usage())
+
+    async def run(self, question: Message) -> AsyncIterator[Event]:
+        self.messages = [question]
+        limit = self._context.workspace.settings.max_rounds
+        for number in range(1, limit + 1):
+            yield StepStarted()
+            async for event in self._reply(question, allow_calls=number < limit):
+                yield event
+            reply = self.rounds[-1].message
+            if not reply.calls:
+                self.messages.append(reply)
+                return
+            if number == limit:
+                break
+            outputs: dict[int, ToolOutput] = {}
+            async for event in self._run_calls(reply.calls, outputs):
+                self._tool_events.append(event)
+                yield event
+            responses = [outputs[position].response for position in range(len(reply.calls))]
+            self.messages += [reply, answer_calls(reply.calls, responses)]
+            if closing := next((output for output in outputs.values() if output.ends_turn), None):
+                said = "".join(event.text for event in closing.events if isinstance(event, TextDelta))
+                self.messages.append(model_says(said))
+                return
+        raise ModelError(
+            f"No answer was reached in {limit} rounds (TANONG_MAX_ROUNDS), so try a narrower question."
+        )
+
+    async def _reply(self, question: Message, allow_calls: bool) -> AsyncIterator[Event]:
+        earlier = next((round.filter.shown for round in reversed(self.rounds) if round.has_shown_text), "")
+        self.rounds.append(round := Round(self.model, earlier))
+        request = self._request(allow_calls)
+        try:
+            async for event in round.run(request):
+                yield event
+        except Refused:
+            if round.has_shown_text or len(request.messages) == 1:
+                raise
+            # The service has conventions that it does not publish. Plain text breaks none of them.
+            self.history_refused = True
+            limits = self._context.workspace.settings
+            record = tool_record(self._tool_events, limits.model_rows, limits.model_kb * 1000)
+            self.messages = [user_says(record, *(p.text for p in question.parts if isinstance(p, Text)))]
+            async for event in round.run(self._request(allow_calls)):
+                yield event
+
+    def _request(self, allow_calls: bool) -> Request:
+        fingerprint = None if self.history_refused else self.model.fingerprint
+        messages = self._recent.messages(fingerprint, self.messages, self._interests)
+        return Request(self._system, messages, tuple(TOOLS.values()), allow_calls)
+
+    async def _run_calls(self, calls: Sequence[Call], outputs: dict[int, ToolOutput]) -> AsyncIterator[Event]:
+        """Each call's outcome is shown the moment it is there, and filed in `outputs` by position."""
+        ids = [new_id() for _ in calls]
+        # The history keeps each call exactly as it was signed. The tools and the user get a safe copy.
+        calls = [Call(strict(call.name), strict(call.arguments)) for call in calls]
+        for call_id, call in zip(ids, calls, strict=True):
+            yield ToolCalled(call_id, call.name, call.arguments)
+        # Only one "which one?" can be open, so a second waits for the reply to the first.
+        asking = asyncio.Lock()
+
+        async def run(position: int, call: Call) -> int:
+            started = time.perf_counter()
+            if call.name != "ask_which":
+                outputs[position] = await dispatch(TOOLS, self._context, call.name, call.arguments)
+            else:
+                async with asking:
+                    outputs[position] = (
+                        ToolOutput(
+                            {"status": "Not asked: the user is choosing another name first. Ask again then."}
+                        )
+                        if any(output.ends_turn for output in outputs.values())
+                        else await dispatch(TOOLS, self._context, call.name, call.arguments)
+                    )
+            self.outputs.append((outputs[position], (time.perf_counter() - started) * 1000))
+            return position
+
+        tasks = [asyncio.create_task(run(position, call)) for position, call in enumerate(calls)]
+        try:
+            for finished in asyncio.as_completed(tasks):
+                position = await finished
+                for event in outcome_events(ids[position], outputs[position]):
+                    yield event
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)

@@ -1,0 +1,79 @@
+import json
+
+import pytest
+
+from tests.standin import analyst, calls, http_error, say, sql
+
+TOTAL = "SELECT sum(amount) AS total FROM costs"
+
+
+@pytest.fixture(autouse=True)
+def costs(tmp_path):
+    (tmp_path / "costs.csv").write_text("site,amount\nNorth,10.50\n[red]\x1b[2J,4.25\n")
+
+
+def test_ask_shows_the_query_its_table_and_the_answer(tanong, gemini):
+    gemini.script(calls(sql(TOTAL)), say("It comes to ", "14.75."))
+    done = tanong("ask", "costs.csv", "What does it come to?")
+    assert done.returncode == 0
+    assert TOTAL in done.stdout
+    assert done.stdout.count("It comes to 14.75.") == 1
+
+
+def test_chat_keeps_its_context_through_a_failure(tanong, gemini):
+    gemini.default = analyst({"First?": TOTAL, "Third?": "SELECT max(amount) FROM costs"})
+    gemini.script(gemini.default, gemini.default, http_error(404))
+
+    done = tanong("chat", "costs.csv", input="First?\n\nSecond?\nThird?\nexit\n")
+
+    assert done.returncode == 0
+    assert "The result is [[10.5]]." in done.stdout
+    assert "TANONG_MODEL" in done.stderr
+    assert TOTAL in json.dumps(gemini.requests[-1])
+
+
+def test_sql_shows_cells_as_text(tanong):
+    done = tanong("sql", "costs.csv", "FROM costs", GEMINI_API_KEY="")
+    assert "10.50" in done.stdout
+    assert "[red]" in done.stdout
+    assert "\x1b" not in done.stdout
+
+
+def test_sql_gives_every_row_as_csv_or_json(tanong):
+    as_csv = tanong("sql", "--sample", "--format", "csv", "SELECT receipt_no FROM expenses").stdout
+    as_json = tanong("sql", "costs.csv", "--format", "json", TOTAL).stdout
+    assert len(as_csv.splitlines()) == 481
+    assert json.loads(as_json) == [{"total": 14.75}]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "variables", "code", "words"),
+    [
+        (["sql", "costs.csv", "SELECT nope FROM costs"], {}, 1, "nope"),
+        (["sql", "missing.csv", "SELECT 1"], {}, 2, "missing.csv"),
+        (["ask", "costs.csv"], {}, 2, "question last"),
+        (["ask", "Why?"], {}, 2, "--sample"),
+        (["ask", "costs.csv", "Why?"], {"GEMINI_API_KEY": ""}, 3, "GEMINI_API_KEY"),
+        (["serve"], {"TANONG_QUERY_SECONDS": "soon"}, 2, "TANONG_QUERY_SECONDS"),
+        (["serve"], {"TANONG_TOKENS": "no-name"}, 2, "TANONG_TOKENS"),
+    ],
+)
+def test_a_failure_is_a_sentence_and_an_exit_code(tanong, arguments, variables, code, words):
+    done = tanong(*arguments, **variables)
+    assert done.returncode == code
+    assert words in done.stderr
+    assert "Traceback" not in done.stderr
+
+
+def test_doctor_holds_a_conversation(tanong, gemini):
+    two = calls(sql("SELECT sum(crates) FROM doctor"), sql("SELECT count(*) FROM doctor"))
+    gemini.script(two, say("It is 1234", " in 2 rows."), say("1234."))
+    done = tanong("doctor")
+    assert (done.returncode, done.stdout.count("ok  "), len(gemini.requests)) == (0, 7, 3)
+
+
+def test_doctor_says_what_failed(tanong):
+    done = tanong("doctor", GEMINI_API_KEY="wrong")
+    assert done.returncode == 1
+    assert "FAILED   streaming: Gemini did not accept the key" in done.stdout
+    assert "skipped  follow-up" in done.stdout
