@@ -5,9 +5,9 @@ row had) and `keep` (whether the row still counts as data). Rows are never delet
 the row number that a spreadsheet shows.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import groupby, islice
 
 from .task import Task
 
@@ -16,6 +16,7 @@ BLANK_LINE = "\x01"
 
 _EDGE = r"[\s\p{Z}\x{200B}\x{200E}\x{200F}\x{FEFF}]+"
 _BATCH_ROWS = 2000
+_FEW_RANGES = 8
 
 Spans = Mapping[tuple[int, int], int]
 """For a merged cell's row number and first column, its last column."""
@@ -98,8 +99,10 @@ def any_filled(columns: Iterable[int]) -> str:
     return "(" + " OR ".join(f"c{i} IS NOT NULL" for i in columns) + ")"
 
 
-def among(numbers: Iterable[int]) -> str:
+def among(numbers: Collection[int]) -> str:
     """The condition that picks rows by their numbers."""
+    if len(ranges := _ranges(numbers)) <= _FEW_RANGES:
+        return "(" + " OR ".join(f"rowid BETWEEN {low - 1} AND {high - 1}" for low, high in ranges) + ")"
     # One string is much quicker to parse than thousands of literals.
     return f"rowid + 1 IN (SELECT unnest('[{','.join(map(str, numbers))}]'::BIGINT[]))"
 
@@ -109,13 +112,20 @@ def set_aside(task: Task, numbers: Sequence[int]) -> None:
         task.connection.execute(f"UPDATE grid SET keep = false WHERE {among(numbers)}")
 
 
+def _ranges(numbers: Iterable[int]) -> list[tuple[int, int]]:
+    runs = (list(run) for _, run in groupby(enumerate(sorted(numbers)), lambda pair: pair[1] - pair[0]))
+    return [(run[0][1], run[-1][1]) for run in runs]
+
+
 def _cleaned(cell: str) -> str:
     # The cheap tests spare nearly every cell the regular expressions.
     untidy = (
         f"{cell} < '!' OR suffix({cell}, ' ') OR suffix({cell}, '\t') OR contains({cell}, '\n') "
         f"OR strlen({cell}) <> length({cell})"
     )
-    trimmed = f"regexp_replace(replace({cell}, '{BLANK_LINE}', ''), '^{_EDGE}|{_EDGE}$', '', 'g')"
+    # A no-break space looks like a space, and nobody would type one in a question.
+    plain = f"replace(replace({cell}, '{BLANK_LINE}', ''), chr(160), ' ')"
+    trimmed = f"regexp_replace({plain}, '^{_EDGE}|{_EDGE}$', '', 'g')"
     # Exports write ="007" to stop Excel from dropping the zeros.
     unwrapped = f"""regexp_replace({cell}, '^="([^"]*)"$', '\\1')"""
     return (

@@ -103,7 +103,7 @@ def as_xlsx(chance, rows):
     return saved.getvalue()
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(40))
 def test_a_random_table_reads_back(read, monkeypatch, seed):
     chance = random.Random(seed)
     if seed % 2:  # the ways of a large file

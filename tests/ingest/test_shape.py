@@ -46,7 +46,10 @@ def test_text_below_the_table(read, below):
     assert "Text below the table" in table.notes
 
 
-@pytest.mark.parametrize("last", ["West,,\n", "\nWest,,\n", "Notebook world,,\n", "Source,5,\n"])
+@pytest.mark.parametrize(
+    "last",
+    ["West,,\n", "\nWest,,\n", "Notebook world,,\n", "Juan de la Cruz,,\n", "\nJuan Cruz,,\n", "Source,5,\n"],
+)
 def test_a_sparse_last_row_is_data(read, last):
     assert len(read(TABLE + last).rows) == 4
 
@@ -123,6 +126,7 @@ def test_no_header(read, text):
         "name,score\nAna,pending\nBen,5\nCarl,6\nDina,7\n",
         "name,score\nAna,4\n\nBen,pending\nCarl,6\nDina,7\n",
         "name,a,b\nAna,N/A,-\nBen,1,2\n\n\nCarl,3,9\nDina,5,6\n",
+        "name,a,b\nAna,(5.00),(1.50)\nBen,1,2\nCarl,3,9\nDina,5,6\n",
         "name,size,qty\nAna,M,\nBen,L,2\nCarl,S,3\nDina,M,9\n",
     ],
 )

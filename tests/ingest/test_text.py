@@ -36,6 +36,7 @@ SAME_TABLE = {
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "blank rows": "\n\n" + CLEAN.replace("7.25\n", "7.25\n  \n,,\n") + ",,\n\n",
     "decomposed accents": CLEAN.replace("é", "e\u0301"),
+    "no-break spaces": CLEAN.replace(" NCR", "\u00a0NCR\u00a0"),
     "nul padding": CLEAN.replace("Cebu", "Cebu\0\0"),
 }
 
@@ -52,6 +53,7 @@ def test_the_same_table_however_it_was_saved(read, either_reader, style):
         ("cp1252", ["Peña", "Müller", "it’s €5"]),
         ("cp1252", ["£5 note", "plain"]),
         ("cp1252", ["Crème brûlée", "à côté"]),
+        ("cp1252", ["Größe A", "Größe B", "Peña"]),
         ("cp1250", ["Łódź", "Kraków", "Wałęsa", "Gdańsk"]),
         ("cp1251", ["Москва", "Иванов Иван", "Товар"]),
         ("cp932", ["東京", "大阪", "売上", "やまだ"]),

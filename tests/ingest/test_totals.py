@@ -45,6 +45,9 @@ def test_rounded_figures_may_miss_their_total(read):
         "Shell,1,10\nCaltex,2,20\nTotal,3,99\nPetron,1,30\n",
         "Shell,2,10\nTotal,2,10\nPetron,1,30\n",
         "Shell,1,1\nCaltex,2,2\nPetron,3,3\nUnioil,6,6\n",
+        "Shell,,1000\nCaltex,,500\nPetron,,500\nUnioil,,2000\n",
+        "Shell,,100\nCaltex,,200\n,,300\nUnioil,,50\n",
+        "2020,1,1000\n2021,7,1021\n2022,3,2021\n",
         "Total Gas,1,10\nTotal Wine,2,20\nShell,4,5\n",
     ],
 )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from ..grid import Spans
-from ..values.cells import VALUES, Kind, Row, below, misfits, value_columns
+from ..values.cells import VALUES, Kind, Row, below, kind_of, misfits, value_columns
 from ..values.number_forms import UNITS, is_currency
 from ..values.shapes import shape_of
 
@@ -14,7 +14,7 @@ _WINDOW = 60
 _MAX_HEADER_ROWS = 3
 _DETAIL = re.compile(
     r"#|(account|acct|bank|report|export|generated|printed|created|prepared|period|statement|currency|date"
-    r"|from|to|as of|company|author|source|filter|page|opening|closing|branch|user|title|konto|zeitraum)",
+    r"|from|to|as of|company|author|source|filter|page|balance|opening|closing|branch|user|title|konto|zeitraum)",
     re.IGNORECASE,
 )
 _YEAR = re.compile(r"(19|20)\d\d")
@@ -165,7 +165,7 @@ def _is_keyed(row: Row) -> bool:
 def _holds_table(rows: Sequence[Row], start: int, end: int, apart: bool) -> bool:
     block = [row for row in rows[start:end] if len(row.filled) > 1]
     keyed = sum(_is_keyed(row) or bool(_DETAIL.match(row.texts[0])) for row in block)
-    if len(block) < 2 or 2 * keyed > len(block):
+    if len(block) < 2 or 2 * keyed > len(block) + 1:
         return False
     columns = value_columns(block[1:])
     regular = all(
@@ -225,6 +225,8 @@ def _is_units(rows: Sequence[Row], place: int) -> bool:
     if place + 1 >= len(rows):
         return False
     row, columns = rows[place], value_columns(below(rows, place))
+    if set(row.texts) == {"-"} and not row.cells[0] and len(row.filled) > 1:
+        return True  # a row of units in which no column has one
     units = [c for c in row.filled if _is_unit(row.cells[c])]
     rest = [c for c in row.filled if c not in units and row.kinds[c] is not Kind.MISSING]
     if any(row.kinds[c] in VALUES for c in rest) or not set(units) & set(columns):
@@ -235,4 +237,4 @@ def _is_units(rows: Sequence[Row], place: int) -> bool:
 def _is_unit(text: str) -> bool:
     text = text.removesuffix(":")
     unit = text.lower() in UNITS or is_currency(text) or bool(_UNIT.fullmatch(text.lower()))
-    return unit and text.lower() != "n/a"
+    return unit and kind_of(text) not in VALUES and text.lower() != "n/a"

@@ -13,8 +13,8 @@ _MAX_TITLES = 5
 _MAX_FOOTNOTES = 40
 _MAX_HEADER_CHARS = 80
 _FOOTNOTE = re.compile(
-    r"[*†‡©¹²³]|# |\(?\w[)/] |\[\w\]|[-=_]{3}|\(?\d+ (rows?|records?)\b|(sources?|notes?|footnotes?|generated"
-    r"|exported|printed|prepared by|created|page \d|end of|copyright|confidential|disclaimer|last updated"
+    r"[*†‡©¹²³]|# |\(?\w[)/] |[a-z] [-=] |\[\w\]|[-=_]{3}|\(?\d+ (rows?|records?)\b|(sources?|notes?|footnotes?"
+    r"|generated|exported|printed|prepared by|created|page \d|end of|copyright|confidential|disclaimer|last updated"
     r"|data as of|as of|quelle|hinweis|stand:|fuente|pinagmulan|nothing follows)\b",
     re.IGNORECASE,
 )
@@ -153,8 +153,12 @@ def _is_footnote(row: Row, columns: dict[int, Kind], width: int, longest: int, a
     if width == 1:
         return marked and (misfit or row.gap > 0)
     if len(row.filled) == 1:
-        sentence = len(text.split()) >= 4 and len(text) > longest
-        wordy = Kind.WORD in row.kinds and " " in text
+        # A long name is not a sentence: most of its words start with a capital.
+        words = text.split()
+        prose = 2 * sum(map(str.islower, words)) > len(words) or text.endswith(".") or len(words) > 6
+        sentence = prose and len(words) >= 4 and len(text) > longest
+        wordy = Kind.WORD in row.kinds and len(words) > 1
+        apart = apart and (prose or len(words) > 2 or misfit or row.fields == 1)
         flagged = marked and (wordy or misfit or not text.isalnum())
         return flagged or sentence or (wordy and (apart or misfit)) or (apart and misfit)
     if is_total_label(text) and not text.lower().startswith(("total rows", "total records")):

@@ -20,14 +20,14 @@ _BEFORE, _AFTER = 8, 26
 
 def fetch_rows(task: Task, grid: Grid, where: str) -> list[Row]:
     """The filled rows that meet a condition."""
-    cells = ", ".join(f"coalesce(c{i}, '')" for i in range(grid.width))
+    cells = ", ".join(f"c{i}" for i in range(grid.width))
     rows, gap, previous = [], 0, 0
     for number, fields, *texts in task.rows(
         f"SELECT rowid + 1, fields, {cells} FROM grid WHERE {where} ORDER BY 1"
     ):
         gap, previous = gap if number == previous + 1 else 0, number
         if any(texts):
-            rows.append(Row(number, tuple(texts), fields, gap))
+            rows.append(Row(number, tuple(text or "" for text in texts), fields, gap))
         gap = 0 if any(texts) else gap + 1
     return rows
 
@@ -80,7 +80,10 @@ def survey(task: Task, grid: Grid) -> list[tuple[str | None, Part]]:
 
 def _telling_rows(task: Task, grid: Grid, height: int) -> set[int]:
     """The rows at both ends, and around anything that could be the start of another table."""
-    wordy = " AND ".join(f"(c{i} IS NULL OR NOT regexp_matches(c{i}, '\\d'))" for i in range(grid.width))
+    digits = " ".join(f"WHEN regexp_matches(c{i}, '\\d') THEN false" for i in range(grid.width))
+    # Most rows fail on a cell's first character, which is far quicker to test.
+    leading = " AND ".join(f"(c{i} IS NULL OR c{i} < '0' OR c{i} > ':')" for i in range(min(grid.width, 20)))
+    wordy = f"{leading} AND CASE {digits} ELSE true END"
     found = task.rows(f"SELECT rowid + 1 FROM grid WHERE keep AND {wordy} LIMIT {_MAX_LANDMARKS + 1}")
     landmarks = [number for (number,) in found] if len(found) <= _MAX_LANDMARKS else []
     # The row after a gap matters most when it has no plain number, as a header has none.

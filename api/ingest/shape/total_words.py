@@ -1,6 +1,7 @@
 """The words that mark a row of totals. The patterns suit both Python and DuckDB."""
 
 import re
+from collections.abc import Sequence
 
 _WORDS = (
     r"(grand |sub[- ]?|net )?totals?|sum|overall|kabuuan|kabuuang|summe|zwischensumme|gesamt\w*|insgesamt"
@@ -15,6 +16,22 @@ SUMMARY = rf"{TOTAL}|^({_AVERAGES}|all)\b"
 
 def is_total_label(text: str) -> bool:
     return bool(re.search(TOTAL, text, re.IGNORECASE))
+
+
+def is_bare_total(text: str) -> bool:
+    """Whether the text is nothing but such a word, unlike `Total Gas Station`."""
+    return bool(re.fullmatch(rf"\W*({_WORDS}|{_UNSPACED})( general| amount| due)?\W*", text, re.IGNORECASE))
+
+
+def label_among(texts: Sequence[str]) -> tuple[str, bool]:
+    """A row's label, and whether it speaks of a total. A remark further along the row does not count."""
+    for text in texts:
+        if is_bare_total(text):
+            return text, True
+    label = next(iter(texts), "")
+    # A pivot table repeats the outer label beside an inner subtotal: North, Bolts Total.
+    inner = any(text.endswith((" Total", " Subtotal")) for text in texts)
+    return label, inner or bool(re.search(SUMMARY, label, re.IGNORECASE))
 
 
 def is_average_label(text: str) -> bool:

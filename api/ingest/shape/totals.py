@@ -10,13 +10,14 @@ from itertools import accumulate
 from ..grid import among
 from ..task import Task
 from ..values.shapes import Reading
-from .total_words import SUMMARY, is_average_label, is_total_label
+from .total_words import SUMMARY, is_average_label, is_bare_total, label_among
 
 _MAX_CANDIDATES = 50_000
 _SMALL_TABLE = 5000
 _MAX_FIGURES = 40
 _MAX_LABELS = 8
 _STARTS_TRIED = 30
+_TELLING_ENDS = (("prefix", "Total"), ("prefix", "TOTAL"), ("suffix", "otal"), ("suffix", "umme"))
 
 Sums = tuple[float, ...]
 
@@ -42,6 +43,8 @@ class _Run:
     named: bool = False
     sparse: bool = False
     """It lacks some of the words or dates that describe a row of data."""
+    dated: bool = False
+    """It has a date of its own, as a transaction does."""
     last: bool = False
 
 
@@ -62,7 +65,7 @@ def find_totals(task: Task, rows: str, readings: Mapping[int, Reading]) -> Total
         run.number
         for run in rest
         if run.named and any(run.counts) and run.number not in found and (run.last or run.sparse)
-        if is_total_label(run.label or "")
+        if is_bare_total(run.label or "")
     ]
     return Totals(sorted(found), doubtful)
 
@@ -75,25 +78,27 @@ def _runs(
     first, last, height = task.row(f"SELECT min(rowid) + 1, max(rowid) + 1, count(*) FROM {rows}")
     if height < 2 or (not worded and len(figures) < 2):
         return []
-    label = f"concat_ws(' ', {', '.join(f'c{place}' for place in worded)})" if worded else "''"
-    if not worded:
-        worded = list(figures)[:1]
-    named = " OR ".join(f"regexp_matches(c{place}, '(?i){SUMMARY}')" for place in worded)
-    unlabelled = " AND ".join(f"c{place} IS NULL" for place in worded)
-    picked = "true" if height <= _SMALL_TABLE else f"{named} OR ({unlabelled})"
+    worded = worded or list(figures)[:1]
+    dates = [place for place in worded if readings[place].type.startswith(("DATE", "TIMESTAMP"))]
+    picked = "true"
+    if height > _SMALL_TABLE:
+        picked = _likely_totals(worded, [p for p in worded if p not in dates or readings[p].beside])
     doubles = [f"({reading.sql})::DOUBLE" for reading in figures.values()]
     sparse = " OR ".join(f"c{place} IS NULL" for place in readings)
+    dated = " OR ".join(f"({readings[place].sql}) IS NOT NULL" for place in dates) or "false"
     candidates = task.rows(
-        f"SELECT rowid + 1, {label}, coalesce({named}, false), {sparse}, {', '.join(doubles)} FROM {rows} "
-        f"AND ({picked} OR rowid + 1 IN ({first}, {last})) ORDER BY 1 DESC LIMIT {_MAX_CANDIDATES}"
+        f"SELECT rowid + 1, [{', '.join(f'c{place}' for place in worded)}], {sparse}, {dated}, "
+        f"{', '.join(doubles)} FROM {rows} AND ({picked} OR rowid + 1 IN ({first}, {last})) "
+        f"ORDER BY 1 DESC LIMIT {_MAX_CANDIDATES}"
     )
     runs = []
-    for number, text, is_named, is_sparse, *values in candidates:
+    for number, cells, is_sparse, is_dated, *values in candidates:
         sums = tuple(value or 0.0 for value in values)
         counts = tuple(float(value is not None) for value in values)
-        runs.append(_Run(number, 1, sums, counts, text, is_named, is_sparse, number == last))
+        label, named = label_among([cell for cell in cells if cell])
+        runs.append(_Run(number, 1, sums, counts, label, named, is_sparse, is_dated, number == last))
     if len(runs) < height and _worth_summing(task, rows, runs, doubles):
-        numbers = among(run.number for run in runs)
+        numbers = among([run.number for run in runs])
         named_values = ", ".join(f"{sql} AS v{i}" for i, sql in enumerate(doubles))
         sums_sql = ", ".join(f"coalesce(fsum(v{i}), 0)" for i in range(len(doubles)))
         counts_sql = ", ".join(f"count(v{i})" for i in range(len(doubles)))
@@ -107,6 +112,15 @@ def _runs(
     elif len(runs) < height:
         return []
     return sorted(runs, key=lambda run: run.number)
+
+
+def _likely_totals(worded: Sequence[int], texts: Sequence[int]) -> str:
+    """The full pattern is slow, so in a long table it is kept for rows with a gap or a telling end."""
+    blank = [f"c{place} IS NULL" for place in worded]
+    ends = [f"{test}(c{place}, '{text}')" for place in texts for test, text in _TELLING_ENDS]
+    label = f"concat_ws(' ', {', '.join(f'c{place}' for place in worded)})"
+    named = f"regexp_matches({label}, '(?i){SUMMARY}')"
+    return f"CASE WHEN {' OR '.join(blank + ends)} THEN {named} OR ({' AND '.join(blank)}) END"
 
 
 def _worth_summing(task: Task, rows: str, runs: Sequence[_Run], doubles: Sequence[str]) -> bool:
@@ -138,18 +152,19 @@ def _walk(runs: Sequence[_Run], steps: Sequence[float], *, upward: bool = False)
             spans = ((at, tuple(a - b for a, b in zip(state, starts[at], strict=True))) for at in tried)
             match = next(((at, span) for at, span in spans if _adds_up(run, span, steps, at_end)), None)
             if match:
-                (single if match[1][-1] == 1 else found).add(run.number)
+                weak = not run.label and not at_end and _telling_digits(run.sums) < 3
+                (single if weak or match[1][-1] == 1 else found).add(run.number)
                 starts[match[0] + 1 :] = [state]
                 continue
         state = tuple(a + b for a, b in zip(state, (*run.sums, *run.counts, run.rows), strict=True))
-    # A total of one row could be chance, unless the table has other totals or is nothing more.
-    alone = not upward and len(runs) == 2 and (runs[-1].label or "").lower().strip(": ") == "total"
-    return found | single if found or (alone and runs[-1].sparse) or len(single) > 2 else set()
+    # A total of one row, or a round one with no label, could be chance unless the table has other totals.
+    alone = not upward and len(runs) == 2 and is_bare_total(runs[-1].label or "") and not runs[-1].dated
+    return found | single if found or alone or len(single) > 2 else set()
 
 
 def _adds_up(run: _Run, span: Sums, steps: Sequence[float], at_end: bool) -> bool:
     width, rows = len(steps), span[-1]
-    agree, differ, largest = 0, 0, 0.0
+    agreeing, differ = [], 0
     for place, value in enumerate(run.sums):
         total, count = span[place], span[width + place]
         if not run.counts[place] or not (value or total):
@@ -161,22 +176,29 @@ def _adds_up(run: _Run, span: Sums, steps: Sequence[float], at_end: bool) -> boo
             # Figures that were rounded one by one may miss their total by a little.
             slack = min((steps[place] or 1) * count / 2, abs(total) / 400) * run.named
         if abs(value - total) <= slack + abs(total) * 1e-12 + 1e-9:
-            agree, largest = agree + 1, max(largest, abs(value) / (steps[place] or 1))
+            agreeing.append(value)
         else:
             differ += 1
-    if not agree or rows < 1:
+    agree = len(agreeing)
+    if not agree or rows < 1 or (run.dated and differ):
         return False
     if run.named:
         # Prices, rates and balances in a total row are not sums.
         return not differ or (rows > 1 and (at_end or run.sparse or (agree >= differ and rows > 3)))
     if not run.label:
-        return rows > 1 and agree >= differ and (agree > 1 or largest >= 100 or (at_end and rows > 2))
-    return rows > 2 and agree > differ and (largest >= 1000 or (agree > 1 and largest >= 100))
+        return rows > 1 and agree >= differ
+    # Under any other name, such as a country's, the match must be too exact to be chance.
+    return rows > 2 and agree > differ and not run.dated and _telling_digits(agreeing) >= 4
+
+
+def _telling_digits(figures: Sequence[float]) -> int:
+    """Round figures match by chance far more often than others do."""
+    return sum(len(f"{abs(figure):.4f}".replace(".", "").strip("0")) for figure in set(figures))
 
 
 def _parents(runs: Sequence[_Run]) -> set[int]:
     """A pivot table's compact form: each group's sum stands above it, under the group's own name."""
-    if len(runs) < 5 or not runs[-1].named or any(run.label is None for run in runs):
+    if len(runs) < 5 or not is_bare_total(runs[-1].label or "") or any(run.label is None for run in runs):
         return set()
     *body, grand = runs
     place = max(range(len(grand.sums)), key=lambda column: abs(grand.sums[column]))

@@ -39,7 +39,8 @@ def load(task: Task, text: Text) -> grid.Grid:
             raise BadFile(f"{task.name} is cut off in the middle of a quoted value, so export it again.")
         if records.repaired:
             notes.append(f"Stray quotation marks in {numbered(records.repaired)} were kept as text.")
-    notes += _swallowed_rows(task, delimiter, width)
+    if task.row("SELECT count(*) FROM grid")[0] + skip < text.lines:
+        notes += _swallowed_rows(task, delimiter, width)
     return grid.Grid(width, delimiter=delimiter, notes=notes)
 
 

@@ -18,6 +18,7 @@ _BOMS = (
 )
 _CHUNK = 1 << 20
 _EVIDENCE_BYTES = 100_000
+_DOUBLE_BYTE = ("cp932", "shift_jis", "euc-jp", "gb18030", "big5", "cp949", "euc-kr", "johab")
 _NO_CONFIDENCE = 0.003
 _OPENING_FENCE = re.compile(r"\A\s*(```+|~~~+)[\w -]*\n")
 _CLOSING_FENCE = re.compile(r"(?<=\n)(```+|~~~+)\s*\Z")
@@ -30,6 +31,7 @@ class Text:
     path: Path
     start: str
     """Its first megabyte or so."""
+    lines: int
     notes: tuple[str, ...]
 
 
@@ -42,21 +44,22 @@ def decoded(task: Task, source: Path) -> Text:
     target = task.scratch / "text"
     notes: tuple[str, ...] = ()
     try:
-        text = _copy(source, target, wide or "utf-8-sig", "strict")
+        text, lines = _copy(source, target, wide or "utf-8-sig", "strict")
     except UnicodeError:
         if wide:
             raise task.damaged("a text file") from None
         encoding = _legacy_encoding(source)
-        text = _copy(source, target, encoding or "utf-8-sig", "surrogateescape")
+        text, lines = _copy(source, target, encoding or "utf-8-sig", "surrogateescape")
         name = re.sub(r"^cp(?=125)", "Windows-", encoding or "a mix of UTF-8 and Windows-1252")
         notes = (f"The file is not plain UTF-8, so its text was read as {name}.",)
     if not text.replace(BLANK_LINE, "").strip():
         raise BadFile(f"{task.name} is empty.")
-    return Text(target, text, notes)
+    return Text(target, text, lines, notes)
 
 
-def _copy(source: Path, target: Path, encoding: str, errors: str) -> str:
-    start = ""
+def _copy(source: Path, target: Path, encoding: str, errors: str) -> tuple[str, int]:
+    """Write the copy, and give its start and its number of lines."""
+    start, count = "", 0
     with source.open(encoding=encoding, errors=errors) as lines, target.open("wb") as copy:
         fenced = False
         chunk = lines.read(_CHUNK) + lines.readline()
@@ -71,8 +74,9 @@ def _copy(source: Path, target: Path, encoding: str, errors: str) -> str:
                 chunk = _ESCAPED_BYTE.sub(_as_windows_1252, chunk)
             chunk = _marked(chunk.replace("\0", ""))
             copy.write(chunk.encode())
+            count += chunk.count("\n") + (not chunk.endswith("\n"))
             start, chunk = start or chunk, following
-    return start
+    return start, count
 
 
 def _marked(lines: str) -> str:
@@ -110,9 +114,18 @@ def _legacy_encoding(source: Path) -> str | None:
         return None
     cells = (cell for line in evidence for cell in re.split(rb'[,;\t"]', line) if not cell.isascii())
     sample = b"\n".join(dict.fromkeys(cells))
+    # Words with an accent or two are Latin, however well a pair of such bytes fits Japanese.
+    words = b"".join(word for word in sample.split() if not word.isascii())
+    latin = sum(byte > 127 for byte in words) < 0.42 * len(words) and not re.search(rb"[\x80-\xff]{4}", words)
+    unlikely = _DOUBLE_BYTE if latin else None
     for era in (chardet.EncodingEra.MODERN_WEB, chardet.EncodingEra.ALL):
         guesses = chardet.detect_all(
-            sample, ignore_threshold=True, encoding_era=era, prefer_superset=True, compat_names=False
+            sample,
+            ignore_threshold=True,
+            encoding_era=era,
+            exclude_encodings=unlikely,
+            prefer_superset=True,
+            compat_names=False,
         )
         best = guesses[0]
         # A few accents prove little, and Windows-1252 is by far the commonest, so a rival must win clearly.
