@@ -13,6 +13,7 @@ from .vocabulary import ASKING, both
 _LONGEST_REPLY = 600
 _MEANT = (*PLACES, "word")
 _EVERYDAY = both("everyday")
+_ASSENT = ("yes", "yeah", "oo", "opo")
 _POINTING = frozenset(tuple(phrase.split("-")) for phrase in both("pointing"))
 
 
@@ -79,22 +80,20 @@ def read_reply(reply: str, options: Sequence[Any]) -> Reading:
     names, tokens = Names(options), tokenize(reply)
     said = [token for token in tokens if token.kind != "pause"]
     if len(said) == 1 and said[0].kind in dict(_BARE) and not _is_id(said[0], names, len(options)):
-        if (
-            said[0].text.isalpha()
-            and said[0].kind == "number"
-            and (named := names.with_phrase(said[0].words))
-        ):
-            # "Lima" is five, and also a city: with both in the list, either reading would be a guess.
-            return _by_name(named | _indexes(said, len(options)), reply, 0.8)
-        return _by_place(said, len(options), dict(_BARE)[said[0].kind], 1.0)
+        return _bare(said[0], names, len(options))
     is_sign = len(said) == 2 and said[0].text == "#"
     if named := names.spelt(reply) or (set() if is_sign else names.called(plain_words(reply))):
         return _by_name(named, reply, 1.0)
     if _is_cancelling(said):
         return Cancelled()
-    if len(said) == 1 and said[0].kind not in _MEANT and (named := names.with_value(said[0].words)):
-        return _by_name(named, reply, 0.8)  # "OR" is also a state
-    return _phrase(tokens, names, len(options)) if said else None
+    return _phrase(names.mark(tokens), names, len(options)) if said else None
+
+
+def _bare(token: Token, names: Names, count: int) -> Reading:
+    if token.kind == "number" and token.text.isalpha() and (named := names.with_phrase(token.words)):
+        # "Lima" is five, and also a city: with both in the list, either reading would be a guess.
+        return _by_name(named | _indexes([token], count), token.text, 0.8)
+    return _by_place([token], count, dict(_BARE)[token.kind], 1.0)
 
 
 def _is_cancelling(said: Sequence[Token]) -> bool:
@@ -134,7 +133,9 @@ def _wish(tokens: Sequence[Token], names: Names, count: int) -> Reading:
         return Unclear() if not places and _is_misnamed(tokens, foreign, names) else None
     words = [token.text for token in rest if token not in foreign]
     fitting = names.fitting(words) if words else set()
-    if any(token.kind == "vague" for token in tokens) and not (words and not places and len(fitting) == 1):
+    if not places and not words:
+        return _small_words(tokens, names)
+    if any(token.kind == "vague" for token in tokens):
         return Unclear(tuple(sorted(_indexes(places, count))))
     if places:
         if any(_is_no_place(*pair, names) for pair in pairwise(t for t in tokens if t.text != "#")):
@@ -144,17 +145,21 @@ def _wish(tokens: Sequence[Token], names: Names, count: int) -> Reading:
         is_number = all(token.kind == "number" for token in places)
         strategy = SelectionStrategy.NUMBER if is_number else SelectionStrategy.NATURAL_LANGUAGE
         return _by_place(places, count, strategy, 0.7 if rest else 0.9)
-    if words:
-        # A lone "b" may be meant as the second option, so an initial counts only beside a longer word.
-        is_enough = any(len(word.encode()) > 1 or names.with_phrase([word]) for word in words)
-        return _by_name(fitting, " ".join(words), 0.8) if is_enough else Unclear()
-    # A name can be one of the words that usually mean nothing, as the surnames Ang and Go are.
-    last = [token for token in tokens if token.kind != "pause" and token.text not in ("one", "po", "please")][
-        -1:
-    ]
-    if last and (named := names.with_phrase(last[0].words)):
-        return _by_name(named, _text(last), 0.6)
-    is_pointing = any(t.kind in ("articles", "labels") or t.text in ("yes", "oo", "opo") for t in tokens)
+    # A lone "b" may be meant as the second option, so an initial counts only beside a longer word.
+    is_enough = any(len(word.encode()) > 1 or names.with_phrase([word]) for word in words)
+    return _by_name(fitting, " ".join(words), 0.8) if is_enough else Unclear()
+
+
+def _small_words(tokens: Sequence[Token], names: Names) -> Reading:
+    """Words that usually mean nothing can be a name, as the surname Ang is, or a value, as the state ME is."""
+    said = [token for token in tokens if token.kind != "pause" and token.text not in ("one", "po", "please")]
+    if said and said[-1].text not in _ASSENT:
+        is_value = len(said) == 1 or said[-2].text in ("in", "at", "from", "sa", "nasa", "taga")
+        if named := names.named_with(said[-1].words) or (is_value and names.with_value(said[-1].words)):
+            return _by_name(named, said[-1].text, 0.6)
+    is_pointing = any(
+        token.kind in ("articles", "labels", "vague") or token.text in _ASSENT for token in said
+    )
     return Unclear() if is_pointing else None
 
 
@@ -178,11 +183,12 @@ def _is_id(token: Token, names: Names, count: int) -> bool:
     )
 
 
-def _is_no_place(before: Token, token: Token, names: Names) -> bool:
-    """The number in "the last 3" is a quantity, and that in "phase 2" belongs to a name not in the list."""
-    if token.kind != "number":
-        return False
-    return before.kind in PLACES[1:] or (before.kind == "word" and names.are_numbered(before.text))
+def _is_no_place(first: Token, second: Token, names: Names) -> bool:
+    """Here "the last 3" is a quantity, "phase 2" a name that the list lacks, and "the last sale" maybe a row."""
+    if second.kind == "number":
+        return first.kind in PLACES[1:] or (first.kind == "word" and names.are_numbered(first.text))
+    is_part = second.kind == "word" and names.knows(second.text) and not names.with_phrase(second.words)
+    return first.kind in PLACES[1:] and is_part
 
 
 def _is_foreign(token: Token, names: Names) -> bool:

@@ -56,17 +56,22 @@ async def look_up(workspace: Workspace, message: str) -> tuple[str, Found] | Non
     if _CONDITION.search(term) or ASKING.intersection(words) or (words and schema.issuperset(words)):
         # "Total Gas" and "Best Buy" are names all the same, if the data has them.
         found = await search(workspace, term, fuzzy=False)
-        is_name = any(match.exact for match in found.matches) or (found.matches and request["person"])
+        is_name = any(
+            match.exact or request["person"] or (_is_proper(match.name) and not schema.issuperset(words))
+            for match in found.matches
+        )
         return (term, found) if is_name else None
     plain = [word for word in words if word not in _DOUBTFUL and word not in schema]
     is_doubtful = not request["person"] and (
         len(plain) < len(words)
         or len(words) > _WORDS_IN_A_NAME
         or _DESCRIPTIVE.search(term) is not None
-        # A number or a date may well be in a column that is not text.
-        or "".join(words).isdigit()
+        # A number, a date or a UUID may well be in a column that is not text.
+        or re.fullmatch("[0-9]+|[0-9a-f]{32}", "".join(words)) is not None
     )
-    found = await search(workspace, term, fuzzy=bool(plain) and not "".join(words).isdigit())
+    # "find suppliers" is no typo for a category named Supplies.
+    may_be_typo = not is_doubtful or (len(words) > 1 and any(map(str.isalpha, plain)))
+    found = await search(workspace, term, fuzzy=may_be_typo)
     if found.matches or not (is_doubtful or await _spans_columns(workspace, words)):
         return term, found
     for shorter, places in _narrower(workspace, term):
@@ -75,6 +80,11 @@ async def look_up(workspace: Workspace, message: str) -> tuple[str, Found] | Non
             if found.matches:
                 return shorter, found
     return None
+
+
+def _is_proper(value: str) -> bool:
+    """Whether it is written like the name of a person or a firm."""
+    return len(value.split()) <= _WORDS_IN_A_NAME and value.istitle()
 
 
 async def _spans_columns(workspace: Workspace, words: Sequence[str]) -> bool:
@@ -90,7 +100,11 @@ async def _spans_columns(workspace: Workspace, words: Sequence[str]) -> bool:
 
 def _narrower(workspace: Workspace, term: str) -> Iterator[tuple[str, list[Place]]]:
     """Other ways to read a term: "the Cebu Warehouse", "francis in shifts", "worker francis"."""
-    bare = re.sub(r"(?i)^(?:the|someone named|someone called) ", "", term)
+    bare = re.sub(
+        r"(?i)^(?:the|all|(?:some|any)one (?:named|called)|(?:everything|anything|info) (?:about|on)) ",
+        "",
+        term,
+    )
     places = text_columns(workspace)
     if bare != term:
         yield bare, places

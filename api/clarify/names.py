@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from itertools import pairwise
 from typing import Any
 
-from .replies import plain_words
+from .replies import Token, plain_words
 
 
 def _texts(value: Any) -> Iterator[str]:
@@ -57,6 +57,9 @@ class Names:
         """The options whose whole name is these words."""
         return _having(self._name_words, lambda name: bool(name) and "".join(name) == "".join(words))
 
+    def named_with(self, words: Sequence[str]) -> set[int]:
+        return _having(self._name_words, lambda name: bool(words) and set(words) <= set(name))
+
     def with_value(self, words: Sequence[str]) -> set[int]:
         return _having(self._field_words, lambda field: field == words)
 
@@ -93,6 +96,20 @@ class Names:
                 }:
                     return found
         return set()
+
+    def mark(self, tokens: Sequence[Token]) -> list[Token]:
+        """The "Ang" of "Francis Ang" and the full stop of "St. John" are parts of a name, and nothing else."""
+        marked = list(tokens)
+        neighbours = list(pairwise(n for n, token in enumerate(tokens) if token.words))
+        for left, right in (*neighbours, *reversed(neighbours)):
+            first, second = marked[left], marked[right]
+            if "word" in (first.kind, second.kind) and self.with_phrase(first.words + second.words):
+                marked[left : right + 1] = (Token("word", token.text) for token in marked[left : right + 1])
+        return [
+            part
+            for token in marked
+            for part in ([Token("word", word) for word in token.words] if token.kind == "word" else [token])
+        ]
 
     def knows(self, word: str) -> bool:
         return word in self._vocabulary or any(_is_inside(word, stored) for stored in self._vocabulary)

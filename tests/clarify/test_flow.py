@@ -151,6 +151,12 @@ def test_odd_headers_and_long_values(talk_about):
     assert talk.say("2").result.rows == [list(rows[0])]
 
 
+def test_a_word_of_analysis_can_be_a_name_but_a_plural_is_no_typo(talk_about):
+    talk = talk_about({"a.csv": "name,kind\nMax Cruz,Supplies\nAna Uy,Duplicates were removed\n"})
+    assert talk.say("find max").text.startswith("Max Cruz")
+    assert [type(talk.say(f"find {term}")) for term in ("suppliers", "duplicates")] == [Proceed, Proceed]
+
+
 def test_without_text_or_data_there_is_no_match(talk_about):
     assert "no match" in talk_about({"a.csv": "x,y\n1,2\n"}).say("find francis").text
     assert "Add a file" in talk_about({}).say("find francis").text

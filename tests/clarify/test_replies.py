@@ -19,14 +19,14 @@ PICKS = {
     1: "#2|# 2|(2)|no 2|No, 2|number two|two|dalawa|pang 2|second to last|pangalawa sa huli|yung taga cebu"
     "|not the first, the second|not the first the second|the second, not the first|2 not 1|not 1 but 2"
     "|hindi yung una, yung pangalawa|not gays, santos|santos not gays|1 sorry 2|2, sorry|I'll take 2"
-    "|what about the second one?|show me the details for number 2|2. Francis Santos|2️⃣",
+    "|the second payee|what about the second one?|show me the details for number 2|2. Francis Santos|2️⃣",
     2: "the last one|last|yung huli|yung pinakahuli po|first, no wait, third|not 1 or 2, 3|ang|si Ang"
-    "|francis, but not gays and not santos|yung nasa Davao",
+    "|si Francis Ang po|francis, but not gays and not santos|yung nasa Davao",
 }
 UNCLEAR = (
     "7|0|-1|1.5|120|1 or 2|1 and 2|1,2|1-2|no. 1 or no. 2|the first or second|francis|gays or santos|santso|both"
     "|lahat|yes|that one|yung isa|not the first one|not gays|2, not 2|I don't know|last 3|wait a second|g"
-    "|the twenty-first|the one in Iloilo|yung taga Baguio"
+    "|the twenty-first|not Francis Ang|gays or ang|the last payment|the one in Iloilo|yung taga Baguio"
 )
 CANCELS = (
     "never mind|Nevermind.|nvm|cancel|forget it|none of them|neither|no|no thanks|wag na lang po|hindi po"
@@ -68,6 +68,10 @@ def test_no_attempt(reply):
         (["Solar Edge", "First Solar Holdings"], "first solar", 1),
         (["Solar Edge", "First Solar"], "the first one", 0),
         (["Last Mile", "Green Mile"], "last mile", 0),
+        (["Solar Edge", "First Solar"], "not First Solar, Solar Edge", 0),
+        (["Ann Smith", "Will Smith"], "will smith please", 1),
+        (["Cruz Ltd", "Cruz and Sons Ltd"], "yung cruz and sons", 1),
+        (["St. John", "John Day"], "not St. John", None),
         (["Phase 2", "Phase 1"], "phase 2", 0),
         (["Phase 5", "Phase 7"], "phase 2", None),
         (["Store #2", "Store #1"], "yung store #2", 0),
@@ -88,7 +92,9 @@ def test_names_that_look_like_something_else(names, reply, index):
 
 
 def test_a_field_value_that_is_also_a_small_word():
-    assert SelectionDetector.detect("OR", [option("Portland", "ME"), option("Portland", "OR")]) == 1
+    options = [option("Portland", "ME"), option("Portland", "OR")]
+    picks = [SelectionDetector.detect(reply, options) for reply in ("OR", "the one in ME", "show me")]
+    assert picks == [1, 0, None]
 
 
 def test_the_fuller_call_says_what_it_matched():
