@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Sequence
 from dataclasses import fields
+from functools import lru_cache
 from typing import Any
 
 from ..errors import StoreError, whereabouts
@@ -11,7 +12,7 @@ from ..events import JsonObject
 from ..sessions.context import ToolContext
 from ..sessions.records import SessionRef
 from ..sessions.workspace import Workspace
-from ..stores import StateStore
+from ..stores.base import StateStore, dumps, loads
 from ..utils.results import Result, json_size
 from ..utils.tools import ToolOutput
 from .insights import Layout, findings
@@ -30,7 +31,7 @@ _SQL_CHARS = 2000
 _FILTER_BYTES = 200
 _NAMES = 12
 _PROMPT_INTERESTS = 8
-_FIELDS = len(fields(AnalysisInteraction))
+_FIELDS = frozenset(field.name for field in fields(AnalysisInteraction))
 
 
 async def record(context: ToolContext, outputs: Sequence[tuple[ToolOutput, float]]) -> ConversationMemory:
@@ -46,10 +47,12 @@ async def record(context: ToolContext, outputs: Sequence[tuple[ToolOutput, float
 
     def add(stored: Any) -> Any:
         memory.interactions = _interactions(stored)
+        lines = stored["interactions"] if stored else []
+        known = {each.interaction_id: line for each, line in zip(memory.interactions, lines, strict=True)}
         for analysis in analyses:
             memory.add_interaction(**analysis)
-        # Rows, not objects: the keys would be a third of what each turn reads and writes.
-        return {"format": FORMAT, "interactions": [list(vars(each).values()) for each in memory.interactions]}
+        lines = [known.get(each.interaction_id) or dumps(vars(each)) for each in memory.interactions]
+        return {"format": FORMAT, "interactions": lines}
 
     await asyncio.to_thread(context.state.update, _key(context.workspace.ref), add)
     return memory
@@ -81,7 +84,13 @@ def _interactions(stored: Any) -> list[AnalysisInteraction]:
         return []
     if stored["format"] > FORMAT:
         raise StoreError("This was saved by a newer Tanong, so upgrade to open it.")
-    return [AnalysisInteraction(*row[:_FIELDS]) for row in stored["interactions"]]
+    return [_interaction(line) for line in stored["interactions"]]
+
+
+@lru_cache(maxsize=2048)
+def _interaction(line: str) -> AnalysisInteraction:
+    """Each is stored as JSON text of its own, so that a turn encodes and decodes only the new ones."""
+    return AnalysisInteraction(**{key: value for key, value in loads(line).items() if key in _FIELDS})
 
 
 async def _analysis(

@@ -21,6 +21,8 @@ ANSWERED = {
     "how many expenses": "SELECT count(*) FROM expenses",
     "How many shifts are there?": "SELECT count(*) FROM shifts",
     "number of rows in the shifts table": "SELECT count(*) FROM shifts",
+    "How many Fuel expenses are there?": "SELECT count(*) FROM expenses WHERE category = 'Fuel'",
+    "total amount of the Fuel expenses": TOTAL + "category = 'Fuel'",
     "how many workers": "SELECT count(DISTINCT worker) FROM shifts",
     "how many hours": "SELECT sum(hours) FROM shifts",
     "average hourly rate": "SELECT avg(hourly_rate) FROM shifts",
@@ -46,6 +48,7 @@ ANSWERED = {
     "total amount in March 2025": TOTAL + "strftime(date, '%Y-%m') = '2025-03'",
     "total amount in Q4 2025": TOTAL + "year(date) = 2025 AND quarter(date) = 4",
     "total amount on 2025-01-13": TOTAL + "date = '2025-01-13'",
+    "total amount between March and May 2025": TOTAL + "date BETWEEN '2025-03-01' AND '2025-05-31'",
     "total amount after 2025": TOTAL + "year(date) > 2025",
     "total amount from Feb 2025 to April 2025": TOTAL + "date BETWEEN '2025-02-01' AND '2025-04-30'",
 }
@@ -77,6 +80,9 @@ REFUSED = [
     "top -5 payees by total amount",
     "top 2.5 payees by total amount",
     "top 5 payees by amount",
+    "top 5 payees by lowest amount",
+    "my total hours",
+    "total amount from November to March 2026",
     "top 5 payees by total amount by month",
     "total amount; DROP TABLE expenses",
     "total amount " + "for in " * 20,
@@ -148,6 +154,18 @@ async def test_a_word_that_fits_two_columns_or_values_is_not_guessed(upload):
         "total fare where booked is in May": [[120]],
     }.items():
         assert (await plainly(trips, question)).output.result.rows == expected
+
+
+async def test_a_column_named_like_one_of_our_words_is_not_misread(upload):
+    rows = "(DATE '2025-01-01', 3, 10), (DATE '2025-01-01', 4, 20)"
+    tallies = await upload(database(tallies=f"FROM (VALUES {rows}) t(seen, months, count)"))
+    assert (await plainly(tallies, "total count")).output.result.rows == [[30]]
+    assert await plainly(tallies, "count by seen") is None
+    assert await plainly(tallies, "total count by month") is None
+
+
+async def test_a_count_of_values_tells_of_their_spellings(sample):
+    assert "SANTOS HARDWARE" in (await plainly(sample, "how many payees")).text
 
 
 async def test_stored_text_stays_text_in_the_answer(upload):

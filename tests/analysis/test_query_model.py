@@ -84,6 +84,7 @@ async def test_a_period_covers_the_whole_of_its_last_day(upload):
         ({"filters": [{"field": "amount", "value": "many"}]}, "holds numbers"),
         ({"filters": [{"field": "amount", "op": "between", "value": 1}]}, "two values"),
         ({"filters": [{"field": "site", "op": "in", "value": []}]}, "needs one value"),
+        ({"filters": [{"field": "amount", "value": float("nan")}]}, "value"),
         ({"where": "site = 'x'"}, "where"),
     ],
 )

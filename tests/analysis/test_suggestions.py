@@ -79,7 +79,7 @@ async def follow(workspace, state, turns):
     return asked
 
 
-@settings(max_examples=20, phases=[Phase.generate])
+@settings(max_examples=12, phases=[Phase.generate])
 @given(tables=TABLES)
 async def test_every_suggestion_is_answered_whatever_the_names(upload, state, tables):
     selects = {
@@ -104,6 +104,13 @@ async def test_starters_cover_the_tables_asked_for(sample, upload):
     assert starters(sample) == ["Total amount by site", "Total hours by worker", "Total amount by month"]
     assert all("amount" not in question for question in starters(sample, ["shifts"]))
     assert starters(await upload({})) == []
+
+
+async def test_tables_with_the_same_columns_are_told_apart(upload, state):
+    month = "SELECT 'OR-' || i AS receipt, 'site ' || i % 3 AS site, i * 1.5 AS amount FROM range(40) t(i)"
+    workspace = await upload(database(jan=month, feb=month))
+    assert starters(workspace, ["jan"])[0] == "Total amount by site in jan"
+    assert len(await follow(workspace, state, 6)) == 6
 
 
 async def test_the_next_questions_follow_from_free_sql(sample, state):

@@ -45,10 +45,20 @@ async def answer_plainly(context: ToolContext, language: str) -> PlainAnswer | N
     wording = WORDING.get(language, WORDING["en"])
     paragraphs = _Answer(query, output.result, wording).paragraphs()
     paragraphs += [wording.tie] if tied else []
-    gapped = {m.of.name: m.of.column.nulls for m in query.measures if m.of and m.of.column}
-    paragraphs += [wording.blanks.format(column=escape(name)) for name, nulls in gapped.items() if nulls]
+    paragraphs += _caveats(query, wording)
     paragraphs.append(f"*{wording.no_model.format(table=escape(query.model.table))}*")
     return PlainAnswer("\n\n".join(paragraphs), query.arguments(), output)
+
+
+def _caveats(query: Query, wording: Wording) -> list[str]:
+    measured = [measure.of.column for measure in query.measures if measure.of]
+    grouped = [grouping.dimension.column for grouping in query.groupings]
+    caveats = [wording.blanks.format(column=escape(c.name)) for c in measured if c and c.nulls]
+    for column in grouped + measured:
+        if column and column.spellings:
+            one, other = (escape(label(value)) for value in column.spellings[0][:2])
+            caveats.append(wording.spellings.format(column=escape(column.name), one=one, other=other))
+    return list(dict.fromkeys(caveats))
 
 
 async def _ties_at_the_cut(workspace: Workspace, query: Query, result: Result) -> bool:
@@ -89,10 +99,6 @@ class _Answer:
         text = [f"**{capital(title)}**", *self._leader(), "\n".join(f"| {' | '.join(r)} |" for r in table)]
         if self.result.truncated or len(rows) > _TABLE_ROWS:
             text.append(wording.cut.format(rows=min(len(rows), _TABLE_ROWS)))
-        for grouping, name in zip(query.groupings, groups, strict=True):
-            if grouping.dimension.column and (spellings := grouping.dimension.column.spellings):
-                one, other = (escape(label(value)) for value in spellings[0][:2])
-                text.append(wording.spellings.format(column=name, one=one, other=other))
         return text
 
     def _leader(self) -> list[str]:

@@ -28,8 +28,9 @@ class ConditionReader:
     def read(self, start: int) -> Iterator[tuple[int, Condition]]:
         yield from self._when(start, None)
         for after in v.FOR.ends(self.words, start):
-            for at in v.THE.skipped(self.words, after):
-                if not self._is_plainly_no_value(at):
+            places = v.THE.skipped(self.words, after)
+            if not any(map(self._is_plainly_no_value, places)):
+                for at in places:
                     yield from self.values(at, None)
         for after in v.WHERE.ends(self.words, start):
             yield from self.named(after)
@@ -75,9 +76,10 @@ class ConditionReader:
         timed = period(first) or (first in PARTS_OF_A_YEAR and _is_year(second))
         dated = timed and (self.model.dates or self._years())
         is_table = any(after in ((), ("where",)) for after in after_table)
-        return bool(dated or is_table or first in ("each", "every")) and not self._listed(start)
+        return bool(dated or is_table or first in ("each", "every")) and not self.is_listed(start)
 
-    def _listed(self, start: int) -> bool:
+    def is_listed(self, start: int) -> bool:
+        """Whether a value that a profile lists starts here."""
         return any(self.words[start:end] in self.model.values for end in self._ends(start))
 
     def _ends(self, start: int) -> range:
@@ -126,11 +128,19 @@ class ConditionReader:
                 for end, text in self._period(after, dimension):
                     yield end, Condition(dimension, op, (text,))
             for after, joiner in ranges:
-                for middle, low in self._period(after, dimension):
-                    if self.words[middle : middle + 1] == (joiner,):
-                        for end, high in self._period(middle + 1, dimension):
-                            if str(low)[: len(str(high))] <= str(high):
-                                yield end, Condition(dimension, "between", (low, high))
+                yield from self._range(after, joiner, dimension)
+
+    def _range(self, start: int, joiner: str, dimension: Dimension) -> Iterator[tuple[int, Condition]]:
+        for middle in (at for at in range(start + 1, start + 4) if self.words[at : at + 1] == (joiner,)):
+            for end, high in self._period(middle + 1, dimension):
+                lows = [low for at, low in self._period(start, dimension) if at == middle]
+                # In "from January to March 2025", the year belongs to both.
+                if middle == start + 1 and self.words[start] in PARTS_OF_A_YEAR and isinstance(high, str):
+                    lows = [f"{high[:4]}-{PARTS_OF_A_YEAR[self.words[start]]}"]
+                for low in lows:
+                    first, last = period(str(low)), period(str(high))
+                    if first and last and first[0] < last[1]:
+                        yield end, Condition(dimension, "between", (low, high))
 
     def _period(self, start: int, dimension: Dimension) -> Iterator[tuple[int, str | int]]:
         first, second = (*self.words[start : start + 2], "", "")[:2]

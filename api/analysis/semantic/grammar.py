@@ -54,6 +54,18 @@ class Grammar:
                     for place, base in self._filtered(end, Reading(Query(self._model, (grouping,)))):
                         for by in v.RANKED_BY.ends(words, place):
                             yield from self._ranked(by, base, side, limit, False)
+        yield from self._superlative(start)
+        for after in filter(self._conditions.is_listed, v.HOW_MANY.ends(words, start)):
+            for at, condition in self._conditions.values(after, None):
+                for end, named in self._rows(at):
+                    if not self._model.measure_names.find(words[at:end]):
+                        yield end, Reading(Query(self._model, (), (self._model.count,), (condition,)), named)
+
+    def _superlative(self, start: int) -> Iterator[tuple[int, Reading]]:
+        words = self._words
+        # Any words could start this form, so without the look ahead every question would build every index.
+        if not any(v.MOST.ends(words, at) for at in range(start + 2, len(words))):
+            return
         for after in v.WHICH.skipped(words, start):
             for end, grouping in self._grouping(after):
                 for place in (p for has in v.HAS.ends(words, end) for p in v.THE.skipped(words, has)):
@@ -76,6 +88,9 @@ class Grammar:
         if counts:
             measures += self._counted(start)
         for end, measure, named in measures:
+            # "Top 5 by lowest price" asks for the cheapest, against what "top" says.
+            if (side, measure.aggregate) in (("top", "min"), ("bottom", "max")):
+                continue
             query = replace(base.query, measures=(measure,), order_by=measure, descending=side == "top")
             yield end, Reading(replace(query, limit=limit), named)
 
@@ -96,7 +111,9 @@ class Grammar:
         for end, measure in model.measure_names.starting(words, start):
             yield end, measure, False
         for end in v.COUNT.ends(words, start):
-            yield end, model.count, False
+            # Where the rows are counts already, the word means that column.
+            if all(d.kind != "quantity" for d in model.dimension_names.find(words[end - 1 : end])):
+                yield end, model.count, False
         for end, _ in model.own_names.starting(words, start):
             for after in v.COUNT.ends(words, end):
                 yield after, model.count, True
@@ -164,7 +181,7 @@ class Grammar:
             for after, grain in v.GRAIN.starting(words, end) if dimension.kind == "date" else ():
                 yield after, Grouping(dimension, grain)
         for end, grain in v.GRAIN.starting(words, start):
-            if all(place != end for place, _ in named):
+            if all(place != end or dimension.kind == "quantity" for place, dimension in named):
                 yield from ((end, Grouping(date, grain)) for date in model.dates)
             for of in v.OF.ends(words, end):
                 for after, dimension in model.dimension_names.starting(words, of):
@@ -204,6 +221,8 @@ class Grammar:
         for end, condition in conditions:
             if narrowed := _narrowed(reading, condition):
                 yield end, narrowed
+                for last, _ in self._model.own_names.starting(words, end):
+                    yield last, replace(narrowed, names_model=True)
 
     def _step(self) -> None:
         self._steps += 1

@@ -171,12 +171,14 @@ class Writer:
 def compile_query(query: Query) -> tuple[str, list[Value]]:
     writer = Writer(query.model, query.joins)
     aliases: dict[Grouping | Measure, str] = {}
+    taken: set[str] = set()
     selected = []
     parts: list[Grouping | Measure] = [*query.groupings, *query.measures]
     for part in parts:
         alias = query.name_of(part)
-        while name_sql(alias).strip('"').casefold() in {a.strip('"').casefold() for a in aliases.values()}:
+        while alias.casefold() in taken:
             alias += "_2"
+        taken.add(alias.casefold())
         aliases[part] = name_sql(alias)
         sql = writer.grouping(part) if isinstance(part, Grouping) else writer.expression(part)
         selected.append(sql if sql == aliases[part] else f"{sql} AS {aliases[part]}")

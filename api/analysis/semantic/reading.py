@@ -30,12 +30,22 @@ def _readings(catalog: Catalog, question: str, found: Found | None) -> list[Read
 @kept_with_first
 def _from_profiles(catalog: Catalog, question: str) -> Query | dict[Model, frozenset[str]] | None:
     """The query, or else the phrases that each model's table has to be asked about."""
-    readings = _readings(catalog, question, None)
+    readings = [(reading, _phrases(reading.query)) for reading in _readings(catalog, question, None)]
+    certain = [reading for reading, phrases in readings if not phrases]
+    # "In shifts" means that table, without asking every other table whether it holds such a value.
+    named = {reading.query.model for reading in certain if reading.names_model}
     doubts: dict[Model, frozenset[str]] = {}
-    for query in (reading.query for reading in readings):
-        if phrases := {str(value) for c in query.conditions if c.op == LOOK_UP for value in c.values}:
-            doubts[query.model] = doubts.get(query.model, frozenset()) | phrases
-    return doubts or _only(readings)
+    for reading, phrases in readings:
+        model = reading.query.model
+        if phrases and (not named or model in named or reading.names_model):
+            doubts[model] = doubts.get(model, frozenset()) | phrases
+    return doubts or _only(certain)
+
+
+def _phrases(query: Query) -> set[str]:
+    return {
+        str(value) for condition in query.conditions if condition.op == LOOK_UP for value in condition.values
+    }
 
 
 def _only(readings: list[Reading]) -> Query | None:

@@ -29,7 +29,7 @@ _VALUE_SCHEMA = WithJsonSchema({"anyOf": [_TEXT, {"type": "number"}, {"type": "a
 
 
 class Filter(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
     field: str = Field(validation_alias=AliasChoices("field", "dimension", "column"))
     op: Op = Field("=", validation_alias=AliasChoices("op", "operator"))

@@ -34,13 +34,13 @@ class Phrases:
 OPENING = Phrases(
     "please|please ,|can you|could you|what is|what are|what was|what were|what s|whats|who are|who is|"
     "who were|which are|how much is|how much was|show|show me|give me|tell me|list|get|display|calculate|"
-    "compute|find|i want|i need|i want to see|the|our|my|ano|ano ang|ang|magkano ang|ipakita ang|pakita"
+    "compute|find|i want|i need|i want to see|the|our|ano|ano ang|ang|magkano ang|ipakita ang|pakita"
 )
 CLOSING = Phrases(
     "please|, please|thanks|po|overall|in total|in all|altogether|are there|were there|there are|"
     "do we have|do i have|did we have|are|is there|lahat"
 )
-THE = Phrases("the|all|all the|our|my|mga|ang|ang mga")
+THE = Phrases("the|all|all the|our|mga|ang|ang mga")
 OF = Phrases("of|ng|na")
 AND = Phrases("and|,|, and|&|at")
 OR = Phrases("or|, or|o")

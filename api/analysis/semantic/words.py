@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
@@ -23,6 +24,7 @@ _WORD = re.compile(
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _BRACKETED = re.compile(r"\([^()]*\)\s*$|\[[^\[\]]*\]\s*$")
+_SIMPLE = re.compile(r"[A-Z]?[a-z0-9_ ]*")
 _IRREGULAR = {"people": "person", "children": "child", "men": "man", "women": "woman"}
 
 
@@ -42,6 +44,7 @@ def stems(phrase: Words) -> Words:
     return tuple(map(_stem, phrase))
 
 
+@lru_cache(maxsize=4096)
 def _stem(word: str) -> str:
     word = _IRREGULAR.get(word, word)
     if len(word) < 3 or not word.isalpha():
@@ -74,7 +77,9 @@ class Names(Generic[T]):
     def add(self, name: str, thing: T, *, exact: bool = True) -> None:
         written = words(name)
         entries = [(self._exact, written)] if exact else []
-        forms = {written, name_words(name), words(_BRACKETED.sub("", name)), words(_HUMP.sub(" ", name))}
+        forms = {written}
+        if not _SIMPLE.fullmatch(name):
+            forms |= {name_words(name), words(_BRACKETED.sub("", name)), words(_HUMP.sub(" ", name))}
         for index, key in entries + [(self._loose, stems(form)) for form in forms]:
             if key and thing not in index.setdefault(key, []):
                 index[key].append(thing)

@@ -29,4 +29,4 @@ def interval(of: str, low: Real, high: Real) -> JsonObject:
 
 def check_finite(*cells: object) -> None:
     if not all(isinstance(cell, int | float) and math.isfinite(cell) for cell in cells):
-        raise InvalidRequest("The values are too large to test, so scale them down in the query.")
+        raise InvalidRequest("The values are too large or too small to test, so rescale them in the query.")

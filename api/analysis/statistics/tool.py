@@ -15,9 +15,11 @@ from ...sessions.workspace import Workspace
 from ...utils.results import Result, ResultColumn
 from ...utils.tools import Tool, ToolOutput
 from ..sql_text import is_date, is_number, pieces
+from ..sql_tree import nodes
 from ..wording import shorten
 from . import groups, lines
 from .distributions import Distributions
+from .report import check_finite
 from .summaries import Rows, by_cell, by_group, line_fit
 
 _MAX_GROUPS = 10_000
@@ -93,10 +95,13 @@ async def _rows(workspace: Workspace, arguments: Arguments) -> Rows:
         return found[0] if found else None
 
     x, y, count = named(arguments.x), named(arguments.y), named(arguments.count)
+    if not (x or y) and [column.name for column in columns] == ["y", "x"]:
+        columns = columns[::-1]
     rest = [column for column in columns if column not in (x, y, count)]
     if not (x and y) and len(rest) != (x is None) + (y is None):
         raise InvalidRequest(
-            f"The test needs two columns, so select two or name x and y. The query has: {names}."
+            f"The test needs two columns, so select two, or name x and y (and count, if the rows are counted). "
+            f"The query has: {names}."
         )
     rows = Rows(sql, x or rest[0], y or rest[-1], count)
     if not (x or y) and not _is_numeric(rows.y) and _TESTS[arguments.test].y == "number":
@@ -136,6 +141,7 @@ async def _run(context: ToolContext, arguments: Arguments) -> ToolOutput:
         report = await to_thread.run_sync(lambda: test.finish(summary, rows, Distributions()))
     except InvalidRequest as error:
         raise InvalidRequest(f"{error} {_left_out(left_out)}" if left_out else str(error)) from None
+    check_finite(*(figure for part in nodes(report) for figure in part.values() if isinstance(figure, float)))
     report["warnings"] += [_left_out(left_out)] if left_out else []
     if any(part.lower() in ("limit", "sample", "tablesample") for part in pieces(rows.sql)):
         report["warnings"].append("The query limits or samples its rows, so the test speaks only of those.")
