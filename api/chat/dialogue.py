@@ -4,14 +4,13 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Sequence
 
-from ..errors import ModelError
 from ..events import Event, StepStarted, TextDelta, ToolCalled, ToolFailed, ToolReturned
 from ..messages import Call, Message, Text, model_says, user_says
 from ..sessions.context import ToolContext
 from ..utils.tools import ToolOutput, dispatch
 from .exchange import new_id, tool_record
 from .history import answer_calls, strict
-from .model import Model, Refused, Request, Usage
+from .model import Model, OutOfRounds, Refused, Request, Usage
 from .recent import Recent
 from .rounds import Round
 from .tools import TOOLS
@@ -42,7 +41,7 @@ class Dialogue:
         self._system = system
         self._recent = recent
         self._interests = interests
-        self._tool_events: list[Event] = []
+        self.tool_events: list[Event] = []
 
     @property
     def usage(self) -> Usage:
@@ -63,7 +62,7 @@ class Dialogue:
                 break
             outputs: dict[int, ToolOutput] = {}
             async for event in self._run_calls(reply.calls, outputs):
-                self._tool_events.append(event)
+                self.tool_events.append(event)
                 yield event
             responses = [outputs[position].response for position in range(len(reply.calls))]
             self.messages += [reply, answer_calls(reply.calls, responses)]
@@ -71,7 +70,7 @@ class Dialogue:
                 said = "".join(event.text for event in closing.events if isinstance(event, TextDelta))
                 self.messages.append(model_says(said))
                 return
-        raise ModelError(
+        raise OutOfRounds(
             f"No answer was reached in {limit} rounds (TANONG_MAX_ROUNDS), so try a narrower question."
         )
 
@@ -88,7 +87,7 @@ class Dialogue:
             # The service has conventions that it does not publish. Plain text breaks none of them.
             self.history_refused = True
             limits = self._context.workspace.settings
-            record = tool_record(self._tool_events, limits.model_rows, limits.model_kb * 1000)
+            record = tool_record(self.tool_events, limits.model_rows, limits.model_kb * 1000)
             self.messages = [user_says(record, *(p.text for p in question.parts if isinstance(p, Text)))]
             async for event in round.run(self._request(allow_calls)):
                 yield event

@@ -34,6 +34,10 @@ class StoredResult:
     result: Result
     files: tuple[PinnedFile, ...]
 
+    def named(self, number: int) -> Result:
+        """Its id is its place in the session's list, plus a token so that no other session's id fits."""
+        return replace(self.result, result_id=f"r{number}-{self.token}")
+
 
 _STORED = Stored(StoredResult)
 
@@ -64,18 +68,28 @@ class Results:
         return [DatabaseFile(str(self._depot.files.path(file.key)), file.views) for file in files]
 
     async def save(self, ref: SessionRef, result: Result, files: tuple[PinnedFile, ...]) -> Result:
-        token = secrets.token_hex(4)
-        stored = _STORED.dump(StoredResult(token, result, files))
-        count = await asyncio.to_thread(self._state.append, f"{ref.key}/results", [stored])
-        return replace(result, result_id=f"r{count}-{token}")
+        stored = StoredResult(secrets.token_hex(4), result, files)
+        return stored.named(
+            await asyncio.to_thread(self._state.append, f"{ref.key}/results", [_STORED.dump(stored)])
+        )
 
     async def get(self, ref: SessionRef, result_id: str) -> StoredResult:
         if parts := re.fullmatch(r"r([1-9][0-9]{0,8})-([0-9a-f]+)", result_id):
             number = int(parts[1])
             found = await asyncio.to_thread(self._state.read, f"{ref.key}/results", number - 1, number)
             if found and (stored := _STORED.load(found[0])).token == parts[2]:
-                return replace(stored, result=replace(stored.result, result_id=result_id))
+                return replace(stored, result=stored.named(number))
         raise NotFound("This conversation has no such result.")
+
+    async def latest(self, ref: SessionRef, count: int) -> list[Result]:
+        """Newest first."""
+
+        def read() -> list[Result]:
+            start = max(0, self._state.length(f"{ref.key}/results") - count)
+            found = map(_STORED.load, self._state.read(f"{ref.key}/results", start))
+            return [stored.named(number) for number, stored in enumerate(found, start + 1)][::-1]
+
+        return await asyncio.to_thread(read)
 
     async def page(
         self, ref: SessionRef, result_id: str, offset: int, limit: int, sort: int | None, descending: bool
