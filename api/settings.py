@@ -78,7 +78,6 @@ class Settings(BaseSettings):
     tokens: SecretStr | None = None
     public: bool = False
     cors_origins: str = ""
-    proxy_hops: int = Field(0, ge=0)
 
     max_upload_mb: PositiveFloat = 1024
     max_columns: PositiveInt = 2000
@@ -103,6 +102,8 @@ class Settings(BaseSettings):
     silence_seconds: PositiveFloat = 90
     turn_seconds: PositiveFloat = 600
     turns_per_minute: PositiveInt = 30
+    address_turns_per_minute: PositiveInt | None = None
+    address_upload_mb_per_day: PositiveFloat = 500
     visitor_turns_per_day: PositiveInt = 100
     visitor_storage_mb: PositiveFloat = 100
     site_turns_per_day: PositiveInt = 1000

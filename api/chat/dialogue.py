@@ -106,6 +106,7 @@ class Dialogue:
             yield ToolCalled(call_id, call.name, call.arguments)
         # Only one "which one?" can be open, so a second waits for the reply to the first.
         asking = asyncio.Lock()
+        took: dict[int, float] = {}
 
         async def run(position: int, call: Call) -> int:
             started = time.perf_counter()
@@ -120,7 +121,7 @@ class Dialogue:
                         if any(output.ends_turn for output in outputs.values())
                         else await dispatch(TOOLS, self._context, call.name, call.arguments)
                     )
-            self.outputs.append((outputs[position], (time.perf_counter() - started) * 1000))
+            took[position] = (time.perf_counter() - started) * 1000
             return position
 
         tasks = [asyncio.create_task(run(position, call)) for position, call in enumerate(calls)]
@@ -133,3 +134,4 @@ class Dialogue:
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
+            self.outputs += [(outputs[position], took[position]) for position in sorted(took)]

@@ -95,14 +95,16 @@ class Turn:
         if analyses := [(output, took) for output, took in self._outputs if output.result]:
             with suppress(StoreError):  # the answer stands, and saving it will tell the user
                 memory = await recording.record(context, analyses)
-        if offered := suggestions.suggest(workspace, memory):
+        if offered := await asyncio.to_thread(suggestions.suggest, workspace, memory):
             yield Data("suggestions", {"suggestions": offered})
 
     async def _answer(
         self, context: ToolContext, note: str, recent: Recent, memory: ConversationMemory
     ) -> AsyncIterator[Event]:
         workspace = context.workspace
-        clicked = self.question.suggested or suggestions.is_suggestion(workspace, memory, context.question)
+        # In a thread, as the first call on a workspace builds its semantic models.
+        offered = await asyncio.to_thread(suggestions.is_suggestion, workspace, memory, context.question)
+        clicked = offered or self.question.suggested
         if (clicked or not self._models.name) and (plain := await answer_plainly(context, self._language)):
             for event in self._own_query(QUERY_MODEL.name, plain.arguments, with_chart(plain.output)):
                 yield event
@@ -120,7 +122,7 @@ class Turn:
                 else ""
             )
             raise KeyMissing(f"{_NEEDS_KEY[self._language]}{tail}.")
-        interests = list(memory.interests)[:6]
+        interests = recording.memory_interests(memory)
         self.dialogue = Dialogue(model, context, await self._prompts.system(workspace), recent, interests)
         self._outputs = self.dialogue.outputs
         async for event in self.dialogue.run(user_says(values, note, context.question)):

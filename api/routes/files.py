@@ -1,5 +1,6 @@
 """Putting files into a conversation, looking at them, reading them again and taking them out."""
 
+import asyncio
 import json
 from contextlib import suppress
 from dataclasses import asdict
@@ -49,7 +50,7 @@ class FinishedUpload(ReadingOptions):
     name: Words
 
 
-def tables_out(workspace: Workspace, added: Added | None = None) -> TablesOut:
+async def tables_out(workspace: Workspace, added: Added | None = None) -> TablesOut:
     """All of a session's tables, or only those that were just `added`."""
     replaced = {
         name: [f"This replaces the earlier file named {name}."] for name in (added.replaced if added else ())
@@ -71,13 +72,12 @@ def tables_out(workspace: Workspace, added: Added | None = None) -> TablesOut:
         for file in workspace.files
         if added is None or file.name in added.files
     ]
-    return TablesOut(
-        tables=tables, files=files, suggestions=starters(workspace, [table.name for table in tables])
-    )
+    suggestions = await asyncio.to_thread(starters, workspace, [table.name for table in tables])
+    return TablesOut(tables=tables, files=files, suggestions=suggestions)
 
 
 async def _report(core: Core, ref: SessionRef, added: Added) -> TablesOut:
-    return tables_out(await core.library.workspace(ref), added)
+    return await tables_out(await core.library.workspace(ref), added)
 
 
 def _form_options(given: dict[str, Any]) -> ReadOptions:
@@ -147,7 +147,7 @@ async def remove_file(ref: Session, name: str, core: TheCore) -> None:
 @router.get("/tables")
 async def list_tables(ref: Session, core: TheCore) -> TablesOut:
     """A conversation's tables. One that does not exist yet has the shared ones."""
-    return tables_out(await core.library.workspace(ref))
+    return await tables_out(await core.library.workspace(ref))
 
 
 @router.get("/tables/{name}")

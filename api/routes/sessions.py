@@ -68,7 +68,7 @@ async def get_session(
     messages, start = await asyncio.to_thread(_messages, conversation, html)
     return SessionOut(
         **dict(summary_of(conversation.record)),
-        **dict(tables_out(await core.library.workspace(ref, conversation.record))),
+        **dict(await tables_out(await core.library.workspace(ref, conversation.record))),
         messages=messages,
         before=start or None,
         running=conversation.running is not None,
@@ -98,4 +98,5 @@ async def get_memory(ref: Session, core: TheCore) -> dict[str, Any]:
     """`{interactions, interests, suggestions}`, with the interactions oldest first."""
     record = await asyncio.to_thread(core.library.catalog.get, ref)
     workspace = await core.library.workspace(ref, record)
-    return recording.memory_json(workspace, await recording.load(core.library.state, ref))
+    memory = await recording.load(core.library.state, ref)
+    return await asyncio.to_thread(recording.memory_json, workspace, memory)

@@ -13,6 +13,7 @@ from ..utils.db_session import SessionPool
 from ..utils.workers import WorkerPool
 from .catalog import Catalog
 from .depot import Depot
+from .direct import DirectUploads
 from .records import SessionRecord, SessionRef
 from .results import Results
 from .shared import SharedFiles
@@ -34,6 +35,7 @@ class Library:
         self.depot = Depot(settings, self.files, self.workers)
         self.shared = SharedFiles(settings, self.depot, shared, options or ReadOptions())
         self.uploads = Uploads(settings, self.catalog, self.depot, self.shared)
+        self.direct = DirectUploads(self.catalog, self.depot, self.uploads)
         self.results = Results(settings, self.state, self.depot, self.uploads, self.workers)
 
     async def workspace(self, ref: SessionRef, record: SessionRecord | None = None) -> Workspace:

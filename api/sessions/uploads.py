@@ -40,7 +40,7 @@ class Uploads:
     ) -> Added:
         """Add the file at `source`, which is moved into the store."""
         size = (await to_thread.run_sync(source.stat)).st_size
-        check_size(size, self._settings)
+        self.check_size(ref, size)
         await self.check_room(ref, size)
         key = new_key(ref.key)
         file = StoredFile(
@@ -84,14 +84,23 @@ class Uploads:
         await asyncio.to_thread(self._catalog.write, ref, without)
         await self._drop_original(old)
 
+    def check_size(self, ref: SessionRef, size: int) -> None:
+        check_size(size, self._settings)
+        self._check_visitor(ref, size)
+
     async def check_room(self, ref: SessionRef, more: int) -> None:
         if ref.anonymous:
-            limit = self._settings.visitor_storage_mb
-            if await to_thread.run_sync(self._depot.files.usage, owner_folder(ref.owner)) + more > limit * MB:
-                raise LimitExceeded(
-                    f"A visitor can store {limit:,g} MB (TANONG_VISITOR_STORAGE_MB), so use a smaller file or "
-                    "delete a conversation."
-                )
+            self._check_visitor(
+                ref, await to_thread.run_sync(self._depot.files.usage, owner_folder(ref.owner)) + more
+            )
+
+    def _check_visitor(self, ref: SessionRef, total: int) -> None:
+        limit = self._settings.visitor_storage_mb
+        if ref.anonymous and total > limit * MB:
+            raise LimitExceeded(
+                f"A visitor can store {limit:,g} MB (TANONG_VISITOR_STORAGE_MB), so use a smaller file or "
+                "delete a conversation."
+            )
 
     async def _own_file(self, ref: SessionRef, name: str) -> StoredFile:
         record = await asyncio.to_thread(self._catalog.find, ref)

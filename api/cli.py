@@ -1,0 +1,176 @@
+"""The `tanong` command. This file is its grammar; the work is in `terminal/`, which loads on demand."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from . import __version__
+from .ingest.manifest import ReadOptions
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+class DateOrder(StrEnum):
+    dmy = "dmy"
+    mdy = "mdy"
+    ymd = "ymd"
+
+
+class Format(StrEnum):
+    table = "table"
+    csv = "csv"
+    json = "json"
+
+
+Files = Annotated[list[Path] | None, typer.Argument(help="Data files, folders of them, or semantic models.")]
+Sample = Annotated[bool, typer.Option("--sample", help="Add the made-up sample data.")]
+HeaderRow = Annotated[int | None, typer.Option(min=0, help="The header's row, from 1; 0 for no header.")]
+Dates = Annotated[DateOrder | None, typer.Option(help="How to read a date such as 03/04/2025.")]
+DecimalMark = Annotated[str | None, typer.Option(help="The decimal mark: a point or a comma.")]
+
+
+def _options(header_row: int | None, date_order: DateOrder | None, decimal_mark: str | None) -> ReadOptions:
+    if decimal_mark not in (None, ".", ","):
+        raise typer.BadParameter("use . or ,", param_hint="--decimal-mark")
+    return ReadOptions(header_row, date_order and date_order.value, decimal_mark)  # type: ignore[arg-type]
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"tanong {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def tanong(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Chat with your data files."""
+
+
+@app.command()
+def serve(
+    files: Files = None,
+    host: Annotated[
+        str, typer.Option(help="Beyond loopback, set TANONG_TOKENS or TANONG_PUBLIC.")
+    ] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
+    sample: Sample = False,
+    header_row: HeaderRow = None,
+    date_order: Dates = None,
+    decimal_mark: DecimalMark = None,
+) -> None:
+    """Serve the chat page and the API. FILES are shared, read-only, with every conversation."""
+    from .terminal import launch, serving
+
+    launch.run(
+        serving.serve(launch.paths(files, sample), _options(header_row, date_order, decimal_mark), host, port)
+    )
+
+
+@app.command()
+def ask(
+    words: Annotated[
+        list[str], typer.Argument(metavar="[FILES]... QUESTION", help="Files, then the question.")
+    ],
+    sample: Sample = False,
+    header_row: HeaderRow = None,
+    date_order: Dates = None,
+    decimal_mark: DecimalMark = None,
+) -> None:
+    """Ask one question."""
+    from .terminal import conversation, launch
+
+    paths, question = launch.split(words, sample, "question")
+    launch.run(conversation.ask(paths, _options(header_row, date_order, decimal_mark), question))
+
+
+@app.command()
+def chat(
+    files: Files = None,
+    sample: Sample = False,
+    header_row: HeaderRow = None,
+    date_order: Dates = None,
+    decimal_mark: DecimalMark = None,
+) -> None:
+    """Hold a conversation. Ctrl-C stops an answer; Ctrl-D or `exit` leaves."""
+    from .terminal import conversation, launch
+
+    launch.run(conversation.chat(launch.paths(files, sample), _options(header_row, date_order, decimal_mark)))
+
+
+@app.command()
+def sql(
+    words: Annotated[list[str], typer.Argument(metavar="[FILES]... SQL", help="Files, then one statement.")],
+    format: Annotated[Format, typer.Option(help="csv and json give every row.")] = Format.table,
+    sample: Sample = False,
+    header_row: HeaderRow = None,
+    date_order: Dates = None,
+    decimal_mark: DecimalMark = None,
+) -> None:
+    """Run one read-only query. This needs no key."""
+    from .terminal import launch, query
+
+    paths, statement = launch.split(words, sample, "SQL")
+    launch.run(query.run(paths, _options(header_row, date_order, decimal_mark), statement, format.value))
+
+
+@app.command()
+def mcp(
+    files: Files = None,
+    session: Annotated[str, typer.Option(help="The conversation that its analyses are recorded in.")] = "mcp",
+    sample: Sample = False,
+    header_row: HeaderRow = None,
+    date_order: Dates = None,
+    decimal_mark: DecimalMark = None,
+) -> None:
+    """Offer the tools to an MCP client, over standard input and output."""
+    from .terminal import launch, serving
+
+    launch.run(
+        serving.mcp(launch.paths(files, sample), _options(header_row, date_order, decimal_mark), session)
+    )
+
+
+@app.command("eval")
+def evaluate(
+    cases: Annotated[
+        Path | None, typer.Argument(help="A YAML file of conversations and their right answers.")
+    ] = None,
+    sample: Annotated[
+        bool, typer.Option("--sample", help="Run the cases that come with the sample data.")
+    ] = False,
+    output: Annotated[
+        Path | None, typer.Option(help="The JSON report. By default, CASES.report.json here.")
+    ] = None,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print the JSON report in place of the table.")
+    ] = False,
+    resume: Annotated[
+        bool | None,
+        typer.Option(help="Keep the report's scored cases. By default, only if it is unfinished."),
+    ] = None,
+    rpm: Annotated[
+        int | None, typer.Option(min=1, help="Stay under this many requests to Gemini a minute.")
+    ] = None,
+) -> None:
+    """Measure accuracy on your own questions. This spends quota."""
+    from .terminal import launch, scoring
+
+    launch.run(scoring.evaluate(cases, sample, output, as_json, resume, rpm))
+
+
+@app.command()
+def doctor() -> None:
+    """Check the stores and the worker, then hold a short conversation with Gemini (three requests)."""
+    from .terminal import checkup, launch
+
+    launch.run(checkup.doctor())
+
+
+def main() -> None:
+    app(prog_name="tanong")

@@ -1,0 +1,77 @@
+"""A turn's events, shown as they arrive."""
+
+import sys
+
+from rich.live import Live
+from rich.markdown import Markdown
+from rich.spinner import Spinner
+
+from ..chat.exchange import results_in
+from ..events import Data, Event, JsonObject, StepStarted, TextDelta, ToolFailed, ToolReturned, TurnFinished
+from . import screen
+
+_ROWS = 20
+
+
+class AnswerView:
+    """A terminal gets rendered Markdown. A pipe gets the text as it came."""
+
+    def __init__(self, suggest: bool) -> None:
+        self._out = screen.console()
+        self._suggest = suggest
+        self._text = ""
+        self._live: Live | None = None
+
+    def show(self, event: Event) -> None:
+        if isinstance(event, TextDelta):
+            self._write(screen.printable(event.text))
+            return
+        self.close()
+        match event:
+            case StepStarted() if self._out.is_terminal:
+                self._open().update(Spinner("dots"))
+            case ToolReturned():
+                for result in results_in([event]):
+                    self._out.print(screen.printable(result.sql), style="dim", soft_wrap=True)
+                    screen.show_result(result, _ROWS, "`tanong sql --format csv` gives all of them.")
+                    self._out.print()
+            case ToolFailed(_, error):
+                screen.aside(error)
+            case Data(kind, data):
+                self._show_data(kind, data)
+            case TurnFinished("failed", error):
+                screen.error(error or "")
+            case TurnFinished("stopped"):
+                screen.aside("Stopped.")
+
+    def _show_data(self, kind: str, data: JsonObject) -> None:
+        if kind == "notice":
+            screen.aside(data["message"], "yellow")
+        elif kind == "suggestions" and self._suggest:
+            screen.aside("Try: " + "  |  ".join(data["suggestions"]))
+        elif kind == "check" and (
+            doubted := [f["text"] for f in data["figures"] if f["status"] == "unverified"]
+        ):
+            warning = f"Unverified, as no query result holds it: {'; '.join(doubted)}"
+            self._out.print(screen.printable(warning), style="yellow", soft_wrap=True)
+
+    def _open(self) -> Live:
+        if self._live is None:
+            self._live = Live(console=self._out, refresh_per_second=12, transient=True)
+            self._live.start()
+        return self._live
+
+    def _write(self, text: str) -> None:
+        self._text += text
+        if self._out.is_terminal:
+            self._open().update(Markdown(self._text, hyperlinks=False))
+        else:
+            sys.stdout.write(text)
+            sys.stdout.flush()
+
+    def close(self) -> None:
+        if self._live:
+            self._live.stop()
+        if self._text:
+            self._out.print(Markdown(self._text, hyperlinks=False) if self._live else "")
+        self._text, self._live = "", None

@@ -1,0 +1,69 @@
+"""`tanong serve` and `tanong mcp`."""
+
+import socket
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..chat.gemini_failures import KEY_PAGE
+from ..core import Core
+from ..errors import InvalidRequest
+from ..ingest.manifest import ReadOptions
+from ..mcp_server import serve_stdio
+from ..sessions.records import LOCAL_OWNER, SessionRef
+from ..settings import load_settings
+from . import launch, screen
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048
+        )
+    except OSError as error:
+        reason = (error.strerror or "unknown error").split(" (")[0].lower()
+        raise InvalidRequest(
+            f"Cannot listen on {host} port {port}: {reason}. Try another --port or --host."
+        ) from None
+    # Connections inherit this. Without it, each small event of a stream can wait 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+async def serve(files: Sequence[Path], options: ReadOptions, host: str, port: int) -> int:
+    import uvicorn
+
+    from ..index import create_app
+
+    app = create_app(load_settings(), shared=files, options=options)
+    core: Core = app.state.open_core()
+    app.state.core, settings = core, core.settings
+    try:
+        core.warm()
+        await launch.load_files(core)
+        listener = _listen(host, port)
+    except BaseException:
+        await core.close()
+        raise
+    shown = "127.0.0.1" if host == "0.0.0.0" else f"[{host}]" if ":" in host else host
+    screen.aside(f"Tanong is at http://{shown}:{listener.getsockname()[1]}", "bold")
+    if not core.models.name:
+        screen.aside(f"Without GEMINI_API_KEY ({KEY_PAGE}), SQL, look-ups and plain totals work.")
+    if not (settings.tokens or settings.public or host in ("localhost", "::1") or host.startswith("127.")):
+        screen.aside("Other machines get no data until TANONG_TOKENS or TANONG_PUBLIC is set.", "yellow")
+    # The access log is off, since paths hold file and table names.
+    config = uvicorn.Config(
+        app, log_level="warning", access_log=False, ws="none", timeout_graceful_shutdown=5
+    )
+    await uvicorn.Server(config).serve([listener])
+    return 0
+
+
+async def mcp(files: Sequence[Path], options: ReadOptions, session: str) -> int:
+    ref = SessionRef(LOCAL_OWNER, session)
+    core = Core(load_settings(), files, options)
+    try:
+        await launch.load_files(core)
+        await serve_stdio(core, ref)
+    finally:
+        await core.close()
+    return 0
