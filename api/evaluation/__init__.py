@@ -1,0 +1,1 @@
+"""Measuring accuracy: conversations with known right answers, run and scored."""

@@ -1,0 +1,168 @@
+"""Holding one case's conversation, and judging each of its turns."""
+
+import asyncio
+import re
+import time
+from collections import deque
+from dataclasses import replace
+
+from ..chat.exchange import Exchange, Question, new_id, results_in
+from ..chat.model import Blocked, CutShort, OutOfRounds, SlowDown
+from ..core import Core
+from ..errors import BadFile, KeyMissing, QueryError, QuotaExhausted, TanongError
+from ..events import StepStarted
+from ..sessions.records import LOCAL_OWNER, SessionRef
+from ..utils.results import Result
+from .cases import Case, Step
+from .compare import same_result
+from .report import CaseScore, TurnScore
+
+_DECLINES = re.compile(
+    r"(?i)\b(can(no|'|’)t|can not|unable|not (possible|able|available|recorded|included|tracked|in the)|"
+    r"(do|does)( not|n['’]t) (have|contain|include|record|hold|show|track|say|cover)|"
+    r"(there (is|are)|there['’]s|ha(s|ve)|holds?|contains?|found|see) no|"
+    r"no (\w+ ){0,2}(data|information|column|records?)|"
+    r"wala\w*|hindi (ko |ito |po )*(ma\w+|kasama|naka\w+|available))\b"
+)
+
+
+class Pace:
+    """Waits before a turn, so that the last minute's requests and its usual two stay within the quota."""
+
+    def __init__(self, per_minute: int | None) -> None:
+        self._per_minute = per_minute
+        self._sent: deque[float] = deque()
+
+    def delay(self, now: float) -> float:
+        if (
+            self._per_minute is None
+            or (excess := len(self._sent) + 2 - self._per_minute) <= 0
+            or not self._sent
+        ):
+            return 0
+        return max(0, self._sent[min(excess, len(self._sent)) - 1] + 60 - now)
+
+    def note(self, requests: int, now: float) -> None:
+        self._sent.extend([now] * requests)
+        while self._sent and self._sent[0] < now - 60:
+            self._sent.popleft()
+
+
+async def right_results(core: Core, case: Case) -> list[list[Result]]:
+    """For each turn, the rows of its right queries."""
+    workspace = await core.library.workspace(SessionRef(LOCAL_OWNER, "expected"))
+    limits = core.settings
+    try:
+        results = [
+            [await workspace.fetch(sql, max_rows=limits.page_rows, max_kb=limits.page_kb) for sql in step.sql]
+            for step in case.turns
+        ]
+    except QueryError as error:
+        raise BadFile(f"The SQL of the case {case.name} is wrong. {error}") from None
+    if any(result.truncated for step in results for result in step):
+        raise BadFile(
+            f"The SQL of the case {case.name} gives more than a page (TANONG_PAGE_ROWS, TANONG_PAGE_KB)."
+        )
+    return results
+
+
+async def _final_results(core: Core, ref: SessionRef, exchange: Exchange) -> list[Result]:
+    """Those of the last round that had any, in full. An earlier try is not the model's answer."""
+    starts = [n for n, event in enumerate(exchange.events) if isinstance(event, StepStarted)]
+    last = next((found for n in reversed(starts) if (found := results_in(exchange.events[n:]))), [])
+    page = core.library.results.page
+    return [
+        (await page(ref, result.result_id, 0, core.settings.page_rows, None, False)).result
+        if result.truncated
+        else result
+        for result in last
+    ]
+
+
+def _unverified(exchange: Exchange) -> int:
+    return sum(
+        figure["status"] == "unverified" for check in exchange.data("check") for figure in check["figures"]
+    )
+
+
+def _fault(step: Step, right: list[Result], exchange: Exchange, given: list[Result]) -> str:
+    """Why the turn is wrong, or nothing."""
+    if exchange.ending != "answered":
+        return exchange.error or "It was stopped."
+    offered = {
+        option["name"].casefold() for asked in exchange.data("clarification") for option in asked["options"]
+    }
+    if step.clarification:
+        wanted = step.clarification if isinstance(step.clarification, list) else []
+        missing = [name for name in wanted if name.casefold() not in offered]
+        return (
+            "It did not ask which one."
+            if not offered
+            else f"It did not offer {missing[0]}."
+            if missing
+            else ""
+        )
+    if offered:
+        return "It asked which one."
+    if step.refusal:
+        declined = bool(exchange.error or _DECLINES.search(exchange.answer))
+        return "" if declined and not _unverified(exchange) else "It answered what the data cannot tell."
+    if not given:
+        return "It ran no query."
+    matches = (
+        (step.more_rows or not result.truncated)
+        and same_result(one, result, ordered=step.ordered, more_rows=step.more_rows)
+        for one in right
+        for result in given
+    )
+    return "" if any(matches) else "Its rows differ from the right ones."
+
+
+async def run_case(core: Core, case: Case, right: list[list[Result]], pace: Pace) -> CaseScore:
+    """Raises if no further case could succeed either: the key is missing, or the quota is spent."""
+    ref, score = (
+        SessionRef(LOCAL_OWNER, new_id()),
+        CaseScore(case.name, case.fingerprint, case.tags, "correct", []),
+    )
+    try:
+        for step, results in zip(case.turns, right, strict=True):
+            await asyncio.sleep(pace.delay(time.monotonic()))
+            turn, failure = await _run_turn(core, ref, step, results)
+            pace.note(turn.rounds, time.monotonic())
+            if isinstance(failure, KeyMissing | QuotaExhausted | SlowDown):
+                raise failure
+            score.turns.append(turn)
+            # Later turns build on this one, so they would only spend quota.
+            if not turn.correct:
+                models_own = failure is None or isinstance(failure, Blocked | CutShort | OutOfRounds)
+                return replace(score, outcome="wrong" if models_own else "error")
+        return score
+    finally:
+        await core.delete(ref)
+
+
+async def _run_turn(
+    core: Core, ref: SessionRef, step: Step, right: list[Result]
+) -> tuple[TurnScore, TanongError | None]:
+    started = time.monotonic()
+    turn = await core.turns.start(ref, Question(step.ask))
+    exchange = await turn.wait()
+    seconds = round(time.monotonic() - started, 2)
+    try:
+        reason = _fault(step, right, exchange, await _final_results(core, ref, exchange))
+    except TanongError as error:
+        reason = f"Its rows could not be read in full. {error}"
+    usage = exchange.usage
+    score = TurnScore(
+        step.ask,
+        not reason,
+        reason,
+        exchange.answer,
+        exchange.sql,
+        exchange.rounds,
+        usage.input_tokens,
+        usage.output_tokens,
+        seconds,
+        _unverified(exchange),
+    )
+    return score, turn.failure
