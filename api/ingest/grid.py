@@ -17,6 +17,7 @@ BLANK_LINE = "\x01"
 _EDGE = r"[\s\p{Z}\x{200B}\x{200E}\x{200F}\x{FEFF}]+"
 _BATCH_ROWS = 2000
 _FEW_RANGES = 8
+_WIDE = 100
 
 Spans = Mapping[tuple[int, int], int]
 """For a merged cell's row number and first column, its last column."""
@@ -50,6 +51,11 @@ class Grid:
 def fill(task: Task, source: str, width: int, fields: str, *, keep_blank: bool = False) -> None:
     """Make the grid from the text columns of `source`. Cells are trimmed, and empty ones become NULL."""
     cleaned = ", ".join(f"{_cleaned(f'c{i}')} AS c{i}" for i in range(width))
+    if width > _WIDE:
+        # DuckDB gives every step of every expression a buffer, so many columns share one expression.
+        cells = f"list_transform([{', '.join(f'c{i}' for i in range(width))}], lambda c: {_cleaned('c')})"
+        source = f"(SELECT {cells} AS cells, {fields} AS fields FROM {source})"
+        cleaned, fields = ", ".join(f"cells[{i + 1}] AS c{i}" for i in range(width)), "fields"
     keep = "true" if keep_blank else any_filled(range(width))
     task.connection.execute(
         f"CREATE OR REPLACE TABLE grid AS SELECT *, {keep} AS keep "
@@ -96,7 +102,7 @@ def split(task: Task, grid: Grid, ranges: Sequence[range]) -> Iterator[Grid]:
 
 
 def any_filled(columns: Iterable[int]) -> str:
-    return "(" + " OR ".join(f"c{i} IS NOT NULL" for i in columns) + ")"
+    return f"coalesce({', '.join(f'c{i}' for i in columns)}) IS NOT NULL"
 
 
 def among(numbers: Collection[int]) -> str:

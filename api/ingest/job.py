@@ -87,7 +87,11 @@ def _store(task: Task, draft: Draft, stored_as: str) -> Table:
     (rows,) = task.row(f"CREATE TABLE stored.{stored_as} AS {draft.select}")
     report_progress("Profiling columns", 0.7)
     columns = profile(task.connection, f"stored.{stored_as}", rows, draft.units)
-    notes = draft.notes if rows else [*draft.notes, "The table has column names but no rows."]
+    notes = list(draft.notes) if rows else [*draft.notes, "The table has column names but no rows."]
+    if spoilt := [quoted(c.name) for c in columns if c.type in ("DOUBLE", "FLOAT") and c.maximum == "nan"]:
+        notes.append(
+            f"Some values in {listing(spoilt)} are NaN, which spoils a sum unless they are filtered out."
+        )
     return Table(stored_as, draft.label, rows, columns, tuple(notes))
 
 

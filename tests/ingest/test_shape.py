@@ -21,6 +21,7 @@ ROWS = [("North", 3, 120), ("South", 4, 250), ("East", 1, 75)]
         "Branch:,Cebu,Printed:,2024-01-31\n\n",
         "# exported 2024-01-31\n# columns: a, b, c, d\n",
         "2024\n",
+        "Data Source,Survey\n\nLast Updated Date,2024-01-01\n\n",
     ],
 )
 def test_text_above_the_header(read, above):
@@ -38,6 +39,7 @@ def test_text_above_the_header(read, above):
         "Source: PSA, BSP and DTI\n",
         "\nPrepared by:,Ana,\n",
         "(3 rows)\n",
+        "\nNotes:\n1. In pesos\n2. Excludes VAT, and returns\n",
     ],
 )
 def test_text_below_the_table(read, below):

@@ -89,6 +89,15 @@ def test_a_stray_quote_swallows_no_rows(read, either_reader, written, value):
     assert table.rows == [("bolt", 1), (value, 2), ("nut", 3), ("a, b", 4)]
 
 
+def test_a_stray_quote_before_a_quoted_value(read, either_reader):
+    assert read('a,n,b\nx,1,y\n"Big,2,"c, d"\n').rows[1] == ('"Big', 2, "c, d")
+
+
+def test_very_long_cells(read):
+    cells = ["1" * 100_000, "a@" * 50_000, "1" + " " * 50_000 + "x"]
+    assert read("".join(["n,text\n", *(f"1,{cell}\n" for cell in cells)]))["text"] == cells
+
+
 def test_two_stray_quotes_that_pair_up_are_pointed_out(read):
     assert "may be hiding rows" in read('id,item,qty\n1,"Big,2\n2,nut,3\n3,pipe 5",4\n4,bolt,5\n').notes
 
@@ -137,3 +146,8 @@ def test_shape_far_past_any_sample(read_all):
     assert "comes again in row 9004" in stock.notes
     assert "fewer cells than headers in row 9005" in stock.notes
     assert "more cells than headers in row 9006" in stock.notes
+
+
+def test_a_wide_table_is_tidied_like_any_other(read, either_reader):
+    table = read("\n".join(",".join(cell.format(n) for n in range(120)) for cell in ("h{}", " a{} ", "b")))
+    assert (table.names[-1], table["h119"]) == ("h119", ["a119", "b"])

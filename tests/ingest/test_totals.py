@@ -56,6 +56,18 @@ def test_a_customer_called_total_stays(read, rows):
     assert (len(table.rows), table.notes) == (rows.count("\n"), "")
 
 
+def test_a_customer_called_total_stays_even_if_its_amount_fits(read):
+    assert len(read("customer,city,amount\nA,Cebu,100\nB,Davao,200\nTotal,Paris,300\nC,Cebu,50\n").rows) == 4
+
+
+def test_daily_totals(read):
+    day = "{0},rice,10\n{0},fish,25\n{0},Daily total,35\n"
+    assert (
+        read("day,item,amount\n" + day.format("2024-01-01") + day.format("2024-01-02"))["amount"]
+        == [10, 25] * 2
+    )
+
+
 def test_a_last_total_that_does_not_add_up_stays_with_a_warning(read):
     table = read(TABLE + "Total,20,999\n")
     assert len(table.rows) == 4

@@ -14,7 +14,7 @@ _WINDOW = 60
 _MAX_HEADER_ROWS = 3
 _DETAIL = re.compile(
     r"#|(account|acct|bank|report|export|generated|printed|created|prepared|period|statement|currency|date"
-    r"|from|to|as of|company|author|source|filter|page|balance|opening|closing|branch|user|title|konto|zeitraum)",
+    r"|from|to|as of|company|author|source|filter|page|balance|data source|last updated|opening|closing|branch|user|title|konto|zeitraum)",
     re.IGNORECASE,
 )
 _YEAR = re.compile(r"(19|20)\d\d")
@@ -96,6 +96,8 @@ def _are_periods(row: Row, figures: list[int], body: Sequence[Row]) -> bool:
         alone = len(cells) == 1 and (figures[0] == row.filled[0] or int(cells[0]) % 50 == 0)
         years_below = sum(bool(_YEAR.fullmatch(cell)) for cell in under)
         close = max(map(int, cells)) - min(map(int, cells)) <= 10 * len(cells)
+        if len(cells) > 2 and all(int(b) - int(a) == 1 for a, b in pairwise(cells)):
+            return under[: len(cells)] != cells
         return close and not alone and 2 * years_below < max(len(under), 1)
     if all(row.kinds[column] is Kind.DATE for column in figures):
         columns = value_columns(body)
@@ -235,6 +237,5 @@ def _is_units(rows: Sequence[Row], place: int) -> bool:
 
 
 def _is_unit(text: str) -> bool:
-    text = text.removesuffix(":")
     unit = text.lower() in UNITS or is_currency(text) or bool(_UNIT.fullmatch(text.lower()))
     return unit and kind_of(text) not in VALUES and text.lower() != "n/a"

@@ -135,7 +135,14 @@ def _count_footnotes(head: Head, body: Sequence[Row]) -> int:
     columns = value_columns(data)
     longest = max((len(cell) for row in data for cell in row.cells), default=0)
     count = 0
+    # Under a heading such as "Notes:", a remark needs no mark of its own.
     for place in range(len(body) - 1, start - 1, -1):
+        row = body[place]
+        if not columns or any(row.kinds[column] is kind for column, kind in columns.items()):
+            break
+        if row.gap and len(row.filled) == 1 and _FOOTNOTE.match(row.texts[0]) and row.texts[0].endswith(":"):
+            count = len(body) - place
+    for place in range(len(body) - 1 - count, start - 1, -1):
         row = body[place]
         tail = body[start : place + 1]
         # It stands apart if only sparse rows lie between it and a blank row or a total.

@@ -28,7 +28,7 @@ def label_among(texts: Sequence[str]) -> tuple[str, bool]:
     for text in texts:
         if is_bare_total(text):
             return text, True
-    label = next(iter(texts), "")
+    label = next((text for text in texts if not text[0].isdigit()), next(iter(texts), ""))
     # A pivot table repeats the outer label beside an inner subtotal: North, Bolts Total.
     inner = any(text.endswith((" Total", " Subtotal")) for text in texts)
     return label, inner or bool(re.search(SUMMARY, label, re.IGNORECASE))

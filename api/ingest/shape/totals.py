@@ -45,6 +45,8 @@ class _Run:
     """It lacks some of the words or dates that describe a row of data."""
     dated: bool = False
     """It has a date of its own, as a transaction does."""
+    described: bool = False
+    """Words follow its label and no cell is empty, as in a row about a customer."""
     last: bool = False
 
 
@@ -96,7 +98,10 @@ def _runs(
         sums = tuple(value or 0.0 for value in values)
         counts = tuple(float(value is not None) for value in values)
         label, named = label_among([cell for cell in cells if cell])
-        runs.append(_Run(number, 1, sums, counts, label, named, is_sparse, is_dated, number == last))
+        described = not is_sparse and len(cells) > 1 and cells[0] == label
+        runs.append(
+            _Run(number, 1, sums, counts, label, named, is_sparse, is_dated, described, number == last)
+        )
     if len(runs) < height and _worth_summing(task, rows, runs, doubles):
         numbers = among([run.number for run in runs])
         named_values = ", ".join(f"{sql} AS v{i}" for i, sql in enumerate(doubles))
@@ -152,12 +157,12 @@ def _walk(runs: Sequence[_Run], steps: Sequence[float], *, upward: bool = False)
             spans = ((at, tuple(a - b for a, b in zip(state, starts[at], strict=True))) for at in tried)
             match = next(((at, span) for at, span in spans if _adds_up(run, span, steps, at_end)), None)
             if match:
-                weak = not run.label and not at_end and _telling_digits(run.sums) < 3
+                weak = not at_end and (run.described or (not run.label and _telling_digits(run.sums) < 3))
                 (single if weak or match[1][-1] == 1 else found).add(run.number)
                 starts[match[0] + 1 :] = [state]
                 continue
         state = tuple(a + b for a, b in zip(state, (*run.sums, *run.counts, run.rows), strict=True))
-    # A total of one row, or a round one with no label, could be chance unless the table has other totals.
+    # Such matches could be chance, unless the table has other totals.
     alone = not upward and len(runs) == 2 and is_bare_total(runs[-1].label or "") and not runs[-1].dated
     return found | single if found or alone or len(single) > 2 else set()
 

@@ -27,6 +27,7 @@ class Records:
         self._returned: deque[str] = deque()
         mark = re.escape(delimiter)
         self._field = re.compile(rf'{mark}(?: *"((?>""|\\"|.)*?)" *(?={mark}|$)|([^{mark}]*))')
+        self._strict_field = re.compile(rf'{mark}(?: *"((?:""|[^"])*+)" *(?={mark}|$)|([^{mark}]*))')
         self.repaired: list[int] = []
         """The numbers of the records that had stray quotes."""
         self.cut_off = False
@@ -64,9 +65,9 @@ class Records:
         # Spaces after a closing quote, and quotes escaped with a backslash, leave no doubt.
         if any('"' in bare or '"' in re.sub(r'\\"|""', "", inner) for inner, bare in found):
             self.repaired.append(number)
-            plain = text.split(self._delimiter)
+            plain = self._strict_field.findall(self._delimiter + text)
             if len(record) != width == len(plain):
-                return [re.sub(r'^"(.*)"$', r"\1", cell) for cell in plain]
+                return [inner.replace('""', '"') or bare for inner, bare in plain]
         return record
 
 

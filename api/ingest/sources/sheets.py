@@ -51,6 +51,10 @@ def _reading(task: Task) -> Iterator[None]:
     except CalamineError as error:
         if "password" in str(error).lower():
             raise task.locked() from None
+        if "limit exceeded" in str(error):
+            raise BadFile(
+                f"A sheet of {task.name} covers too many cells; look for a stray cell far from the table."
+            ) from None
         raise task.damaged("a workbook") from None
     except BaseException as error:
         # A Rust panic arrives as a class that cannot be imported, and is no Exception.

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from .date_forms import date_form, time_form
 from .number_forms import number_form
-from .shapes import TO_ASCII, is_missing, shape_of
+from .shapes import LONGEST_VALUE, TO_ASCII, is_missing, shape_of
 
 _DIGIT = re.compile(r"\d")
 _VALUE_LIKE = re.compile(r"\S+@\S+\.\w+|https?://\S+|true|false", re.IGNORECASE)
@@ -53,6 +53,8 @@ class Row:
 def kind_of(cell: str) -> Kind:
     if not cell:
         return Kind.EMPTY
+    if len(cell) > LONGEST_VALUE:
+        return Kind.OTHER_VALUE if cell.startswith(("http://", "https://")) else Kind.WORD
     if is_missing(cell):
         return Kind.MISSING
     if _DIGIT.search(cell):

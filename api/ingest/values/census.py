@@ -1,13 +1,14 @@
 """Finding every shape that a column's values have, without bringing the values into Python."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 
 from ..grid import Grid, Hint
 from ..task import Task
 from .cells import Kind, kind_of
 from .shapes import (
     ASCII_DIGITS,
+    LONGEST_VALUE,
     OTHER_DIGITS,
     TO_ASCII,
     Values,
@@ -46,7 +47,9 @@ def take_census(
                 value = f"translate({value}, '{OTHER_DIGITS}', '{ASCII_DIGITS}')"
                 shapes = shapes_of(cell and cell.translate(TO_ASCII) for cell in seen)
                 shapes = _completed(task, value, rows, shapes, stride)
-        missing: Sequence[str] = [shape for shape in shapes if is_missing(shape)]
+        for shape in [shape for shape in shapes if len(shape) > LONGEST_VALUE]:
+            shapes[_WORDS] += shapes.pop(shape)
+        missing = [shape for shape in shapes if is_missing(shape)]
         present = {shape: count for shape, count in shapes.most_common() if shape not in missing}
         census[place] = Values(name, value, rows, present, tuple(missing), grid.hints.get(place, Hint()))
     return census
@@ -63,7 +66,11 @@ def _completed(task: Task, value: str, rows: str, sampled: Counter[str], stride:
     """The sample's shapes, and all that the sample missed. Only those are worked out value by value."""
     if stride <= 1:
         return sampled
-    known = {shape: count * stride for shape, count in sampled.most_common(_MAX_KNOWN) if len(shape) < 80}
+    known = {
+        shape: count * stride
+        for shape, count in sampled.most_common(_MAX_KNOWN)
+        if len(shape) <= LONGEST_VALUE
+    }
     unknown = f"NOT {matching(value, known)}" if known else f"{value} IS NOT NULL"
     found = task.rows(
         f"SELECT {shape_sql('v')} AS shape, sum(n), sum(sum(n)) OVER () "

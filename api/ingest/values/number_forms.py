@@ -62,7 +62,7 @@ def is_currency(text: str) -> bool:
 
 def number_form(shape: str) -> NumberForm | None:
     side = _SIDE.search(shape)
-    parts = _PARTS.fullmatch(shape[: side.start()] if side else shape) if len(shape) < 80 else None
+    parts = _PARTS.fullmatch(shape[: side.start()] if side else shape)
     if not parts:
         return None
     before, body, exponent, after = parts.groups("")

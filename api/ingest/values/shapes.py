@@ -12,6 +12,9 @@ from dataclasses import dataclass, field
 from ...utils.sql import literal
 from ..grid import Hint
 
+LONGEST_VALUE = 80
+"""Longer text is no number or date, and is not matched against any pattern."""
+
 OTHER_DIGITS = "０１２３４５６７８９٠١٢٣٤٥٦٧٨٩۰۱۲۳۴۵۶۷۸۹०१२३४५६७८९．，－＋％／：（）"
 ASCII_DIGITS = "0123456789" * 4 + ".,-+%/:()"
 TO_ASCII = str.maketrans(OTHER_DIGITS, ASCII_DIGITS)
