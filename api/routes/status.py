@@ -51,7 +51,8 @@ class Key(BaseModel):
 async def _store_problems(core: Core) -> list[str]:
     checks = (
         asyncio.to_thread(core.library.state.get, "health"),
-        to_thread.run_sync(core.library.files.size, "health"),
+        # A listing, because a look-up cannot tell a missing bucket from a missing file.
+        to_thread.run_sync(core.library.files.usage, "health"),
     )
     with suppress(TimeoutError):
         async with asyncio.timeout(5):

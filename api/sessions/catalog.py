@@ -14,6 +14,11 @@ _RECORD = Stored(SessionRecord)
 _ANONYMOUS = "anonymous-sessions"
 # Every state key that a session can have, below its own.
 _PARTS = ("exchanges", "summaries", "results", "memory", "clarification")
+# Well past the life of an upload's URL, and the time between listing a session and writing its record.
+_ABANDONED_SECONDS = 3600
+_BATCH = 500
+INCOMING = "incoming"
+"""The folder of direct uploads that are not checked yet. It lies apart, so that one sweep finds them all."""
 
 
 class Catalog:
@@ -51,7 +56,7 @@ class Catalog:
             # Listed first: a crash then leaves an entry with no session, never a session nobody can find.
             self._state.append(_index(ref.owner), [ref.id])
             if ref.anonymous:
-                self._state.append(_ANONYMOUS, [[ref.owner, ref.id]])
+                self._state.append(_ANONYMOUS, [[ref.owner, ref.id, time.time()]])
 
         def apply(stored: Any) -> Any:
             record = _RECORD.load(stored) if stored else SessionRecord(ref.id, 0)
@@ -61,23 +66,40 @@ class Catalog:
 
     def delete(self, ref: SessionRef) -> None:
         """The record goes last, so a deletion that fails half way can be asked for again."""
+        self._files.delete_folder(f"{INCOMING}/{ref.key}")
         self._files.delete_folder(ref.key)
         for part in _PARTS:
             self._state.delete(f"{ref.key}/{part}")
         self._state.delete(ref.key)
         self._state.remove(_index(ref.owner), [ref.id])
+        # These follow the record, which a turn that is just ending looks for after it has written its log.
+        for turn_id in self._state.get(f"{ref.key}/logs") or ():
+            self._state.delete(f"{ref.key}/logs/{turn_id}")
+        self._state.delete(f"{ref.key}/logs")
 
     def expire_anonymous(self) -> None:
-        gone = [entry for entry in self._state.read(_ANONYMOUS) if self._clear_if_gone(SessionRef(*entry))]
-        if gone:
-            self._state.remove(_ANONYMOUS, gone)
+        """Delete the visitors' idle sessions, and anyone's direct uploads that were never finished."""
+        entries = self._state.read(_ANONYMOUS)
+        for start in range(0, len(entries), _BATCH):
+            batch = entries[start : start + _BATCH]
+            records = self._state.get_many([SessionRef(*entry[:2]).key for entry in batch])
+            due = [entry for entry, stored in zip(batch, records, strict=True) if self._due(entry, stored)]
+            cleared = [entry for entry in due if self._clear(entry)]
+            if cleared:
+                self._state.remove(_ANONYMOUS, cleared)
+        self._files.delete_folder(INCOMING, older_than=_ABANDONED_SECONDS)
 
-    def _clear_if_gone(self, ref: SessionRef) -> bool:
-        stored = self._state.get(ref.key)
-        if stored and not self._expired(ref, stored):
-            return False
-        self.delete(ref)
-        return True
+    def _due(self, entry: Any, stored: Any) -> bool:
+        if stored:
+            return self._expired(SessionRef(*entry[:2]), stored)
+        return bool(time.time() - entry[2] > min(_ABANDONED_SECONDS, self._idle_limit))
+
+    def _clear(self, entry: Any) -> bool:
+        """Its visitor may have come back since the batch was read."""
+        ref = SessionRef(*entry[:2])
+        if due := self._due(entry, self._state.get(ref.key)):
+            self.delete(ref)
+        return due
 
     def _expired(self, ref: SessionRef, stored: Any) -> bool:
         return ref.anonymous and bool(time.time() - stored["updated_at"] > self._idle_limit)

@@ -38,7 +38,10 @@ class StateStore(ABC):
     def append(
         self, key: str, items: Sequence[Any], *, keep: int | None = None, expire: float | None = None
     ) -> int:
-        """Add to a list, after cutting it to its first `keep` items, and return its new length."""
+        """Add to a list, after cutting it to its first `keep` items, and return its new length.
+
+        An item lasts for `expire` at least, and the whole list goes that long after its last addition.
+        """
 
     @abstractmethod
     def read(self, key: str, start: int = 0, stop: int | None = None) -> list[Any]:
@@ -69,6 +72,10 @@ class FileStore(ABC):
         """Where the file can be read on this machine, for the next minute at least."""
 
     @abstractmethod
+    def fetch(self, key: str, target: Path, check_size: Callable[[int], None]) -> bool:
+        """Copy the file out, unless `check_size` raises. False if there is no such file."""
+
+    @abstractmethod
     def size(self, key: str) -> int | None:
         """Its size in bytes, or None if there is no such file."""
 
@@ -80,7 +87,12 @@ class FileStore(ABC):
     def delete(self, key: str) -> None: ...
 
     @abstractmethod
-    def delete_folder(self, folder: str) -> None: ...
+    def delete_folder(self, folder: str, *, older_than: float | None = None) -> None:
+        """Delete every key under `folder`, or only those written more than `older_than` seconds ago."""
+
+    @abstractmethod
+    def tidy(self) -> None:
+        """Free what this machine holds and no longer needs. No stored file is lost."""
 
     def upload_url(self, key: str) -> str | None:
         """A short-lived URL to which a browser can PUT this key, if the store has such a thing."""

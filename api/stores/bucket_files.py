@@ -4,10 +4,10 @@ import contextlib
 import os
 import secrets
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import timedelta
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
@@ -17,10 +17,15 @@ from obstore.store import LocalStore, S3Store
 
 from ..errors import InvalidRequest, StoreError
 from ..settings import MB, Settings
-from .base import FileStore, local_disk
+from .base import FileStore, local_disk, private_folder
 from .folder_files import MISSING, FolderFiles
 
+if TYPE_CHECKING:
+    from obstore import ObjectMeta
+
 _IN_USE_SECONDS = 60
+# An instance never hears that another has deleted a file, so its own copy must not stay for ever.
+_UNUSED_SECONDS = 3600
 
 
 def _connect(settings: Settings) -> LocalStore | S3Store:
@@ -60,10 +65,25 @@ def _failures() -> Iterator[None]:
     # The library's messages hold URLs and keys, so none of them is passed on.
     try:
         yield
-    except (PermissionDeniedError, UnauthenticatedError, PermissionError) as error:
-        raise StoreError("The file store (TANONG_FILES_URL) refused our credentials.") from error
     except (BaseError, OSError) as error:
-        raise StoreError("The file store (TANONG_FILES_URL) is not available just now.") from error
+        raise StoreError(f"The file store (TANONG_FILES_URL) {_reason(error)}.") from error
+
+
+def _reason(error: Exception) -> str:
+    """Some operations raise one generic error for every cause, so its text has to tell."""
+    text = str(error)
+    if (
+        isinstance(error, PermissionDeniedError | UnauthenticatedError | PermissionError)
+        or "403 Forbidden" in text
+    ):
+        return "refused our credentials"
+    if "NoSuchBucket" in text:
+        return "names a bucket that does not exist"
+    if "without LOCATION" in text or "AuthorizationHeaderMalformed" in text:
+        return "is not in the region that AWS_REGION names"
+    if "No space left" in text or "507 Insufficient Storage" in text:
+        return "is full, so this was not saved"
+    return "is not available just now"
 
 
 class BucketFiles(FileStore):
@@ -82,31 +102,46 @@ class BucketFiles(FileStore):
 
     def path(self, key: str) -> Path:
         cached = self._cache.root / key
-        with contextlib.suppress(FileNotFoundError):
-            os.utime(cached)
-            return cached
-        with _failures():
+        with local_disk():
+            with contextlib.suppress(FileNotFoundError):
+                os.utime(cached)
+                return cached
+            partial = private_folder(self._cache.root) / f".{secrets.token_hex(8)}.partial"
             try:
-                download = obstore.get(self._store, key)
-            except FileNotFoundError:
-                raise StoreError(MISSING) from None
-            self._make_room(download.meta["size"])
-            partial = self._cache.root / f".{secrets.token_hex(8)}.partial"
-            try:
-                with local_disk(), partial.open("wb") as target:
-                    for chunk in download.stream():
-                        target.write(chunk)
+                if not self.fetch(key, partial, self._make_room):
+                    raise StoreError(MISSING)
                 self._cache.put(key, partial)
             finally:
                 partial.unlink(missing_ok=True)
         return cached
+
+    def fetch(self, key: str, target: Path, check_size: Callable[[int], None]) -> bool:
+        with _failures():
+            try:
+                download = obstore.get(self._store, key)
+            except FileNotFoundError:
+                return False
+        # The size comes with the bytes, so it holds even if a client has just replaced the object.
+        check_size(download.meta["size"])
+        chunks = iter(download.stream())
+        with local_disk(), target.open("wb") as file:
+            while True:
+                with _failures():
+                    chunk = next(chunks, None)
+                if chunk is None:
+                    return True
+                file.write(chunk)
+
+    def tidy(self) -> None:
+        self._make_room(0)
+        self._cache.tidy()
 
     def _make_room(self, needed: int) -> None:
         """Drop the least lately used files, except those that a worker may be about to open."""
         listing = self._cache.listing("")
         excess = sum(status.st_size for status in listing.values()) + needed - self._cache_bytes
         for path, status in sorted(listing.items(), key=lambda item: item[1].st_mtime):
-            if excess <= 0 or time.time() - status.st_mtime < _IN_USE_SECONDS:
+            if time.time() - status.st_mtime < (_IN_USE_SECONDS if excess > 0 else _UNUSED_SECONDS):
                 return
             with contextlib.suppress(OSError):
                 path.unlink()
@@ -117,23 +152,25 @@ class BucketFiles(FileStore):
             return obstore.head(self._store, key)["size"]
         return None
 
-    def _listing(self, folder: str) -> dict[str, int]:
-        return {item["path"]: item["size"] for item in obstore.list(self._store, folder).collect()}
+    def _listing(self, folder: str) -> "list[ObjectMeta]":
+        with _failures():
+            return list(obstore.list(self._store, folder).collect())
 
     def usage(self, folder: str) -> int:
-        with _failures():
-            return sum(self._listing(folder).values())
+        return sum(item["size"] for item in self._listing(folder))
 
     def delete(self, key: str) -> None:
         with _failures(), contextlib.suppress(FileNotFoundError):
             obstore.delete(self._store, key)
         self._cache.delete(key)
 
-    def delete_folder(self, folder: str) -> None:
-        with _failures():
-            if keys := list(self._listing(folder)):
-                obstore.delete(self._store, keys)
-        self._cache.delete_folder(folder)
+    def delete_folder(self, folder: str, *, older_than: float | None = None) -> None:
+        # One by one, since a bulk call on a folder fails at a file that another instance has just deleted.
+        for item in self._listing(folder):
+            if older_than is None or time.time() - item["last_modified"].timestamp() > older_than:
+                self.delete(item["path"])
+        if older_than is None:
+            self._cache.delete_folder(folder)
 
     def upload_url(self, key: str) -> str | None:
         if not isinstance(self._store, S3Store):

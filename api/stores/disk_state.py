@@ -98,8 +98,9 @@ class DiskState(StateStore):
             return start + len(items)
 
     def read(self, key: str, start: int = 0, stop: int | None = None) -> list[Any]:
-        positions = range(self.length(key))[start:stop]
-        items = self.get_many([f"{key}#{position}" for position in positions])
+        with self._transaction():  # or a removal could shift the items between two look-ups
+            positions = range(self.length(key))[start:stop]
+            items = self.get_many([f"{key}#{position}" for position in positions])
         return [item for item in items if item is not None]
 
     def length(self, key: str) -> int:
@@ -107,9 +108,9 @@ class DiskState(StateStore):
 
     def remove(self, key: str, items: Sequence[Any]) -> None:
         with self._transaction():
-            stored = self.read(key)
-            first = next((position for position, item in enumerate(stored) if item in items), len(stored))
-            if kept := [item for item in stored if item not in items]:
+            stored, unwanted = self.read(key), set(map(dumps, items))
+            first = next((at for at, item in enumerate(stored) if dumps(item) in unwanted), len(stored))
+            if kept := [item for item in stored if dumps(item) not in unwanted]:
                 self.append(key, kept[first:], keep=first)
             else:
                 self.delete(key)

@@ -4,12 +4,15 @@ import contextlib
 import os
 import secrets
 import shutil
+import time
+from collections.abc import Callable
 from pathlib import Path
 
 from ..errors import StoreError
 from .base import FileStore, local_disk, private_folder
 
 MISSING = "A stored file of this conversation is missing, so upload it again."
+_ABANDONED_SECONDS = 3600
 
 
 class FolderFiles(FileStore):
@@ -37,6 +40,14 @@ class FolderFiles(FileStore):
             raise StoreError(MISSING)
         return self.root / key
 
+    def fetch(self, key: str, target: Path, check_size: Callable[[int], None]) -> bool:
+        if (size := self.size(key)) is None:
+            return False
+        check_size(size)
+        with local_disk():
+            shutil.copyfile(self.root / key, target)
+        return True
+
     def size(self, key: str) -> int | None:
         with local_disk(), contextlib.suppress(FileNotFoundError):
             return (self.root / key).stat().st_size
@@ -57,6 +68,19 @@ class FolderFiles(FileStore):
         with local_disk():
             (self.root / key).unlink(missing_ok=True)
 
-    def delete_folder(self, folder: str) -> None:
-        with local_disk(), contextlib.suppress(FileNotFoundError):
-            shutil.rmtree(self.root / folder)
+    def delete_folder(self, folder: str, *, older_than: float | None = None) -> None:
+        with local_disk():
+            for path, status in self.listing(folder).items():
+                if older_than is None or time.time() - status.st_mtime > older_than:
+                    path.unlink(missing_ok=True)
+        if older_than is None:
+            shutil.rmtree(self.root / folder, ignore_errors=True)  # an upload may be landing in it
+
+    def tidy(self) -> None:
+        """Remove empty folders, and the halves of files that a killed process left."""
+        for parent, folders, names in os.walk(self.root, topdown=False):
+            for name in (*folders, *(name for name in names if name.endswith(".partial"))):
+                path = Path(parent, name)
+                with contextlib.suppress(OSError):
+                    if time.time() - path.stat().st_mtime > _ABANDONED_SECONDS:
+                        (path.rmdir if name in folders else path.unlink)()
