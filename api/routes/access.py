@@ -24,10 +24,17 @@ _CLOSED = "This server answers only on its own machine until TANONG_TOKENS or TA
 class Caller:
     kind: Literal["local", "token", "visitor", "signed-out", "closed"]
     address: str
-    owner: str = ""
+    name: str = ""
     refusal: TanongError | None = None
     """Why it gets no data. The page and the health route are still served, so that they can say so."""
     visitor_cookie: str | None = None
+
+    @property
+    def owner(self) -> str:
+        """Raises for a refused caller, so that a route which the gate does not know still gives it nothing."""
+        if self.refusal:
+            raise self.refusal
+        return self.name
 
 
 def _parse_tokens(setting: str) -> list[tuple[str, str]]:
@@ -130,12 +137,16 @@ class Access:
 
     def _from_elsewhere(self, request: HTTPConnection) -> bool:
         peer = _ip(request.client.host) if request.client else None
-        names = ("x-forwarded-for", "x-real-ip", "x-forwarded-host")
+        names = ("x-forwarded-for", "x-real-ip", "x-forwarded-host", "cf-connecting-ip", "true-client-ip")
         relayed = [
             hop for name in names for value in request.headers.getlist(name) for hop in value.split(",")
         ]
+        # A bare `proxy_pass` in nginx names no client and rewrites Host. Only this pair gives it away.
+        nginx = request.scope.get("http_version") == "1.0" and request.headers.get("connection") == "close"
         return bool(
             self._settings.on_vercel
+            or nginx
+            or "via" in request.headers
             or (peer and not peer.is_loopback)
             or "forwarded" in request.headers
             or not all(map(_is_loopback, relayed))

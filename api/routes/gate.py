@@ -1,5 +1,6 @@
 """What every request passes through: its caller is identified, its body capped, and its failure put in words."""
 
+import asyncio
 import logging
 import re
 import secrets
@@ -12,9 +13,10 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ..chat.history import strict
-from ..errors import InvalidRequest, RateLimited, TanongError, Unauthorized, whereabouts
+from ..errors import InvalidRequest, RateLimited, TanongError, Unauthorized, Unavailable, whereabouts
 from ..settings import MB, Settings
 from .access import VISITOR_COOKIE, Access, Caller
+from .stream import server_is_exiting
 
 logger = logging.getLogger("tanong")
 # Data lives under these paths, and all of it needs an owner unless it is listed as open.
@@ -71,7 +73,7 @@ class Gate:
             return
         request = Request(scope)
         request.state.request_id = request_id = secrets.token_hex(8)
-        path = scope["path"].removeprefix(scope.get("root_path", ""))
+        path = "/" + scope["path"].removeprefix(scope.get("root_path", "") + "/").lstrip("/")
         caller: Caller | None = None
         started = False
 
@@ -101,6 +103,13 @@ class Gate:
             )
         except ClientDisconnect:
             return
+        except asyncio.CancelledError:
+            if not server_is_exiting():
+                raise
+            # uvicorn has run out of patience, and would answer with a bare 500 and log a stack trace.
+            if not started:
+                closing = Unavailable("The server is shutting down, so try again in a moment.")
+                await refusal(closing)(scope, receive, send_with_headers)
         except Exception as error:
             if not isinstance(error, TanongError):
                 logger.error("request=%s failed with %s", request_id, whereabouts(error))

@@ -1,6 +1,7 @@
 """A turn's log as an SSE response. It only reads, so a dropped or slow client costs the turn nothing."""
 
 import asyncio
+import signal
 from collections.abc import AsyncIterator, Awaitable, Callable
 
 from sse_starlette import EventSourceResponse
@@ -13,7 +14,13 @@ from .wire import DONE, HEADERS, StreamEncoder, frame
 
 
 def server_is_exiting() -> bool:
-    return AppStatus.should_exit
+    """Whether uvicorn was told to stop.
+
+    sse-starlette's flag misses the signal when uvicorn imports the app after setting its handler, and under
+    Vercel's private copy of uvicorn. The handler is always a method of the server, which knows.
+    """
+    server = getattr(signal.getsignal(signal.SIGTERM), "__self__", None)
+    return AppStatus.should_exit or getattr(server, "should_exit", False) is True
 
 
 async def _frames(batches: AsyncIterator[list[Event]], html: bool) -> AsyncIterator[bytes]:
