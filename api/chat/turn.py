@@ -68,6 +68,7 @@ class Turn:
         self._language = language_of(question.text, library.settings.language)
         self._created_at = time.time()
         self._position: int | None = None
+        self._found = 0
         self._pending: JsonObject | None = None
         self._outputs: list[tuple[ToolOutput, float]] = []
 
@@ -158,7 +159,7 @@ class Turn:
                 _reopen(handler, self.ref.key, replaced.pending)
         with suppress(Exception):  # `flow.consider` meets the same failure, logs it and carries on
             self._pending = handler.get_clarification(self.ref.key)
-        self._position = position
+        self._found, self._position = len(self._transcript), position
         return existed, record, Recent.read(self._transcript, position)
 
     def exchange(self, shown: list[Event], finish: TurnFinished, withheld: bool) -> Exchange:
@@ -192,4 +193,7 @@ class Turn:
     def save(self, exchange: Exchange) -> None:
         """This blocks. A turn that never learned its place, or whose session is gone, leaves no record."""
         if self._position is not None and self._library.catalog.find(self.ref):
+            # A frozen or cut-off instance loses its lease, and saving would cut off the turns since.
+            if len(self._transcript) != self._found:
+                raise StoreError("A newer question took its place.")
             self._transcript.save(exchange, self._position)
