@@ -5,7 +5,7 @@ import logging
 import time
 from contextlib import suppress
 
-from ..errors import Conflict, StoreError, TanongError, whereabouts
+from ..errors import Conflict, StoreError, TanongError, Unavailable, whereabouts
 from ..events import TextDelta, ToolCalled, ToolFailed, ToolReturned, TurnFinished, notice
 from ..settings import Settings
 from ..stores import StateStore
@@ -34,6 +34,8 @@ class RunningTurn:
         self._first_text: float | None = None
         self._interrupted: TurnFinished | None = None
         self._has_lease = True
+        self.lease_stuck = False
+        """The turn is over, but the store failed when its lease was to be given up."""
 
     def start(self, failure: TanongError | None = None) -> None:
         """With a `failure`, the lease was never taken, and the turn only reports it."""
@@ -115,6 +117,8 @@ class RunningTurn:
 
     def _ending(self) -> TurnFinished:
         if self._work.cancelled():
+            if self._interrupted and self._interrupted.error:
+                self.failure = Unavailable(self._interrupted.error)
             return self._interrupted or STOPPED
         error = self._work.exception()
         if error is None:
@@ -145,6 +149,7 @@ class RunningTurn:
         with suppress(StoreError):
             holder = await asyncio.to_thread(self._lease.mark, self._turn.id, done=True)
             return bool(holder and holder.watched)
+        self.lease_stuck = True
         return False
 
     def _report(self, exchange: Exchange) -> None:

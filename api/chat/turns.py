@@ -33,6 +33,7 @@ class Turns:
         self._exiting = exiting
         self._prompts = Prompts()
         self._running: dict[SessionRef, RunningTurn] = {}
+        self._stuck: dict[SessionRef, str] = {}
         self._watcher: asyncio.Task[None] | None = None
 
     async def start(
@@ -58,13 +59,22 @@ class Turns:
             return running
         running.start()
         self._running[ref] = running
-        running.task.add_done_callback(lambda _: self._running.get(ref) is running and self._running.pop(ref))
+        running.task.add_done_callback(lambda _: self._forget(turn, running))
         if self._watcher is None or self._watcher.done():
             self._watcher = asyncio.create_task(self._watch_for_exit())
         return running
 
+    def _forget(self, turn: Turn, running: RunningTurn) -> None:
+        if self._running.get(turn.ref) is running:
+            del self._running[turn.ref]
+        if running.lease_stuck:  # the next question here need not wait for it to lapse
+            self._stuck[turn.ref] = turn.id
+            asyncio.get_running_loop().call_later(LEASE_SECONDS, self._stuck.pop, turn.ref, None)
+
     def _admit(self, turn: Turn, address: str) -> None:
         lease = Lease(self._library.state, turn.ref)
+        if finished := self._stuck.get(turn.ref):
+            lease.mark(finished, done=True)
         lease.hold(turn.id, turn.question)
         try:
             self._allowance.spend_turn(turn.ref, address)
