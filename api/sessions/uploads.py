@@ -7,7 +7,7 @@ from pathlib import Path
 
 from anyio import to_thread
 
-from ..errors import Forbidden, InvalidRequest, LimitExceeded, NotFound
+from ..errors import Forbidden, InvalidRequest, LimitExceeded, NotFound, StoreError
 from ..ingest.manifest import ReadOptions
 from ..settings import MB, Settings
 from ..utils.worker import Progress
@@ -42,6 +42,7 @@ class Uploads:
         size = (await to_thread.run_sync(source.stat)).st_size
         self.check_size(ref, size)
         await self.check_room(ref, size)
+        await asyncio.to_thread(self._catalog.find, ref)  # with the state store down, store nothing
         key = new_key(ref.key)
         file = StoredFile(
             name, key, f"{key}.original", size, "semantic" if is_semantic(name) else "data", options=options
@@ -54,6 +55,12 @@ class Uploads:
             return await self._commit(ref, [file])
         except (LimitExceeded, InvalidRequest):
             await self._depot.discard(f"{key}.duckdb", f"{key}.json", file.original)
+            raise
+        except StoreError:
+            # The write may have landed with only its reply lost, so the record decides.
+            record = await asyncio.to_thread(self._catalog.find, ref)
+            if not record or all(kept.key != key for kept in record.files):
+                await self._depot.discard(f"{key}.duckdb", f"{key}.json", file.original)
             raise
 
     async def add_sample(self, ref: SessionRef) -> Added:
