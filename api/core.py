@@ -145,6 +145,7 @@ class Core:
 
     def _sweep(self) -> None:
         self.library.depot.clear_old_scratch()
+        self.library.files.tidy()
         # Instances come and go, so the store remembers when any of them last did this.
         if self.library.state.get("swept") is None:
             self.library.state.set("swept", True, self._sweep_seconds * 0.9)
