@@ -148,6 +148,22 @@ def test_a_password_is_named_as_the_cause(read):
         read(ods([], entry), "book.ods")
 
 
+def test_an_encrypted_excel_file_is_named_as_such(read):
+    book = xlwt.Workbook()
+    book.add_sheet("S").write(0, 0, "a")
+    book.save(saved := io.BytesIO())
+    plain = saved.getvalue()
+    # An encrypted xlsx is a container of the old kind, with one stream of this name.
+    entry = plain.index("Workbook".encode("utf-16-le"))
+    name = "EncryptedPackage\0".encode("utf-16-le")
+    new_kind = plain[:entry] + name.ljust(64, b"\0") + bytes([len(name), 0]) + plain[entry + 66 :]
+    # An encrypted xls has a FILEPASS record right after its first one.
+    old_kind = plain.replace(b"\xe1\x00\x02\x00\xb0\x04", b"\x2f\x00\x02\x00\x01\x00", 1)
+    for content in (new_kind, old_kind):
+        with pytest.raises(BadFile, match="protected by a password"):
+            read(content, "book.xlsx")
+
+
 def test_broken_and_empty_workbooks(read):
     with pytest.raises(BadFile, match="cut off or damaged"):
         read(xlsx({"S": [["a"], [1]]})[:-200])

@@ -14,7 +14,8 @@ _WINDOW = 60
 _MAX_HEADER_ROWS = 3
 _DETAIL = re.compile(
     r"#|(account|acct|bank|report|export|generated|printed|created|prepared|period|statement|currency|date"
-    r"|from|to|as of|company|author|source|filter|page|balance|data source|last updated|opening|closing|branch|user|title|konto|zeitraum)",
+    r"|from|to|as of|company|author|source|filter|page|balance|data source"
+    r"|last updated|opening|closing|branch|user|title|konto|zeitraum)",
     re.IGNORECASE,
 )
 _YEAR = re.compile(r"(19|20)\d\d")

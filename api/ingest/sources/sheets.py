@@ -1,5 +1,6 @@
 """Excel and OpenDocument workbooks, a sheet at a time, into the grid."""
 
+import shutil
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,8 +26,8 @@ from .sheet_looks import Looks, Merge, looks_of
 
 
 def load(task: Task, path: Path) -> Iterator[Grid]:
-    with _reading(task), path.open("rb") as file:
-        workbook = CalamineWorkbook.from_filelike(file)
+    with _reading(task):
+        workbook = _open(task, path)
     with workbook:
         sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         hidden = [sheet.name for sheet in sheets if sheet.visible != SheetVisibleEnum.Visible]
@@ -40,6 +41,23 @@ def load(task: Task, path: Path) -> Iterator[Grid]:
             if sheet.start and sheet.end:
                 task.check_columns(sheet.end[1] + 1)
                 yield _grid(task, sheet, looks.get(name, Looks()), notes)
+
+
+def _open(task: Task, path: Path) -> CalamineWorkbook:
+    try:
+        with path.open("rb") as file:
+            return CalamineWorkbook.from_filelike(file)
+    except CalamineError:
+        # Calamine reports a password only when the file's name tells it which format to expect.
+        copy = Path(shutil.copyfile(path, task.scratch / "book"))
+        for extension in (".xlsx", ".xls"):
+            copy = copy.rename(copy.with_suffix(extension))
+            try:
+                CalamineWorkbook.from_path(copy).close()
+            except CalamineError as error:
+                if isinstance(error, PasswordError):
+                    raise
+        raise
 
 
 @contextmanager
