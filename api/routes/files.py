@@ -77,7 +77,7 @@ async def tables_out(workspace: Workspace, added: Added | None = None) -> Tables
 
 
 async def _report(core: Core, ref: SessionRef, added: Added) -> TablesOut:
-    return await tables_out(await core.library.workspace(ref), added)
+    return await tables_out(await core.library.workspace(ref, skip_lost=True), added)
 
 
 def _form_options(given: dict[str, Any]) -> ReadOptions:
@@ -147,7 +147,7 @@ async def remove_file(ref: Session, name: str, core: TheCore) -> None:
 @router.get("/tables")
 async def list_tables(ref: Session, core: TheCore) -> TablesOut:
     """A conversation's tables. One that does not exist yet has the shared ones."""
-    return await tables_out(await core.library.workspace(ref))
+    return await tables_out(await core.library.workspace(ref, skip_lost=True))
 
 
 @router.get("/tables/{name}")

@@ -68,7 +68,7 @@ async def get_session(
     messages, start = await asyncio.to_thread(_messages, conversation, html)
     return SessionOut(
         **dict(summary_of(conversation.record)),
-        **dict(await tables_out(await core.library.workspace(ref, conversation.record))),
+        **dict(await tables_out(await core.library.workspace(ref, conversation.record, skip_lost=True))),
         messages=messages,
         before=start or None,
         running=conversation.running is not None,

@@ -8,13 +8,13 @@ from anyio import to_thread
 
 from ..ingest.manifest import ReadOptions
 from ..settings import Settings
-from ..stores import open_files, open_state
+from ..stores import FileMissing, open_files, open_state
 from ..utils.db_session import SessionPool
 from ..utils.workers import WorkerPool
 from .catalog import Catalog
 from .depot import Depot
 from .direct import DirectUploads
-from .records import SessionRecord, SessionRef
+from .records import SessionRecord, SessionRef, StoredFile
 from .results import Results
 from .shared import SharedFiles
 from .uploads import Uploads
@@ -38,14 +38,29 @@ class Library:
         self.direct = DirectUploads(self.catalog, self.depot, self.uploads)
         self.results = Results(settings, self.state, self.depot, self.uploads, self.workers)
 
-    async def workspace(self, ref: SessionRef, record: SessionRecord | None = None) -> Workspace:
-        """The session's data now. One that does not exist yet has the shared files."""
+    async def workspace(
+        self, ref: SessionRef, record: SessionRecord | None = None, *, skip_lost: bool = False
+    ) -> Workspace:
+        """The session's data now. One that does not exist yet has the shared files.
+
+        A file that the store has lost is an error, since an answer without it would mislead. `skip_lost` is
+        for showing the session, which must still open so that the file can be uploaded again.
+        """
         shared = await self.shared.load()
         record = record or await asyncio.to_thread(self.catalog.find, ref)
-        contents = await to_thread.run_sync(
-            describe_files, self.depot, shared, record.files if record else ()
-        )
+        own = record.files if record else ()
+        try:
+            contents = await to_thread.run_sync(describe_files, self.depot, shared, own)
+        except FileMissing:
+            lost = [file for file in own if await to_thread.run_sync(self._is_lost, file)]
+            if lost and not skip_lost:
+                raise FileMissing(lost[0].name) from None
+            kept = [file for file in own if file not in lost]
+            contents = await to_thread.run_sync(describe_files, self.depot, shared, kept)
         return Workspace(ref, self.settings, *contents, self.depot, self.connections, self.results)
+
+    def _is_lost(self, file: StoredFile) -> bool:
+        return self.files.size(f"{file.key}.json" if file.kind == "data" else file.original) is None
 
     async def delete(self, ref: SessionRef) -> None:
         await self.connections.discard(ref.key)

@@ -4,9 +4,9 @@ Every method blocks, so async code calls it in a thread. Every failure is a `Sto
 """
 
 from ..settings import Settings
-from .base import FileStore, StateStore
+from .base import FileMissing, FileStore, StateStore
 
-__all__ = ["FileStore", "StateStore", "open_files", "open_state"]
+__all__ = ["FileMissing", "FileStore", "StateStore", "open_files", "open_state"]
 
 
 def open_state(settings: Settings) -> StateStore:

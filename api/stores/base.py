@@ -11,6 +11,13 @@ from typing import Any
 from ..errors import StoreError
 
 
+class FileMissing(StoreError):
+    """The store works, and has no such file."""
+
+    def __init__(self, name: str = "A stored file of this conversation") -> None:
+        super().__init__(f"{name} is missing from the server, so upload it again.")
+
+
 class StateStore(ABC):
     """JSON values and lists of them, by key. `expire` is in seconds. Each call is atomic."""
 

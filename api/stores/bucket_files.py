@@ -17,8 +17,8 @@ from obstore.store import LocalStore, S3Store
 
 from ..errors import InvalidRequest, StoreError
 from ..settings import MB, Settings
-from .base import FileStore, local_disk, private_folder
-from .folder_files import MISSING, FolderFiles
+from .base import FileMissing, FileStore, local_disk, private_folder
+from .folder_files import FolderFiles
 
 if TYPE_CHECKING:
     from obstore import ObjectMeta
@@ -109,7 +109,7 @@ class BucketFiles(FileStore):
             partial = private_folder(self._cache.root) / f".{secrets.token_hex(8)}.partial"
             try:
                 if not self.fetch(key, partial, self._make_room):
-                    raise StoreError(MISSING)
+                    raise FileMissing
                 self._cache.put(key, partial)
             finally:
                 partial.unlink(missing_ok=True)

@@ -8,10 +8,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from ..errors import StoreError
-from .base import FileStore, local_disk, private_folder
+from .base import FileMissing, FileStore, local_disk, private_folder
 
-MISSING = "A stored file of this conversation is missing, so upload it again."
 _ABANDONED_SECONDS = 3600
 
 
@@ -37,7 +35,7 @@ class FolderFiles(FileStore):
 
     def path(self, key: str) -> Path:
         if self.size(key) is None:
-            raise StoreError(MISSING)
+            raise FileMissing
         return self.root / key
 
     def fetch(self, key: str, target: Path, check_size: Callable[[int], None]) -> bool:
