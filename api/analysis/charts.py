@@ -1,25 +1,28 @@
 """Which chart a result gets. A chart names columns of a stored result, and holds no data of its own."""
 
-from typing import Literal
+import re
+from dataclasses import dataclass
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field, field_validator
 
 from ..errors import InvalidRequest
 from ..events import JsonObject
 from ..utils.results import Result
+from .sql_text import is_date, is_number
+from .wording import shorten, to_number
 
-_NUMBERS = (
-    "INT",
-    "UINT",
-    "TINYINT",
-    "SMALLINT",
-    "BIGINT",
-    "HUGEINT",
-    "DECIMAL",
-    "DOUBLE",
-    "FLOAT",
-    "UBIGINT",
+_MAX_BARS = 30
+_MAX_SERIES = 8
+_MIN_SPREAD_ROWS = 20
+# Beside a measure this many times larger, another would be a flat line.
+_SCALE_GAP = 10
+_PERIOD_TEXT = re.compile(r"\d{4}(-\d\d(-\d\d)?|[- ]?[QW]\d\d?)")
+_PERIOD_NAME = re.compile(
+    r"(\w+ )?(year|yr|quarter|month|week|day|hour|taon|buwan)( (no|num|number|of \w+))?"
 )
+_RATE_NAME = re.compile(r"(per|total|sum|avg|average|mean|max|min|count) ")
+_CODE_NAME = re.compile(r"(.* )?(id|no|code|key|zip|phone|rank)")
 
 
 class ChartRequest(BaseModel):
@@ -29,22 +32,132 @@ class ChartRequest(BaseModel):
     series: str | None = Field(None, description="Result column that splits the rows into series.")
     title: str | None = None
 
+    @field_validator("type", mode="before")
+    @classmethod
+    def _any_case(cls, value: object) -> object:
+        return value.lower() if isinstance(value, str) else value
+
     @field_validator("y", mode="before")
     @classmethod
     def _one_or_many(cls, value: object) -> object:
         return [value] if isinstance(value, str) else value or []
 
 
+@dataclass(frozen=True)
+class _Column:
+    name: str
+    type: str
+    cells: tuple[Any, ...]
+
+    @property
+    def numeric(self) -> bool:
+        return is_number(self.type)
+
+    @property
+    def numbers(self) -> list[float]:
+        return [float(number) for cell in self.cells if (number := to_number(cell)) is not None]
+
+    @property
+    def role(self) -> Literal["time", "measure", "label"]:
+        words = " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", self.name))).lower()
+        periods = [_PERIOD_TEXT.fullmatch(str(cell)) for cell in self.cells if cell is not None]
+        if is_date(self.type) or (not self.numeric and periods and all(periods)):
+            return "time"
+        if not self.numeric or _CODE_NAME.fullmatch(words):
+            return "label"
+        named_period = _PERIOD_NAME.fullmatch(words) and not _RATE_NAME.match(words)
+        return "time" if named_period and all(n.is_integer() for n in self.numbers) else "measure"
+
+
 def chart_for(result: Result, request: ChartRequest | None = None) -> JsonObject | None:
     """The `data-chart` part for a result, if any. A request that does not fit it raises InvalidRequest."""
-    names = [column.name for column in result.columns]
-    numbers = [column.name for column in result.columns if column.type.startswith(_NUMBERS)]
-    if request is None and len(names) == 2 and numbers == names[1:] and len(result.rows) > 1:
-        over_time = result.columns[0].type.startswith(("DATE", "TIMESTAMP"))
-        request = ChartRequest(type="line" if over_time else "bar", x=names[0], y=numbers)
-    if request is None or not result.rows:
+    if not result.rows:
         return None
-    for name in (request.x, *request.y, request.series):
-        if name is not None and name not in names:
-            raise InvalidRequest(f"The result has no column named {name!r}.")
-    return {"result_id": result.result_id, **request.model_dump(exclude_none=True)}
+    columns = [
+        _Column(column.name, column.type, cells)
+        for column, cells in zip(result.columns, zip(*result.rows, strict=True), strict=True)
+    ]
+    chart = _fitted(columns, request) if request else _obvious(columns, result.truncated)
+    return {"result_id": result.result_id, **chart.model_dump(exclude_none=True)} if chart else None
+
+
+def _named(columns: list[_Column], name: str) -> _Column:
+    loose = name.strip('" ').casefold()
+    found = [c for c in columns if c.name == name] or [c for c in columns if c.name.casefold() == loose]
+    if len(found) > 1:
+        raise InvalidRequest(f"The result has several columns named {shorten(name, 100)!r}, so alias them.")
+    if not found:
+        names = shorten(", ".join(column.name for column in columns), 500)
+        raise InvalidRequest(f"The result has no column named {shorten(name, 100)!r}. It has: {names}.")
+    return found[0]
+
+
+def _fitted(columns: list[_Column], request: ChartRequest) -> ChartRequest:
+    """The request in the result's own spelling. A slip with one reading is mended, to save a round."""
+    x = _named(columns, request.x)
+    y = list(dict.fromkeys(_named(columns, name) for name in request.y))
+    series = _named(columns, request.series) if request.series else None
+    if request.type == "histogram":
+        x, y = x if x.numeric or not y else y[0], []
+    elif x.numeric and len(y) == 1 and not y[0].numeric:
+        x, y = y[0], [x]
+    elif not y:
+        measures = [c for c in columns if c.role == "measure" and c not in (x, series)]
+        if not (y := _on_one_scale(measures)[: 1 if request.type == "pie" else None]):
+            raise InvalidRequest(f"A {request.type} chart needs a column of numbers as y.")
+    for column in y or [x]:
+        if not column.numeric:
+            raise InvalidRequest(f"{shorten(column.name, 100)!r} is {column.type}, and it must hold numbers.")
+    series = None if series == x or series in y else series
+    if request.type == "pie" and (len(y) > 1 or series):
+        raise InvalidRequest("A pie takes one y column and no series.")
+    if request.type == "pie" and any(number < 0 for number in y[0].numbers):
+        raise InvalidRequest("A pie cannot show negative numbers.")
+    return ChartRequest(
+        type=request.type,
+        x=x.name,
+        y=[column.name for column in y],
+        series=series.name if series else None,
+        title=shorten(" ".join((request.title or "").split()), 120) or None,
+    )
+
+
+def _on_one_scale(measures: list[_Column]) -> list[_Column]:
+    """The measure that the rows are ranked by, or else the largest, with those that can share its axis."""
+    sizes = {column: max(map(abs, column.numbers)) for column in measures if column.numbers}
+    if not sizes:
+        return []
+    ranked = [c for c in sizes if c.numbers == sorted(c.numbers, reverse=True) and len(set(c.numbers)) > 1]
+    lead = max(sizes[column] for column in ranked or sizes)
+    return [c for c, size in sizes.items() if lead / _SCALE_GAP <= size <= lead * _SCALE_GAP][:_MAX_SERIES]
+
+
+def _obvious(columns: list[_Column], truncated: bool) -> ChartRequest | None:
+    """Only a summary gets a chart unasked: one row for each key. A list of records gets none."""
+    count = len(columns[0].cells)
+    if count < 2 or len(columns) > 6 or len({column.name for column in columns}) < len(columns):
+        return None
+    measures = [column for column in columns if column.role == "measure" and column.numbers]
+    keys = [column for column in columns if column.role != "measure"]
+    if not keys:
+        return _spread(measures) if count >= _MIN_SPREAD_ROWS else None
+    if not measures or len(keys) > 2 or len(set(zip(*(key.cells for key in keys), strict=True))) < count:
+        return None
+    x, *rest = sorted(keys, key=lambda key: (key.role != "time", -len(set(key.cells))))
+    y, points = [column.name for column in _on_one_scale(measures)], len(set(x.cells))
+    series = rest[0] if rest else None
+    if series and (series.role == "time" or len(set(series.cells)) > _MAX_SERIES or points == count):
+        return None
+    kind: Literal["line", "bar"] = "line" if x.role == "time" and points > 2 else "bar"
+    if kind == "bar" and (truncated or points > _MAX_BARS):
+        return None
+    return ChartRequest(type=kind, x=x.name, y=y[:1] if series else y, series=series.name if series else None)
+
+
+def _spread(measures: list[_Column]) -> ChartRequest | None:
+    match measures:
+        case [only]:
+            return ChartRequest(type="histogram", x=only.name)
+        case [x, y]:
+            return ChartRequest(type="scatter", x=x.name, y=[y.name])
+    return None

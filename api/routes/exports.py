@@ -1,5 +1,142 @@
 """Every row of a result as a file, and a conversation as Markdown."""
 
-from fastapi import APIRouter
+import asyncio
+import re
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AsyncExitStack
+from typing import Annotated, Any, BinaryIO
+from urllib.parse import quote
+
+from anyio import to_thread
+from fastapi import APIRouter, Depends, Response
+from fastapi.responses import StreamingResponse
+
+from .. import sessions
+from ..analysis.sql_text import is_number
+from ..analysis.wording import escape, shorten
+from ..chat.exchange import Exchange, results_in
+from ..core import Conversation, Core
+from ..events import Data, TextDelta
+from ..sessions.naming import snake_case
+from ..sessions.records import SessionRef
+from ..utils.results import Result
+from .depends import MeteredSession, Session, TheCore
+from .markdown import inert
+from .sessions import summary_of
 
 router = APIRouter(prefix="/api/sessions/{id}", tags=["results"])
+_MEDIA_TYPES = {
+    "csv": "text/csv",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "parquet": "application/vnd.apache.parquet",
+    "md": "text/markdown",
+}
+_MARKDOWN_ROWS = 20
+# Named and not imported, since it loads DuckDB.
+_JOBS = f"{sessions.__name__}.export_job"
+
+
+async def _cleanup() -> AsyncIterator[AsyncExitStack]:
+    """Unwinds once the response has been sent, or its client has left."""
+    async with AsyncExitStack() as stack:
+        yield stack
+
+
+Cleanup = Annotated[AsyncExitStack, Depends(_cleanup)]
+
+
+def _gives(kind: str) -> dict[str, Any]:
+    return {"response_class": Response, "responses": {200: {"content": {_MEDIA_TYPES[kind]: {}}}}}
+
+
+def _attachment(title: str, kind: str) -> dict[str, str]:
+    stem = snake_case(title)[:60].strip("_") or "export"
+    plain = stem if stem.isascii() else "export"
+    disposition = f"attachment; filename=\"{plain}.{kind}\"; filename*=UTF-8''{quote(stem)}.{kind}"
+    return {"Content-Disposition": disposition}
+
+
+async def _chunks(opening: bytes, file: BinaryIO) -> AsyncIterator[bytes]:
+    yield opening
+    while chunk := await to_thread.run_sync(file.read, 1 << 18):
+        yield chunk
+
+
+async def _export(core: Core, ref: SessionRef, result_id: str, kind: str, stack: AsyncExitStack) -> Response:
+    results = core.library.results
+    names = [column.name for column in (await results.get(ref, result_id)).result.columns]
+    target = await stack.enter_async_context(core.library.depot.scratch()) / f"export.{kind}"
+    opening = await results.run_on_rows(
+        ref, result_id, f"{_JOBS}:write_{kind}", target=str(target), names=names
+    )
+    file = stack.enter_context(await to_thread.run_sync(lambda: target.open("rb")))
+    return StreamingResponse(
+        _chunks((opening or "").encode(), file),
+        headers=_attachment(" ".join(names[:3]), kind),
+        media_type=_MEDIA_TYPES[kind],
+    )
+
+
+@router.get("/results/{result_id}.csv", **_gives("csv"))
+async def export_csv(ref: MeteredSession, result_id: str, core: TheCore, stack: Cleanup) -> Response:
+    """Every row. Text that a spreadsheet would take for a formula starts with an apostrophe."""
+    return await _export(core, ref, result_id, "csv", stack)
+
+
+@router.get("/results/{result_id}.xlsx", **_gives("xlsx"))
+async def export_xlsx(ref: MeteredSession, result_id: str, core: TheCore, stack: Cleanup) -> Response:
+    """Every row, on as many sheets as it takes. A number with more than Excel's 15 digits is text."""
+    return await _export(core, ref, result_id, "xlsx", stack)
+
+
+@router.get("/results/{result_id}.parquet", **_gives("parquet"))
+async def export_parquet(ref: MeteredSession, result_id: str, core: TheCore, stack: Cleanup) -> Response:
+    """Every row, with its types. A repeated column name gets a number."""
+    return await _export(core, ref, result_id, "parquet", stack)
+
+
+def _result_blocks(result: Result) -> Iterator[str]:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", result.sql))])
+    yield f"{fence}sql\n{result.sql.strip()}\n{fence}"
+    rows = result.rows[:_MARKDOWN_ROWS]
+    lines = [
+        [escape(column.name) for column in result.columns],
+        ["---:" if is_number(column.type) else "---" for column in result.columns],
+        *(["" if cell is None else escape(shorten(str(cell), 200)) for cell in row] for row in rows),
+    ]
+    yield "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+    if result.truncated or len(rows) < len(result.rows):
+        yield f"*These are only the first {len(rows)} rows.*"
+
+
+def _exchange_blocks(exchange: Exchange) -> Iterator[str]:
+    yield f"## {escape(exchange.question)}"
+    for event in exchange.events:
+        match event:
+            case TextDelta(text):
+                yield inert(text)
+            case Data("check", check):
+                if doubted := [f["text"] for f in check["figures"] if f["status"] == "unverified"]:
+                    yield f"*Not found in the results: {escape('; '.join(doubted))}*"
+        for result in results_in([event]):
+            yield from _result_blocks(result)
+    if exchange.error and exchange.error not in exchange.answer:
+        yield f"*{escape(exchange.error)}*"
+    elif exchange.ending == "stopped":
+        yield "*This answer was stopped.*"
+
+
+def _document(title: str, conversation: Conversation) -> Iterator[str]:
+    yield f"# {escape(title)}\n"
+    for exchange in conversation.exchanges:
+        yield "".join(f"\n{block}\n" for block in _exchange_blocks(exchange))
+
+
+@router.get("/conversation.md", **_gives("md"))
+async def export_conversation(ref: Session, core: TheCore) -> Response:
+    """Every question and answer, with each query's SQL and first rows."""
+    conversation = await asyncio.to_thread(core.conversation, ref)
+    title = summary_of(conversation.record).title
+    return StreamingResponse(
+        _document(title, conversation), headers=_attachment(title, "md"), media_type=_MEDIA_TYPES["md"]
+    )

@@ -1,6 +1,7 @@
 """The model's Markdown as HTML that runs nothing and loads nothing, for clients that ask for it."""
 
 import asyncio
+import re
 import time
 from functools import cache
 from typing import TYPE_CHECKING
@@ -9,19 +10,61 @@ from ..events import JsonObject
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
+    from markdown_it.rules_core import StateCore
+
+_ESCAPED_OR_LIVE = re.compile(r"\\.|(<(?=[A-Za-z/!?])|(?<=!)\[)")
 
 
 @cache
 def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
-    # This preset escapes HTML and refuses `javascript:` links.
-    return MarkdownIt("js-default").disable("image")
+    class WebLinksOnly(MarkdownIt):
+        def validateLink(self, url: str) -> bool:
+            return url.lower().startswith(("https://", "http://", "mailto:"))
+
+    # This preset escapes HTML.
+    parser = WebLinksOnly("js-default").disable("image")
+    parser.core.ruler.push("attributes", _set_attributes)
+    return parser
+
+
+def _set_attributes(state: "StateCore") -> None:
+    for token in state.tokens:
+        # A strict content security policy refuses a `style` attribute.
+        if style := token.attrs.pop("style", None):
+            token.attrs["class"] = str(style).replace("text-align:", "align-")
+        for child in token.children or []:
+            if child.type == "link_open":
+                # The title shows where a link really leads, whatever its words say.
+                child.attrs |= {
+                    "title": child.attrs["href"],
+                    "target": "_blank",
+                    "rel": "noopener noreferrer",
+                }
 
 
 def render(text: str) -> str:
     html: str = _parser().render(text)
     return html
+
+
+def inert(text: str) -> str:
+    """The same Markdown, for a viewer that would run HTML and fetch images. Fenced code stays as it is."""
+    text = re.sub(r"\r\n?", "\n", text) + "\n"
+    code: set[int] = set()
+    closing = []
+    for token in _parser().parse(text):
+        if token.type == "fence" and token.level == 0 and token.map:
+            code.update(range(*token.map))
+            # A stopped answer may leave its fence open, which would turn what follows inside out.
+            if token.map[1] - token.map[0] < token.content.count("\n") + 2:
+                closing = [token.markup]
+    escaped = (
+        line if number in code else _ESCAPED_OR_LIVE.sub(lambda m: "\\" * bool(m[1]) + m[0], line)
+        for number, line in enumerate(text.split("\n")[:-1])
+    )
+    return "\n".join([*escaped, *closing])
 
 
 def add_html(messages: list[JsonObject]) -> None:

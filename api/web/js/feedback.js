@@ -1,0 +1,71 @@
+/** Telling the user what happened, and handing them text and files. */
+
+import { fetchFile, sentence } from "./api.js";
+import { button, byId, h } from "./dom.js";
+import { icon } from "./icons.js";
+
+/** For screen readers. @param {string} text */
+export function announce(text) {
+  byId("live").textContent = text;
+}
+
+/** @param {string} text */
+export function toast(text) {
+  const box = byId("toast");
+  const message = h("span", {}, text);
+  box.replaceChildren(message);
+  // Shown anew, so that it lies above a dialog that opened since.
+  box.togglePopover(false);
+  box.togglePopover(true);
+  setTimeout(() => message.isConnected && box.togglePopover(false), 2000 + 60 * text.length);
+}
+
+/** An action whose failure is told in a toast. @param {() => Promise<unknown>} action */
+export function told(action) {
+  return () => action().catch((error) => toast(sentence(error)));
+}
+
+/** @param {string} text @param {() => unknown} [retry] */
+export function problem(text, retry) {
+  const again = retry && button("Retry", retry, { icon: "redo", class: "outlined" });
+  return h("div", { class: "banner problem", role: "alert" }, icon("alert"), h("p", {}, text), again);
+}
+
+/** @param {string} text @param {...(HTMLElement | false)} actions */
+export function notice(text, ...actions) {
+  return h("div", { class: "banner" }, icon("info"), h("p", {}, text), ...actions);
+}
+
+/** @param {string} label @param {() => string} text */
+export function copyButton(label, text) {
+  const copy = async () => {
+    try {
+      await navigator.clipboard.writeText(text());
+    } catch {
+      // Plain HTTP has no clipboard object.
+      const box = h("textarea", { class: "unseen" }, text());
+      element.after(box);
+      box.select();
+      const copied = document.execCommand("copy");
+      box.remove();
+      element.focus();
+      if (!copied) return toast("The browser did not allow copying.");
+    }
+    toast("Copied");
+  };
+  const element = button(label, copy, { icon: "copy", class: "icon" });
+  return element;
+}
+
+/** @param {string} href @param {string} name */
+export function save(href, name) {
+  h("a", { href, download: name }).click();
+}
+
+/** Fetched first, since a plain link would hide the server's reason for a refusal. @param {string} url */
+export async function download(url) {
+  const file = await fetchFile(url);
+  const href = URL.createObjectURL(file);
+  save(href, file.name);
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}

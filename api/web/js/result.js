@@ -1,0 +1,125 @@
+/** One query's card: its chart, its rows, its SQL and its exports. */
+
+import { sessionUrl } from "./api.js";
+import { ChartView } from "./chart.js";
+import { fits, guessChart } from "./chart_data.js";
+import { menu } from "./dialogs.js";
+import { button, fill, h } from "./dom.js";
+import { download, notice, told } from "./feedback.js";
+import { counted } from "./format.js";
+import { Grid } from "./grid.js";
+import { icon } from "./icons.js";
+import { sqlEditor } from "./sql.js";
+
+/** @import { Chart, Result } from "./types.js" */
+
+const EXPORTS = { csv: "CSV", xlsx: "Excel", parquet: "Parquet" };
+
+export class ResultCard {
+  /** @type {Chart | null} */
+  #chart = null;
+  #size = h("span", { class: "hint" });
+  #sql = h("div");
+  #edited = h("div", { class: "edited" });
+  #plot = h("div");
+  #rows = h("div");
+  #chartButton = button("Chart", () => this.#showChart(!this.#plot.firstChild), { icon: "chart" });
+  #sqlButton = button("SQL", () => this.#showSql(this.#sql.hidden === true), { icon: "code" });
+  #session;
+  #original;
+  #result;
+
+  /** @param {string} session @param {Result} result @param {{title?: string, editor?: boolean}} [options] */
+  constructor(session, result, { title = "Result", editor = true } = {}) {
+    this.#session = session;
+    this.#original = this.#result = result;
+    const save = (/** @type {string} */ kind) => () =>
+      download(sessionUrl(session, "results", `${this.#result.result_id}.${kind}`));
+    const exports = menu(
+      "Export",
+      "download",
+      Object.entries(EXPORTS).map(([kind, label]) => [label, told(save(kind))]),
+    );
+    const tools = h("div", { class: "tools" }, this.#chartButton, editor && this.#sqlButton, exports);
+    this.element = h(
+      "section",
+      { class: "card result", "data-result": result.result_id, tabindex: -1, "aria-label": title },
+      h("header", {}, icon("table"), h("strong", {}, title), this.#size, tools),
+      this.#sql,
+      this.#edited,
+      this.#plot,
+      this.#rows,
+    );
+    this.element.addEventListener("reveal", () => this.#reveal());
+    this.#showSql(false);
+    this.#show(result);
+  }
+
+  /** @param {Chart} chart */
+  setChart(chart) {
+    this.#chart = chart;
+    this.#showChart(true);
+  }
+
+  /** A figure in an answer leads here. It came from the original query, whatever was edited since. */
+  #reveal() {
+    if (this.#result !== this.#original) this.#restore();
+    this.#showSql(true);
+    this.element.focus({ preventScroll: true });
+    this.element.scrollIntoView({ block: "start", behavior: "smooth" });
+    this.element.animate({ outlineWidth: ["3px", "3px", "0px"] }, 1600);
+  }
+
+  #restore() {
+    fill(this.#sql);
+    this.#showSql(true);
+    this.#show(this.#original);
+    this.#sqlButton.focus();
+  }
+
+  /** @param {Result} result */
+  #show(result) {
+    this.#result = result;
+    const count = result.rows.length;
+    this.#size.textContent = result.truncated ? `first ${counted(count, "row")}` : counted(count, "row");
+    const restore = button("Restore", () => this.#restore());
+    fill(
+      this.#edited,
+      result !== this.#original && notice("This is your edit. The answer used the original.", restore),
+    );
+    fill(this.#rows, new Grid(this.#session, result).element);
+    this.#showChart(Boolean(this.#plot.firstChild));
+  }
+
+  /** @param {boolean} wanted */
+  #showChart(wanted) {
+    const asked = this.#chart && fits(this.#chart, this.#result);
+    const chart = asked ? this.#chart : guessChart(this.#result);
+    fill(this.#plot, wanted && chart && new ChartView(this.#session, this.#result, chart).element);
+    this.#chartButton.hidden = !chart;
+    this.#chartButton.ariaExpanded = String(Boolean(this.#plot.firstChild));
+  }
+
+  /** @param {boolean} wanted */
+  #showSql(wanted) {
+    if (wanted && !this.#sql.firstChild) {
+      this.#sql.append(sqlEditor(this.#session, this.#original.sql, (result) => this.#show(result)));
+    }
+    this.#sql.hidden = !wanted;
+    this.#sqlButton.ariaExpanded = String(wanted);
+  }
+}
+
+/**
+ * The plain SQL box.
+ * @param {string} session @param {string | undefined} table @param {() => void} ran
+ */
+export function sqlBox(session, table, ran) {
+  const output = h("div");
+  const opening = table ? `SELECT *\nFROM "${table.replaceAll('"', '""')}"\nLIMIT 100` : "SELECT 1 + 1 AS two";
+  const editor = sqlEditor(session, opening, (result) => {
+    fill(output, new ResultCard(session, result, { editor: false }).element);
+    ran();
+  });
+  return h("div", { class: "sql-box" }, h("div", { class: "card" }, editor), output);
+}

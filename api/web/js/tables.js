@@ -1,0 +1,133 @@
+/** A conversation's tables: their columns, first rows and notes, and correcting how a file was read. */
+
+import { api, sentence, sessionUrl } from "./api.js";
+import { field, formDialog } from "./dialogs.js";
+import { button, fill, h, select } from "./dom.js";
+import { problem, toast } from "./feedback.js";
+import { counted, kindOf } from "./format.js";
+import { Grid } from "./grid.js";
+import { icon } from "./icons.js";
+
+/** @import { DataFile, Table, Tables } from "./types.js" */
+
+const TYPES = ["text", "integer", "number", "date", "time", "timestamp", "boolean"];
+const OPEN_TABLES = 3;
+/** @type {[string, string]} */
+const DETECT = ["", "Detect"];
+/** @type {[string, string][]} */
+const DATE_ORDERS = [DETECT, ["dmy", "Day, month, year"], ["mdy", "Month, day, year"], ["ymd", "Year, month, day"]];
+/** @type {[string, string][]} */
+const DECIMAL_MARKS = [DETECT, [".", "Point: 1,234.50"], [",", "Comma: 1.234,50"]];
+
+/** @param {string} session @param {Table} table @param {DataFile} file @param {() => Promise<void>} changed */
+function correct(session, table, { name, options }, changed) {
+  const header = h("input", { type: "number", min: 0, placeholder: "Detect" });
+  const ownHeader = options.sheet === null || options.sheet === table.label;
+  header.value = String((ownHeader ? options.header_row : null) ?? "");
+  const headerBefore = header.value;
+  const dates = select("Dates", DATE_ORDERS, options.date_order ?? "");
+  const decimals = select("Decimal mark", DECIMAL_MARKS, options.decimal_mark ?? "");
+  const forced = new Map(Object.entries(options.column_types));
+  const types = table.columns.map((column) => {
+    const detect = forced.has(column.name) ? "Detect" : `Detect (${kindOf(column)})`;
+    const choices = TYPES.map((type) => /** @type {[string, string]} */ ([type, type]));
+    const choice = select(`Type of ${column.name}`, [["", detect], ...choices], forced.get(column.name) ?? "");
+    choice.addEventListener("change", () => forced.set(column.name, choice.value));
+    return field(column.name, choice);
+  });
+  const action = async () => {
+    const moved = header.value !== headerBefore;
+    await api("PATCH", sessionUrl(session, "files", name), {
+      ...options,
+      ...(moved && {
+        header_row: header.value ? Number(header.value) : null,
+        sheet: header.value ? table.label : null,
+      }),
+      date_order: dates.value || null,
+      decimal_mark: decimals.value || null,
+      column_types: Object.fromEntries([...forced].filter(([, type]) => type)),
+    });
+    await changed();
+    toast(`${name} was read again.`);
+  };
+  formDialog(
+    `How to read ${name}`,
+    { verb: "Read again", action },
+    h("p", {}, "The original file is kept, so you can change these at any time. Header row 0 means there is none."),
+    h("div", { class: "fields" }, field("Header row", header), field("Dates", dates), field("Decimal mark", decimals)),
+    h("h3", {}, "Column types"),
+    h("div", { class: "fields types" }, ...types),
+  );
+}
+
+/** @param {string} session @param {DataFile} file @param {() => Promise<void>} changed */
+function removeButton(session, { name }, changed) {
+  const action = () => api("DELETE", sessionUrl(session, "files", name)).then(changed);
+  const warning = h("p", {}, `${name} leaves this conversation, with all its tables. Earlier answers stay.`);
+  const confirm = () => formDialog("Remove this file?", { verb: "Remove", action, danger: true }, warning);
+  return button("Remove", confirm, { icon: "trash" });
+}
+
+/** @param {string} session @param {Table} table @param {DataFile | undefined} file @param {() => Promise<void>} changed */
+function tableCard(session, table, file, changed) {
+  const size = `${counted(table.rows, "row")} · ${counted(table.columns.length, "column")}`;
+  const summary = h(
+    "summary",
+    {},
+    icon("table"),
+    h("strong", {}, table.name),
+    h("span", { class: "hint" }, size),
+    table.notes.length > 0 && h("span", { class: "count" }, counted(table.notes.length, "note")),
+  );
+  const card = h("details", { class: "card table-card" }, summary);
+  const preview = h("div", { class: "preview" });
+  const load = async () => {
+    fill(preview, h("p", { class: "step" }, h("span", { class: "spinner" }), "Loading the first rows…"));
+    try {
+      const { element } = new Grid(session, await api("GET", sessionUrl(session, "tables", table.name)));
+      element.querySelectorAll("th").forEach((header, at) => {
+        header.append(h("small", {}, kindOf(table.columns[at])));
+      });
+      fill(preview, element);
+    } catch (error) {
+      fill(preview, problem(sentence(error), load));
+    }
+  };
+  const open = () => {
+    const own = file && file.origin !== "shared";
+    const foot = h(
+      "footer",
+      {},
+      h("span", { class: "hint" }, own ? table.file : `${table.file}, shared by this server`),
+      own && button("Fix reading", () => correct(session, table, file, changed), { icon: "sliders" }),
+      own && removeButton(session, file, changed),
+    );
+    const notes = table.notes.map((note) => h("li", {}, icon("info"), h("span", {}, note)));
+    card.append(preview, h("ul", { class: "notes", "aria-label": "How it was read" }, ...notes), foot);
+    load();
+  };
+  card.addEventListener("toggle", open, { once: true });
+  return card;
+}
+
+/**
+ * @param {string} session @param {Tables} data @param {() => Promise<void>} changed
+ * @param {string[]} newest The tables to show first.
+ */
+export function tableCards(session, { tables, files }, changed, newest) {
+  const ordered = tables.toSorted((a, b) => Number(newest.includes(b.name)) - Number(newest.includes(a.name)));
+  const cards = ordered.map((table, at) => {
+    const file = files.findLast(({ name }) => name === table.file);
+    const card = tableCard(session, table, file, changed);
+    card.open = at < OPEN_TABLES;
+    return card;
+  });
+  const models = files
+    .filter(({ kind }) => kind === "semantic")
+    .map((file) => {
+      const remove = file.origin !== "shared" && removeButton(session, file, changed);
+      const about = h("span", { class: "hint" }, "Semantic model");
+      return h("div", { class: "card" }, h("header", {}, icon("sliders"), h("strong", {}, file.name), about, remove));
+    });
+  return [...cards, ...models];
+}

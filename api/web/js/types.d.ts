@@ -1,0 +1,53 @@
+// The JSON of the public API, as far as the page reads it.
+
+export type Cell = string | number | boolean | null;
+export type Column = { name: string; type: string };
+export type Result = { result_id: string; sql: string; columns: Column[]; rows: Cell[][]; truncated: boolean };
+export type Page = Result & { offset: number; total_rows: number };
+
+export type ChartType = "bar" | "line" | "area" | "scatter" | "pie" | "histogram";
+export type Chart = { type: ChartType; x: string; y: string[]; series?: string; title?: string };
+export type Figure = { text: string; status: "found" | "derived" | "unverified"; result_id?: string };
+export type Option = { name: string; source: string; column: string; count: number; context: Record<string, string> };
+
+export type Table = {
+  name: string;
+  rows: number;
+  columns: Column[];
+  notes: string[];
+  file: string;
+  label: string | null;
+};
+export type ReadOptions = {
+  header_row: number | null;
+  date_order: string | null;
+  decimal_mark: string | null;
+  column_types: Record<string, string>;
+  sheet: string | null;
+};
+export type DataFile = { name: string; size: number; kind: string; origin: string; options: ReadOptions };
+export type Tables = { tables: Table[]; files: DataFile[]; suggestions: string[] };
+
+/** A chunk of the stream, or a part of a stored message. Its other fields depend on `type`. */
+// biome-ignore lint/suspicious/noExplicitAny: the fields are those of the AI SDK's protocol
+export type Part = { type: string } & Record<string, any>;
+export type Outcome = { ending?: string; error?: string };
+export type Message = { id: string; role: string; parts: Part[]; metadata?: Outcome };
+export type Question = { id: string; text: string; suggested?: boolean };
+export type Summary = { id: string; title: string; updated_at: string };
+export type Session = Summary & Tables & { messages: Message[]; before: number | null; running: boolean };
+
+export type Health = {
+  model: string | null;
+  access: "local" | "token" | "visitor" | "signed-out" | "closed";
+  can_sign_in: boolean;
+  can_set_key: boolean;
+  notices: string[];
+  max_upload_bytes: number;
+  direct_upload_above: number | null;
+};
+
+export type Plotly = {
+  react(element: HTMLElement, data: object[], layout: object, config: object): Promise<unknown>;
+  toImage(figure: object, options: object): Promise<string>;
+};
