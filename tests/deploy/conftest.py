@@ -1,0 +1,60 @@
+import shutil
+import warnings
+from contextlib import ExitStack, closing
+
+import pytest
+from pydantic.warnings import UnsupportedFieldAttributeWarning
+
+from tests.deploy.backends import RedisServer, S3Server
+from tests.servers import Client
+
+
+@pytest.fixture
+def redis_server(tmp_path_factory):
+    with closing(RedisServer(tmp_path_factory.mktemp("redis"))) as server:
+        yield server
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _s3_starting(tmp_path_factory):
+    """It is slow to start, so it does that beside the tests which do not need it."""
+    with ExitStack() as stack:
+        yield shutil.which("weed") and stack.enter_context(closing(S3Server(tmp_path_factory.mktemp("s3"))))
+
+
+@pytest.fixture(scope="session")
+def s3(_s3_starting):
+    return _s3_starting.when_ready() if _s3_starting else pytest.skip("weed is not on PATH")
+
+
+@pytest.fixture(autouse=True)
+def _two_servers_in_one_process():
+    """FastAPI hides this warning with `catch_warnings`, which a second thread can undo."""
+    with warnings.catch_warnings(action="ignore", category=UnsupportedFieldAttributeWarning):
+        yield
+
+
+@pytest.fixture
+def cluster(redis_server, s3, serve, tmp_path):
+    """Start one more instance on the same Redis and bucket, with a disk of its own."""
+    shared = s3.settings() | {"redis_url": redis_server.url}
+    started = []
+
+    def start(**changes):
+        started.append(serve(**shared | {"data_dir": tmp_path / f"disk-{len(started)}"} | changes))
+        return started[-1]
+
+    return start
+
+
+@pytest.fixture
+def connect():
+    """A client with cookies of its own, and with a token or an app's user if they are given."""
+    with ExitStack() as stack:
+
+        def open_client(server, token=None, user=None, headers=()):
+            given = {"Authorization": token and f"Bearer {token}", "X-Tanong-User": user, **dict(headers)}
+            given = {name: value for name, value in given.items() if value is not None}
+            return stack.enter_context(Client(server.url, headers=given))
+
+        yield open_client
