@@ -1,5 +1,7 @@
 """The `tanong` command. This file is its grammar; the work is in `terminal/`, which loads on demand."""
 
+import gc
+import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -173,4 +175,7 @@ def doctor() -> None:
 
 
 def main() -> None:
+    gc.disable()  # until the command has loaded what it needs: see `launch.settle`
+    # httpx loads its own command line, with rich and pygments, unless that import fails.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     app(prog_name="tanong")

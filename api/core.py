@@ -62,9 +62,9 @@ class Core:
         """Start a worker and load the SDK side by side, ahead of the first question."""
         self.library.workers.warm()
         if model and not self._warming:
-            self._warming = asyncio.create_task(self._load_model())
+            self._warming = asyncio.create_task(self.load_model())
 
-    async def _load_model(self) -> None:
+    async def load_model(self) -> None:
         with suppress(TanongError):  # a question will meet the same failure, and tell it
             await self.models.get()
 

@@ -13,6 +13,7 @@ from .search_sql import MATCH, Place, index, listed, spelt, typos, union
 _WORDS = 24
 _WORDS_WITH_TYPOS = 6
 _ALIKE = 6
+_FEW_VALUES = 3000
 _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.:/#+-]{3,62}[A-Za-z0-9]")
 
 
@@ -39,11 +40,37 @@ async def mentions(
     strong = (1 << len(telling)) - 1
     suspects = [word for word in telling if word.isalpha() and 5 <= len(word) <= 40 and word not in as_typed]
     ids = [text.lower() for text in _ID.findall(question) if re.search("[0-9]", text)][:_WORDS]
-    rows = (await workspace.fetch(_query(places, words, strong, suspects[:_WORDS_WITH_TYPOS], ids))).rows
+    suspects = suspects[:_WORDS_WITH_TYPOS]
+    if await _surely_absent(workspace, places, words, suspects):
+        return []
+    rows = (await workspace.fetch(_query(places, words, strong, suspects, ids))).rows
     # "Francis Gays" accounts for "francis", so the other Francises are noise.
     complete = [row[-1] for row in rows if row[6] and not row[7]]
     kept = [row for row in rows if row[6] or not any(row[-1] | mask == mask != row[-1] for mask in complete)]
     return [to_match(workspace, row) for row in kept[:limit]]
+
+
+def _typos_allowed(word: str) -> int:
+    return 1 if len(word) < 9 else 2
+
+
+async def _surely_absent(
+    workspace: Workspace, places: Sequence[Place], words: Sequence[str], suspects: Sequence[str]
+) -> bool:
+    """Planning the query costs more than a usual question's own SQL, and a small vocabulary can rule it out."""
+    if sum(place.column.distinct for place in places) > _FEW_VALUES:
+        return False
+    everything = await workspace.fetch_once(f"SELECT string_agg(word, ' ') FROM {index(places, 'word_list')}")
+    known = set((everything.rows[0][0] or "").split())
+    if everything.truncated or known.intersection(words):
+        return False
+    for word in suspects:
+        # One typo changes a word's length by one at most, and takes away one of its letters at most.
+        letters, allowed = set(word), _typos_allowed(word)
+        near = (other for other in known if abs(len(other) - len(word)) <= allowed)
+        if not word.isascii() or any(len(letters.difference(other)) <= allowed for other in near):
+            return False
+    return True
 
 
 def _query(
@@ -53,7 +80,7 @@ def _query(
     typed = ", ".join(f"({literal(word)}, {1 << n}::BIGINT, 0)" for n, word in enumerate(words))
     near = [f"FROM (VALUES {typed}) AS t(word, bit, cost)"] + [
         f"""SELECT word, {1 << words.index(word)}, cost FROM (
-            SELECT word, {typos(word, 1 if len(word) < 9 else 2)} AS cost FROM {known}
+            SELECT word, {typos(word, _typos_allowed(word))} AS cost FROM {known}
             WHERE cost IS NOT NULL QUALIFY cost = min(cost) OVER ()
         ) WHERE cost > 0"""
         for word in suspects

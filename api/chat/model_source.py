@@ -8,6 +8,7 @@ from contextlib import suppress
 from ..errors import Conflict, InvalidRequest
 from ..settings import Settings
 from ..stores.base import local_disk, private_folder
+from ..utils.startup import collector_paused
 from .model import Model
 
 
@@ -51,7 +52,8 @@ class ModelSource:
         return await asyncio.shield(self._model)
 
     def _build(self, key: str | None) -> Model:
-        from .gemini import Gemini
+        with collector_paused():
+            from .gemini import Gemini
 
         return Gemini(self._settings, key)
 

@@ -14,7 +14,7 @@ from ..utils.results import Result
 from ..utils.sql import Value, file_alias
 from .depot import Depot
 from .naming import name_tables
-from .records import SessionRef, StoredFile, digest
+from .records import SessionRef, StoredFile, digest, owner_folder
 from .results import PinnedFile, Results
 
 
@@ -61,6 +61,14 @@ class Workspace:
         database = await self._database()
         return await database.execute_with_retry(sql, params, max_rows=max_rows, max_kb=max_kb)
 
+    async def fetch_once(self, sql: str) -> Result:
+        """`fetch`, for a small result that depends on the files alone. It is kept for as long as they are."""
+        database = await self._database()
+        kept = database.result_cache
+        if sql not in kept:
+            kept[sql] = await database.execute_with_retry(sql)
+        return kept[sql]
+
     async def run(self, sql: str, params: Sequence[Value] = ()) -> Result:
         """Run a guarded query for the user to see, and store it, pinned to today's files."""
         result = await (await self._database()).execute_with_retry(sql, params)
@@ -80,7 +88,11 @@ class Workspace:
 
     async def _database(self) -> EnhancedDuckDBSession:
         files: list[DatabaseFile] = await to_thread.run_sync(self._results.locate, self._pinned)
-        return self._connections.get(self.ref.key, files, self.ref.tenant)
+        # Opening DuckDB costs more than a whole query. While a session has only shared files or the
+        # sample, there is nothing to tell it from its owner's others, so they use one connection.
+        only_shared = all(file.key.startswith("shared/") for file in self._pinned)
+        name = f"{owner_folder(self.ref.owner)}:{self.signature}" if only_shared else self.ref.key
+        return self._connections.get(name, files, self.ref.tenant)
 
 
 def describe_files(

@@ -9,6 +9,7 @@ from rich.spinner import Spinner
 from ..chat.exchange import results_in
 from ..events import Data, Event, JsonObject, StepStarted, TextDelta, ToolFailed, ToolReturned, TurnFinished
 from . import screen
+from .tables import show_result
 
 _ROWS = 20
 
@@ -33,7 +34,7 @@ class AnswerView:
             case ToolReturned():
                 for result in results_in([event]):
                     self._out.print(screen.printable(result.sql), style="dim", soft_wrap=True)
-                    screen.show_result(result, _ROWS, "`tanong sql --format csv` gives all of them.")
+                    show_result(result, _ROWS, "`tanong sql --format csv` gives all of them.")
                     self._out.print()
             case ToolFailed(_, error):
                 screen.aside(error)

@@ -93,6 +93,7 @@ def _no_fallback(exchange: Exchange) -> None:
 
 async def doctor() -> int:
     core, out = Core(load_settings().model_copy(update={"shared": ""})), screen.console()
+    launch.settle()
     checks, code, blocked = _Checks(core), 0, False
     steps: list[tuple[str, Callable[[], Awaitable[str]]]] = [
         ("state store", checks.state),

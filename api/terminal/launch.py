@@ -1,6 +1,7 @@
 """What every command shares: its files, its core, and how a failure becomes an exit code."""
 
 import asyncio
+import gc
 import os
 import sys
 import time
@@ -50,6 +51,12 @@ def run(command: Coroutine[Any, Any, int]) -> NoReturn:
     sys.exit(code)
 
 
+def settle() -> None:
+    """Loading is over. What it made lives as long as the process, so the collector need not look at it again."""
+    gc.freeze()
+    gc.enable()
+
+
 def paths(files: Sequence[Path] | None, sample: bool) -> list[Path]:
     return [*(files or []), *([SAMPLE_FOLDER] if sample else [])]
 
@@ -71,6 +78,8 @@ async def load_files(core: Core) -> None:
     for table in workspace.tables:
         for note in table.stored.notes:
             screen.aside(f"{table.name}: {note}")
+    if workspace.tables:
+        await workspace.fetch("SELECT 1")  # opens the connection that the first question will use
 
 
 def private_settings() -> Settings:
@@ -97,6 +106,7 @@ async def session(
         core.warm(model)
         await load_files(core)
         await asyncio.to_thread(_trim_cache, core, [file.key for file in await core.library.shared.load()])
+        settle()
         yield core, ref
     finally:
         with suppress(TanongError):

@@ -10,7 +10,8 @@ from ..core import Core
 from ..ingest.manifest import ReadOptions
 from ..sessions.records import SessionRef
 from ..utils.results import Result
-from . import launch, screen
+from . import launch
+from .tables import show_result
 
 
 async def _pages(core: Core, ref: SessionRef, result: Result) -> AsyncIterator[Result]:
@@ -29,7 +30,7 @@ async def run(files: Sequence[Path], options: ReadOptions, sql: str, format: str
     async with launch.session(files, options, model=False) as (core, ref):
         result = await (await core.tool_context(ref)).workspace.run(sql)
         if format == "table":
-            screen.show_result(result, len(result.rows), "Add --format csv for all of them.")
+            show_result(result, len(result.rows), "Add --format csv for all of them.")
         elif format == "csv":
             writer = csv.writer(sys.stdout, lineterminator="\n")
             writer.writerow(column.name for column in result.columns)

@@ -1,8 +1,10 @@
 """`tanong serve` and `tanong mcp`."""
 
+import asyncio
 import socket
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..chat.gemini_failures import KEY_PAGE
 from ..core import Core
@@ -10,8 +12,11 @@ from ..errors import InvalidRequest
 from ..ingest.manifest import ReadOptions
 from ..mcp_server import serve_stdio
 from ..sessions.records import LOCAL_OWNER, SessionRef
-from ..settings import load_settings
+from ..settings import Settings, load_settings
 from . import launch, screen
+
+if TYPE_CHECKING:
+    from fastapi import FastAPI
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -29,27 +34,43 @@ def _listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-async def serve(files: Sequence[Path], options: ReadOptions, host: str, port: int) -> int:
-    import uvicorn
-
+def _application(settings: Settings) -> "FastAPI":
     from ..index import create_app
 
-    app = create_app(load_settings(), shared=files, options=options)
-    core: Core = app.state.open_core()
-    app.state.core, settings = core, core.settings
+    return create_app(settings)
+
+
+def _is_exiting() -> bool:
+    from ..routes.stream import server_is_exiting
+
+    return server_is_exiting()
+
+
+async def serve(files: Sequence[Path], options: ReadOptions, host: str, port: int) -> int:
+    settings = load_settings()
+    core = Core(settings, files, options, _is_exiting)
+    core.library.workers.warm()
+    # A worker reads the files on one core while the web framework and the SDK load on another.
+    reading = asyncio.create_task(launch.load_files(core))
     try:
-        core.warm()
-        await launch.load_files(core)
+        app = await asyncio.to_thread(_application, settings)
+        app.state.core = core
+        await core.load_model()
+        await reading
         listener = _listen(host, port)
     except BaseException:
-        await core.close()
+        reading.cancel()
+        await asyncio.gather(reading, core.close(), return_exceptions=True)
         raise
+    launch.settle()
     shown = "127.0.0.1" if host == "0.0.0.0" else f"[{host}]" if ":" in host else host
     screen.aside(f"Tanong is at http://{shown}:{listener.getsockname()[1]}", "bold")
     if not core.models.name:
         screen.aside(f"Without GEMINI_API_KEY ({KEY_PAGE}), SQL, look-ups and plain totals work.")
     if not (settings.tokens or settings.public or host in ("localhost", "::1") or host.startswith("127.")):
         screen.aside("Other machines get no data until TANONG_TOKENS or TANONG_PUBLIC is set.", "yellow")
+    import uvicorn
+
     # The access log is off, since paths hold file and table names.
     config = uvicorn.Config(
         app, log_level="warning", access_log=False, ws="none", timeout_graceful_shutdown=5
@@ -63,6 +84,7 @@ async def mcp(files: Sequence[Path], options: ReadOptions, session: str) -> int:
     core = Core(load_settings(), files, options)
     try:
         await launch.load_files(core)
+        launch.settle()
         await serve_stdio(core, ref)
     finally:
         await core.close()

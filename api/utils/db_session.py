@@ -77,20 +77,21 @@ class EnhancedDuckDBSession:
         self.session_id = session_id
         self.files = tuple(files)
         self.schema_cache: dict[str, list[tuple[str, str]]] = {}
+        self.result_cache: dict[str, Result] = {}
         self.query_history: deque[QueryRecord] = deque(maxlen=50)
         self.last_used = time.time()
         self.healthy = True
         self._settings = settings or Settings()
         self._owns_pool = pool is None
         self._pool = pool or WorkerPool(self._settings)
-        self._tenant = tenant or session_id
+        self.tenant = tenant or session_id
         self._generation = ""
 
     def use_files(self, files: Sequence[DatabaseFile]) -> None:
         """The connection is rebuilt at its next use if these are not the files it has."""
         if tuple(files) != self.files:
             self.files = tuple(files)
-            self.schema_cache = {}
+            self.schema_cache, self.result_cache = {}, {}
 
     async def get_robust_connection(self) -> ConnectionHandle:
         """A handle on a connection that has just answered, after rebuilding it if need be."""
@@ -201,7 +202,7 @@ class EnhancedDuckDBSession:
                 f"{_JOBS}:{name}",
                 {"database": database, **arguments},
                 seconds=seconds,
-                tenant=self._tenant,
+                tenant=self.tenant,
                 affinity=self.session_id,
             )
         except WorkerLost:
@@ -225,9 +226,10 @@ class SessionPool:
 
     def get(self, session_id: str, files: Sequence[DatabaseFile], tenant: str = "") -> EnhancedDuckDBSession:
         session = self._sessions.pop(session_id, None) or EnhancedDuckDBSession(
-            session_id, settings=self._settings, pool=self._workers, tenant=tenant
+            session_id, settings=self._settings, pool=self._workers
         )
         session.use_files(files)
+        session.tenant = tenant or session_id
         self._sessions[session_id] = session
         if len(self._sessions) > self._size:  # its connection falls to the worker's own, smaller bound
             del self._sessions[next(iter(self._sessions))]

@@ -136,18 +136,18 @@ class GuardedConnection:
         if "\0" in sql:
             raise QueryError("The query holds a NUL character, which SQL writes as chr(0).")
         sql.encode()
+        tree = self.parse(sql)
+        if not tree["error"] and len(tree["statements"]) == 1:
+            _check_tree(tree)
+            return
         statements = self._db.extract_statements(sql)
         if not statements:
             raise QueryError("The query is empty.")
         if len(statements) > 1:
             raise QueryError(f"Send one statement at a time, not {len(statements)}.")
-        kind = statements[0].type.name
-        if kind == "SELECT" and not (tree := self.parse(sql))["error"]:
-            _check_tree(tree)
-            return
         # A PIVOT without IN is several statements to DuckDB, and has no syntax tree to look at.
         words = _words(sql)
-        if kind not in ("SELECT", "MULTI") or words[0] not in _QUERY_WORDS:
+        if statements[0].type.name not in ("SELECT", "MULTI") or words[0] not in _QUERY_WORDS:
             raise QueryError(_READ_ONLY)
         self.spent = True
         called = {word for word, after in pairwise(words) if after == "("}

@@ -1,6 +1,7 @@
 """A query's rows, in the one encoding that the browser, the model and MCP all get."""
 
 import json
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Self
@@ -50,6 +51,14 @@ class Result:
                 name = f"{column.name}_{copy}"
             names.append(name)
         return [dict(zip(names, row, strict=True)) for row in self.rows]
+
+
+def is_numeric(duckdb_type: str) -> bool:
+    return bool(
+        re.fullmatch(
+            r"U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|DOUBLE|FLOAT|BIGNUM|DECIMAL\([\d, ]+\)", duckdb_type
+        )
+    )
 
 
 def json_size(value: Any) -> int:

@@ -13,6 +13,7 @@ import time
 from typing import Any, BinaryIO
 
 from ..errors import OutOfMemory, TanongError, WorkerLost
+from .startup import collector_paused
 
 CONNECTIONS_PER_WORKER = 16
 
@@ -76,7 +77,8 @@ def serve(memory_mb: int, file_mb: int) -> None:
     # DuckDB imports these when they are installed, which costs time and address space for nothing.
     for unused in ("numpy", "pandas", "pyarrow"):
         sys.modules[unused] = None  # type: ignore[assignment]
-    import duckdb  # noqa: F401  (loaded ahead of the first job)
+    with collector_paused():
+        import duckdb  # noqa: F401  (loaded ahead of the first job)
 
     for line in sys.stdin.buffer:
         _send(_pipe.replies, _run(json.loads(line)))

@@ -8,9 +8,9 @@ from functools import cached_property
 from typing import Any
 
 from ...events import JsonObject
+from ...utils.results import is_numeric
 from .claims import numbers_in
 
-_NUMERIC = re.compile(r"U?(TINY|SMALL|BIG|HUGE)INT$|U?INTEGER$|DOUBLE$|FLOAT$|DECIMAL\([\d,]+\)$|BIGNUM$")
 _CONDITION = re.compile(
     r"(?i)(?:[<>]=?|\bbetween|\binterval)\s*'?(\d+(?:\.\d+)?)(?![\d:-])(?:\s+and\s+(\d+(?:\.\d+)?))?"
 )
@@ -55,7 +55,7 @@ class Evidence:
     @cached_property
     def measures(self) -> dict[int, list[float | None]]:
         """The columns of quantities, by position. A year or an id is a label, though it is a number."""
-        numeric = [n for n, column in enumerate(self._columns) if _NUMERIC.match(column["type"])]
+        numeric = [n for n, column in enumerate(self._columns) if is_numeric(column["type"])]
         kept = [n for n in numeric if not _CALENDAR.fullmatch(self._columns[n]["name"])] or numeric
         return {n: [_number(row[n]) for row in self.rows] for n in kept}
 
