@@ -1,0 +1,1 @@
+"""Speed and memory. `scripts/benchmark` runs these, and docs/performance.md holds their figures."""
