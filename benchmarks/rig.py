@@ -55,7 +55,7 @@ class Rig:
 def rig() -> Iterator[Rig]:
     with tempfile.TemporaryDirectory() as folder, closing(StandIn()) as gemini:
         rng = random.Random(1)
-        regions = "North South East West Central Islands Highlands Coast".split()
+        regions = ["North", "South", "East", "West", "Central", "Islands", "Highlands", "Coast"]
         rows = (
             f"{n},2025-{rng.randint(1, 12):02}-{rng.randint(1, 28):02},{rng.choice(regions)},"
             f"Product {rng.randrange(50)},{rng.uniform(1, 900):.2f}\n"

@@ -105,3 +105,17 @@ async def test_each_fault_gets_its_own_sentence(stream, outcome, kind, words):
     assert type(caught.value) is kind
     assert SECRET not in str(caught.value)
     assert kind is not SlowDown or caught.value.seconds == 34.4
+
+
+async def test_vertex_ai_is_used_when_asked_for(monkeypatch):
+    monkeypatch.setenv("GOOGLE_VERTEX_BASE_URL", BASE)
+    monkeypatch.setenv("GOOGLE_GENAI_USE_VERTEXAI", "true")
+    model = Gemini(Settings(), SECRET)
+    with respx.mock(base_url=BASE) as mock:
+        mock.post(path__regex="/publishers/google/models/gemini-4-hydrogen:").respond(
+            text=event({"text": "Hi"}, finish="STOP")
+        )
+        assert [part async for part in model.stream(Request("Be brief.", [user_says("Hi")], []))] == [
+            Text("Hi")
+        ]
+    await model.close()
