@@ -58,6 +58,8 @@ class Worker:
         """When it last became busy or idle."""
         self.affinities: dict[str, None] = {}
         """What it worked on lately, oldest first."""
+        self.working = False
+        """A job is in the process now, and not just waiting for a busy event loop to send or collect it."""
         self._killed = False
 
     @property
@@ -68,11 +70,13 @@ class Worker:
         """Run one job. This blocks until the reply comes or the process is killed."""
         jobs, replies = self._process.stdin, self._process.stdout
         assert jobs and replies
+        self.working = True
         with contextlib.suppress(OSError, ValueError):
             jobs.write(json.dumps({"entry": entry, "arguments": arguments}).encode() + b"\n")
             jobs.flush()
             for line in replies:
                 reply = json.loads(line)
+                self.working = "progress" in reply
                 if "value" in reply:
                     return reply["value"]
                 if "error" in reply:

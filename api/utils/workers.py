@@ -165,7 +165,7 @@ class WorkerPool:
         for dead in [worker for worker in self._idle if not worker.alive]:
             self._idle.remove(dead)
             dead.close()
-        quick = sum(now - worker.since < _SLOW_SECONDS for worker in self._busy)
+        quick = sum(now - worker.since < _SLOW_SECONDS or not worker.working for worker in self._busy)
         if self._idle:
             worker = max(self._idle, key=lambda idle: (affinity in idle.affinities, idle.since))
             self._idle.remove(worker)
