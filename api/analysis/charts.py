@@ -102,7 +102,8 @@ def _fitted(columns: list[_Column], request: ChartRequest) -> ChartRequest:
     elif x.numeric and len(y) == 1 and not y[0].numeric:
         x, y = y[0], [x]
     elif not y:
-        measures = [c for c in columns if c.role == "measure" and c not in (x, series)]
+        names = [column.name for column in columns if column not in (x, series)]
+        measures = [c for c in columns if c.role == "measure" and names.count(c.name) == 1]
         if not (y := _on_one_scale(measures)[: 1 if request.type == "pie" else None]):
             raise InvalidRequest(f"A {request.type} chart needs a column of numbers as y.")
     for column in y or [x]:

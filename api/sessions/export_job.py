@@ -27,6 +27,8 @@ _CELL_CHARACTERS = 32_767
 _EXCEL_DIGITS = 15
 # Excel counts a 29 February 1900, so its earlier dates are off by one.
 _FIRST_DAY = datetime(1900, 3, 1)
+# It has no time zones, and nothing finer than a millisecond.
+_EXCEL_MOMENT = re.compile(r"\d{4}-\d\d-\d\d(T[\d:]+(\.\d{1,3})?)?")
 # A spreadsheet may trim leading space before it looks for a formula. Python and DuckDB both read this.
 _FORMULA = r"^(\s*[=+\-@＝＋－＠]|[\t\r])"
 _NUMBER = re.compile(r"u?(tiny|small|big|huge)int|u?integer|bignum|decimal|float|double")
@@ -113,9 +115,9 @@ def _excel_value(cell: Any, kind: str) -> Any:
         text = cell if isinstance(cell, str) else f"{Decimal(repr(cell)):f}"
         digits = (text.rstrip("0") if "." in text else text).replace(".", "").lstrip("-0")
         return float(cell) if len(digits) <= _EXCEL_DIGITS else text
-    if kind.startswith(("date", "timestamp")) and re.fullmatch(r"\d{4}-[\d:T-]+(\.\d{1,3})?", cell):
+    if kind.startswith(("date", "timestamp")) and _EXCEL_MOMENT.fullmatch(cell):
         moment = datetime.fromisoformat(cell)
-        return moment if moment >= _FIRST_DAY and cell.count("-") == 2 else cell
+        return moment if moment >= _FIRST_DAY else cell
     return cell
 
 

@@ -8,9 +8,7 @@ import { fileSize } from "./format.js";
 
 /** @import { Health } from "./types.js" */
 
-const KEYLESS =
-  "There is no Gemini key yet. Suggested questions, simple totals, look-ups and SQL work without one; " +
-  "other questions need it.";
+const KEYLESS = "There is no Gemini key yet. Suggested questions, simple totals, look-ups and SQL work without one.";
 
 const secret = () => h("input", { type: "password", required: true, autocomplete: "off", spellcheck: "false" });
 
@@ -84,7 +82,8 @@ function showAccount(health) {
     health.access === "token" && button("Sign out", told(signOut), { icon: "key" }),
     health.access === "visitor" && health.can_sign_in && button("Sign in", askForToken, { icon: "key" }),
   );
-  byId("limit").textContent = `, up to ${fileSize(health.max_upload_bytes)} each`;
+  byId("limit").textContent = `Up to ${fileSize(health.max_upload_bytes)} each`;
+  byId("attach").title = `Add files, up to ${fileSize(health.max_upload_bytes)} each`;
 }
 
 /** The server's health, if this caller may use it. Otherwise the page says why not. */

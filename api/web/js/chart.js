@@ -113,8 +113,8 @@ export class ChartView {
     this.#draw();
   }
 
-  /** @param {number} width */
-  async #figure(width) {
+  /** @param {number} width @param {number} height */
+  async #figure(width, height) {
     const { truncated, result_id } = this.#result;
     this.#loading ??= truncated
       ? api("GET", sessionUrl(this.#session, "results", result_id))
@@ -134,6 +134,7 @@ export class ChartView {
       surface: style.backgroundColor,
       font: style.fontFamily,
       width,
+      height,
     };
     return { plotly, look, notes: data.notes, ...figure(this.#chart, data, look) };
   }
@@ -142,7 +143,7 @@ export class ChartView {
     this.#width = this.#plot.clientWidth;
     if (!this.#width) return;
     try {
-      const { plotly, data, layout, notes } = await this.#figure(this.#width);
+      const { plotly, data, layout, notes } = await this.#figure(this.#width, this.#plot.clientHeight);
       if (!this.#plot.isConnected) return;
       await plotly.react(this.#plot, data, layout, CONFIG);
       this.#plot.ariaLabel = `${heading(this.#chart.type)} chart: ${titleOf(this.#chart)}. Its rows follow.`;
@@ -159,7 +160,7 @@ export class ChartView {
 
   /** The picture travels alone, so it carries its title and its notes. */
   async #savePng() {
-    const { plotly, data, layout, notes, look } = await this.#figure(960);
+    const { plotly, data, layout, notes, look } = await this.#figure(960, 460);
     const name = titleOf(this.#chart);
     const title = {
       text: plain(name, 90),

@@ -14,6 +14,8 @@ const BLANK = "(blank)";
 const MAX_SERIES = 10;
 const MAX_SLICES = 9;
 const MAX_BARS = 60;
+const DAY_OR_MONTH = /^\d{4}-(0[1-9]|1[0-2])(-\d\d)?$/;
+const PERIOD = /^\d{4}([- ]?[QW]\d\d?)?$/;
 
 /** @param {Result} result @param {string | undefined} name */
 const position = (result, name) => result.columns.findIndex((column) => column.name === name);
@@ -58,6 +60,17 @@ export function titleOf({ type, title, x, y, series }) {
   return title ?? heading(`${y.join(", ")} by ${x}${series ? ` and ${series}` : ""}`);
 }
 
+/** The labels as the query gave them, except that numbers and periods rise. @param {Chart} chart @param {Result} result */
+function inOrder(chart, result) {
+  const [x, y] = [position(result, chart.x), position(result, chart.y[0])];
+  const labels = [...new Set(result.rows.map((row) => row[x]))];
+  const falling = result.rows.every((row, at) => !at || Number(row[y]) <= Number(result.rows[at - 1][y]));
+  if (chart.type === "bar" && falling) return labels;
+  if (isNumber(result.columns[x])) return labels.sort((a, b) => Number(a) - Number(b));
+  const periods = labels.every((label) => label === null || PERIOD.test(String(label)));
+  return periods ? labels.sort((a, b) => String(a).localeCompare(String(b), "en", { numeric: true })) : labels;
+}
+
 /** @param {Chart} chart @param {Result} result @returns {ChartData} */
 export function chartData(chart, result) {
   const at = position(result, chart.x);
@@ -65,10 +78,11 @@ export function chartData(chart, result) {
   const cells = result.rows.map((row) => row[at]);
   const format = formatter(column, cells);
   const discrete = chart.type === "pie" || (chart.type === "bar" && new Set(cells).size <= MAX_BARS);
-  const scale = isDate(column) ? "date" : isNumber(column) ? "linear" : "labels";
+  const dated = isDate(column) || cells.every((cell) => cell === null || DAY_OR_MONTH.test(String(cell)));
+  const scale = dated ? "date" : isNumber(column) ? "linear" : "labels";
   const axis = chart.type === "pie" || (discrete && scale === "linear") ? "labels" : scale;
   /** @type {Map<Cell, number>} */
-  const places = new Map([...new Set(cells)].map((cell, place) => [cell, place]));
+  const places = new Map(inOrder(chart, result).map((cell, place) => [cell, place]));
   const label = (/** @type {Cell} */ cell) => (cell === null ? BLANK : format(cell));
   /** @type {ChartData} */
   const data = { axis, labels: [...places.keys()].map(label), series: [], notes: [] };

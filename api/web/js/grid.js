@@ -64,6 +64,10 @@ export class Grid {
     });
     const table = h("table", {}, h("thead", {}, h("tr", {}, ...this.#headers)), this.#body);
     this.#frame = h("div", { class: "grid", tabindex: 0, role: "group", "aria-label": "Rows" }, table);
+    const [first] = result.rows;
+    const brief = result.rows.length === 1 && first.length <= 4 && first.every((cell) => String(cell).length <= 24);
+    if (brief && result.result_id) this.#frame.classList.add("headline");
+    else if (result.columns.length === 1 && isNumber(result.columns[0])) this.#frame.classList.add("lone");
     this.element = h("div", {}, this.#frame, this.#foot);
     this.#draw(result.truncated);
   }

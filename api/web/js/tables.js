@@ -29,7 +29,7 @@ function correct(session, table, { name, options }, changed) {
   const decimals = select("Decimal mark", DECIMAL_MARKS, options.decimal_mark ?? "");
   const forced = new Map(Object.entries(options.column_types));
   const types = table.columns.map((column) => {
-    const detect = forced.has(column.name) ? "Detect" : `Detect (${kindOf(column)})`;
+    const detect = forced.has(column.name) ? "Detect" : `${kindOf(column)} (detected)`;
     const choices = TYPES.map((type) => /** @type {[string, string]} */ ([type, type]));
     const choice = select(`Type of ${column.name}`, [["", detect], ...choices], forced.get(column.name) ?? "");
     choice.addEventListener("change", () => forced.set(column.name, choice.value));
@@ -84,11 +84,7 @@ function tableCard(session, table, file, changed) {
   const load = async () => {
     fill(preview, h("p", { class: "step" }, h("span", { class: "spinner" }), "Loading the first rows…"));
     try {
-      const { element } = new Grid(session, await api("GET", sessionUrl(session, "tables", table.name)));
-      element.querySelectorAll("th").forEach((header, at) => {
-        header.append(h("small", {}, kindOf(table.columns[at])));
-      });
-      fill(preview, element);
+      fill(preview, new Grid(session, await api("GET", sessionUrl(session, "tables", table.name))).element);
     } catch (error) {
       fill(preview, problem(sentence(error), load));
     }
@@ -103,6 +99,8 @@ function tableCard(session, table, file, changed) {
       own && removeButton(session, file, changed),
     );
     const notes = table.notes.map((note) => h("li", {}, icon("info"), h("span", {}, note)));
+    const columns = table.columns.map((column) => h("li", {}, column.name, " ", h("small", {}, kindOf(column))));
+    card.append(h("ul", { class: "columns", "aria-label": "Columns" }, ...columns));
     card.append(preview, h("ul", { class: "notes", "aria-label": "How it was read" }, ...notes), foot);
     load();
   };

@@ -2,7 +2,7 @@
 
 import { ApiError, api, refusal, sentence, sessionUrl, UNREACHABLE } from "./api.js";
 import { button, byId, fill, h } from "./dom.js";
-import { announce, problem } from "./feedback.js";
+import { announce, problem, toast } from "./feedback.js";
 import { fileSize } from "./format.js";
 
 /** @import { Health, Tables } from "./types.js" */
@@ -82,10 +82,10 @@ export async function upload(session, file, turn, retry) {
       retry();
     };
     const reason = sentence(error);
-    const failure = problem(
-      reason.includes(file.name) ? reason : `${file.name}: ${reason}`,
-      passing ? again : undefined,
-    );
+    const text = reason.includes(file.name) ? reason : `${file.name}: ${reason}`;
+    // The user has moved on to another conversation.
+    if (!row.isConnected) toast(text);
+    const failure = problem(text, passing ? again : undefined);
     failure.append(button("Dismiss", () => row.remove(), { icon: "close", class: "icon" }));
     stopper.signal.aborted ? row.remove() : fill(row, failure);
     return null;

@@ -1,0 +1,157 @@
+"""Asking and answering in a real browser."""
+
+import re
+import threading
+
+from playwright.sync_api import expect
+
+from tests.page.tab import BY_SITE, query_then
+from tests.standin import http_error, say
+
+
+def test_from_the_sample_to_an_answer_and_back_after_a_reload(visit, server, gemini):
+    gemini.script(*query_then(BY_SITE, "**Makati Tower** spent", go_on := threading.Event(), " the most."))
+    tab = visit(server.url)
+    tab.button("Try the sample").click()
+    expect(tab.page.get_by_role("cell", name="OR-1001")).to_be_visible()
+
+    tab.send("Which site spent the most?")
+    expect(tab.answer.locator(".prose strong")).to_have_text("Makati Tower")
+    expect(tab.answer.get_by_role("row")).to_have_count(6)
+    tab.page.reload()
+    expect(tab.answer.locator(".prose")).to_have_text("Makati Tower spent")
+    go_on.set()
+    expect(tab.page.locator("#live")).to_have_text("Makati Tower spent the most.")
+
+    tab.page.reload()
+    expect(tab.answer.locator(".prose")).to_have_text("Makati Tower spent the most.")
+    expect(tab.answer.get_by_role("cell").nth(1)).to_have_text(re.compile(r"^\d,\d{3},\d{3}\.\d\d$"))
+    expect(tab.plot().locator(".bars .point")).to_have_count(5)
+    name, saved = tab.download(tab.button("Save as Markdown"))
+    assert (name, BY_SITE.encode() in saved) == ("which_site_spent_the_most.md", True)
+
+    tab.answer.locator(".suggestion").first.click()
+    expect(tab.page.get_by_role("article")).to_have_count(2)
+    expect(tab.finished().locator(".repeat table")).to_be_hidden()
+    expect(tab.answer.locator(".repeat")).to_have_count(1)
+    assert len(gemini.requests) == 2
+
+
+def test_stop_regenerate_edit_and_retry(tab, gemini):
+    gemini.script(
+        say("Half", threading.Event()), say("Whole."), say("Second."), http_error(403), say("Edited.")
+    )
+    tab.send("First?")
+    expect(tab.answer).to_contain_text("Half")
+    tab.button("Stop").click()
+    expect(tab.finished()).to_contain_text("You stopped this answer.")
+    tab.button("Regenerate").click()
+    expect(tab.finished()).to_contain_text("Whole.")
+    tab.ask("Next?")
+
+    tab.button("Edit question").first.click()
+    tab.page.get_by_label("Your question").fill("Changed?")
+    tab.page.keyboard.press("Enter")
+    expect(tab.finished().get_by_role("alert")).to_be_visible()
+    tab.button("Retry").click()
+    expect(tab.finished()).to_contain_text("Edited.")
+
+    tab.page.reload()
+    expect(tab.page.locator(".bubble, .prose")).to_have_text(["Changed?", "Edited."])
+
+
+def test_a_dropped_stream_is_rejoined(tab, gemini):
+    gemini.script(say("All of it."))
+
+    def drop(route):
+        route.fulfill(body=route.fetch().text().partition("text-end")[0])
+
+    tab.page.route("**/api/chat?*", drop)
+
+    expect(tab.ask("Well?").locator(".prose")).to_have_text(["All of it."])
+    expect(tab.button("Regenerate")).to_be_visible()
+
+
+def test_which_one_by_button_and_by_typing(tab):
+    options = tab.ask("find francis").get_by_role("group", name="Which one?").get_by_role("button")
+    expect(options.first).to_contain_text(re.compile(r"Francis .* \d+ rows"))
+    name = options.nth(1).locator("strong").inner_text()
+    options.nth(1).click()
+    expect(tab.page.locator(".bubble").last).to_have_text(f"2. {name}")
+    expect(tab.finished().get_by_role("cell", name=name).first).to_be_visible()
+    expect(tab.page.locator(".option").first).to_be_disabled()
+
+    tab.ask("find francis")
+    expect(tab.ask("2").get_by_role("cell", name=name).first).to_be_visible()
+
+
+def test_figures_are_marked_and_lead_to_their_query(tab, gemini):
+    gemini.script(*query_then("SELECT 4321.5 AS total", "Done."), say("It was **4,321.50**, and not 321.50."))
+    tab.ask("What is the sum?")
+    answer = tab.ask("Say it again")
+
+    expect(answer.locator("mark")).to_have_text(["321.50"])
+    expect(answer.locator(".doubt")).to_contain_text("321.50")
+    tab.button("4,321.50").click()
+    expect(tab.page.get_by_role("textbox", name="SQL")).to_have_value("SELECT 4321.5 AS total")
+
+
+def test_scrolling_leaves_a_reader_alone(tab, gemini):
+    gemini.script(say("A line.\n\n" * 80, go_on := threading.Event(), "More.\n\n" * 40 + "The end."))
+    tab.send("Go on at length")
+    expect(tab.answer.locator(".prose p").nth(79)).to_be_in_viewport()
+    tab.page.locator("#scroller").evaluate("box => box.scrollTop = 100")
+    go_on.set()
+    tab.finished()
+
+    assert tab.page.locator("#scroller").evaluate("box => box.scrollTop") == 100
+    tab.button("Go to the latest").click()
+    expect(tab.answer.get_by_text("The end.")).to_be_in_viewport()
+
+
+def test_conversations_on_a_phone_by_keyboard(visit, server, gemini):
+    gemini.script(*query_then("FROM expenses", "Here they are."))
+    session = server.client.with_sample()
+    tab = visit(f"{server.url}/#{session}", viewport={"width": 360, "height": 700})
+    tab.box.fill("Show")
+    tab.box.press("Shift+Enter")
+    expect(tab.box).to_have_value("Show\n")
+    tab.ask("Show me everything")
+    assert tab.page.locator("#scroller").evaluate("box => box.scrollWidth <= box.clientWidth")
+
+    tab.button("Show conversations").press("Enter")
+    item = tab.page.locator("li:has([aria-current])")
+    tab.button("Rename", item).press("Enter")
+    tab.page.keyboard.type("Receipts\n")
+    expect(tab.page).to_have_title("Receipts · Tanong")
+    expect(tab.dialog).to_be_hidden()
+    tab.button("Delete", item).press("Enter")
+    tab.button("Delete", tab.dialog).press("Enter")
+
+    expect(tab.button("Try the sample")).to_be_visible()
+    assert server.client.get(f"/api/sessions/{session}").status_code == 404
+
+
+def test_hostile_text_stays_text(visit, server, gemini):
+    image, link = "<img src=//localhost:1/x onerror=alert(1)>", "<a href='//localhost:1'>x</a>"
+    markdown = (
+        f"{image} <script>alert(1)</script> ![p](http://localhost:1/p.png) [j](javascript:alert(1)) "
+        "[d](data:image/png;base64,AA) [r](api/health)\n\n| a |\n|--:|\n| 1 |"
+    )
+    chart = {"type": "bar", "x": link, "y": ["n"], "series": "kind", "title": image}
+    gemini.script(*query_then("FROM img_src_x_onerror_alert_1", markdown, chart=chart))
+    tab = visit(server.url)
+    tab.upload("<img src=x onerror=alert(1)>.csv", f"{link},kind,n\n{link},{link},1\n{image},%{{y}},2\n")
+    expect(tab.page.get_by_role("cell", name=image)).to_be_visible()
+    answer = tab.ask(f"Chart {image}")
+
+    expect(tab.plot().locator(".legendtext").first).to_contain_text("<a href=")
+    tab.plot().locator(".bars .point").first.hover(force=True)
+    expect(tab.plot().locator(".hovertext")).to_contain_text(link)
+    assert tab.download(tab.button("Save as PNG"))[1].startswith(b"\x89PNG")
+    expect(answer.locator(".prose")).to_contain_text(f"{image} <script>alert(1)</script>")
+    expect(tab.page.locator("#thread :is(img, script), #data :is(img, a), #conversations img")).to_have_count(
+        0
+    )
+    # An image is reduced to a link, which loads nothing until it is clicked.
+    expect(answer.locator("a")).to_have_text(["p"])
