@@ -8,6 +8,7 @@ from decimal import Decimal
 import duckdb
 import openpyxl
 import pytest
+from markdown_it import MarkdownIt
 
 from api.sessions.export_job import write_xlsx
 from api.utils.engine import STORAGE_VERSION
@@ -161,6 +162,8 @@ def test_a_conversation_as_markdown(client, gemini):
 
     text = client.get(f"/api/sessions/{session}/conversation.md").text
 
-    assert f"## What is \\<here\\>?\n\n````sql\n{statement}\n````\n\n| text |" in text
-    assert text.count(r"| \`\`\`\|\<b\> |") == 20
+    html = MarkdownIt("commonmark").enable("table").render(text)
+    assert "<h2>What is &lt;here&gt;?</h2>" in html
+    assert f"````sql\n{statement}\n````" in text
+    assert html.count("<td>```|&lt;b&gt;</td>") == 20
     assert text.endswith("*These are only the first 20 rows.*\n\nAll **alike**.\n")
