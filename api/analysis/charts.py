@@ -8,8 +8,8 @@ from pydantic import BaseModel, Field, field_validator
 
 from ..errors import InvalidRequest
 from ..events import JsonObject
-from ..utils.results import Result
-from .sql_text import is_date, is_number
+from ..utils.results import Result, is_numeric
+from .sql_text import is_date
 from .wording import shorten, to_number
 
 _MAX_BARS = 30
@@ -51,7 +51,7 @@ class _Column:
 
     @property
     def numeric(self) -> bool:
-        return is_number(self.type)
+        return is_numeric(self.type)
 
     @property
     def numbers(self) -> list[float]:
