@@ -12,14 +12,13 @@ from fastapi import APIRouter, Depends, Response
 from fastapi.responses import StreamingResponse
 
 from .. import sessions
-from ..analysis.sql_text import is_number
 from ..analysis.wording import escape, shorten
 from ..chat.exchange import Exchange, results_in
 from ..core import Conversation, Core
 from ..events import Data, TextDelta
 from ..sessions.naming import snake_case
 from ..sessions.records import SessionRef
-from ..utils.results import Result
+from ..utils.results import Result, is_numeric
 from .depends import MeteredSession, Session, TheCore
 from .markdown import inert
 from .sessions import summary_of
@@ -101,7 +100,7 @@ def _result_blocks(result: Result) -> Iterator[str]:
     rows = result.rows[:_MARKDOWN_ROWS]
     lines = [
         [escape(column.name) for column in result.columns],
-        ["---:" if is_number(column.type) else "---" for column in result.columns],
+        ["---:" if is_numeric(column.type) else "---" for column in result.columns],
         *(["" if cell is None else escape(shorten(str(cell), 200)) for cell in row] for row in rows),
     ]
     yield "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
