@@ -45,7 +45,7 @@ def test_a_request_from_elsewhere_gets_no_data_and_spends_no_quota(client, gemin
     assert gemini.requests == []
 
 
-def test_a_bare_nginx_proxy_is_not_the_local_owner(server):
+def test_an_older_nginx_with_no_proxy_headers_is_not_the_local_owner(server):
     with socket.create_connection(("127.0.0.1", server.client.base_url.port)) as proxy:
         proxy.sendall(b"GET /api/sessions HTTP/1.0\r\nHost: 127.0.0.1:8000\r\nConnection: close\r\n\r\n")
         assert proxy.recv(12) == b"HTTP/1.1 403"

@@ -1,7 +1,9 @@
 """When a store fails, the user is told, nothing stored is damaged, and service returns by itself."""
 
 import errno
+import signal
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
@@ -78,6 +80,20 @@ def test_redis_down_at_the_start_or_restarted_while_idle(serve, redis_server):
         redis_server.start()
         assert client.ask("s", "Hello?").text == "Fine."
     assert len(history(client)) == 4
+
+
+def test_redis_that_hangs(serve, redis_server):
+    client = serve(redis_url=redis_server.url).client
+
+    def statuses():
+        with ThreadPoolExecutor(12) as threads:
+            return set(threads.map(lambda _: client.get("/api/sessions").status_code, range(12)))
+
+    redis_server.process.send_signal(signal.SIGSTOP)
+    assert statuses() == {503}
+    redis_server.process.send_signal(signal.SIGCONT)
+    assert client.ask("s", "Hello?").text == "Fine."
+    assert statuses() == {200}
 
 
 def test_the_bucket_down(cluster, s3, gemini):
