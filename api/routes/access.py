@@ -141,7 +141,7 @@ class Access:
         relayed = [
             hop for name in names for value in request.headers.getlist(name) for hop in value.split(",")
         ]
-        # A bare `proxy_pass` in nginx names no client and rewrites Host. Only this pair gives it away.
+        # A bare `proxy_pass` in nginx names no client and rewrites Host. In older versions, this gives it away.
         nginx = request.scope.get("http_version") == "1.0" and request.headers.get("connection") == "close"
         return bool(
             self._settings.on_vercel
