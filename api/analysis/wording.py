@@ -4,8 +4,12 @@ import re
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
-_MARKDOWN = re.compile(r"[\\`*\[\]<>|~#!&$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|@")
-_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+# Only what could be markup where it stands, so that snake_case and R&D stay readable in a terminal.
+_MARKDOWN = re.compile(
+    r"[\\`*\[\]<|~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|:(?=//)|(?<=www)\.|^[>=]|^[#+-](?=[ #-]|$)"
+)
+_LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _LABEL_CHARS = 80
 
 
@@ -48,9 +52,11 @@ def shorten(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
-def escape(text: str) -> str:
-    """Text that Markdown shows as it is, in a sentence or a table's cell."""
-    return _MARKDOWN.sub(lambda match: "\\" + match[0], " ".join(_CONTROLS.sub(" ", text).split()))
+def escape(text: str, limit: int | None = None) -> str:
+    """Someone's text on one line, with no power to format, link or move a terminal's cursor."""
+    line = " ".join(_CONTROLS.sub(" ", text).split())
+    line = _MARKDOWN.sub(r"\\\g<0>", shorten(line, limit) if limit else line)
+    return _LIST_NUMBER.sub(r"\1\\\2", line)
 
 
 def capital(text: str) -> str:

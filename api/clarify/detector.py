@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 from .names import Names
-from .replies import PLACES, Token, plain_words, tokenize, wanted_and_refused
+from .replies import PLACES, REFUSALS, Token, is_misspelt_place, plain_words, tokenize, wanted_and_refused
 from .vocabulary import ASKING, both
 
 _LONGEST_REPLY = 600
@@ -97,7 +97,7 @@ def _bare(token: Token, names: Names, count: int) -> Reading:
 
 
 def _is_cancelling(said: Sequence[Token]) -> bool:
-    if [token.text for token in said if token.text != "po"] in (["no"], ["nope"], ["hindi"]):
+    if [token.text for token in said if token.text != "po"] in REFUSALS:
         return True
     return any(token.kind == "cancels" for token in said) and not any(token.kind in _MEANT for token in said)
 
@@ -203,7 +203,7 @@ def _is_misnamed(tokens: Sequence[Token], foreign: Sequence[Token], names: Names
         return False
     pairs = {(first.text, second.text) for first, second in pairwise(tokens)}
     is_pointing = len(foreign) <= 2 and not pairs.isdisjoint(_POINTING)
-    return is_pointing or all(names.nearly_knows(token.text) for token in foreign)
+    return is_pointing or all(names.nearly_knows(t.text) or is_misspelt_place(t.text) for t in foreign)
 
 
 def _is_chatter(tokens: Sequence[Token], foreign: Sequence[Token]) -> bool:

@@ -18,7 +18,7 @@ from .language import Language, language_of
 from .lookup import is_request, look_up, schema_words
 from .question import Question, ask, forget, pending, remember
 from .vocabulary import ASKING, COMMON, GRAMMAR, both
-from .wording import escape, objection, rows_found, wording
+from .wording import objection, rows_found, shown, wording
 
 logger = logging.getLogger("tanong")
 _VALUES_IN_PROMPT = 20
@@ -97,13 +97,13 @@ async def _settle(
 async def _answer(context: ToolContext, query: str, term: str, found: Found, language: Language) -> Reply:
     say = wording(language)
     if not found.matches:
-        return Reply((say.none if context.workspace.tables else say.no_data).format(term=escape(term)))
+        return Reply((say.none if context.workspace.tables else say.no_data).format(term=shown(term)))
     if len(found.matches) > 1:
         question = await ask(context, query, term, found, language, for_model=False)
         return Reply(question.text(), clarification=question.clarification)
     reply = await _rows(context, found.matches[0], language)
     if found.fuzzy:
-        return replace(reply, text=f"{say.close.format(term=escape(term))}\n\n{reply.text}")
+        return replace(reply, text=f"{say.close.format(term=shown(term))}\n\n{reply.text}")
     return reply
 
 
@@ -113,7 +113,7 @@ async def _rows(context: ToolContext, match: Match, language: Language) -> Reply
         result, count = await rows_of(context.workspace, match)
         if count:
             return Reply(rows_found(say, replace(match, count=count), len(result.rows)), result)
-    return Reply(say.gone.format(name=escape(match.name)))
+    return Reply(say.gone.format(name=shown(match.name)))
 
 
 async def _carry_on(context: ToolContext, question: Question, places: Sequence[Match]) -> Reply | Proceed:

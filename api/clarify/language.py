@@ -14,7 +14,9 @@ def _all_words(table: Vocabulary) -> frozenset[str]:
 
 # Names, and words of other languages, that would pass for Tagalog.
 _MISLEADING = frozenset(
-    words_of("o di ho ko mo ni eh ay din rin dun ata yong lima uno dos tres mali este pili kay")
+    words_of(
+        "o di ho ko mo ni eh ay din rin dun ata yong lima uno dos tres mali este pili kay tama mismo baba jan"
+    )
 )
 _SEARCHING = frozenset(words_of("hanapin hanap pakihanap pahanap maghanap"))
 _TAGALOG = (_all_words(TAGALOG) - _all_words(ENGLISH) - _MISLEADING) | _SEARCHING

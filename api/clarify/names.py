@@ -42,6 +42,17 @@ class Names:
         self._field_words = [[plain_words(text) for text in texts] for texts in fields]
         self._counts = [option.get("count") if isinstance(option, Mapping) else None for option in options]
         self._vocabulary = {word for option in self._field_words for field in option for word in field}
+        self._run_together = [
+            {
+                first + second
+                for field in option
+                for first, second in pairwise(field)
+                if (first + second).isalpha()
+            }
+            | {word for field in option for word in field}
+            for option in self._field_words
+        ]
+        """Each option's words, and each pair of them as one: people type "delacruz" for Dela Cruz."""
         self.field_names = {key for option in options for key in _keys(option)} - self._vocabulary
 
     def spelt(self, reply: str) -> set[int]:
@@ -95,7 +106,7 @@ class Names:
                     if all(any(fits(word, stored) for field in fields for stored in field) for word in words)
                 }:
                     return found
-        return set()
+        return {index for index, known in enumerate(self._run_together) if known.issuperset(words)}
 
     def mark(self, tokens: Sequence[Token]) -> list[Token]:
         """The "Ang" of "Francis Ang" and the full stop of "St. John" are parts of a name, and nothing else."""
@@ -112,7 +123,8 @@ class Names:
         ]
 
     def knows(self, word: str) -> bool:
-        return word in self._vocabulary or any(_is_inside(word, stored) for stored in self._vocabulary)
+        is_whole = any(word in known for known in self._run_together)
+        return is_whole or any(_is_inside(word, stored) for stored in self._vocabulary)
 
     def nearly_knows(self, word: str) -> bool:
         return self.knows(word) or bool(len(word) > 3 and get_close_matches(word, self._vocabulary, 1, 0.75))

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
+from itertools import groupby
 from types import MappingProxyType
 from typing import Literal
 
@@ -15,6 +17,7 @@ Kind = Literal[
     "contrasts", "vague", "cancels", "pause", "word",
 ]  # fmt: skip
 PLACES = ("number", "english", "tagalog", "from_end")
+REFUSALS = (["no"], ["nope"], ["hindi"])
 _LONGEST_PHRASE = 4
 _NOWHERE = 0
 _TENS = frozenset(words_of("twenty thirty forty fifty sixty seventy eighty ninety hundred"))
@@ -54,7 +57,7 @@ def _entries() -> Iterator[Token]:
     yield from (Token("from_end", text, 1) for text in both("last"))
     yield from (Token("from_end", text, 2) for text in both("next_to_last"))
     yield from (Token("number", text) for text in ("zero", "zeroth", *_TENS - {"twenty"}))
-    yield Token("from_end", "top-one", -1)
+    yield from (Token("from_end", text, -1) for text in both("top"))
 
 
 _KNOWN = MappingProxyType({token.text: token for token in _entries()})
@@ -112,11 +115,36 @@ def _with_pronouns(tokens: list[Token]) -> list[Token]:
     return settled
 
 
+def is_misspelt_place(word: str) -> bool:
+    places = [
+        text for text, token in _KNOWN.items() if token.kind in PLACES and abs(len(text) - len(word)) < 2
+    ]
+    return len(word) > 3 and bool(get_close_matches(word, places, 1, 0.8))
+
+
+def _negations_first(tokens: Sequence[Token]) -> list[Token]:
+    """ "Skip the first", "the first is not it" and "the first? no" all become "not the first"."""
+    clauses = [list(run) for is_pause, run in groupby(tokens, lambda t: t.kind == "pause") if not is_pause]
+    if len(clauses) > 1 and [token.text for token in clauses[-1] if token.text != "po"] in REFUSALS:
+        clauses[-2:] = [[_KNOWN["not"], *clauses[-2]]]
+    ordered: list[Token] = []
+    for clause in clauses:
+        telling = [token for token in clause if token.kind != "filler"]
+        # After a choice, "mali" takes it back. With none before it, it calls what follows wrong.
+        opens = telling and (telling[0].kind == "cancels" or (telling[0] == _KNOWN["mali"] and not ordered))
+        if opens or (telling and telling[-1].kind == "negations"):
+            clause.remove(telling[0 if opens else -1])
+            clause.insert(0, _KNOWN["not"])
+        ordered += [*clause, Token("pause", "")]
+    return ordered
+
+
 def wanted_and_refused(tokens: Sequence[Token]) -> tuple[list[Token], list[list[Token]]]:
     """Split "not the first, the second" into what is asked for and each thing that is ruled out."""
     wanted: list[Token] = []
     refused: list[list[Token]] = []
     refusing = False
+    tokens = _negations_first(tokens)
     for position, token in enumerate(tokens):
         if refusing and any(said.kind in (*PLACES, "word") for said in refused[-1]):
             has_place = any(said.kind in PLACES for said in refused[-1])

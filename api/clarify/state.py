@@ -1,9 +1,10 @@
 """The "which one?" that a user has yet to answer. It is kept in a store, so it survives a restart."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
+from itertools import islice
 from typing import Any, Protocol, Self
 
 from ..events import JsonObject
@@ -38,7 +39,7 @@ class ClarificationState:
     """Whatever else the asker needs in order to carry on."""
 
     def is_expired(self, ttl_minutes: float = TTL_MINUTES) -> bool:
-        return datetime.now(UTC) - _moment(self.timestamp) > timedelta(minutes=ttl_minutes)
+        return _is_older(self.timestamp, ttl_minutes)
 
     def to_dict(self) -> JsonObject:
         return vars(self) | {"type": str(self.type), "timestamp": _moment(self.timestamp).isoformat()}
@@ -57,6 +58,10 @@ def _moment(value: datetime | str | float) -> datetime:
     return (datetime.fromisoformat(value) if isinstance(value, str) else value).astimezone(UTC)
 
 
+def _is_older(timestamp: datetime | str | float, minutes: float) -> bool:
+    return datetime.now(UTC) - _moment(timestamp) > timedelta(minutes=minutes)
+
+
 class ConversationHandler:
     """Its calls block. `store` is a `StateStore` or a `diskcache.Cache`."""
 
@@ -68,19 +73,21 @@ class ConversationHandler:
         user_id: str,
         original_query: str,
         search_term: str,
-        options: Sequence[JsonObject],
-        results: Sequence[Any],
+        options: Iterable[JsonObject] | None,
+        results: Iterable[Any] | None,
         *,
         step: int = 1,
         details: JsonObject | None = None,
     ) -> None:
+        if results is None or isinstance(results, Mapping):
+            results = [results] if results else []
         state = ClarificationState(
             ClarificationType.MULTIPLE_MATCHES,
             user_id,
             original_query,
             search_term,
-            list(options),
-            list(results[:MAX_RESULTS]),
+            list(options or ()),
+            list(islice(results, MAX_RESULTS)),
             step=step,
             details=details or {},
         )
@@ -98,8 +105,10 @@ class ConversationHandler:
     def clear_clarification(self, user_id: str) -> None:
         self._store.delete(_key(user_id))
 
-    def is_expired(self, state: ClarificationState | Mapping[str, Any]) -> bool:
-        return (ClarificationState.from_dict(state) if isinstance(state, Mapping) else state).is_expired()
+    def is_expired(self, state: ClarificationState | Mapping[str, Any] | None) -> bool:
+        """No state, or one with no time, counts as expired."""
+        timestamp = state.get("timestamp") if isinstance(state, Mapping) else state and state.timestamp
+        return not timestamp or _is_older(timestamp, TTL_MINUTES)
 
 
 def _key(user_id: str) -> str:

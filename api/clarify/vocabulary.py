@@ -8,6 +8,7 @@ class Vocabulary:
     ordinals: str
     """From first upwards. A slash separates the ways to say one of them."""
     cardinals: str
+    top: str
     last: str
     next_to_last: str
     labels: str
@@ -37,7 +38,8 @@ ENGLISH = Vocabulary(
         fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth""",
     cardinals="""one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
         sixteen seventeen eighteen nineteen twenty""",
-    last="last final bottom-one",
+    top="top-one at-the-top on-top",
+    last="last final bottom-one at-the-bottom",
     next_to_last="second-to-last second-to-the-last second-last 2nd-to-last 2nd-to-the-last 2nd-last "
     "next-to-last last-but-one second-from-the-bottom second-from-last penultimate",
     labels="number num nr option choice item entry",
@@ -50,14 +52,16 @@ ENGLISH = Vocabulary(
         thank thx ty ok okay yes yeah yep sure oh ah um uh hmm well just maybe probably definitely actually
         sorry then in at from on of to list result match person guy man woman lady name named called who-is
         whos he she him her hes shes one ones there here right correct fine good do now what-about how-about
-        looking am mr mrs ms sir maam works working no nope""",
-    negations="not dont isnt except never without other-than instead-of rather-than anything-but",
+        looking am mr mrs ms sir maam works working no nope only obviously of-course go-ahead asking
+        referring talking interested prefer from-the-top why-not""",
+    negations="""not dont isnt except never without other-than instead-of rather-than anything-but wrong
+        incorrect ignore exclude excluding remove delete""",
     corrections="no-wait wait i-mean i-meant actually sorry oops make-that scratch-that no",
     contrasts="but",
     vague="""a-second one-second one-sec or and both all either any other others middle former latter idk
         know whichever next previous""",
     cancels="""never-mind nevermind nvm cancel forget-it forget-about-it forget-that none neither stop skip
-        no-thanks no-thank-you nothing quit""",
+        no-thanks no-thank-you nothing quit none-of-the-above""",
     questions="""what whats which who whom whose when where why how did does were are has have had if
         whether out""",
     analysis="""total totals sum average avg mean median count top bottom most least highest lowest largest
@@ -89,21 +93,22 @@ TAGALOG = Vocabulary(
         pansampu/pangsampu/pang-sampu/ikasampu/ika-sampu/pansampo/pangsampo
         panlabing-isa/ikalabing-isa/ika-labing-isa panlabindalawa/ikalabindalawa/ikalabing-dalawa""",
     cardinals="isa/uno dalawa/dos tatlo/tres apat/kuwatro lima/singko anim pito walo siyam sampu",
-    last="huli huling panghuli pang-huli pinakahuli pinaka-huli dulo",
-    next_to_last="pangalawa-sa-huli ikalawa-sa-huli pangalawa-sa-dulo bago-ang-huli",
+    top="nasa-taas sa-taas nasa-itaas sa-itaas",
+    last="huli huling panghuli pang-huli pinakahuli pinaka-huli dulo nasa-baba sa-baba nasa-ibaba sa-ibaba",
+    next_to_last="pangalawa-sa-huli ikalawa-sa-huli pangalawa-sa-dulo pangalawa-sa-baba bago-ang-huli",
     labels="numero bilang opsyon",
     articles="yung ung iyong yong ang si",
     pointing="yung-nasa yung-taga yung-sa",
     filler="""po ho opo oo sige na lang lamang nalang naman nga ba pala yata ata siguro kasi eh ay daw ko mo
         ako akin sa ng nasa taga kay ni yan iyan yun yon iyon ito eto siya sya gusto piliin pili pipiliin
         pinili paki pakita ipakita pakipakita patingin tingnan kunin salamat listahan ibig sabihin hinahanap
-        tinutukoy muna din rin dun doon""",
-    negations="hindi di hinde huwag wag ayaw ayoko maliban",
+        tinutukoy muna din rin dun doon hanap kailangan apelyido pangalan tama mismo di-ba diba""",
+    negations="hindi di hinde huwag wag ayaw ayoko maliban alisin tanggalin",
     corrections="mali teka este",
     contrasts="kundi pero",
     vague="o pareho parehong lahat kahit-alin kahit-sino ewan alam gitna",
     cancels="""wag-na huwag-na hayaan-mo-na hayaan-na hindi-na di-na di-bale hindi-bale wala kalimutan
-        ayoko-na""",
+        ayoko-na wala-diyan wala-dyan wala-jan wala-sa-kanila""",
     questions="ano anong alin aling sino sinong kailan saan bakit paano ilan ilang magkano gaano kung",
     analysis="""kabuuan kabuuang bawat kada pinakamataas pinakamababa pinakamalaki pinakamalaking
         pinakamaliit pinakamarami pinakamaraming pinakamahal pinakamura karaniwan doble dobleng porsyento

@@ -1,19 +1,16 @@
 """Our own replies, as Markdown that also reads well as plain text."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..analysis.search import Match
 from ..analysis.search_rows import Trait
+from ..analysis.wording import escape
 from .detector import Unclear
 from .language import Language
 
 _SHOWN_CHARS = 120
 _SHOWN_PLACES = 3
-# Only what could be markup where it stands, so that snake_case and R&D stay readable in a terminal.
-_MARKUP = re.compile(r"[\\`*\[\]<|~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|^[#>+=-]")
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -97,15 +94,12 @@ def wording(language: Language) -> Wording:
     return TAGALOG if language == "tl" else ENGLISH
 
 
-def escape(value: str) -> str:
-    """Someone's text on one line, with no power to format, link or move a terminal's cursor."""
-    line = " ".join(_UNPRINTABLE.sub(" ", value).split())
-    line = line if len(line) <= _SHOWN_CHARS else line[: _SHOWN_CHARS - 1] + "…"
-    return re.sub(r"^(\d+)([.)])(?= |$)", r"\1\\\2", _MARKUP.sub(r"\\\g<0>", line))
+def shown(value: str) -> str:
+    return escape(value, _SHOWN_CHARS)
 
 
 def heading(say: Wording, term: str, count: int, fuzzy: bool) -> str:
-    return (say.several_close if fuzzy else say.several).format(count=f"{count:,}", term=escape(term))
+    return (say.several_close if fuzzy else say.several).format(count=f"{count:,}", term=shown(term))
 
 
 def objection(say: Wording, reading: Unclear, matches: Sequence[Match]) -> str:
@@ -115,20 +109,20 @@ def objection(say: Wording, reading: Unclear, matches: Sequence[Match]) -> str:
         return say.unclear
     *others, last = (str(index + 1) for index in reading.candidates)
     template = say.twins if len({matches[index].key for index in reading.candidates}) == 1 else say.shared
-    name = escape(matches[reading.candidates[0]].name)
+    name = shown(matches[reading.candidates[0]].name)
     return template.format(name=name, numbers=", ".join(others) + say.last_of_list + last)
 
 
 def option_line(say: Wording, places: Sequence[Match], traits: Sequence[Trait]) -> str:
     """`traits` are those of the first place."""
     told = "; ".join(_trait(say, trait) for trait in traits)
-    first = f"{escape(places[0].name)}: {_places(say, places[:1])}" + (f" ({told})" if told else "")
+    first = f"{shown(places[0].name)}: {_places(say, places[:1])}" + (f" ({told})" if told else "")
     return f"{first}, {_places(say, places[1:])}" if places[1:] else first
 
 
 def _trait(say: Wording, trait: Trait) -> str:
     template = "{value}" if trait.share == 1 else say.mostly if trait.share > 0.5 else say.sometimes
-    return f"{escape(trait.column)}: {template.format(value=escape(trait.value))}"
+    return f"{shown(trait.column)}: {template.format(value=shown(trait.value))}"
 
 
 def closing(say: Wording, matches: Sequence[Match], more: int) -> str:
@@ -138,13 +132,13 @@ def closing(say: Wording, matches: Sequence[Match], more: int) -> str:
     return " ".join([*sentences, say.which])
 
 
-def rows_found(say: Wording, match: Match, shown: int) -> str:
-    sentences = [f"{escape(match.name)}: {_places(say, [match])}."]
+def rows_found(say: Wording, match: Match, listed: int) -> str:
+    sentences = [f"{shown(match.name)}: {_places(say, [match])}."]
     if len(match.spellings) > 1:
-        spelt = ", ".join(dict.fromkeys(f"“{escape(spelling)}”" for spelling in match.spellings[:5]))
+        spelt = ", ".join(dict.fromkeys(f"“{shown(spelling)}”" for spelling in match.spellings[:5]))
         sentences.append(say.spellings.format(count=len(match.spellings), spellings=spelt))
-    if shown < match.count:
-        sentences.append(say.first_rows.format(count=f"{shown:,}"))
+    if listed < match.count:
+        sentences.append(say.first_rows.format(count=f"{listed:,}"))
     return " ".join(sentences)
 
 
@@ -152,8 +146,8 @@ def _places(say: Wording, matches: Sequence[Match]) -> str:
     places = [
         say.place.format(
             rows=say.row if match.count == 1 else say.rows.format(count=f"{match.count:,}"),
-            column=escape(match.column),
-            table=escape(match.table),
+            column=shown(match.column),
+            table=shown(match.table),
         )
         for match in matches[:_SHOWN_PLACES]
     ]

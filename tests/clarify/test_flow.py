@@ -1,9 +1,9 @@
 import pytest
 from markdown_it import MarkdownIt
 
+from api.analysis.wording import escape
 from api.clarify.flow import Proceed
 from api.clarify.tools import ASK_WHICH, FIND_VALUES
-from api.clarify.wording import escape
 from api.events import Data, TextDelta
 from api.utils.tools import dispatch
 

@@ -117,3 +117,37 @@ def test_the_fuller_call_says_what_it_matched():
 )
 def test_language(text, setting, language):
     assert language_of(text, setting) == language
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        *("skip the first", "ignore the first one", "remove 2", "cancel 2", "santos is not it", "2 is wrong"),
+        *("first one is not right", "1? no", "mali yung una", "wag na yung una", "secnd", "pangalwa"),
+    ],
+)
+def test_a_rejection_or_a_misspelt_place_asks_again(reply):
+    assert isinstance(read_reply(reply, OPTIONS), Unclear)
+
+
+@pytest.mark.parametrize(
+    ("reply", "index"),
+    [
+        *((reply, 0) for reply in ("yung nasa taas", "the one at the top", "mali, yung una", "gays di ba")),
+        *((reply, 1) for reply in ("santos only", "I was referring to Santos", "santos ang hanap ko")),
+        *((reply, 1) for reply in ("the first is wrong, the second", "1 mali 2", "second from the top")),
+        *((reply, 2) for reply in ("yung nasa baba", "francisang po", "never mind, 3")),
+    ],
+)
+def test_a_choice_among_other_words(reply, index):
+    assert SelectionDetector.detect(reply, OPTIONS) == index
+
+
+def test_a_name_that_is_also_a_word_of_rejection():
+    options = [{"name": "Skip Johnson"}, {"name": "Mali Reyes"}]
+    assert SelectionDetector.detect("si skip johnson po", options) == 0
+    assert SelectionDetector.detect("mali reyes po", options) == 1
+
+
+def test_a_surname_of_two_words_may_be_typed_as_one():
+    assert SelectionDetector.detect("delacruz", [{"name": "Ana Reyes"}, {"name": "Ana Dela Cruz"}]) == 1

@@ -74,3 +74,13 @@ def test_results_are_capped(store):
     handler = ConversationHandler(store)
     handler.save_clarification("u", "find x", "x", [], [{"n": n} for n in range(5000)])
     assert len(handler.get_clarification("u")["last_results"]) == MAX_RESULTS
+
+
+def test_nothing_in_place_of_results_or_of_a_state(tmp_path):
+    with diskcache.Cache(tmp_path) as store:
+        handler = ConversationHandler(store)
+        handler.save_clarification("ana", "find x", "x", [{"name": "X"}], None)
+        state = handler.get_clarification("ana")
+        assert state["last_results"] == []
+        assert not handler.is_expired({"timestamp": state["timestamp"]})
+        assert handler.is_expired(handler.get_clarification("bo"))
