@@ -5,12 +5,20 @@ Every decision depends only on the text so far, so any split of a reply gives th
 
 import re
 
-from .envelope import Envelope, open_cut_envelope, open_envelope, scan_object
+from .envelope import (
+    Envelope,
+    is_broken_envelope,
+    open_broken_envelope,
+    open_cut_envelope,
+    open_envelope,
+    scan_object,
+)
 
 _FENCE = "```"
 _SPECIAL = re.compile(r"[{`]")
 _JSON_FENCE = re.compile(r"```(?:json)?\s*(?=\{)", re.IGNORECASE)
 _JSON_FENCE_SO_FAR = re.compile(r"`{1,2}|```(?:j|js|jso|(?:json)?\s*)", re.IGNORECASE)
+_SENTENCE_END = re.compile(r"\w.*[.!?:][*_]*\Z", re.DOTALL)
 # After these, an object is part of a list or of code, and is there to be read as it is.
 _IN_CODE = re.compile(r"(?:[\[=(]|\}\s*,|(?<!`)`)\s*\Z")
 
@@ -21,6 +29,10 @@ def extract_clean_response(text: str) -> str:
     return answer.feed(text) + answer.finish()
 
 
+def _unstyled(text: str) -> str:
+    return f" {' '.join(text.replace('*', '').split())} "
+
+
 class AnswerFilter:
     def __init__(self, earlier: str = "") -> None:
         """`earlier` was shown before this reply. If the reply opens by repeating it, that is dropped."""
@@ -29,8 +41,7 @@ class AnswerFilter:
         self._held = ""
         self._passed = ""
         self._in_fence = False
-        self._echo = earlier.strip() if re.search(r"\w.*[.!?:]\s*\Z", earlier[-200:], re.DOTALL) else ""
-        self._earlier = self._echo
+        self._echo = self._earlier = earlier.strip()
         self._gap = ""
         """Space that is shown only if text follows it."""
         self._trim = False
@@ -72,7 +83,9 @@ class AnswerFilter:
         if self._trim and rest != self._held:
             self._held = rest
         elif self._echo and rest.startswith(self._echo) and rest != self._echo:
-            if rest[len(self._echo)].isspace():
+            # Words that end no sentence may also begin a new one, so they repeat only as whole lines.
+            following = rest[len(self._echo)]
+            if following == "\n" or (following.isspace() and _SENTENCE_END.search(self._echo[-200:])):
                 self._held, self._trim = rest[len(self._echo) :], True
             else:
                 self._trim = False
@@ -101,11 +114,20 @@ class AnswerFilter:
         end = scan_object(held, start)
         if end is None and not final:
             return False
+        in_code = not start and _IN_CODE.search(self._passed)
+        scanned = held[start:] if end == -1 else held[start:end]
+        envelope = None
+        if end and not in_code and is_broken_envelope(scanned, so_far=not final):
+            if not final:  # with its quotes in doubt, only the reply's end tells where it ends
+                return False
+            last = held.rfind("}") + 1
+            if envelope := open_broken_envelope(held[start:last]):
+                end = last
         if end == -1:
             return self._pass_opening()
-        envelope = open_envelope(held[start:end]) if end else open_cut_envelope(held[start:])
+        envelope = envelope or (open_envelope(scanned) if end else open_cut_envelope(scanned))
         end = end or len(held)
-        if not envelope or (not start and _IN_CODE.search(self._passed)):
+        if not envelope or in_code:
             return self._pass_opening() if start else self._pass(end)
         if start:
             after = held[end:].lstrip()
@@ -127,13 +149,12 @@ class AnswerFilter:
         if envelope.failed:
             self.error = answer
         if not said:
-            self.shown += "" if answer == self._earlier else answer
+            fresh = AnswerFilter(self._earlier)
+            self.shown += fresh.feed(answer) + fresh.finish()
         elif answer.startswith(said) and not answer[len(said) :][:1].isalnum():
             rest = answer[len(said) :]
             self.shown += rest.lstrip() if self.shown[-1].isspace() else rest
-        elif answer and not re.search(
-            rf"(?<!\S){re.escape(' '.join(answer.split()))}(?!\S)", " ".join(said.split())
-        ):
+        elif answer and _unstyled(answer) not in _unstyled(said):
             self.shown += (self._gap or ("\n\n" if self.shown[-1:].strip() else "")) + answer
         self._echo, self._trim, self._passed = answer, True, ""
         self._gap = "\n\n" if self.shown[-1:].strip() else ""

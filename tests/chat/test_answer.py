@@ -34,6 +34,14 @@ UNWRAPPED = [
     (f"It is\n```json\n{ENVELOPE}\n```", "It is\n5."),
     (f"{ENVELOPE}\nIt is 5.", "It is 5."),
     (f"{ENVELOPE}\n{ENVELOPE}", "It is 5."),
+    (f"It is **5**.\n{ENVELOPE}", "It is **5**.\n"),
+    (repr(json.loads(ENVELOPE)), "It is 5."),
+    (repr({"success": False, "answer": None, "error": 'It\'s "gone"'}), 'It\'s "gone".'),
+    (f"```json\n{ENVELOPE[:-1]},}}\n```\nMore?", "It is 5.\n\nMore?"),
+    ('{"success": true, "answer": "The "Cebu" site", "error": null}', 'The "Cebu" site'),
+    ('{"success": true, "answer": "A 12" pipe", "error": null}', 'A 12" pipe'),
+    ('{"success": true, "answer": "Costs \\$5\\nin all", "error": null}', "Costs \\$5\nin all"),
+    ('{"answer": "It is 5.", "sql": "SELECT 5"}', "It is 5."),
     (f"{ENVELOPE} Anything else?", "It is 5.\n\nAnything else?"),
 ]
 UNCHANGED = [
@@ -48,6 +56,8 @@ UNCHANGED = [
     f"```python\nreply = {ENVELOPE}\n```",
     f"The API gives `{ENVELOPE}`.",
     "```sql\nSELECT {'a': 1}\n```\nDone.",
+    "A struct such as {'a': 1}, or {'answer': 42}.",
+    '{"success": True, "rows": 3}',
     '{"unfinished": "and no envelope',
     "{",
     "``",
@@ -80,10 +90,24 @@ def test_prose_is_not_held_back():
         ("It is 5.5 now.", "It is 5.5 now."),
         ("It is 6.", "It is 6."),
         (ENVELOPE, ""),
+        (ENVELOPE.replace("5.", "5. And rising."), "And rising."),
     ],
 )
 def test_text_of_the_round_before_is_not_said_again(text, expected):
     assert streamed(text, range(len(text)), earlier="It is 5.") == expected
+
+
+@pytest.mark.parametrize(
+    ("earlier", "text", "expected"),
+    [
+        ("| a |\n| 5 |", "| a |\n| 5 |", ""),
+        ("- Cebu: 5", "- Cebu: 5\n- Davao: 7", "- Davao: 7"),
+        ("**It is 5.**", "**It is 5.** And rising.", "And rising."),
+        ("Total", "Total spend is 5.", "Total spend is 5."),
+    ],
+)
+def test_text_that_ends_no_sentence_repeats_only_as_whole_lines(earlier, text, expected):
+    assert streamed(text, range(len(text)), earlier) == streamed(text, [], earlier) == expected
 
 
 PIECES = (
@@ -96,7 +120,7 @@ PIECES = (
 @settings(max_examples=600)
 @given(
     st.lists(st.sampled_from(PIECES) | st.text(max_size=4), max_size=5),
-    st.sampled_from(["", "It is 5."]),
+    st.sampled_from(["", "It is 5.", "It is"]),
     st.data(),
 )
 def test_any_split_of_a_reply_gives_the_same_text(pieces, earlier, data):
