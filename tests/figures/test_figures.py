@@ -151,3 +151,28 @@ def test_an_empty_result_comes_with_the_nearest_stored_values(client, gemini):
     gemini.script(calls(sql("SELECT sum(amount) FROM expenses WHERE site = 'Makatti Towr'")))
     client.ask(client.with_sample(), "How much there?")
     assert "Makati Tower" in str(responses(gemini.requests[-1])[0]["filters_that_match_no_stored_value"])
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "They spent between 0.8 and 1.2 million.",
+        "They spent ₱0.77–1.23M.",
+        "One spent 1.2 Million, or 1.23m, and one 765 k, or 765 libo.",
+        "It is 1.23 × 10⁶, or $1.23 \\times 10^{6}$.",
+        "In FY2024-25 and '23, over a 30-day window, it was 45.2, CI (95%), with p below 0.05.",
+        "Rank | Total\n--|--\n1 | 1,234,568\n2 | 765,432",
+    ],
+)
+def test_ranges_scales_and_labels_raise_no_false_alarm(answer):
+    assert {status for _, status in verdicts(answer)} == {"found"}
+
+
+def test_a_range_with_a_wrong_end_is_flagged():
+    assert verdicts("They spent 0.93 to 1.2M.") == [("0.93", "unverified"), ("1.2M", "found")]
+
+
+def test_an_overall_average_and_the_variance_explained():
+    groups = evidence([["a", 9120.5, 14], ["b", 733.25, 5]], ("VARCHAR", "DOUBLE", "BIGINT"))
+    assert verdicts("The average is 518.62.", groups) == [("518.62", "derived")]
+    assert verdicts("It explains 76%.", Evidence({"correlation": 0.8712})) == [("76%", "found")]

@@ -37,8 +37,9 @@ def _numbers_within(value: Any) -> Iterator[float]:
     elif (number := _number(value)) is not None:
         yield number
     elif isinstance(value, str):
-        if clock := re.fullmatch(r"(\d+):(\d\d):\d\d(\.\d+)?", value):
-            yield int(clock[1]) + int(clock[2]) / 60
+        if clock := re.fullmatch(r"(\d+):(\d\d):(\d\d)(\.\d+)?", value):
+            minutes = 60 * int(clock[1]) + int(clock[2]) + int(clock[3]) / 60
+            yield from (minutes / 60, minutes)
         elif not _PERIOD.match(value):
             yield from numbers_in(value[:500])
 
@@ -67,6 +68,8 @@ class Evidence:
         }
         names = [column["name"].replace("_", " ") for column in self._columns]
         stated = [*_numbers_within([rest, names, _CONDITION.findall(self._output.get("sql", ""))])]
+        if (correlation := _number(rest.get("correlation"))) is not None:
+            stated.append(correlation**2)  # the share of the variance that it explains
         return [*stated, len(self.rows)] if self.whole and len(self.rows) != 1 else stated
 
     def named_in(self, text: str) -> list[int]:

@@ -5,7 +5,7 @@ They come in circles, from the rows that a sentence names out to rows that it gi
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, combinations, pairwise
+from itertools import accumulate, combinations, pairwise, permutations
 
 from .claims import Claim
 from .evidence import Evidence
@@ -26,7 +26,7 @@ _CUES = {
     "plain": {
         "difference": _MOVED,
         "sum": r"\b(total\w*|sum|(al)?together|combined|both|overall|in all|rest|remaining|others?|kabuuan\w*)\b",
-        "ratio": r"\b(per|each|averag\w+|mean|ratio|bawat|kada)\b|\d an? \w|\d/\w",
+        "ratio": r"\b(per|each|averag\w+|mean|ratio|bawat|kada)\b|\d an? \w|\ban? (hour|day|week|month|year)\b|\d/\w",
     },
     "times": {"ratio": ""},
 }
@@ -81,11 +81,15 @@ class _Sheet:
                 yield from self._steps.of_part(part, total)
 
     def totals(self) -> Iterator[float]:
+        sums = []
         for column in self._columns if self._evidence.whole and self.size > 1 else []:
             if values := self._values(column, range(self.size)):
+                sums.append(sum(values))
                 yield from self._steps.of_part(sum(values), None)
                 if "ratio" in self._steps.wanted:
                     yield sum(values) / len(values)
+        if "ratio" in self._steps.wanted:  # the overall average, from each group's total and count
+            yield from (a / b for a, b in permutations(sums[:3], 2) if abs(a) > abs(b) > 0)
 
     def among(self, rows: Sequence[int]) -> Iterator[float]:
         """Within these rows: their shares, their sum, and steps between two cells of a column or of a row."""
