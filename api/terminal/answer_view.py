@@ -12,6 +12,7 @@ from . import screen
 from .tables import show_result
 
 _ROWS = 20
+_STOPPED = "Stopped."
 
 
 class AnswerView:
@@ -36,14 +37,14 @@ class AnswerView:
                     self._out.print(screen.printable(result.sql), style="dim", soft_wrap=True)
                     show_result(result, _ROWS, "`tanong sql --format csv` gives all of them.")
                     self._out.print()
-            case ToolFailed(_, error):
+            case ToolFailed(_, error) if error != _STOPPED:
                 screen.aside(error)
             case Data(kind, data):
                 self._show_data(kind, data)
             case TurnFinished("failed", error):
                 screen.error(error or "")
             case TurnFinished("stopped"):
-                screen.aside("Stopped.")
+                screen.aside(_STOPPED)
 
     def _show_data(self, kind: str, data: JsonObject) -> None:
         if kind == "notice":
@@ -53,7 +54,7 @@ class AnswerView:
         elif kind == "check" and (
             doubted := [f["text"] for f in data["figures"] if f["status"] == "unverified"]
         ):
-            warning = f"Unverified, as no query result holds it: {'; '.join(doubted)}"
+            warning = f"Unverified, as no query result holds it: {'; '.join(dict.fromkeys(doubted))}"
             self._out.print(screen.printable(warning), style="yellow", soft_wrap=True)
 
     def _open(self) -> Live:
@@ -72,6 +73,8 @@ class AnswerView:
 
     def close(self) -> None:
         if self._live:
+            # Stopping draws it once more in full, and what then scrolls off the top could not be wiped.
+            self._live.update("", refresh=True)
             self._live.stop()
         if self._text:
             self._out.print(Markdown(self._text, hyperlinks=False) if self._live else "")

@@ -24,7 +24,7 @@ async def _turn(core: Core, ref: SessionRef, text: str, suggest: bool) -> tuple[
     turn, loop = await core.turns.start(ref, Question(text)), asyncio.get_running_loop()
     before = signal.signal(signal.SIGINT, lambda *_: loop.call_soon_threadsafe(turn.interrupt, STOPPED))
     try:
-        with closing(AnswerView(suggest)) as view:
+        with screen.keys_unseen(), closing(AnswerView(suggest)) as view:
             async for batch in turn.log.read():
                 for event in batch:
                     view.show(event)
@@ -36,11 +36,22 @@ async def _turn(core: Core, ref: SessionRef, text: str, suggest: bool) -> tuple[
     return 0 if exchange.success else launch.exit_code(turn.failure), bool(exchange.data("clarification"))
 
 
+def _read_line() -> str:
+    """Ctrl-C wipes what was typed, as in a shell. Only at an empty prompt does it end the conversation."""
+    try:
+        return input("\n> ").strip()
+    except KeyboardInterrupt:
+        editor = sys.modules.get("readline")
+        if not (editor and editor.get_line_buffer().strip()):
+            raise
+        return ""
+
+
 def _next_question() -> str | None:
     """None when the user leaves. It may block the loop, since nothing runs between two turns."""
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
-        while not (line := input("\n> ").strip()):
+        while not (line := _read_line()):
             pass
     except (EOFError, KeyboardInterrupt):
         print()

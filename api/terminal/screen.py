@@ -3,6 +3,7 @@
 A server whose output goes to a log has no use for rich, so that loads only when it is needed.
 """
 
+import os
 import re
 import sys
 import time
@@ -41,6 +42,31 @@ def aside(text: str, style: str = "dim") -> None:
 
 def error(text: str) -> None:
     aside(text, "red")
+
+
+def _owns_the_terminal() -> bool:
+    """A job in the background would be suspended for changing the terminal's settings."""
+    try:
+        return sys.stdout.isatty() and os.tcgetpgrp(0) == os.getpgrp()
+    except OSError:
+        return False
+
+
+@contextmanager
+def keys_unseen() -> Iterator[None]:
+    """An echoed key, ^C included, would move the cursor from under an answer that is being redrawn."""
+    if sys.platform == "win32" or not _owns_the_terminal():
+        yield
+        return
+    import termios
+
+    before, quiet = termios.tcgetattr(sys.stdin), termios.tcgetattr(sys.stdin)
+    quiet[3] &= ~termios.ECHO
+    termios.tcsetattr(sys.stdin, termios.TCSANOW, quiet)
+    try:
+        yield
+    finally:
+        termios.tcsetattr(sys.stdin, termios.TCSANOW, before)
 
 
 @contextmanager

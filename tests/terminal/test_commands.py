@@ -1,7 +1,18 @@
 import json
+import os
+import select
+import signal
+import subprocess
+import sys
+import time
 
 import pytest
+from rich.console import Console
 
+from api.events import TextDelta
+from api.terminal import screen
+from api.terminal.answer_view import AnswerView
+from tests.servers import ROOT, TANONG
 from tests.standin import analyst, calls, http_error, say, sql
 
 TOTAL = "SELECT sum(amount) AS total FROM costs"
@@ -77,3 +88,49 @@ def test_doctor_says_what_failed(tanong):
     assert done.returncode == 1
     assert "FAILED   streaming: Gemini did not accept the key" in done.stdout
     assert "skipped  follow-up" in done.stdout
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="It needs a pseudo-terminal.")
+def test_ctrl_c_wipes_a_half_typed_question_and_leaves_only_at_an_empty_prompt(environment, tmp_path):
+    ours, theirs = os.openpty()
+    variables = os.environ | environment | {"PYTHONPATH": str(ROOT), "TERM": "xterm"}
+    pipes = {"stdin": theirs, "stdout": theirs, "stderr": theirs}
+    process = subprocess.Popen([*TANONG, "chat", "--sample"], env=variables, cwd=tmp_path, **pipes)
+
+    def expect(text):
+        seen = b""
+        while text not in seen:
+            assert select.select([ours], [], [], 60)[0], seen
+            seen += os.read(ours, 4096)
+
+    def interrupt():
+        time.sleep(0.3)  # readline notices a signal only once it is waiting for a key
+        process.send_signal(signal.SIGINT)
+
+    try:
+        expect(b"> ")
+        os.write(ours, b"half typed")
+        expect(b"typed")
+        interrupt()
+        expect(b"> ")
+        os.write(ours, b"find ana\n")
+        expect(b"Villanueva")
+        os.write(ours, b"x\x7f")
+        expect(b"\x08")
+        interrupt()
+        assert process.wait(30) == 0
+    finally:
+        process.kill()
+        process.wait()
+        os.close(ours)
+        os.close(theirs)
+
+
+def test_an_answer_taller_than_the_terminal_is_drawn_whole_only_once(monkeypatch, capsys):
+    monkeypatch.setattr(
+        screen, "console", lambda: Console(force_terminal=True, width=40, height=5, _environ={})
+    )
+    view = AnswerView(suggest=False)
+    view.show(TextDelta("".join(f"- item {n}\n" for n in range(20))))
+    view.close()
+    assert capsys.readouterr().out.count("item 19") == 1
