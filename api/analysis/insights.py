@@ -6,8 +6,8 @@ from decimal import Decimal
 from itertools import pairwise
 from typing import Any
 
-from ..utils.results import Result
-from .sql_text import is_date, is_number
+from ..utils.results import Result, is_numeric
+from .sql_text import is_date
 from .wording import capital, figure, label, to_number
 
 Point = tuple[list[Any], Decimal]
@@ -33,7 +33,7 @@ class Findings:
 
 
 def findings(result: Result, layout: Layout) -> Findings:
-    figures = [pair for pair in layout.figures if is_number(result.columns[pair[0]].type)]
+    figures = [pair for pair in layout.figures if is_numeric(result.columns[pair[0]].type)]
     if not result.rows:
         return Findings(["No rows matched."])
     if not layout.groups and len(result.rows) == 1:

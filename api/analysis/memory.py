@@ -2,7 +2,7 @@
 
 import secrets
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -61,12 +61,13 @@ class ConversationMemory:
         The simple pattern gives `model_used` and the five after it. The full one gives `user_question` or
         `query_info`, and the rest. With `model_used`, the full pattern's arguments are ignored.
         """
-        if model_used is not None:
+        is_full = user_question is not None or query_info is not None
+        if model_used or (model_used is not None and not is_full):
             query_info = {"model": model_used, "dimensions": dimensions, "measures": measures}
             query_info["filters"] = filters
             user_question, insights, statistical_analysis = "", insights_generated, None
             result = {"execution_time_ms": execution_time_ms}
-        elif user_question is None and query_info is None:
+        elif not is_full:
             raise ValueError("Must provide either model_used or user_question")
         query_info, result = query_info or {}, result or {}
         now = datetime.now(UTC)
@@ -117,7 +118,9 @@ class ConversationMemory:
 
 
 def _texts(given: Sequence[str] | None) -> list[str]:
-    return [given] if isinstance(given, str) and given else list(given or ())
+    """The interests count these, so whatever else a caller lists is kept as its text."""
+    listed = [given] if isinstance(given, str) and given else given or ()
+    return [str(each) for each in listed if each is not None]
 
 
 def _copy(value: Any) -> Any:
@@ -134,5 +137,5 @@ def _summary(result: Mapping[str, Any]) -> dict[str, Any]:
         return {}
     first = data[0] if isinstance(data, Sequence) and data else None
     columns = result.get("columns") or (first if isinstance(first, Mapping) else ())
-    summary = {"row_count": len(data), "columns": list(columns)}
+    summary = {"row_count": len(data) if isinstance(data, Sized) else 1, "columns": list(columns)}
     return summary | {key: result[key] for key in ("truncated", "leader") if result.get(key)}

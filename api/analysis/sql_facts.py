@@ -3,8 +3,7 @@
 from typing import Any
 
 from ..events import JsonObject
-from ..utils.results import Result
-from .sql_text import is_number
+from ..utils.results import Result, is_numeric
 from .sql_tree import SUMS, aggregates, arguments, column_paths, function_name, nodes
 
 _GRAINS = ("day", "week", "month", "quarter", "year")
@@ -69,7 +68,7 @@ def sql_facts(tree: JsonObject, result: Result) -> JsonObject:
 
 def _layout_by_types(result: Result, partial: bool) -> JsonObject:
     """For a query around an aggregating one. Nothing is known to add up there, so no share is given."""
-    if len(result.columns) != 2 or is_number(result.columns[0].type):
+    if len(result.columns) != 2 or is_numeric(result.columns[0].type):
         return {}
     return {"groups": [(0, None)], "figures": [(1, False)], "partial": partial}
 

@@ -22,7 +22,6 @@ _PIECE = re.compile(
     re.DOTALL,
 )
 _INTEGER = re.compile(r"U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER")
-_NUMBER = re.compile(rf"{_INTEGER.pattern}|FLOAT|DOUBLE|DECIMAL\(\d+,\s?\d+\)")
 _DATE = re.compile(r"DATE|TIMESTAMP(_[MN]?S| WITH TIME ZONE)?")
 
 
@@ -38,10 +37,6 @@ def pieces(sql: str) -> list[str]:
 
 def is_integer(kind: str) -> bool:
     return _INTEGER.fullmatch(kind) is not None
-
-
-def is_number(kind: str) -> bool:
-    return _NUMBER.fullmatch(kind) is not None
 
 
 def is_date(kind: str) -> bool:

@@ -214,3 +214,13 @@ async def test_a_newer_format_is_not_overwritten(context):
     context.state.set(f"{context.workspace.ref.key}/memory", {"format": 2})
     with pytest.raises(StoreError, match="newer Tanong"):
         await recorded(context, "FROM sales")
+
+
+def test_odd_arguments_lose_nothing_and_break_nothing():
+    memory = ConversationMemory()
+    memory.add_interaction(
+        "", user_question="Why?", query_info={"dimensions": [2025, None]}, result={"data": 5}
+    )
+    [kept] = memory.interactions
+    assert (kept.user_question, kept.result_summary["row_count"]) == ("Why?", 1)
+    assert memory.interests == {"2025": 1}

@@ -194,3 +194,30 @@ async def test_the_answer_can_be_in_tagalog(sample):
     answer = await plainly(sample, "ilan ang expenses noong 2025", "tl")
     [[count]] = await rows_of(sample, "SELECT count(*) FROM expenses WHERE year(date) = 2025")
     assert f"noong 2025: **{count}**" in answer.text and "Walang model" in answer.text
+
+
+ORDERS = "Customer Name,cust,qty\nAna,1,5\nAna,1,7\nBo,2,1\n"
+
+
+async def test_tables_and_columns_go_by_their_everyday_names(workspace_of):
+    workspace = await workspace_of({"Orders 2025 final.csv": ORDERS})
+    assert (await plainly(workspace, "how many orders")).output.result.rows == [[3]]
+    assert (await plainly(workspace, "top 1 customers by total qty")).output.result.rows == [["Ana", 12]]
+
+
+async def test_an_everyday_name_with_two_meanings_is_not_used(workspace_of):
+    twins = "customer_id,customer_name,qty\n1,Ana,5\n2,Ana,7\n"
+    workspace = await workspace_of({"orders_2024.csv": twins, "orders_2025.csv": "x\n1\n"})
+    assert await plainly(workspace, "how many orders") is None
+    assert await plainly(workspace, "total qty by customer") is None
+    workspace = await workspace_of({"orders.csv": ORDERS, "orders_2025.csv": "x\n1\n"})
+    assert (await plainly(workspace, "how many orders")).output.result.rows == [[3]]
+
+
+async def test_a_join_is_known_by_its_name_and_its_column_is_an_id(workspace_of):
+    model = "models:\n  orders:\n    joins:\n      buyers: {column: cust, key: id}\n"
+    workspace = await workspace_of(
+        {"orders.csv": ORDERS, "buyers.csv": "id,name\n1,A\n2,B\n", "m.yaml": model}
+    )
+    assert (await plainly(workspace, "total qty by buyer")).output.result.rows == [["A", 12], ["B", 1]]
+    assert await plainly(workspace, "total cust") is None

@@ -7,9 +7,8 @@ from ...errors import BadFile, OutOfMemory, OutOfTime, QueryError
 from ...events import JsonObject
 from ...sessions.context import ToolContext
 from ...sessions.workspace import Workspace
-from ...utils.results import Result, Row
+from ...utils.results import Result, Row, is_numeric
 from ...utils.tools import ToolOutput
-from ..sql_text import is_number
 from ..wording import capital, escape, figure, label, to_number
 from .model import COUNT
 from .phrasing import WORDING, Wording, grouping_label, measure_label, scope_label, spoken
@@ -121,7 +120,7 @@ class _Answer:
     def _figure(self, cell: Any, position: int) -> str:
         measure = self.query.measures[position - len(self.query.groupings)]
         is_name = measure.aggregate in ("min", "max") and measure.of and measure.of.kind != "quantity"
-        number = to_number(cell) if is_number(self.result.columns[position].type) else None
+        number = to_number(cell) if is_numeric(self.result.columns[position].type) else None
         if number is None or is_name:
             return label(cell, blank=self.wording.none)
         column = (to_number(row[position]) for row in self.result.rows[:_TABLE_ROWS])

@@ -1,5 +1,6 @@
 """The models of a workspace: one for each table, with whatever its semantic files add."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
@@ -15,6 +16,10 @@ from .spec import JoinSpec, MemberSpec, ModelSpec, read_specs
 from .words import Words, words
 
 _KINDS: dict[str, Kind] = {"category": "category", "date": "date", "number": "quantity", "boolean": "flag"}
+_EDITION = re.compile(
+    r"(?:fy|v|q|sheet)?\d+|data|dataset|export|final|copy|raw|clean|cleaned|list|report|table|tbl|sample|my"
+)
+"""A word of a file's name that does not say what its rows are."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +48,7 @@ class Catalog:
             for table in self.tables
             if table.name not in described
         ]
-        return (*models.values(), *automatic), tuple(problems)
+        return _with_short_names([*models.values(), *automatic]), tuple(problems)
 
     @property
     def models(self) -> tuple[Model, ...]:
@@ -74,6 +79,16 @@ def catalog_of(workspace: Workspace) -> Catalog:
 def _kept(signed: _Signed) -> Catalog:
     """The first catalog with this signature, which has its models built already."""
     return signed.catalog
+
+
+def _with_short_names(models: Sequence[Model]) -> tuple[Model, ...]:
+    named = []
+    for model in models:
+        said = words(model.table)
+        short = tuple(word for word in said if not _EDITION.fullmatch(word))
+        is_free = short != said and not any(other.own_names.find(short) for other in models)
+        named.append(replace(model, short_name=" ".join(short)) if is_free else model)
+    return tuple(named)
 
 
 def _columns(table: Table, join: Join | None = None) -> Iterable[Dimension]:
@@ -117,6 +132,12 @@ class _Builder:
             if join := self._join(join_spec, table):
                 self._joins[join.name.casefold()] = join
                 dimensions += _columns(join.stored, join)
+                # What points at an id is an id, whatever it is called.
+                if kind_of(join.key, join.stored.rows, join.key is join.stored.columns[0]) == "code":
+                    dimensions = [
+                        replace(d, kind="code") if d.column is join.column and d.kind == "quantity" else d
+                        for d in dimensions
+                    ]
         model = Model(
             spec.name,
             table.name,

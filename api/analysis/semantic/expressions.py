@@ -3,7 +3,8 @@
 import re
 from collections.abc import Collection, Iterator, Mapping
 
-from ..sql_text import RESERVED, is_number, name_sql, pieces
+from ...utils.results import is_numeric
+from ..sql_text import RESERVED, name_sql, pieces
 
 _COMPARED_WITH_TEXT = re.compile(r"(not)?(=|!=|<>|i?like|in\()'")
 _NOT_COLUMNS = frozenset({"filter", "over", "between", "interval", "partition", "escape"})
@@ -43,7 +44,7 @@ def fits(sql: str, types: Mapping[str, str]) -> bool:
         before, after = "".join(parts[:position]), "".join(parts[position + 1 : position + 6])
         counted = before.endswith(("count(", "count(distinct")) or after.startswith(("isnull", "isnotnull"))
         as_text = _COMPARED_WITH_TEXT.match(after) is not None
-        if not (counted or (types[name] == "VARCHAR" if as_text else is_number(types[name]))):
+        if not (counted or (types[name] == "VARCHAR" if as_text else is_numeric(types[name]))):
             return False
     return True
 

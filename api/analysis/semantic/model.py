@@ -7,7 +7,7 @@ from functools import cached_property
 from ...ingest.manifest import Column, Table
 from ..sql_text import pieces
 from .roles import Kind
-from .words import Names, Words, words
+from .words import Names, Words, name_words, words
 
 GRAINS = ("day", "week", "month", "quarter", "year")
 AGGREGATES = {
@@ -99,6 +99,8 @@ class Model:
     joins: tuple[Join, ...] = ()
     description: str = ""
     synonyms: tuple[str, ...] = ()
+    short_name: str = ""
+    """What people call its table: "orders" for orders_2025."""
 
     @cached_property
     def dimension_names(self) -> Names[Dimension]:
@@ -111,7 +113,24 @@ class Model:
         joined = [(d.column.name, d) for d in self.dimensions if d.join and d.column]
         for name, dimension in [pair for pair in joined if not names.find(words(pair[0]))]:
             names.add(name, dimension, exact=False)
+        named = [(self._thing_named_by(dimension), dimension) for dimension in self.dimensions]
+        for thing, dimension in [pair for pair in named if pair[0] and not names.find(pair[0])]:
+            if not self.own_names.find(thing) and not self.measure_names.find(thing):
+                names.add(" ".join(thing), dimension, exact=False)
         return names
+
+    def _thing_named_by(self, dimension: Dimension) -> Words:
+        """The customers, for Customer Name or customers.name, unless two of them are known to share a name."""
+        column, join = dimension.column, dimension.join
+        if not column or not column.name.casefold().endswith("name"):
+            return ()
+        *thing, last = name_words(column.name)
+        if last != "name":
+            return ()
+        if join:
+            return (tuple(thing) or words(join.name)) if column.distinct == join.stored.rows else ()
+        ids = [other for other in self.stored.columns if name_words(other.name) == (*thing, "id")]
+        return tuple(thing) if all(other.distinct == column.distinct for other in ids) else ()
 
     @cached_property
     def measure_names(self) -> Names[Measure]:
@@ -124,7 +143,7 @@ class Model:
     @cached_property
     def own_names(self) -> Names[str]:
         names: Names[str] = Names()
-        for name in (self.name, self.table, *self.synonyms):
+        for name in (self.name, self.table, self.short_name, *self.synonyms):
             names.add(name, self.name)
         return names
 

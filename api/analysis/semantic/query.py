@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from ...events import JsonObject
 from ...ingest.manifest import Column
+from ...utils.results import is_numeric
 from ...utils.sql import Value
-from ..sql_text import is_date, is_number, name_sql
+from ..sql_text import is_date, name_sql
 from .expressions import qualified, references
 from .model import AGGREGATES, Dimension, Join, Measure, Model
 from .periods import period
@@ -87,7 +88,7 @@ def comparable(sql: str, column: Column, other: Column) -> str:
     types = {column.type, other.type}
     if len(types) == 1 or all(map(is_date, types)):
         return sql
-    if all(map(is_number, types)):
+    if all(map(is_numeric, types)):
         return f"{sql}::DOUBLE" if types & {"DOUBLE", "FLOAT"} else sql
     return sql if column.type == "VARCHAR" else f"{sql}::VARCHAR"
 

@@ -4,7 +4,8 @@ import re
 from typing import Literal
 
 from ...ingest.manifest import Column
-from ..sql_text import is_date, is_integer, is_number
+from ...utils.results import is_numeric
+from ..sql_text import is_date, is_integer
 from .words import name_words, stems
 
 Kind = Literal["category", "date", "flag", "quantity", "code", "year", "other"]
@@ -39,7 +40,7 @@ def kind_of(column: Column, rows: int, first: bool) -> Kind:
         return "flag"
     if is_date(column.type):
         return "date"
-    if not is_number(column.type):
+    if not is_numeric(column.type):
         return "other"
     if column.unit:
         return "quantity"

@@ -12,9 +12,9 @@ from ...errors import InvalidRequest
 from ...events import JsonObject
 from ...sessions.context import ToolContext
 from ...sessions.workspace import Workspace
-from ...utils.results import Result, ResultColumn
+from ...utils.results import Result, ResultColumn, is_numeric
 from ...utils.tools import Tool, ToolOutput
-from ..sql_text import is_date, is_number, pieces
+from ..sql_text import is_date, pieces
 from ..sql_tree import nodes
 from ..wording import shorten
 from . import groups, lines
@@ -74,8 +74,8 @@ class Arguments(BaseModel):
         return _ALIASES.get(spelt, spelt) if spelt else name
 
 
-def _is_numeric(column: ResultColumn) -> bool:
-    return is_number(column.type) or column.type == "BOOLEAN"
+def _is_measurable(column: ResultColumn) -> bool:
+    return is_numeric(column.type) or column.type == "BOOLEAN"
 
 
 async def _rows(workspace: Workspace, arguments: Arguments) -> Rows:
@@ -104,8 +104,8 @@ async def _rows(workspace: Workspace, arguments: Arguments) -> Rows:
             f"The query has: {names}."
         )
     rows = Rows(sql, x or rest[0], y or rest[-1], count)
-    if not (x or y) and not _is_numeric(rows.y) and _TESTS[arguments.test].y == "number":
-        rows = replace(rows, x=rows.y, y=rows.x) if _is_numeric(rows.x) else rows
+    if not (x or y) and not _is_measurable(rows.y) and _TESTS[arguments.test].y == "number":
+        rows = replace(rows, x=rows.y, y=rows.x) if _is_measurable(rows.x) else rows
     _check_types(rows, arguments.test)
     return rows
 
@@ -114,11 +114,11 @@ def _check_types(rows: Rows, name: str) -> None:
     test = _TESTS[name]
     if rows.x == rows.y:
         raise InvalidRequest("x and y must be two different columns.")
-    if rows.count and (name != "chi_square" or not is_number(rows.count.type)):
+    if rows.count and (name != "chi_square" or not is_numeric(rows.count.type)):
         raise InvalidRequest("count names a numeric column, and only chi_square takes it.")
-    if test.y == "number" and not _is_numeric(rows.y):
+    if test.y == "number" and not _is_measurable(rows.y):
         raise InvalidRequest(f"{rows.y.name} is {rows.y.type}, and {name} needs numbers as y.")
-    if test.x == "number" and not (_is_numeric(rows.x) or is_date(rows.x.type)):
+    if test.x == "number" and not (_is_measurable(rows.x) or is_date(rows.x.type)):
         raise InvalidRequest(
             f"{rows.x.name} is {rows.x.type}, and {name} needs numbers or dates as x, as from date_trunc."
         )
