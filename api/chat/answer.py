@@ -16,8 +16,8 @@ from .envelope import (
 
 _FENCE = "```"
 _SPECIAL = re.compile(r"[{`]")
-_JSON_FENCE = re.compile(r"```(?:json)?\s*(?=\{)", re.IGNORECASE)
-_JSON_FENCE_SO_FAR = re.compile(r"`{1,2}|```(?:j|js|jso|(?:json)?\s*)", re.IGNORECASE)
+_JSON_FENCE = re.compile(r"```(?:json[c5]?)?\s*(?=\{)", re.IGNORECASE)
+_JSON_FENCE_SO_FAR = re.compile(r"`{1,2}|```(?:j|js|jso|(?:json[c5]?)?\s*)", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"\w.*[.!?:][*_]*\Z", re.DOTALL)
 # After these, an object is part of a list or of code, and is there to be read as it is.
 _IN_CODE = re.compile(r"(?:[\[=(]|\}\s*,|(?<!`)`)\s*\Z")

@@ -14,6 +14,7 @@ UNWRAPPED = [
     (f"```json\n{ENVELOPE}\n```\n", "It is 5."),
     (f"```\n{ENVELOPE}\n```", "It is 5."),
     (f"```JSON {ENVELOPE}", "It is 5."),
+    (f"```jsonc\n{ENVELOPE}\n```", "It is 5."),
     (f"\n\n  {ENVELOPE}\n", "It is 5."),
     (
         '{\n  "session_id": "s",\n  "results": [{"a": 1}],\n  "answer": "A } and a \\"q\\"."\n}',

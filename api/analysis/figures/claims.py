@@ -50,7 +50,7 @@ _FIGURE = re.compile(
     rf"""(?<![^\W_])(?<![^\W\d][-_])(?<!\d[.,])
     (?:(?P<hours>\d+)\s?(?:hours?|hrs?|h),?\s(?:and\s)?(?P<minutes>[0-5]?\d)\s?(?:minutes?|mins?|m)\b
     |(?P<minus>(?<![%)])[-−])?(?P<currency>{_CURRENCY})?(?P<inner_minus>(?(currency)[-−]|(?!)))?
-     (?P<digits>\d{{1,3}}(?:[\u00a0\u202f\u2009']\d{{3}})+(?:[.,]\d+)?|\d+(?:[.,]\d+)*|\.\d+)
+     (?P<digits>\d{{1,3}}(?:[ \u00a0\u202f\u2009']\d{{3}}(?!\d))+(?:[.,]\d+)?|\d+(?:[.,]\d+)*|\.\d+)
      (?:(?:[eE]|\s?(?:[×x]|\\times)\s?10(?:\^\{{?|(?=[⁻{_RAISED}])))
         (?P<exponent>[-−+]?\d{{1,3}}|⁻?[{_RAISED}]{{1,3}}))?
      (?:(?P<percent>\s?%|\s(?:percent|per\scent|porsi?yento)\b)
