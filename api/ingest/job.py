@@ -45,7 +45,7 @@ def ingest(
             labels.append(grid.label)
             if grid.names is not None and task.options.header_row is not None:
                 raise InvalidRequest(f"{name} names its own columns, so it has no header row to choose.")
-            for draft in drafts(task, grid):
+            for draft in drafts(task, delimited.split_single_column(task, grid)):
                 task.check_tables(len(tables) + 1)
                 tables.append(_store(task, draft, f"t{len(tables)}"))
             connection.execute("DROP TABLE grid")

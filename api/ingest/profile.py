@@ -1,7 +1,9 @@
 """What each column holds, for the prompt: its range, its gaps, its common values and its spellings."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby, islice
+from operator import attrgetter
 
 from ..utils.engine import Connection
 from ..utils.sql import quote_name
@@ -12,106 +14,125 @@ TOP_VALUES = 5
 VALUE_CHARS = 80
 _EXACT_ROWS = 50_000
 _SPELLING_GROUPS = 10
-_COLUMNS_A_QUERY = 50
+_CELLS_A_QUERY = 100_000
 _HASHES = 1 << 32
 _UNORDERED = ("[", "STRUCT", "MAP", "UNION", "BLOB", "VARIANT", "GEOMETRY")
 
 
 def profile(connection: Connection, table: str, rows: int, units: Mapping[str, str]) -> tuple[Column, ...]:
     described = connection.execute(f"DESCRIBE {table}").fetchall()
-    columns = [Column(name, kind, unit=units.get(name)) for name, kind, *_ in described]
-    profiled = []
-    for start in range(0, len(columns), _COLUMNS_A_QUERY):
-        batch = _with_ranges(connection, table, rows, columns[start : start + _COLUMNS_A_QUERY])
-        for column in batch:
-            if column.nulls == rows:
-                profiled.append(column)
-            elif column.type in ("VARCHAR", "BOOLEAN"):
-                profiled.append(_with_values(connection, table, column))
-            elif column.type.endswith(("INT", "INTEGER", "UUID")):
-                profiled.append(_with_sketch(connection, table, rows, column))
-            else:
-                profiled.append(column)
-    return tuple(profiled)
+    columns = {name: Column(name, kind, unit=units.get(name)) for name, kind, *_ in described}
+    for batch in _batches(list(columns.values()), rows) if rows else ():
+        kind, cells = batch[0].type, _Cells.of(table, batch)
+        batch = _with_ranges(connection, cells, rows, batch)
+        if kind in ("VARCHAR", "BOOLEAN"):
+            batch = _with_values(connection, cells, batch)
+        elif kind.endswith(("INT", "INTEGER", "UUID")):
+            batch = _with_sketches(connection, cells, rows, batch)
+        columns |= {column.name: column for column in batch}
+    return tuple(columns.values())
 
 
-def _with_ranges(connection: Connection, table: str, rows: int, columns: list[Column]) -> list[Column]:
-    parts = []
-    for column in columns:
-        name = quote_name(column.name)
-        distinct = f"count(DISTINCT {name})" if rows <= _EXACT_ROWS else f"approx_count_distinct({name})"
-        ends = f"min({name})::VARCHAR, max({name})::VARCHAR"
-        if any(mark in column.type for mark in _UNORDERED):
-            ends = "NULL, NULL"
-        parts.append(f"count({name}), {0 if column.type == 'VARCHAR' else distinct}, {ends}")
-    found = connection.execute(f"SELECT {', '.join(parts)} FROM {table}").fetchall()[0]
-    ranged = []
-    for position, column in enumerate(columns):
-        count, distinct, low, high = found[4 * position : 4 * position + 4]
-        ranged.append(
-            replace(
-                column,
-                nulls=rows - count,
-                distinct=min(int(distinct), count),
-                minimum=low and _cut(low),
-                maximum=high and _cut(high),
-            )
+@dataclass(frozen=True)
+class _Cells:
+    """The cells of some columns of one type, under one another."""
+
+    source: str
+    """What follows FROM to get each cell that is not NULL as `v`."""
+    place: str
+    """SQL for the column that a cell is from. For a single column it is a constant, which needs no grouping."""
+
+    @classmethod
+    def of(cls, table: str, columns: Sequence[Column]) -> "_Cells":
+        names = ", ".join(f"t.{quote_name(column.name)}" for column in columns)
+        picked = f"unnest(range({len(columns)})) AS place, unnest([{names}])" if columns[1:] else names
+        source = f"(SELECT {picked} AS v FROM {table} AS t) WHERE v IS NOT NULL"
+        return cls(source, "place" if columns[1:] else "0")
+
+
+def _batches(columns: Sequence[Column], rows: int) -> Iterator[list[Column]]:
+    """A small table's columns share their queries, as planning is most of the cost."""
+    size = max(_CELLS_A_QUERY // rows, 1) if rows <= _EXACT_ROWS else 1
+    for _, group in groupby(sorted(columns, key=attrgetter("type")), attrgetter("type")):
+        while batch := list(islice(group, size)):
+            yield batch
+
+
+def _with_ranges(connection: Connection, cells: _Cells, rows: int, columns: list[Column]) -> list[Column]:
+    kind = columns[0].type
+    counting = "count(DISTINCT v)" if rows <= _EXACT_ROWS else "approx_count_distinct(v)"
+    ends = "NULL, NULL" if any(mark in kind for mark in _UNORDERED) else "min(v)::VARCHAR, max(v)::VARCHAR"
+    ranged = [replace(column, nulls=rows) for column in columns]
+    for place, count, distinct, low, high in connection.execute(
+        f"SELECT {cells.place}, count(*), {0 if kind == 'VARCHAR' else counting}, {ends} "
+        f"FROM {cells.source} GROUP BY ALL"
+    ).fetchall():
+        ranged[place] = replace(
+            columns[place],
+            nulls=rows - count,
+            distinct=min(int(distinct), count),
+            minimum=low and _cut(low),
+            maximum=high and _cut(high),
         )
     return ranged
 
 
-def _with_values(connection: Connection, table: str, column: Column) -> Column:
-    name = quote_name(column.name)
+def _with_values(connection: Connection, cells: _Cells, columns: list[Column]) -> list[Column]:
     folded = "lower(replace(replace(v, ' ', ''), chr(160), ''))"
-    distinct, common, sketch, spellings = connection.execute(
+    commonest = f"min((-n, v), {ALL_VALUES_UP_TO})"
+    if not columns[1:]:  # far quicker where there are many values
+        commonest = f"(SELECT list((-n, v)) FROM (FROM counted ORDER BY n DESC, v LIMIT {ALL_VALUES_UP_TO}))"
+    found = connection.execute(
         f"""
         WITH counted AS MATERIALIZED (
-            SELECT {name}::VARCHAR AS v, count(*) AS n FROM {table} WHERE {name} IS NOT NULL GROUP BY 1
-        ), folded AS MATERIALIZED (SELECT v, n, hash({folded}) AS k FROM counted)
-        SELECT count(*),
-            (SELECT list((v, n)) FROM (FROM counted ORDER BY n DESC, v LIMIT {ALL_VALUES_UP_TO})),
-            min({_hash("v")}, {SKETCH_SIZE}),
-            (SELECT list(spelt) FROM (
-                SELECT list(v ORDER BY n DESC, v)[:{TOP_VALUES}] AS spelt FROM folded
-                WHERE k IN (
-                    SELECT k FROM folded GROUP BY k HAVING count(*) > 1
-                    ORDER BY sum(n) DESC, k LIMIT {_SPELLING_GROUPS}
-                ) GROUP BY k
-            ))
-        FROM counted
-        """
-    ).fetchall()[0]
-    common = sorted(common, key=lambda pair: (-pair[1], pair[0]))
-    return replace(
-        column,
-        distinct=distinct,
-        common=tuple((_cut(v), n) for v, n in common[: None if distinct <= ALL_VALUES_UP_TO else TOP_VALUES]),
-        spellings=tuple(sorted(tuple(map(_cut, group)) for group in spellings or ())),
-        sketch=tuple(sorted(set(sketch))) if column.type == "VARCHAR" else (),
-    )
-
-
-def _with_sketch(connection: Connection, table: str, rows: int, column: Column) -> Column:
-    name = quote_name(column.name)
-    # Only the low end of the hashes is kept, so most values need not be gathered at all.
-    ceiling = min(_HASHES, _HASHES * 16 * SKETCH_SIZE // max(column.distinct, 1))
-    repeats = column.distinct < rows // 10
-    sampled, distinct, sketch = connection.execute(
-        f"""
-        SELECT sum(n), count(*), min(h, {SKETCH_SIZE}) FROM (
-            SELECT {_hash("v::VARCHAR")} AS h, count(*) AS n
-            FROM (SELECT {"DISTINCT" * repeats} {name} AS v FROM {table})
-            WHERE v IS NOT NULL AND h < {ceiling} GROUP BY h
+            SELECT {cells.place} AS place, v::VARCHAR AS v, count(*) AS n FROM {cells.source} GROUP BY ALL
+        ), folded AS MATERIALIZED (SELECT *, hash({folded}, place) AS k FROM counted),
+        spelt AS (
+            SELECT place, list(v ORDER BY n DESC, v)[:{TOP_VALUES}] AS ways FROM folded
+            WHERE k IN (
+                SELECT k FROM folded GROUP BY k HAVING count(*) > 1
+                QUALIFY row_number() OVER (PARTITION BY min(place) ORDER BY sum(n) DESC, k) <= {_SPELLING_GROUPS}
+            ) GROUP BY place, k
         )
+        FROM (SELECT place, count(*), {commonest}, min({_hash("v")}, {SKETCH_SIZE}) FROM counted GROUP BY place)
+        LEFT JOIN (SELECT place, list(ways) FROM spelt GROUP BY place) USING (place)
         """
-    ).fetchall()[0]
-    if rows > _EXACT_ROWS and distinct:
-        # This sample is a closer estimate than DuckDB's own, and it shows when no value repeats.
-        if not repeats:
-            column = replace(column, distinct=(rows - column.nulls) * distinct // sampled)
-        else:
-            column = replace(column, distinct=distinct * _HASHES // ceiling)
-    return replace(column, sketch=tuple(sorted(sketch or ())))
+    ).fetchall()
+    valued = list(columns)
+    for place, distinct, common, sketch, spellings in found:
+        shown = sorted(common)[: None if distinct <= ALL_VALUES_UP_TO else TOP_VALUES]
+        valued[place] = replace(
+            columns[place],
+            distinct=distinct,
+            common=tuple((_cut(v), -n) for n, v in shown),
+            spellings=tuple(sorted(tuple(map(_cut, group)) for group in spellings or ())),
+            sketch=tuple(sorted(set(sketch))) if columns[place].type == "VARCHAR" else (),
+        )
+    return valued
+
+
+def _with_sketches(connection: Connection, cells: _Cells, rows: int, columns: list[Column]) -> list[Column]:
+    fewest = min(column.distinct for column in columns)
+    # Only the low end of the hashes is kept, so most values need not be gathered at all.
+    ceiling = min(_HASHES, _HASHES * 16 * SKETCH_SIZE // max(fewest, 1))
+    repeats = fewest < rows // 10
+    sketched = list(columns)
+    for place, sampled, distinct, sketch in connection.execute(
+        f"""
+        SELECT place, sum(n), count(*), min(h, {SKETCH_SIZE}) FROM (
+            SELECT place, {_hash("v::VARCHAR")} AS h, count(*) AS n
+            FROM (SELECT {"DISTINCT" * repeats} {cells.place} AS place, v FROM {cells.source})
+            WHERE h < {ceiling} GROUP BY place, h
+        ) GROUP BY place
+        """
+    ).fetchall():
+        column = replace(columns[place], sketch=tuple(sorted(sketch)))
+        if rows > _EXACT_ROWS:
+            # This sample is a closer estimate than DuckDB's own, and it shows when no value repeats.
+            closer = distinct * _HASHES // ceiling if repeats else (rows - column.nulls) * distinct // sampled
+            column = replace(column, distinct=closer)
+        sketched[place] = column
+    return sketched
 
 
 def _hash(text: str) -> str:

@@ -10,6 +10,7 @@ from .notes import listing, numbered, quoted
 from .shape import repairs
 from .shape.layout import Part
 from .shape.names import free_name, header_texts, unique_names
+from .shape.sections import lift_headings
 from .shape.survey import fetch_rows, side_by_side, survey
 from .shape.totals import find_totals
 from .task import Task
@@ -55,7 +56,7 @@ def _from_part(task: Task, grid: Grid, label: str | None, part: Part, notes: lis
     rows = f"grid WHERE keep AND rowid BETWEEN {part.first - 1} AND {part.last - 1}"
     notes += _layout_notes(task, part)
     notes += repairs.drop_repeated_headers(task, grid, part, rows)
-    notes += repairs.mend_ragged_rows(task, grid, part, rows)
+    notes += repairs.mend_long_rows(task, grid, part, rows)
     texts = header_texts(part.head.rows, grid.spans, range(grid.width))
     if unnamed := [place for place, text in texts.items() if not text]:
         counts = task.row(f"SELECT {', '.join(f'count(c{place})' for place in unnamed)} FROM {rows}")
@@ -81,10 +82,19 @@ def _from_part(task: Task, grid: Grid, label: str | None, part: Part, notes: lis
             f"What looks like a total in {numbered(totals.doubtful)} does not add up from the other rows, so "
             f"it was kept, and sums will include it: {kept}."
         )
+    if totals.possible:
+        kept = _quote_rows(fetch_rows(task, grid, among(totals.possible)))
+        notes.append(
+            f"{kept} equals the sum of the other rows. It was kept; if it is their total, leave it out."
+        )
     filled = repairs.fill_group_labels(task, rows, readings, names, len(totals.found) > 1)
-    if totals.found or filled:
+    lifted, headings = lift_headings(task, grid, part, rows, list(names), totals.found)
+    if lifted:
+        names[grid.width] = free_name("Section", {name.lower() for name in names.values()})
+    notes += repairs.short_rows(task, grid, part, rows)
+    if totals.found or filled or lifted:
         readings = read_columns(task, grid, rows, names)
-    return _draft(grid, label, rows, names, readings, units, notes + filled)
+    return _draft(grid, label, rows, names, readings, units, notes + filled + headings)
 
 
 def _layout_notes(task: Task, part: Part) -> list[str]:
@@ -102,6 +112,11 @@ def _layout_notes(task: Task, part: Part) -> list[str]:
         )
     if head.units:
         notes.append(f"Row {head.units.number} was read as the columns' units: {_quote_rows([head.units])}.")
+    if part.seams:
+        notes.append(
+            f"Another table may begin after the gap, in {numbered([row.number for row in part.seams])} "
+            f"({_quote_rows(part.seams)}), but it was read as more of this one; if so, save it on its own."
+        )
     if part.footer:
         where = numbered([row.number for row in part.footer])
         notes.append(f"Text below the table, in {where}, was left out: {_quote_rows(part.footer)}.")

@@ -124,10 +124,14 @@ def _head_without_names(rows: Sequence[Row], first: int) -> Head:
     while first and not rows[first].gap and any(kind in VALUES for kind in rows[first - 1].kinds):
         first -= 1
     if first and not rows[first].gap:
+        # In a statement of accounts, the first section's heading comes between the header and the figures.
+        for top in range(first - 1, max(first - 4, -1), -1):
+            if rows[top].filled[0] > rows[first].filled[0] and misfits(rows[top], columns):
+                return Head(rows[:top], [rows[top]])
+            if rows[top].gap:
+                break
         last = rows[first - 1]
-        if (last.filled[0] > rows[first].filled[0] and misfits(last, columns)) or (
-            first == 1 and len(last.texts[0].split()) == 1 and len(rows[1].filled) == 1
-        ):
+        if first == 1 and len(last.texts[0].split()) == 1 and len(rows[1].filled) == 1:
             return Head(rows[: first - 1], [last])
     return Head(rows[:first])
 
@@ -137,7 +141,7 @@ def _ends_details(rows: Sequence[Row], start: int, place: int, spans: Spans) -> 
     row, widest = rows[place], max(len(other.filled) for other in rows[start:place])
     if widest > len(row.filled) and not row.gap and not rows[start].texts[0].startswith("#"):
         return False
-    if not is_header(rows, place) or _is_keyed(row):
+    if not is_header(rows, place) or _is_keyed(row) or _is_ragged(rows, start, place):
         return False
     top = _top(rows, place, spans)
     details = [other for other in rows[start:top] if len(other.filled) > 1]
@@ -150,14 +154,35 @@ def _ends_details(rows: Sequence[Row], start: int, place: int, spans: Spans) -> 
         named = bool(_DETAIL.match(detail.texts[0]))
         remark = detail.texts[0].startswith("# ") and clear
         prose = apart and clear and not is_header(rows, start)
+        # A bank's batch record is as wide as the table, but has figures where the real header has none.
+        record = clear and len(details) == 1 and _is_record_above(detail, rows, place)
         if not (
             _is_keyed(detail)
+            or record
             or remark
             or (narrower and (clear or apart or short or (named and detail.fields < row.fields)))
             or (apart and clear and (named or (prose and len(details) == 1)))
         ):
             return False
     return bool(details) or clear or any(key[0] == rows[top].number for key in spans)
+
+
+def _is_ragged(rows: Sequence[Row], start: int, place: int) -> bool:
+    """Whether the row is merely too long for a table that began above it and goes on below it."""
+    width, row = rows[start].fields, rows[place]
+    if row.gap or row.fields <= width or _is_keyed(rows[start]):
+        return False
+    if place == start + 1 and stands_out(rows, place) and not any(kind in VALUES for kind in row.kinds):
+        return False
+    following = below(rows, place) or rows[start + 1 : place]
+    return 2 * sum(other.fields == width for other in following) > len(following)
+
+
+def _is_record_above(upper: Row, rows: Sequence[Row], place: int) -> bool:
+    row, columns = rows[place], value_columns(below(rows, place))
+    figures = [c for c in upper.filled if upper.kinds[c] in VALUES and not _YEAR.fullmatch(upper.cells[c])]
+    named = len(misfits(row, columns)) == len(columns) and set(upper.filled) <= set(row.filled)
+    return named and any(columns.get(c) is not upper.kinds[c] for c in figures) and len(figures) < 3
 
 
 def _is_keyed(row: Row) -> bool:

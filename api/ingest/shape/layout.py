@@ -3,9 +3,11 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from ..grid import Spans
 from ..values.cells import VALUES, Kind, Row, below, misfits, value_columns
+from ..values.shapes import shape_of
 from .headers import Head, find_head, given_head, is_header, stands_out
 from .total_words import is_total_label
 
@@ -14,12 +16,19 @@ _MAX_FOOTNOTES = 40
 _MAX_HEADER_CHARS = 80
 _FOOTNOTE = re.compile(
     r"[*†‡©¹²³]|# |\(?\w[)/] |[a-z] [-=] |\[\w\]|[-=_]{3}|\(?\d+ (rows?|records?)\b|(sources?|notes?|footnotes?"
-    r"|generated|exported|printed|prepared by|created|page \d|end of|copyright|confidential|disclaimer|last updated"
+    r"|generated|exported|printed|(prepared|approved|checked|noted|certified|reviewed) by|created|page \d"
+    r"|end of|copyright|confidential|disclaimer|last updated"
     r"|data as of|as of|quelle|hinweis|stand:|fuente|pinagmulan|nothing follows)\b",
     re.IGNORECASE,
 )
 _PAGE = re.compile(r".*\b(page|seite|continued)\b.*", re.IGNORECASE)
 _STATUS = re.compile(r"pending|tb[adc]|unknown|absent|cancell?ed|free|closed|void|error", re.IGNORECASE)
+_COLUMN_NAME = re.compile(
+    r"(.*[ _])?(name|id|code|type|category|status|description|title|role|position|department|team|manager"
+    r"|owner|employee|customer|client|supplier|vendor|company|product|item|brand|colou?r|size|country|city"
+    r"|region|state|address|location|e-?mail|phone|contact|notes?|comments?|question|answer|task|project)",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -35,6 +44,8 @@ class Part:
     footer: Sequence[Row]
     page_titles: Sequence[Row]
     """Titles that come again with the header on each page of a printed report."""
+    seams: Sequence[Row]
+    """Rows that could be the header of another table, but were read as data."""
 
     @property
     def title(self) -> str | None:
@@ -53,12 +64,36 @@ def find_parts(rows: Sequence[Row], spans: Spans, header_row: int | None = None)
         body, rows = rest[:end], rest[end:]
         size = len(body) - _count_footnotes(head, body)
         last = body[size - 1].number if size else first - 1
-        parts.append(Part(head, first, last, body[: min(size, 50)], body[size:], page_titles))
+        seams = _seams(body[:size])
+        parts.append(Part(head, first, last, body[: min(size, 50)], body[size:], page_titles, seams))
     return parts
 
 
 def same_cells(row: Row, other: Row) -> bool:
     return [cell.lower() for cell in row.cells] == [cell.lower() for cell in other.cells]
+
+
+def _seams(body: Sequence[Row]) -> list[Row]:
+    """Where there are only words, a block that shares none with the rows above may be another table."""
+    if value_columns(body[:50]):
+        return []
+    seams, seen = [], set[tuple[int, str]]()
+    for block in _blocks(body):
+        cells = _cells(block)
+        full = [row for row in block if len(row.filled) > 1]
+        if seen and len(full) > 1 and not cells & seen:
+            seams.append(full[0])
+        seen |= cells
+    return seams
+
+
+def _cells(rows: Sequence[Row]) -> set[tuple[int, str]]:
+    return {(column, row.cells[column]) for row in rows for column in row.filled}
+
+
+def _blocks(rows: Sequence[Row]) -> list[Sequence[Row]]:
+    starts = [place for place, row in enumerate(rows) if row.gap or not place]
+    return [rows[start:end] for start, end in pairwise([*starts, len(rows)])]
 
 
 def _end_of_table(head: Head, body: Sequence[Row]) -> tuple[int, list[Row]]:
@@ -79,6 +114,10 @@ def _end_of_table(head: Head, body: Sequence[Row]) -> tuple[int, list[Row]]:
             if new and (body[start].gap or titles):
                 return start, page_titles
             page_titles += [title for title in lead if title not in new]
+            # Details that come again differ only in their digits, such as the page's number.
+            details = {shape_of(" ".join(above.texts)) for above in head.above}
+            before = body[max(place - len(head.above), 0) : place]
+            page_titles += [r for r in before if r not in lead and shape_of(" ".join(r.texts)) in details]
         elif len(names.intersection(text.lower() for text in row.texts)) > max(len(row.filled) / 2, 1):
             if is_header(body, place) and place + 1 < len(body):
                 return start, page_titles
@@ -121,6 +160,9 @@ def _begins_table(head: Head, body: Sequence[Row], place: int, start: int, colum
         # Words alone make a new table if they go on where this one has values.
         worded = all(misfits(other, columns) for other in [row, *following])
         return worded and (reshaped or start < place or len(following) > 1)
+    named = 3 * sum(bool(_COLUMN_NAME.fullmatch(text)) for text in row.texts) > 2 * len(row.filled)
+    if named and _cells(body[max(place - 50, 0) : place]).isdisjoint(_cells([row, *following])):
+        return True
     narrower = reach < header.filled[-1] and (start < place or row.fields != header.fields)
     return (narrower or row.filled[-1] > header.filled[-1]) and row.filled[-1] == reach
 
@@ -140,7 +182,7 @@ def _count_footnotes(head: Head, body: Sequence[Row]) -> int:
         row = body[place]
         if not columns or any(row.kinds[column] is kind for column, kind in columns.items()):
             break
-        if row.gap and len(row.filled) == 1 and _FOOTNOTE.match(row.texts[0]) and row.texts[0].endswith(":"):
+        if row.gap and _FOOTNOTE.match(row.texts[0]) and row.texts[0].endswith(":"):
             count = len(body) - place
     for place in range(len(body) - 1 - count, start - 1, -1):
         row = body[place]

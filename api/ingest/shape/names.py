@@ -19,7 +19,8 @@ def header_texts(rows: Sequence[Row], spans: Spans, columns: Sequence[int]) -> d
         group, reach = "", -1
         merged = any(number == row.number for number, _ in spans)
         for column in columns:
-            if row.cells[column]:
+            # Survey tools end their header with a row of JSON, which is meant for themselves.
+            if row.cells[column] and (row is rows[0] or not row.cells[column].startswith('{"')):
                 group = row.cells[column]
                 stands_alone = merged or row is rows[-1] or rows[-1].cells[column] in ("", group)
                 reach = spans.get((row.number, column), column if stands_alone else columns[-1])

@@ -16,7 +16,6 @@ _MAX_REJOINED = 20_000
 
 
 def drop_repeated_headers(task: Task, grid: Grid, part: Part, rows: str) -> list[str]:
-    """Also drops the ruled lines of a text table, which hold nothing."""
     headers = [*part.head.rows, *filter(None, [part.head.units])]
     numbers = [row.number for row in part.page_titles]
     # In a list, one word that equals the header may well be a value.
@@ -25,23 +24,28 @@ def drop_repeated_headers(task: Task, grid: Grid, part: Part, rows: str) -> list
         blank = [f"c{i} IS NULL" for i, cell in enumerate(header.cells[:30]) if not cell]
         sized = f"length(c{header.filled[0]}) = {len(header.texts[0])}"
         numbers += _numbers(task, rows, " AND ".join([sized, *same, *blank]))
-    rules = [row.number for row in part.sample[:1] if all(_is_rule(text) for text in row.texts)]
-    set_aside(task, numbers + rules)
+    set_aside(task, numbers)
     if not numbers:
         return []
     return [f"The header comes again in {numbered(sorted(numbers))}, which was left out."]
 
 
-def mend_ragged_rows(task: Task, grid: Grid, part: Part, rows: str) -> list[str]:
+def short_rows(task: Task, grid: Grid, part: Part, rows: str) -> list[str]:
     if not grid.delimiter or not part.head.rows:
         return []
     width = max(row.filled[-1] for row in part.head.rows) + 1
-    notes = []
-    if short := _numbers(task, rows, f"fields < {width}"):
-        notes.append(
-            f"There are fewer cells than headers in {numbered(short)}, so the last columns are empty there; "
-            "check that nothing was cut off."
-        )
+    if not (short := _numbers(task, rows, f"fields < {width}")):
+        return []
+    return [
+        f"There are fewer cells than headers in {numbered(short)}, so the last columns are empty there; "
+        "check that nothing was cut off."
+    ]
+
+
+def mend_long_rows(task: Task, grid: Grid, part: Part, rows: str) -> list[str]:
+    if not grid.delimiter or not part.head.rows:
+        return []
+    notes: list[str] = []
     fields = max(row.fields for row in part.head.rows)
     if fields >= grid.width:
         return notes
@@ -103,15 +107,11 @@ def _numbers(task: Task, rows: str, condition: str) -> list[int]:
     return [number for (number,) in task.rows(f"SELECT rowid + 1 FROM {rows} AND {condition} ORDER BY 1")]
 
 
-def _is_rule(text: str) -> bool:
-    return len(text) > 2 and not text.strip("-=:+")
-
-
 def _rejoined(row: Row, width: int, regular: Sequence[Row], delimiter: str) -> list[str] | None:
-    """The row with one value put together again, if just one such choice makes every column fit."""
+    """The row with one value put together again, if one such choice stands out and makes every column fit."""
     columns = value_columns(regular)
     cells, extra = list(row.cells[: row.fields]), row.fields - width
-    fitting = []
+    fitting = {}
     for start in range(width):
         pieces = cells[start : start + extra + 1]
         joined = (delimiter if start in columns else f"{delimiter} ").join(pieces)
@@ -125,8 +125,12 @@ def _rejoined(row: Row, width: int, regular: Sequence[Row], delimiter: str) -> l
         whole = all(len(piece.split(".")[0]) == 3 for piece in pieces[1:])
         worded = all(kind_of(piece) is Kind.WORD for piece in pieces)
         if fits and (whole if start in columns else worded and start < width - 1):
-            fitting.append(candidate)
-    return fitting[0] if len(fitting) == 1 else None
+            fitting[start] = candidate
+    if len(fitting) > 1 and not fitting.keys() & columns.keys():
+        # A comma belongs to a column of phrases rather than to one of single words.
+        phrases = {start for start in fitting if any(" " in other.cells[start] for other in regular)}
+        fitting = {start: fitting[start] for start in phrases}
+    return next(iter(fitting.values())) if len(fitting) == 1 else None
 
 
 def _rewrite(task: Task, grid: Grid, rows: Mapping[int, Sequence[str]]) -> None:

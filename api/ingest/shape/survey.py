@@ -1,11 +1,12 @@
 """Bringing the rows that show a grid's layout into Python, and applying the reader's header row to them."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise
 
 from ...errors import InvalidRequest
-from ..grid import Grid, among
+from ..grid import Grid, among, set_aside
 from ..task import Task
 from ..values.cells import Kind, Row, value_columns
 from .layout import Part, find_parts
@@ -16,6 +17,7 @@ WHOLE_CELLS = 50_000
 _EDGE_ROWS = 150
 _MAX_LANDMARKS = 400
 _BEFORE, _AFTER = 8, 26
+_RULE = re.compile(r"[-=:+_]{3,}|\*{5,}")
 
 
 def fetch_rows(task: Task, grid: Grid, where: str) -> list[Row]:
@@ -61,6 +63,7 @@ def survey(task: Task, grid: Grid) -> list[tuple[str | None, Part]]:
     (height,) = task.row("SELECT count(*) FROM grid")
     whole = height <= 2 * _EDGE_ROWS or height * grid.width <= WHOLE_CELLS
     rows = fetch_rows(task, grid, "true" if whole else among(_telling_rows(task, grid, height)))
+    rows = _without_rules(task, grid, rows)
     if len(rows) > 3 and sum(row.gap > 0 for row in rows[1:]) > 0.9 * (len(rows) - 1):
         rows = [replace(row, gap=max(row.gap - 1, 0)) for row in rows]  # double-spaced, so those mean nothing
     header_row, sheet = task.options.header_row, task.options.sheet
@@ -76,6 +79,25 @@ def survey(task: Task, grid: Grid) -> list[tuple[str | None, Part]]:
                 labelled = [(label if not at else f"{label} {at + 1}", part) for at, part in enumerate(parts)]
                 return [*tables[:place], *labelled, *tables[place + 1 :]]
     return tables
+
+
+def _without_rules(task: Task, grid: Grid, rows: Sequence[Row]) -> list[Row]:
+    """The ruled lines of a text table hold nothing, and unlike blank rows they separate nothing."""
+    kept, rules, gap = [], [], 0
+    header = next((place for place, row in enumerate(rows) if len(row.filled) > 1), 0)
+    for place, row in enumerate(rows):
+        # Among data, a few dashes or stars are missing or hidden values.
+        drawn = (
+            place == header + 1 or grid.delimiter == "|" or len("".join(row.cells)) > 5 * len(row.filled) + 5
+        )
+        if drawn and all(map(_RULE.fullmatch, row.texts)):
+            rules.append(row.number)
+            gap += row.gap
+        else:
+            kept.append(replace(row, gap=row.gap + gap) if gap else row)
+            gap = 0
+    set_aside(task, rules)
+    return kept
 
 
 def _telling_rows(task: Task, grid: Grid, height: int) -> set[int]:

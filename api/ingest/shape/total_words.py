@@ -34,5 +34,12 @@ def label_among(texts: Sequence[str]) -> tuple[str, bool]:
     return label, inner or bool(re.search(SUMMARY, label, re.IGNORECASE))
 
 
+def is_result_label(text: str) -> bool:
+    """Whether it names a line that a statement of accounts works out from its totals."""
+    return bool(
+        re.match(r"(net|gross|operating) |(profit|loss|surplus|deficit|ebit(da)?)\b", text, re.IGNORECASE)
+    )
+
+
 def is_average_label(text: str) -> bool:
     return bool(re.match(rf"({_AVERAGES})\b", text, re.IGNORECASE))

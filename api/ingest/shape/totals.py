@@ -5,12 +5,13 @@ A label alone proves nothing, as a customer may be called Total: the figures hav
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, pairwise, product
+from math import isclose
 
 from ..grid import among
 from ..task import Task
 from ..values.shapes import Reading
-from .total_words import SUMMARY, is_average_label, is_bare_total, label_among
+from .total_words import SUMMARY, is_average_label, is_bare_total, is_result_label, label_among
 
 _MAX_CANDIDATES = 50_000
 _SMALL_TABLE = 5000
@@ -28,6 +29,8 @@ class Totals:
     """The numbers of the rows that add up."""
     doubtful: Sequence[int] = ()
     """Rows that look like totals, but whose figures do not add up."""
+    possible: Sequence[int] = ()
+    """A first or last row that adds up, but in figures so round that it could be chance."""
 
 
 @dataclass(frozen=True)
@@ -62,14 +65,29 @@ def find_totals(task: Task, rows: str, readings: Mapping[int, Reading]) -> Total
     rest = [run for run in runs if run.number not in found or run.label is None]
     found |= _walk(rest[::-1], steps, upward=True)
     rest = [run for run in rest if run.number not in found or run.label is None]
-    found |= _parents(rest)
+    found |= _parents(rest) | _results(runs, found)
     doubtful = [
         run.number
         for run in rest
         if run.named and any(run.counts) and run.number not in found and (run.last or run.sparse)
         if is_bare_total(run.label or "")
     ]
-    return Totals(sorted(found), doubtful)
+    return Totals(sorted(found), doubtful, [] if found else _possible(runs))
+
+
+def _possible(runs: Sequence[_Run]) -> list[int]:
+    if sum(run.rows for run in runs) < 4:
+        return []
+    grand = [sum(column) for column in zip(*(run.sums for run in runs), strict=True)]
+    return [
+        run.number
+        for run in (runs[0], runs[-1])
+        if run.label
+        and not run.dated
+        and max(run.sums) >= 100
+        and (sum(run.counts) > 1 or run.label.isupper())
+        if all(isclose(2 * value, total) for value, total in zip(run.sums, grand, strict=True))
+    ]
 
 
 def _runs(
@@ -194,6 +212,22 @@ def _adds_up(run: _Run, span: Sums, steps: Sequence[float], at_end: bool) -> boo
         return rows > 1 and agree >= differ
     # Under any other name, such as a country's, the match must be too exact to be chance.
     return rows > 2 and agree > differ and not run.dated and _telling_digits(agreeing) >= 4
+
+
+def _results(runs: Sequence[_Run], found: set[int]) -> set[int]:
+    """Lines such as net income, which follow a total and are one total less or plus another."""
+    totals: list[_Run] = []
+    for previous, run in pairwise(runs):
+        if run.label is not None and run.number in found:
+            totals.append(run)
+        elif totals and previous is totals[-1] and any(run.sums) and is_result_label(run.label or ""):
+            ways = product(totals[-_STARTS_TRIED:], totals[-2:], (-1, 0, 1))
+            if any(
+                all(abs(x + sign * y - z) < 0.005 for x, y, z in zip(a.sums, b.sums, run.sums, strict=True))
+                for a, b, sign in ways
+            ):
+                totals.append(run)
+    return {run.number for run in totals}
 
 
 def _telling_digits(figures: Sequence[float]) -> int:

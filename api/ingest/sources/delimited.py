@@ -9,8 +9,9 @@ import duckdb
 from ...errors import BadFile
 from ...utils.sql import literal
 from .. import grid
-from ..notes import numbered
+from ..notes import numbered, quoted
 from ..task import Task
+from ..values.cells import Kind, kind_of
 from .dialect import NO_DELIMITER, Records, find_delimiter
 from .text import Text
 
@@ -42,6 +43,28 @@ def load(task: Task, text: Text) -> grid.Grid:
     if task.row("SELECT count(*) FROM grid")[0] + skip < text.lines:
         notes += _swallowed_rows(task, delimiter, width)
     return grid.Grid(width, delimiter=delimiter, notes=notes)
+
+
+def split_single_column(task: Task, cells: grid.Grid) -> grid.Grid:
+    """A spreadsheet that expects another separator puts each line in one cell, and saves it that way."""
+    if cells.width > 1 or cells.names is not None:
+        return cells
+    # Columns that are lined up with spaces are as good as separated by tabs, if no cell is empty.
+    (aligned,) = task.row(f"SELECT bool_and(contains(c0, '  ')) FROM (FROM grid LIMIT {_SAMPLE_LINES})")
+    line = "regexp_replace(c0, '  +', chr(9), 'g')" if aligned else "c0"
+    lines = f"SELECT coalesce({line}, '') || chr(10) FROM grid ORDER BY rowid"
+    sample = [line for (line,) in task.rows(f"{lines} LIMIT {_SAMPLE_LINES}") if line.strip()]
+    delimiter = find_delimiter(sample)
+    if len(sample) < 2 or delimiter == NO_DELIMITER or f"{delimiter} " in sample[0]:
+        return cells
+    header, *records = Records(sample, delimiter)
+    named = all(kind_of(cell) is not Kind.NUMBER for cell in header[:2])
+    if len(header) < 2 or not named or any(len(record) != len(header) for record in records):
+        return cells
+    width = grid.fill_from_rows(task, Records((line for (line,) in task.rows(lines)), delimiter))
+    mark = "wide gap" if delimiter == "\t" else quoted(delimiter)
+    note = f"Each row was one cell, and was split into columns at each {mark}."
+    return grid.Grid(width, cells.label, delimiter=delimiter, notes=[*cells.notes, note])
 
 
 def _load_in_bulk(task: Task, text: Text, delimiter: str, width: int, skip: int) -> bool:

@@ -11,6 +11,7 @@ from ..task import Task
 
 _CHUNK = 1 << 20
 _SPACE = re.compile(r"\s*")
+_BETWEEN_ITEMS = re.compile(r"\s*,\s*(?=[^\s\]])")
 
 
 class Fraction(str):
@@ -55,12 +56,26 @@ class JsonStream:
         """The items of the list that comes next."""
         self._at += 1
         while self.peek() != "]":
+            yield from self.ready(_BETWEEN_ITEMS)
             yield self.value()
             if self.peek() == ",":
                 self._at += 1
             elif self.peek() != "]":
                 raise self._invalid(self._at)
         self._at += 1
+
+    def ready(self, separator: re.Pattern[str]) -> Iterator[Any]:
+        """The values in the piece at hand that another one follows, which need none of `value`'s care."""
+        text, decode = self._text, self._decoder.raw_decode
+        while True:
+            try:
+                value, end = decode(text, self._at)
+            except (ValueError, RecursionError):
+                return
+            if end > len(text) - 16 or not (following := separator.match(text, end)):
+                return
+            self._at = following.end()
+            yield value
 
     def skip_comma(self) -> None:
         self._at += self.peek() == ","

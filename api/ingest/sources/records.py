@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
@@ -15,8 +15,10 @@ from .text import Text
 
 _OPENING = re.compile(r'\s*(\{\s*["}]|\[\s*(\{|\[\s*["\d\[\]ntf-]|\]\s*$))')
 _FLAT_LISTS = re.compile(r'\s*\[["\d-][^\n\[{]*\] *\n[\s\x01]*\[')
+_BETWEEN_LINES = re.compile(r"\s*+,?\s*+(?=\S)")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _NOTHING = object()
+_BATCH_RECORDS = 1000
 
 
 def is_json(name: str, text: Text) -> bool:
@@ -32,7 +34,12 @@ def load(task: Task, text: Text) -> Iterator[Grid]:
     with text.path.open(encoding="utf-8", newline="\n") as file:
         stream = JsonStream(task, file)
         if stream.peek() == "[" and not _FLAT_LISTS.match(text.start):
-            yield _from_list(task, _lists(stream), None, text.notes)
+            items = _lists(stream)
+            start = list(islice(items, 3))
+            if [type(item) for item in start] == [dict, list]:  # details of the page, then its records
+                yield from _from_document(task, {"page": start[0], "records": start[1]}, text.notes)
+            else:
+                yield _from_list(task, chain(start, items), None, text.notes)
             return
         values = _values(stream)
         first = list(islice(values, 2))
@@ -44,6 +51,7 @@ def load(task: Task, text: Text) -> Iterator[Grid]:
 
 def _values(stream: JsonStream) -> Iterator[Any]:
     while stream.peek():
+        yield from stream.ready(_BETWEEN_LINES)
         yield stream.value()
         stream.skip_comma()
 
@@ -118,7 +126,7 @@ def _from_list(task: Task, items: Iterable[Any], label: str | None, notes: Itera
     if isinstance(first, list):
         width = fill_from_rows(task, map(table.cells, chain([first], remaining)))
         return Grid(width, label, hints=table.hints, notes=list(notes))
-    width = fill_from_rows(task, map(table.row, chain([first], remaining)), width=1)
+    width = fill_from_rows(task, table.rows(chain([first], remaining)), width=1)
     if not table.places:
         raise BadFile(f"{task.name} is empty: its JSON records have no fields.")
     names = [".".join(path) for path in table.places]
@@ -142,34 +150,53 @@ class _Flattener:
         self.filled: set[int] = set()
         self.lists: set[int] = set()
 
-    def row(self, record: Any) -> list[str | None]:
-        row: list[str | None] = [None] * len(self.places)
-        self._add(record if isinstance(record, dict) else {"value": record}, (), row)
-        return row
+    def rows(self, records: Iterator[Any]) -> Iterator[Sequence[str | None]]:
+        # A field at a time is several times quicker than a record at a time.
+        while batch := list(islice(records, _BATCH_RECORDS)):
+            columns: dict[int, list[str | None]] = {}
+            self._add([item if type(item) is dict else {"value": item} for item in batch], (), columns)
+            absent = [None] * len(batch)
+            yield from zip(*(columns.get(p, absent) for p in range(len(self.places) or 1)), strict=True)
 
     def cells(self, items: Any) -> list[str | None]:
         return [
             self._text(item, i, 1) for i, item in enumerate(items if isinstance(items, list) else [items])
         ]
 
-    def _add(self, record: dict[str, Any], prefix: tuple[str, ...], row: list[str | None]) -> None:
+    def _add(
+        self, records: list[dict[str, Any]], prefix: tuple[str, ...], columns: dict[int, list[str | None]]
+    ) -> None:
         if len(prefix) >= self._task.limits.max_json_depth:
             raise too_deep(self._task)
-        for key, value in record.items():
-            path = (*prefix, key if key.isascii() else _SURROGATE.sub("\ufffd", key))
-            if type(value) is dict:
-                self._add(value, path, row)
-                continue
-            place = self.places.setdefault(path, len(row))
-            if place == len(row):
-                self._task.check_columns(place + 1)
-                row.append(None)
-            row[place] = self._text(value, place, len(path))
+        for key in dict.fromkeys(chain.from_iterable(records)):
+            path, values = (*prefix, _SURROGATE.sub("\ufffd", key)), [record.get(key) for record in records]
+            kinds = set(map(type, values)) - {type(None)}
+            if dict in kinds:
+                self._add([value if type(value) is dict else {} for value in values], path, columns)
+                if not (kinds := kinds - {dict}):
+                    continue
+                values = [None if type(value) is dict else value for value in values]
+            place = self.places.setdefault(path, len(self.places))
+            self._task.check_columns(place + 1)
+            columns[place] = self._texts(values, kinds, place, len(path))
+
+    def _texts(self, values: list[Any], kinds: set[type], place: int, depth: int) -> list[str | None]:
+        if kinds:
+            self.filled.add(place)
+        if Fraction in kinds:
+            self.hints[place] = Hint(native=True)
+        if kinds == {bool}:
+            return list(map({True: "true", False: "false"}.get, values))
+        if kinds <= {str, int, Fraction}:
+            texts = [None if value is None else str(value) for value in values]
+            joined = "".join(filter(None, texts))
+            if joined.isascii() or not _SURROGATE.search(joined):
+                return texts
+        return [self._text(value, place, depth) for value in values]
 
     def _text(self, value: Any, place: int, depth: int) -> str | None:
         if value is None:
             return None
-        self.filled.add(place)
         if type(value) is Fraction and place not in self.hints:
             self.hints[place] = Hint(native=True)
         elif isinstance(value, list | dict):

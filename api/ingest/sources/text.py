@@ -19,10 +19,13 @@ _BOMS = (
 _CHUNK = 1 << 20
 _EVIDENCE_BYTES = 100_000
 _DOUBLE_BYTE = ("cp932", "shift_jis", "euc-jp", "gb18030", "big5", "cp949", "euc-kr", "johab")
+_WESTERN = ("cp1252", "iso8859-1", "iso8859-15")
 _NO_CONFIDENCE = 0.003
 _OPENING_FENCE = re.compile(r"\A\s*(```+|~~~+)[\w -]*\n")
 _CLOSING_FENCE = re.compile(r"(?<=\n)(```+|~~~+)\s*\Z")
 _CONTROLS = re.compile(r"[\x01-\x08\x0e-\x19]")
+# What other encodings look like in Windows-1252: signs in the middle of words.
+_GARBLED = re.compile(r"[^\W\d][£¥¹¾¿¯±¶‹ƒ]|[^\W\dm]³|[³¹¾¯¶‹•ƒ][^\W\d]|[£¥][^\W\d]{2}")
 _ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
 
 
@@ -117,7 +120,9 @@ def _legacy_encoding(source: Path) -> str | None:
     # Words with an accent or two are Latin, however well a pair of such bytes fits Japanese.
     words = b"".join(word for word in sample.split() if not word.isascii())
     latin = sum(byte > 127 for byte in words) < 0.42 * len(words) and not re.search(rb"[\x80-\xff]{4}", words)
-    unlikely = _DOUBLE_BYTE if latin else None
+    western = [word for word in sample.decode("cp1252", "replace").split() if not word.isascii()]
+    garbled = 3 * sum(bool(_GARBLED.search(word)) for word in western) >= max(len(western), 4)
+    unlikely = _WESTERN if garbled else _DOUBLE_BYTE if latin else None
     for era in (chardet.EncodingEra.MODERN_WEB, chardet.EncodingEra.ALL):
         guesses = chardet.detect_all(
             sample,

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from .date_forms import date_form, time_form
 from .number_forms import number_form
@@ -57,13 +57,17 @@ def kind_of(cell: str) -> Kind:
         return Kind.OTHER_VALUE if cell.startswith(("http://", "https://")) else Kind.WORD
     if is_missing(cell):
         return Kind.MISSING
-    if _DIGIT.search(cell):
-        shape = shape_of(cell.translate(TO_ASCII))
-        if number_form(shape):
-            return Kind.NUMBER
-        if date_form(shape) or time_form(shape):
-            return Kind.DATE
-    return Kind.OTHER_VALUE if _VALUE_LIKE.fullmatch(cell) else Kind.WORD
+    shaped = _DIGIT.search(cell) and _kind_of_shape(
+        shape_of(cell if cell.isascii() else cell.translate(TO_ASCII))
+    )
+    return shaped or (Kind.OTHER_VALUE if _VALUE_LIKE.fullmatch(cell) else Kind.WORD)
+
+
+@lru_cache(maxsize=1024)
+def _kind_of_shape(shape: str) -> Kind | None:
+    if number_form(shape):
+        return Kind.NUMBER
+    return Kind.DATE if date_form(shape) or time_form(shape) else None
 
 
 def below(rows: Sequence[Row], place: int) -> list[Row]:

@@ -5,18 +5,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ..grid import Grid
-from ..notes import counted, listing, quoted
 from ..task import Task
-from . import dates, numbers, times
+from . import dates, months, numbers, times
 from .census import take_census
-from .shapes import Reading, Values, matching
+from .leftovers import accounted
+from .shapes import Reading, Values
 
 TYPES = ("text", "integer", "number", "date", "time", "timestamp", "boolean")
 
 _TRUTH = {"true": True, "false": False, "wahr": True, "falsch": False, "vrai": True, "faux": False}
 _YES = "'true', 'wahr', 'vrai', 't', 'yes', 'y', '1', 'oo', 'ja', 'si', 'sí', 'oui'"
 _NO = "'false', 'falsch', 'faux', 'f', 'no', 'n', '0', 'hindi', 'nein', 'non'"
-_NOUNS = {"BOOLEAN": "true or false", "TIME": "a time", "DATE": "a date", "TIMESTAMP": "a date"}
 
 
 @dataclass(frozen=True)
@@ -57,9 +56,9 @@ def read_columns(task: Task, grid: Grid, rows: str, names: Mapping[int, str]) ->
     for place, column in columns.items():
         kind = forced.get(column.values.name.lower())
         reading = _forced(task, column, customs, kind) if kind else _inferred(task, column, customs)
-        reading = reading and _accounted(task, column, reading, forced=bool(kind))
         readings[place] = reading or Reading("VARCHAR", column.cell)
-    return {place: readings[place] for place in names}
+    typed = {place: column.values for place, column in columns.items() if readings[place].type != "VARCHAR"}
+    return {place: readings[place] for place in names} | accounted(task, typed, readings, forced.keys())
 
 
 def _customs(grid: Grid, columns: Sequence[_Column]) -> _Customs:
@@ -108,13 +107,17 @@ def _inferred(task: Task, column: _Column, customs: _Customs) -> Reading | None:
                 return reading
     if values.hint.declared:
         return None
+    if _mostly(values, values.count(times.spelt_durations(values))):
+        return times.read_spelt_durations(values)
+    if not dated and _mostly(values, values.count(forms := months.forms_of(values))):
+        return months.read_months(task, values, forms)
     if _mostly_numbers(column):
         return numbers.read_numbers(task, values, column.numbers, customs.mark, customs.mark_is_sure)
     if _mostly(values, values.count(times.shapes_of_times(values))):
         return times.read_times_or_durations(task, values)
     if values.shapes and all(shape.lower() in _TRUTH for shape in values.shapes):
         return _booleans(values)
-    return None
+    return Reading("VARCHAR", column.cell, remarks=numbers.why_text(values, column.numbers))
 
 
 def _forced(task: Task, column: _Column, customs: _Customs, kind: str) -> Reading | None:
@@ -126,7 +129,8 @@ def _forced(task: Task, column: _Column, customs: _Customs, kind: str) -> Readin
     if kind == "time":
         return times.read_times(values)
     if kind in ("date", "timestamp"):
-        reading = dates.read_dates(task, values, column.dates, column.orders, customs.order)
+        forms = column.dates or months.forms_of(values)
+        reading = dates.read_dates(task, values, forms, column.orders, customs.order)
         if kind == "date" and reading.type != "DATE":
             reading = replace(reading, beside=(("original", column.cell),))
             remarks = (*reading.remarks, "the times of day are kept only in the column beside it")
@@ -146,34 +150,3 @@ def _forced(task: Task, column: _Column, customs: _Customs, kind: str) -> Readin
 def _booleans(values: Values) -> Reading:
     word = f"lower({values.sql})"
     return Reading("BOOLEAN", f"CASE WHEN {word} IN ({_YES}) THEN true WHEN {word} IN ({_NO}) THEN false END")
-
-
-def _accounted(task: Task, column: _Column, reading: Reading, forced: bool) -> Reading | None:
-    """The reading with a place for the values that it cannot convert, or None if they are too many."""
-    values = column.values
-    if values.missing:
-        markers = listing(map(quoted, sorted(values.missing)))
-        reading = replace(reading, remarks=(*reading.remarks, f"{markers} was read as a missing value"))
-    if reading.fits:
-        return reading
-    lost = f"{column.cell} IS NOT NULL AND ({reading.sql}) IS NULL"
-    if values.missing:
-        lost += f" AND NOT {matching(values.sql, values.missing)}"
-    name = column.cell.removesuffix("::VARCHAR")
-    count, total, examples = task.row(
-        f"SELECT sum(n) FILTER (lost), sum(n), min({column.cell}, 3) FILTER (lost) FROM ("
-        f"SELECT *, {lost} AS lost FROM (SELECT {name}, count({name}) AS n FROM {values.rows} GROUP BY 1))"
-    )
-    if not count:
-        return reading
-    if not forced and (2 * count >= total or values.hint.declared):
-        return None
-    noun = _NOUNS.get(
-        reading.type.removesuffix("TZ"), "a whole number" if "% 1" in reading.sql else "a number"
-    )
-    remark = (
-        f"{counted(count, 'cell')} could not be read as {noun} ({', '.join(map(quoted, examples))}) and "
-        f"became NULL; what was written is in {quoted(values.name + ' (original)', 200)}"
-    )
-    beside = {"original": f"CASE WHEN {lost} THEN {column.cell} END", **dict(reading.beside)}
-    return replace(reading, remarks=(*reading.remarks, remark), beside=tuple(beside.items()))

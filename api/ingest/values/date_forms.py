@@ -20,12 +20,16 @@ _MONTHS = (
     "december disyembre diciembre dezember decembre dezembro dicembre",
 )
 _WEEKDAY = re.compile(r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +", re.IGNORECASE)
+_BRACKETED_WEEKDAY = re.compile(
+    r" ?\((?:[月火水木金土日월화수목금토일]|mon|tue|wed|thu|fri|sat|sun)\)", re.IGNORECASE
+)
+_ERAS = {"令和": 2018, "平成": 1988, "昭和": 1925}
 _CLOCK = (
     r"(?P<clock>\d\d?:\d\d(?::\d\d(?:\.\d+)?)?)(?:\s*(?P<half>[ap])\.? ?m\.?)?"
-    r"(?:\s*(?P<zone>z|utc|gmt|(?:utc|gmt)?[+-]\d\d(?::?\d\d)?))?"
+    r"(?:\s*(?P<zone>z|utc|gmt|(?:utc|gmt)?[+-]\d\d(?::?\d\d)?|(?:utc|gmt)[+-]\d(?::\d\d)?))?"
 )
 _TIME = re.compile(_CLOCK, re.IGNORECASE)
-_TIME_AT_END = re.compile(rf"(?:t|,?\s+(?:at |- )?){_CLOCK}$", re.IGNORECASE)
+_TIME_AT_END = re.compile(rf"(?:t|,?\s+(?:at |- )?){_CLOCK}(?P<place> (?-i:[A-Z]{{1,3}}T))?$", re.IGNORECASE)
 _NUMERIC = re.compile(r"(\d{1,4})([-/.]) ?(\d\d?)\2 ?(\d{1,4})\.?")
 _EAST_ASIAN = re.compile(r"\d{4} ?[年년] ?\d\d? ?[月월] ?\d\d? ?[日일]")
 _DAY = r"\d\d?(?:st|nd|rd|th|er)?"
@@ -45,6 +49,8 @@ class Clock:
     half: str
     """`a`, `p`, or nothing on a 24-hour clock."""
     zone: str
+    zone_name: bool = False
+    """It ends in a name such as PST, which is Pacific time to some and Philippine time to others."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +61,8 @@ class DateForm:
     short_year: bool = False
     separator: str = ""
     clock: Clock | None = None
+    era: int = 0
+    """The year before the first of the Japanese era that it counts from."""
 
 
 def time_form(shape: str) -> Clock | None:
@@ -67,11 +75,14 @@ def date_form(shape: str) -> DateForm | None:
         return None
     if weekday := _WEEKDAY.match(shape):
         shape = shape[weekday.end() :]
+    shape = _BRACKETED_WEEKDAY.sub("", shape)
     clock = None
     if time := _TIME_AT_END.search(shape):
         shape, clock = shape[: time.start()], _clock(time)
     if _EAST_ASIAN.fullmatch(shape):
         return DateForm("ymd", clock=clock)
+    if (era := _ERAS.get(shape[:2])) and _EAST_ASIAN.fullmatch(re.sub(r"^..\d\d?", "9999", shape)):
+        return DateForm("ymd", clock=clock, era=era)
     if numeric := _NUMERIC.fullmatch(shape):
         first, separator, middle, last = numeric.groups()
         if len(first) == 4 and len(last) <= 2:
@@ -81,16 +92,17 @@ def date_form(shape: str) -> DateForm | None:
         if len(first) <= 2 and len(last) in (2, 4) and not section:
             return DateForm("", None, len(last) == 2, separator, clock)
     for order, pattern in _NAMED:
-        if (named := pattern.fullmatch(shape)) and (month := _month(named["month"])):
+        if (named := pattern.fullmatch(shape)) and (month := month_number(named["month"])):
             return DateForm(order, month, len(named["year"]) == 2, clock=clock)
     return None
 
 
 def _clock(found: re.Match[str]) -> Clock:
-    return Clock(found["clock"].count(":") + 1, (found["half"] or "").lower(), found["zone"] or "")
+    parts, half = found["clock"].count(":") + 1, (found["half"] or "").lower()
+    return Clock(parts, half, found["zone"] or "", bool(found.groupdict().get("place")))
 
 
-def _month(word: str) -> int | None:
+def month_number(word: str) -> int | None:
     word = unicodedata.normalize("NFKD", word.lower()).encode("ascii", "ignore").decode()
     months = [number for number, names in enumerate(_MONTHS, 1) if f" {word}" in f" {names}"]
     return months[0] if len(months) == 1 and len(word) >= 3 else None

@@ -85,6 +85,8 @@ def read_dates(task: Task, values: Values, forms: Forms, proofs: Counter[str], u
         conversions[shape] = f"coalesce({', '.join(tries)})"
     if any(form.short_year for form in forms.values()):
         remarks.append(f"two-digit years were read as {last_year - 99} to {last_year}")
+    if any(form.clock and form.clock.zone_name for form in forms.values()):
+        remarks.append("the names of time zones were taken off, and the times are as written")
     if _COMPACT in numbers:
         remarks.append("numbers such as 20240131 were read as year, month and day")
     if set(numbers) - {_COMPACT}:
@@ -131,8 +133,13 @@ def _from_text(value: str, form: DateForm, order: str, kind: str, last_year: int
     """SQL that rewrites the value in ISO order, and casts it."""
     group = {field: f"\\{place}" for place, field in enumerate(order, 1)}
     pattern = r"^\D*" + r"\D+".join([r"(\d+)"] * len(order))
-    iso = f"{'20' * form.short_year}{group['y']}-{form.month or group['m']}-{group['d']}"
+    iso = f"{'20' * form.short_year}{group['y']}-{form.month or group['m']}-{group.get('d', 1)}"
     shift = ""
+    if form.era:
+        year = f"TRY_CAST(regexp_extract({value}, '\\d+') AS BIGINT) + {form.era}"
+        value = f"regexp_replace({value}, '\\d+', ({year})::VARCHAR)"
+    if form.clock and re.search(r"[+-]\d(:|$)", form.clock.zone):
+        value = f"regexp_replace({value}, '([+-])(\\d(:\\d\\d)?)$', '\\10\\2')"
     if form.clock:
         pattern += r"\D+([\d:.]*\d)[^\d+-]*([\d:+-]*)"
         iso += f" \\{len(order) + 1}{':00' * (form.clock.parts == 2)}\\{len(order) + 2}"

@@ -1,7 +1,7 @@
 """The ways in which people write a number: its signs, its separators, its currency or unit."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 _CURRENCY_CODES = (
     "USD EUR GBP PHP JPY CNY RMB INR AUD CAD NZD SGD HKD CHF SEK NOK DKK PLN CZK HUF RON BRL MXN ZAR KRW IDR "
@@ -17,7 +17,7 @@ _UNITS = (
 CURRENCIES = frozenset(_CURRENCY_CODES.split())
 UNITS = frozenset(_UNITS.split())
 
-_CURRENCY_SIGN = re.compile(r"(?:[A-Z]{1,2})?\$|[¢-¥฿₠-₿￥＄￡]")
+_CURRENCY_SIGN = re.compile(r"(?:[A-Z]{1,2})?\$|[¢-¥฿₠-₿￥＄￡\\]")  # Shift JIS has ¥ in place of \
 _GAPS = " \u00a0\u202f\u2009"
 _MINUS = "−–—‐‑-"  # the hyphen is last, where a character class takes it literally
 _PARTS = re.compile(
@@ -28,6 +28,19 @@ _WITH_POINT = re.compile(
 )
 _WITH_COMMA = re.compile(rf"(\d*|[1-9]\d{{0,2}}([.'’{_GAPS}])\d{{3}}(\2\d{{3}})*)(,\d+)?")
 _SIDE = re.compile(r"\s*\b(CR|DR)\.?$|(?<=\d)(CR|DR)$", re.IGNORECASE)
+_POWERS = {
+    **dict.fromkeys(("k", "K", "thousand", "千"), 3),
+    "万": 4,
+    **dict.fromkeys(("lakh", "lakhs", "lac", "lacs"), 5),
+    **dict.fromkeys(("M", "mn", "mio", "mio.", "million", "百万"), 6),
+    **dict.fromkeys(("crore", "crores"), 7),
+    **dict.fromkeys(("億", "亿"), 8),
+    **dict.fromkeys(("B", "bn", "mrd", "mrd.", "billion"), 9),
+    "trillion": 12,
+}
+_MULTIPLE = re.compile(r"(.*\d) ?([A-Za-z]+\.?|百万|[千万億亿])(\W*|円|元)")
+FLAG = r" ?(\*{1,3}|[†‡]|\[\w\]|\([efpr]\))$"
+"""The mark of a footnote, as a pattern that suits both Python and DuckDB."""
 
 
 @dataclass(frozen=True)
@@ -37,14 +50,17 @@ class NumberForm:
     marks: str
     """The decimal marks under which the body makes sense: `.`, `,` or both."""
     sign: str
-    """As written: nothing, `+`, `-`, `()`, `CR` or `DR`."""
+    """As written: nothing, `+`, `-`, `()`, `△`, `CR` or `DR`."""
     unit: str
     exponent: str
+    power: int = 0
+    """The power of ten that a word such as `million` stands for."""
+    flagged: bool = False
 
     @property
     def whole(self) -> bool:
         """It is digits alone, as an id could be."""
-        return self.body.isdigit() and not self.unit and not self.exponent
+        return self.body.isdigit() and not (self.unit or self.exponent or self.power)
 
     @property
     def ambiguous(self) -> bool:
@@ -53,7 +69,7 @@ class NumberForm:
     def digits(self, mark: str) -> tuple[int, int]:
         """How many digits stand before and after the decimal mark."""
         before, _, after = self.body.partition(mark)
-        return sum(map(str.isdigit, before)), len(after)
+        return sum(map(str.isdigit, before)) + self.power, max(len(after) - self.power, 0)
 
 
 def is_currency(text: str) -> bool:
@@ -61,13 +77,41 @@ def is_currency(text: str) -> bool:
 
 
 def number_form(shape: str) -> NumberForm | None:
+    form = possible_form(shape)
+    if not form or form.unit or not (form.power or form.flagged):
+        return form
+    # By itself, 12B may be a seat, 3M a company, 293.1 K a temperature and 4* a hotel.
+    return None if re.fullmatch(r"\d+[kKMB]|.* [KM]", shape) or (form.flagged and form.whole) else form
+
+
+def possible_form(shape: str) -> NumberForm | None:
+    """Also the forms that are numbers only if the rest of their column says so."""
+    if form := _plain_form(shape):
+        return form
+    if flag := re.search(FLAG, shape):
+        form = _plain_form(shape[: flag.start()])
+        return form and replace(form, flagged=True)
+    if shape.startswith(("△", "▲")):
+        form = _plain_form(shape[1:])
+        return replace(form, sign="△") if form and not form.sign else None
+    if found := _MULTIPLE.fullmatch(shape):
+        form = _plain_form(found[1] + found[3])
+        power = _POWERS.get(found[2]) or _POWERS.get(found[2].lower())
+        if form and found[2] == "m" and is_currency(form.unit):
+            power = _POWERS["M"]
+        if form and power and not form.exponent:
+            return replace(form, power=power)
+    return None
+
+
+def _plain_form(shape: str) -> NumberForm | None:
     side = _SIDE.search(shape)
     parts = _PARTS.fullmatch(shape[: side.start()] if side else shape)
     if not parts:
         return None
     before, body, exponent, after = parts.groups("")
     marks = "." * bool(_WITH_POINT.fullmatch(body)) + "," * bool(_WITH_COMMA.fullmatch(body))
-    after = re.sub(r"^[,.][-–]+", "", after)  # 12,- is a round price
+    after = re.sub(r"^([,.]| ?/)[-–]+", "", after)  # 12,- and 12/- are round prices
     around = f"{before}\0{after}"
     signs = re.sub(rf"[^()+{_MINUS}]", "", around)
     if signs == "()" and "(" in before and ")" in after:

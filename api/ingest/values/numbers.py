@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 
 from ...utils.sql import literal
 from ..notes import listing, quoted
 from ..task import Task
-from .number_forms import NumberForm, is_currency, number_form
+from .number_forms import FLAG, NumberForm, is_currency, number_form, possible_form
 from .shapes import Reading, Values
 
 Forms = Mapping[str, NumberForm]
@@ -18,6 +19,10 @@ _NEVER_SUMMED = re.compile(
     r"|(\w+ )*(account|acct|card|contact) (no|nr|num|number|#)"
 )
 _KEY_WORDS = frozenset({"id", "code", "no", "nr", "number", "#", "sku", "ref", "reference", "key", "invoice"})
+_QUANTITY = re.compile(
+    r"\b(amount|budget|cost|price|revenue|sales|salary|income|value|total|population|views|likes|followers"
+    r"|subscribers|downloads|users|volume)\b"
+)
 _CODE = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w/-]+|\d+(-\d+){2,}")
 _CASTABLE = re.compile(r"-?\d+(\.\d+)?")
 _MAX_SCALE = 9
@@ -25,7 +30,18 @@ _MARK_NAMES = {".": "point", ",": "comma"}
 
 
 def forms_of(values: Values) -> dict[str, NumberForm]:
-    return {shape: form for shape in values.shapes if (form := number_form(shape))}
+    forms = {shape: form for shape in values.shapes if (form := possible_form(shape))}
+    sure = {shape: form for shape, form in forms.items() if number_form(shape)}
+    if not (_QUANTITY.search(" ".join(values.words)) or any(not form.whole for form in sure.values())):
+        forms = sure
+    if values.name.isascii() and any(shape[0] in "▲▼▽" for shape in values.shapes):
+        # Outside Japan, triangles point the way that a figure moved.
+        forms = {shape: form for shape, form in forms.items() if form.sign != "△"}
+    if any(form.power for form in forms.values()):  # beside 500k, 1.2m is not in metres
+        forms |= {s: replace(f, unit="", power=6) for s, f in forms.items() if f.unit in ("m", "mm", "MM")}
+    if any(form.power == 5 for form in forms.values()):  # beside lakhs, Cr is crores
+        forms |= {shape: replace(f, sign="", power=7) for shape, f in forms.items() if f.sign == "CR"}
+    return forms
 
 
 def proven_marks(values: Values, forms: Forms) -> Counter[str]:
@@ -41,7 +57,7 @@ def are_codes(values: Values, forms: Forms) -> bool:
     """Whether the digits name things, so that as numbers they would lose something or invite a sum."""
     others = values.shapes.keys() - forms.keys()
     keyed = values.words[-1] in _KEY_WORDS
-    marked = any(form.unit or re.search("[.,]", form.body) for form in forms.values())
+    marked = any(form.unit or form.power or re.search("[.,]", form.body) for form in forms.values())
     if _NEVER_SUMMED.fullmatch(" ".join(values.words)):
         dotted = values.words[-1] in ("version", "ip", "address")
         # A "Phone" or "Mobile" column of small or priced figures is an expense or a count.
@@ -69,7 +85,8 @@ def read_numbers(task: Task, values: Values, forms: Forms, usual_mark: str, sure
     forms = {shape: forms[shape] for shape in marks}
     signs = {form.sign for form in forms.values()}
     # A card statement marks only its credits, and a bank statement its debits or both.
-    negative = {"-", "()", "DR" if "DR" in signs else "CR"}
+    side = "DR" if "DR" in signs else "CR"
+    negative = set() if signs == {"CR"} else {"-", "()", "△", side}
     texts = {
         shape: _plain(values.sql, shape, form, marks[shape], form.sign in negative)
         for shape, form in forms.items()
@@ -81,8 +98,13 @@ def read_numbers(task: Task, values: Values, forms: Forms, usual_mark: str, sure
         kind = _type_with_exponents(task, values, text)
     if "()" in signs:
         remarks.append("numbers in brackets were read as negative")
-    if signs & {"CR", "DR"}:
-        remarks.append(f"amounts marked {'DR' if 'DR' in signs else 'CR'} were read as negative")
+    remarks += [
+        f"amounts marked {sign} were read as negative" for sign in (side, "△") if sign in signs & negative
+    ]
+    if signs == {"CR"}:
+        remarks.append("every amount is marked CR, for credit or crore, and that was taken off")
+    if any(form.power for form in forms.values()):
+        remarks.append("shortened numbers were multiplied out, as 1.5M is to 1500000, so they may be rounded")
 
     units = _units(forms)
     beside: tuple[tuple[str, str], ...] = ()
@@ -98,6 +120,9 @@ def read_numbers(task: Task, values: Values, forms: Forms, usual_mark: str, sure
     elif named:
         remarks.append(f"{quoted(named[0])} was taken off the numbers")
     unit = named[0] if named and not beside else None
+    if flagged := [shape for shape, form in forms.items() if form.flagged]:
+        beside += (("original", values.by_shape(dict.fromkeys(flagged, values.sql))),)
+        remarks.append("footnote marks were taken off the numbers, and are kept in a column beside them")
     if kind == "BIGINT" and unit and is_currency(unit):
         kind = _type_for([*sizes, (1, 2)])
     fits = len(forms) == len(values.shapes) and not any(form.exponent for form in forms.values())
@@ -105,6 +130,17 @@ def read_numbers(task: Task, values: Values, forms: Forms, usual_mark: str, sure
     if kind == "DOUBLE" and not fits:
         sql = f"nullif(nullif({sql}, 'inf'::DOUBLE), '-inf'::DOUBLE)"
     return Reading(kind, sql, unit, tuple(remarks), fits, beside)
+
+
+def why_text(values: Values, forms: Forms) -> tuple[str, ...]:
+    """A remark for a column that stays text, if its owner would take it for amounts."""
+    possible = {shape: form for shape in values.shapes if (form := possible_form(shape))}
+    if 2 * values.count(possible) < values.count(values.shapes) or (forms and are_codes(values, forms)):
+        return ()
+    seats = any(form.power == 9 for shape, form in possible.items() if shape not in forms)
+    if seats or all(form.whole for form in possible.values()):
+        return ()
+    return ("many values look like numbers, but too many are not plainly so, and all were kept as text",)
 
 
 def _marks(
@@ -143,19 +179,23 @@ def _plain(value: str, shape: str, form: NumberForm, mark: str, negative: bool) 
     """SQL for the value as DuckDB writes a number."""
     if _CASTABLE.fullmatch(shape) and (mark == "." or "." not in shape):
         return value
+    if form.flagged:
+        value = f"regexp_replace({value}, {literal(FLAG)}, '')"
     if form.exponent:
         digits = f"regexp_extract({value}, '[\\d.,]+[eE][+-]?\\d+')"
     else:
-        if "." in form.unit:
+        if "." in form.unit or form.power:
             value = f"regexp_replace({value}, '(\\pL)\\.', '\\1')"
         digits = f"regexp_replace({value}, '[^\\d{mark}]+', '', 'g')"
     digits = f"replace({digits}, ',', '.')" if mark == "," else digits
+    digits += f" || 'e{form.power}'" if form.power else ""
     return f"'-' || {digits}" if negative else digits
 
 
 def _units(forms: Forms) -> dict[str, str]:
     """Each shape's unit, with one spelling for `kg`, `KG` and `kgs`, or for `₱`, `P` and `PHP`."""
     same = {"p": "₱", "php": "₱", "eur": "€", "gbp": "£", "usd": "$", "us$": "$", "$ usd": "$", "℃": "°c"}
+    same |= {"rs": "₹", "rs.": "₹", "inr": "₹", "円": "¥", "jpy": "¥", "￥": "¥", "\\": "¥"}
     spellings: dict[str, str] = {}
     units = {}
     for shape, form in forms.items():

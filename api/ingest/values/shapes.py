@@ -29,7 +29,7 @@ _MISSING = frozenset(
     | {"<na>", "(blank)", "missing", "wala", "#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!"}
     | {"#null!", "#spill!", "#calc!", "#error!", "#nv", "#wert!", "#bezug!"}
 )
-_PLACEHOLDER = re.compile(r"[$€£¥₱]?\s*[-–—−]+\s*€?|[.…?]+|##+")
+_PLACEHOLDER = re.compile(r"[$€£¥₱]?\s*[-–—−]+\s*€?|[.…?]+|##+|:|\[[cuxz]\]|\((D|NA|X)\)")
 
 
 @dataclass(frozen=True)

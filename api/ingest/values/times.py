@@ -7,6 +7,9 @@ from .date_forms import Clock, time_form
 from .shapes import Reading, Values
 
 _SPAN = re.compile(r"-?\d{1,6}:\d\d(:\d\d(\.\d+)?)?")
+_SPELT = re.compile(
+    r"(\d{1,6} ?h(?:rs?|ours?)?)? ?(\d{1,6} ?m(?:ins?|inutes?)?)? ?(\d{1,6} ?s(?:ecs?|econds?)?)?"
+)
 _HOUR_WORDS = frozenset({"hours", "hrs", "worked", "overtime", "undertime", "stunden", "horas"})
 _SPAN_WORDS = frozenset(
     {"duration", "elapsed", "length", "runtime", "spent", "pace", "lap", "dauer", "tagal"}
@@ -51,6 +54,22 @@ def read_durations(values: Values) -> Reading:
     seconds = f"epoch(TRY_CAST({values.sql} AS INTERVAL))::{kind}"
     remark = "durations in hours:minutes:seconds were turned into seconds, so that they can be added up"
     return Reading(kind, values.by_shape(dict.fromkeys(shapes, seconds)), "seconds", (remark,))
+
+
+def spelt_durations(values: Values) -> list[str]:
+    """Shapes such as `8h 30m`. Unless one has two parts, they are numbers with a unit, and m may be metres."""
+    found = {shape: parts for shape in values.shapes if (parts := _SPELT.fullmatch(shape))}
+    return list(found) if any(parts.groups().count(None) < 2 for parts in found.values()) else []
+
+
+def read_spelt_durations(values: Values) -> Reading:
+    seconds = " + ".join(
+        f"{size} * coalesce(TRY_CAST(regexp_extract({values.sql}, '(\\d+) ?{letter}', 1) AS BIGINT), 0)"
+        for letter, size in (("h", 3600), ("m", 60), ("s", 1))
+    )
+    remark = "durations such as 8h 30m were turned into seconds, so that they can be added up"
+    sql = values.by_shape(dict.fromkeys(spelt_durations(values), seconds))
+    return Reading("BIGINT", sql, "seconds", (remark,))
 
 
 def clock_shift(value: str, clock: Clock) -> str:
