@@ -1,9 +1,7 @@
 import shutil
-import warnings
 from contextlib import ExitStack, closing
 
 import pytest
-from pydantic.warnings import UnsupportedFieldAttributeWarning
 
 from tests.deploy.backends import RedisServer, S3Server
 from tests.servers import Client
@@ -25,13 +23,6 @@ def _s3_starting(tmp_path_factory):
 @pytest.fixture(scope="session")
 def s3(_s3_starting):
     return _s3_starting.when_ready() if _s3_starting else pytest.skip("weed is not on PATH")
-
-
-@pytest.fixture(autouse=True)
-def _two_servers_in_one_process():
-    """FastAPI hides this warning with `catch_warnings`, which a second thread can undo."""
-    with warnings.catch_warnings(action="ignore", category=UnsupportedFieldAttributeWarning):
-        yield
 
 
 @pytest.fixture

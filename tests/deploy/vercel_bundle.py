@@ -79,7 +79,7 @@ def test_an_upload_a_question_and_a_follow_up(deploy, gemini):
     client = (function := deploy()).client
     assert client.get("/api/health").json()["temporary"] is True
     assert "<html" in client.get("/").text
-    assert client.get("/static/js/main.js").status_code == 200
+    assert client.get("/static/_js/main.js").status_code == 200
 
     with_costs(client)
     result = ask_total(client, gemini, question="First?").outputs[0]["result_id"]

@@ -28,12 +28,12 @@ def test_files_are_revalidated_and_plotly_fits_a_vercel_response(client):
         client.get("/static/plotly.min.js", headers={"If-None-Match": first.headers["etag"]}).status_code
         == 304
     )
-    plain = client.get("/static/js/main.js", headers={"Accept-Encoding": "gzip;q=0"})
+    plain = client.get("/static/_js/main.js", headers={"Accept-Encoding": "gzip;q=0"})
     assert "content-encoding" not in plain.headers and "import " in plain.text
     assert plain.headers["content-type"].startswith("text/javascript")
 
 
-@pytest.mark.parametrize("name", ["..%2Fsettings.py", "js", "js/types.d.ts", "%00"])
+@pytest.mark.parametrize("name", ["..%2Fsettings.py", "_js", "_js/types.d.ts", "%00"])
 def test_only_the_pages_own_files_are_served(client, name):
     assert client.get(f"/static/{name}").status_code == 404
 
