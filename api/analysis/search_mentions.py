@@ -41,8 +41,10 @@ async def mentions(
     suspects = [word for word in telling if word.isalpha() and 5 <= len(word) <= 40 and word not in as_typed]
     ids = [text.lower() for text in _ID.findall(question) if re.search("[0-9]", text)][:_WORDS]
     suspects = suspects[:_WORDS_WITH_TYPOS]
-    if await _surely_absent(workspace, places, words, suspects):
-        return []
+    if (known := await _small_vocabulary(workspace, places)) is not None:
+        suspects = [word for word in suspects if word not in known and _may_be_a_typo(word, known)]
+        if not suspects and known.isdisjoint(words):
+            return []
     rows = (await workspace.fetch(_query(places, words, strong, suspects, ids))).rows
     # "Francis Gays" accounts for "francis", so the other Francises are noise.
     complete = [row[-1] for row in rows if row[6] and not row[7]]
@@ -54,23 +56,19 @@ def _typos_allowed(word: str) -> int:
     return 1 if len(word) < 9 else 2
 
 
-async def _surely_absent(
-    workspace: Workspace, places: Sequence[Place], words: Sequence[str], suspects: Sequence[str]
-) -> bool:
-    """Planning the query costs more than a usual question's own SQL, and a small vocabulary can rule it out."""
+async def _small_vocabulary(workspace: Workspace, places: Sequence[Place]) -> set[str] | None:
+    """Planning the query costs more than a usual question's own SQL. Knowing the words spares some or all of it."""
     if sum(place.column.distinct for place in places) > _FEW_VALUES:
-        return False
+        return None
     everything = await workspace.fetch_once(f"SELECT string_agg(word, ' ') FROM {index(places, 'word_list')}")
-    known = set((everything.rows[0][0] or "").split())
-    if everything.truncated or known.intersection(words):
-        return False
-    for word in suspects:
-        # One typo changes a word's length by one at most, and takes away one of its letters at most.
-        letters, allowed = set(word), _typos_allowed(word)
-        near = (other for other in known if abs(len(other) - len(word)) <= allowed)
-        if not word.isascii() or any(len(letters.difference(other)) <= allowed for other in near):
-            return False
-    return True
+    return None if everything.truncated else set((everything.rows[0][0] or "").split())
+
+
+def _may_be_a_typo(word: str, known: set[str]) -> bool:
+    """One typo changes a word's length by one at most, and takes away one of its letters at most."""
+    letters, allowed = set(word), _typos_allowed(word)
+    near = (other for other in known if abs(len(other) - len(word)) <= allowed)
+    return not word.isascii() or any(len(letters.difference(other)) <= allowed for other in near)
 
 
 def _query(

@@ -21,6 +21,7 @@ from ..errors import ModelError
 from ..messages import Call, Message, Part, Response, Text
 from ..settings import Settings
 from . import gemini_failures as failures
+from .gemini_backlog import join_backlog
 from .history import strict
 from .model import Request, Transient, Usage
 
@@ -82,7 +83,9 @@ class Gemini:
         certificates: ssl.SSLContext = httpx.create_ssl_context()
         self._unused = httpx.Client(verify=certificates)
         self._http = httpx.AsyncClient(
-            verify=certificates, limits=httpx.Limits(max_connections=None, max_keepalive_connections=20)
+            verify=certificates,
+            limits=httpx.Limits(max_connections=None, max_keepalive_connections=20),
+            event_hooks={"response": [join_backlog]},
         )
         vertex: dict[str, Any] = {"project": settings.vertex_project, "location": settings.vertex_location}
         try:

@@ -64,6 +64,8 @@ class GuardedConnection:
     ) -> None:
         self.spent = False
         """A statement may have left something behind, so the connection must not be used again."""
+        self.last_tree: dict[str, Any] = {}
+        """The syntax tree of the latest query, as `parse` gives it."""
         self._db = engine.connect(memory_mb, arrow_lossless_conversion=True)
         try:
             if timezone:
@@ -136,7 +138,7 @@ class GuardedConnection:
         if "\0" in sql:
             raise QueryError("The query holds a NUL character, which SQL writes as chr(0).")
         sql.encode()
-        tree = self.parse(sql)
+        tree = self.last_tree = self.parse(sql)
         if not tree["error"] and len(tree["statements"]) == 1:
             _check_tree(tree)
             return

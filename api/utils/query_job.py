@@ -66,7 +66,7 @@ def parse(database: dict[str, Any], sql: str) -> dict[str, Any]:
 
 
 def query(
-    database: dict[str, Any], sql: str, params: list[Value], max_rows: int, max_bytes: int
+    database: dict[str, Any], sql: str, params: list[Value], max_rows: int, max_bytes: int, with_tree: bool
 ) -> dict[str, Any]:
     try:
         with _connection(database) as connection, connection.query(sql, params) as relation:
@@ -80,5 +80,6 @@ def query(
         if _kept.keys() <= {database["session"]}:
             raise
         release_all()
-        return query(database, sql, params, max_rows, max_bytes)
-    return {"columns": columns, "rows": rows, "truncated": truncated}
+        return query(database, sql, params, max_rows, max_bytes, with_tree)
+    tree = connection.last_tree if with_tree else None
+    return {"columns": columns, "rows": rows, "truncated": truncated, "tree": tree}

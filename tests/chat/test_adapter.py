@@ -1,12 +1,17 @@
 """The adapter against canned HTTP, through the real SDK."""
 
+import asyncio
+import gzip
 import json
 
 import httpx
 import pytest
 import respx
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from api.chat.gemini import Gemini
+from api.chat.history import assemble
 from api.chat.model import Blocked, CutShort, Refused, Request, SlowDown, Transient, Usage
 from api.errors import ModelError, QuotaExhausted
 from api.messages import Call, Text, user_says
@@ -119,3 +124,47 @@ async def test_vertex_ai_is_used_when_asked_for(monkeypatch):
             Text("Hi")
         ]
     await model.close()
+
+
+EVENTS = st.sampled_from(
+    [
+        event({"text": "a\u2028"}),
+        event({"text": "\n\ndata: é"}, usageMetadata={"promptTokenCount": 3}).replace("\r", ""),
+        event({"text": ""}),
+        event({"text": "signed", "thoughtSignature": "c2ln"}),
+        event({"text": "hmm", "thought": True}),
+        event({"functionCall": {"name": "f"}}),
+        event({"text": "b"}, {"text": "c"}),
+        "data: {}\n\n",
+    ]
+)
+
+
+def summed_up(parts):
+    usage = [part for part in parts if isinstance(part, Usage)]
+    return assemble(part for part in parts if part not in usage), usage[-1:]
+
+
+@settings(max_examples=50)
+@given(st.lists(EVENTS, max_size=8), st.integers(1, 900), st.booleans())
+async def test_a_backlog_says_the_same_as_its_events_one_by_one(stream, events, size, compressed):
+    stop = event(finish="STOP")
+    body = "".join([*events, stop]).encode()
+    body, headers = (gzip.compress(body), {"content-encoding": "gzip"}) if compressed else (body, {})
+
+    async def arriving():
+        for start in range(0, len(body), size):
+            yield body[start : start + size]
+            await asyncio.sleep(0)
+
+    together = await stream(httpx.Response(200, headers=headers, content=arriving()))
+    assert summed_up(together) == summed_up([part for one in events for part in await stream(one + stop)])
+
+
+async def test_text_that_has_arrived_is_one_part(stream):
+    body = "".join(event({"text": letter}) for letter in "abcd") + event(finish="STOP")
+
+    async def at_once():
+        yield body.encode()
+
+    assert await stream(httpx.Response(200, content=at_once())) == [Text("abcd")]
