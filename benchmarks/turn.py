@@ -7,7 +7,7 @@ from statistics import median
 
 from .rig import COMMANDS, QUESTION, Rig, Server, rig
 
-_BATCHES, _TURNS, _STARTS = 5, 20, 7
+_BATCHES, _TURNS, _STARTS = 5, 20, 11
 
 
 def cpu_ms(bench: Rig, pause: float, turns: int, text: str = QUESTION) -> dict[str, float]:

@@ -43,7 +43,13 @@ class DiskState(StateStore):
         self._lock = threading.RLock()
         with self._failures():
             self._cache = diskcache.Cache(
-                str(private_folder(folder)), timeout=10, disk=_TextDisk, eviction_policy="none"
+                str(private_folder(folder)),
+                timeout=10,
+                disk=_TextDisk,
+                eviction_policy="none",
+                # Each thread has a connection, and by default each may fill 96 MB as the store grows.
+                sqlite_cache_size=256,
+                sqlite_mmap_size=0,
             )
 
     @contextmanager
