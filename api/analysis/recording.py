@@ -87,7 +87,7 @@ def _interactions(stored: Any) -> list[AnalysisInteraction]:
     return [_interaction(line) for line in stored["interactions"]]
 
 
-@lru_cache(maxsize=2048)
+@lru_cache(maxsize=256)
 def _interaction(line: str) -> AnalysisInteraction:
     """Each is stored as JSON text of its own, so that a turn encodes and decodes only the new ones."""
     return AnalysisInteraction(**{key: value for key, value in loads(line).items() if key in _FIELDS})

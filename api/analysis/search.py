@@ -98,8 +98,10 @@ async def _attempts(
         return [search_codes.entries(place.table, place.column, words, part_cost) for place in columns]
 
     fuzzy = fuzzy and is_short
-    known = (await workspace.fetch(search_sql.known_words(places, words))).rows[0][0] if fuzzy else 0
-    if not fuzzy or known == len(set(words)):
+    # An id is mostly typed right. Other words can match exactly only if the index has all of them.
+    is_an_id = bool(likely) and not "".join(words).isalpha()
+    known = search_sql.known_words(places, words) if fuzzy and not is_an_id else None
+    if known is None or (await workspace.fetch(known)).rows[0][0] == len(set(words)):
         yield [search_sql.indexed(places, term, loose=False, narrowed=narrowed), *scans(likely, False)]
     if fuzzy:
         yield [search_sql.indexed(places, term, loose=True, narrowed=narrowed), *scans(likely, True)]
