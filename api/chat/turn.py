@@ -111,7 +111,6 @@ class Turn:
                 yield event
             yield TextDelta(plain.text)
             return
-        values = await flow.matching_values(context)
         model = await self._models.get()
         if model is None:
             examples = suggestions.starters(workspace)[:3]
@@ -123,6 +122,7 @@ class Turn:
                 else ""
             )
             raise KeyMissing(f"{_NEEDS_KEY[self._language]}{tail}.")
+        values = await flow.matching_values(context)
         interests = recording.memory_interests(memory)
         self.dialogue = Dialogue(model, context, await self._prompts.system(workspace), recent, interests)
         self._outputs = self.dialogue.outputs
