@@ -94,6 +94,11 @@ class KeyMissing(ModelError):
     status = 503
 
 
+def reason_of(error: OSError) -> str:
+    """The system's reason, to end a sentence with. Unlike the error's own text, it holds no path."""
+    return (error.strerror or "unknown error").lower()
+
+
 def whereabouts(error: BaseException) -> str:
     """An unexpected error for the log: its type and its place. Its text may hold users' data or a key."""
     places = [

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
-from ..errors import BadFile
+from ..errors import BadFile, reason_of
 from ..sessions.records import digest
 
 SAMPLE_CASES = Path(__file__).with_name("sample-cases.yaml")
@@ -60,9 +60,7 @@ def load_cases(path: Path) -> list[Case]:
         content = yaml.safe_load(path.read_bytes())
         parsed = _CaseFile.model_validate({"cases": content} if isinstance(content, list) else content)
     except OSError as error:
-        raise BadFile(
-            f"{path.name} cannot be opened: {(error.strerror or 'unknown error').lower()}."
-        ) from None
+        raise BadFile(f"{path.name} cannot be opened: {reason_of(error)}.") from None
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         raise BadFile(

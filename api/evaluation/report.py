@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import ValidationError
 
-from ..errors import BadFile, InvalidRequest
+from ..errors import BadFile, InvalidRequest, reason_of
 from ..events import JsonObject
 from ..sessions.records import Stored
 
@@ -73,9 +73,7 @@ class Report:
             partial.write_text(self.to_json(), encoding="utf-8")
             partial.replace(path)
         except OSError as error:
-            raise InvalidRequest(
-                f"{path.name} cannot be written: {(error.strerror or '').lower()}."
-            ) from None
+            raise InvalidRequest(f"{path.name} cannot be written: {reason_of(error)}.") from None
 
 
 _STORED = Stored(Report)

@@ -16,7 +16,7 @@ from pathlib import Path
 from anyio import to_thread
 
 from .. import __version__
-from ..errors import BadFile, LimitExceeded, StoreError
+from ..errors import BadFile, LimitExceeded, StoreError, reason_of
 from ..ingest.manifest import FORMAT, Manifest, ReadOptions
 from ..ingest.reader import MANIFEST, read_file
 from ..settings import MB, Settings
@@ -118,9 +118,7 @@ class Depot:
             check_size(size, self._settings)
             content = await to_thread.run_sync(_sha256, source)
         except OSError as error:
-            raise BadFile(
-                f"{name} cannot be opened: {(error.strerror or 'unknown error').lower()}."
-            ) from None
+            raise BadFile(f"{name} cannot be opened: {reason_of(error)}.") from None
         reading = hashlib.sha256(repr((__version__, FORMAT, name, options)).encode()).hexdigest()[:12]
         key = f"shared/{content}-{reading}"
         file = StoredFile(name, key, f"{key}.original", size, origin="shared", options=options)

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ..errors import StoreError
+from ..errors import StoreError, reason_of
 
 
 class FileMissing(StoreError):
@@ -128,5 +128,5 @@ def local_disk() -> Iterator[None]:
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise StoreError("The server's disk is full, so this was not saved.") from error
-        reason = (error.strerror or "unknown error").lower()
+        reason = reason_of(error)
         raise StoreError(f"The data folder (TANONG_DATA_DIR) cannot be used: {reason}.") from error

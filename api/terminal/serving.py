@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from ..chat.gemini_failures import KEY_PAGE
 from ..core import Core
-from ..errors import InvalidRequest
+from ..errors import InvalidRequest, reason_of
 from ..ingest.manifest import ReadOptions
 from ..mcp_server import serve_stdio
 from ..sessions.records import LOCAL_OWNER, SessionRef
@@ -25,7 +25,7 @@ def _listen(host: str, port: int) -> socket.socket:
             (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048
         )
     except OSError as error:
-        reason = (error.strerror or "unknown error").split(" (")[0].lower()
+        reason = reason_of(error).split(" (")[0]
         raise InvalidRequest(
             f"Cannot listen on {host} port {port}: {reason}. Try another --port or --host."
         ) from None
