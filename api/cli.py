@@ -67,10 +67,11 @@ def serve(
     decimal_mark: DecimalMark = None,
 ) -> None:
     """Serve the chat page and the API. FILES are shared, read-only, with every conversation."""
-    from .terminal import launch, serving
+    from .terminal import launch
+    from .terminal.serve import run_server
 
     launch.run(
-        serving.serve(launch.paths(files, sample), _options(header_row, date_order, decimal_mark), host, port)
+        run_server(launch.paths(files, sample), _options(header_row, date_order, decimal_mark), host, port)
     )
 
 
@@ -85,10 +86,11 @@ def ask(
     decimal_mark: DecimalMark = None,
 ) -> None:
     """Ask one question."""
-    from .terminal import conversation, launch
+    from .terminal import launch
+    from .terminal.chat import run_ask
 
     paths, question = launch.split(words, sample, "question")
-    launch.run(conversation.ask(paths, _options(header_row, date_order, decimal_mark), question))
+    launch.run(run_ask(paths, _options(header_row, date_order, decimal_mark), question))
 
 
 @app.command()
@@ -100,9 +102,10 @@ def chat(
     decimal_mark: DecimalMark = None,
 ) -> None:
     """Hold a conversation. Ctrl-C stops an answer; Ctrl-D or `exit` leaves."""
-    from .terminal import conversation, launch
+    from .terminal import launch
+    from .terminal.chat import run_chat
 
-    launch.run(conversation.chat(launch.paths(files, sample), _options(header_row, date_order, decimal_mark)))
+    launch.run(run_chat(launch.paths(files, sample), _options(header_row, date_order, decimal_mark)))
 
 
 @app.command()
@@ -115,10 +118,11 @@ def sql(
     decimal_mark: DecimalMark = None,
 ) -> None:
     """Run one read-only query. This needs no key."""
-    from .terminal import launch, query
+    from .terminal import launch
+    from .terminal.sql import run_sql
 
     paths, statement = launch.split(words, sample, "SQL")
-    launch.run(query.run(paths, _options(header_row, date_order, decimal_mark), statement, format.value))
+    launch.run(run_sql(paths, _options(header_row, date_order, decimal_mark), statement, format.value))
 
 
 @app.command()
@@ -131,11 +135,10 @@ def mcp(
     decimal_mark: DecimalMark = None,
 ) -> None:
     """Offer the tools to an MCP client, over standard input and output."""
-    from .terminal import launch, serving
+    from .terminal import launch
+    from .terminal.serve import run_mcp
 
-    launch.run(
-        serving.mcp(launch.paths(files, sample), _options(header_row, date_order, decimal_mark), session)
-    )
+    launch.run(run_mcp(launch.paths(files, sample), _options(header_row, date_order, decimal_mark), session))
 
 
 @app.command("eval")
@@ -161,17 +164,19 @@ def evaluate(
     ] = None,
 ) -> None:
     """Measure accuracy on your own questions. This spends quota."""
-    from .terminal import launch, scoring
+    from .terminal import launch
+    from .terminal.eval import run_eval
 
-    launch.run(scoring.evaluate(cases, sample, output, as_json, resume, rpm))
+    launch.run(run_eval(cases, sample, output, as_json, resume, rpm))
 
 
 @app.command()
 def doctor() -> None:
     """Check the stores and the worker, then hold a short conversation with Gemini (three requests)."""
-    from .terminal import checkup, launch
+    from .terminal import launch
+    from .terminal.doctor import run_doctor
 
-    launch.run(checkup.doctor())
+    launch.run(run_doctor())
 
 
 def main() -> None:

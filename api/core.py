@@ -10,25 +10,26 @@ from pathlib import Path
 
 from anyio import to_thread
 
-from .analysis import recording, semantic
-from .chat.allowance import Allowance
-from .chat.exchange import Exchange, Question
-from .chat.lease import Lease
-from .chat.model_source import ModelSource
-from .chat.transcript import Transcript
-from .chat.turns import Turns
-from .errors import StoreError, TanongError, whereabouts
+from . import semantic
+from .analysis import recording
+from .conversations.context import ToolContext
+from .conversations.exchange import Exchange, Question
+from .conversations.records import LOCAL_OWNER, SessionRecord, SessionRef
+from .conversations.transcript import Transcript
+from .datasets.data_files import read_semantic
+from .datasets.naming import clean_file_name, is_semantic
+from .datasets.uploads import Added
+from .errors import StoreError, TanongError, error_location
 from .ingest.manifest import ReadOptions
-from .sessions.context import ToolContext
-from .sessions.depot import read_semantic
-from .sessions.library import Library
-from .sessions.naming import clean_file_name, is_semantic
-from .sessions.records import LOCAL_OWNER, SessionRecord, SessionRef
-from .sessions.uploads import Added
+from .library import Library
+from .llm.registry import ModelRegistry
 from .settings import Settings
-from .utils.results import Result
+from .sql.result import Result
+from .turns.lease import Lease
+from .turns.manager import TurnManager
+from .turns.rate_limits import RateLimiter
 from .utils.tools import ToolOutput
-from .utils.worker import Progress
+from .workers.process import Progress
 
 logger = logging.getLogger("tanong")
 _SWEEP_SECONDS = 3600
@@ -53,9 +54,9 @@ class Core:
     ) -> None:
         self.settings = settings
         self.library = Library(settings, shared, options)
-        self.models = ModelSource(settings)
-        self.allowance = Allowance(settings, self.library.state)
-        self.turns = Turns(self.library, self.models, self.allowance, exiting)
+        self.models = ModelRegistry(settings)
+        self.allowance = RateLimiter(settings, self.library.state)
+        self.turns = TurnManager(self.library, self.models, self.allowance, exiting)
         self._warming: asyncio.Task[None] | None = None
 
     def warm(self, model: bool = True) -> None:
@@ -96,7 +97,7 @@ class Core:
 
     async def run_sql(self, ref: SessionRef, sql: str) -> Result:
         context, started = await self.tool_context(ref), time.perf_counter()
-        result = await context.workspace.run(sql)
+        result = await context.workspace.run_and_save(sql)
         await self.remember(context, ToolOutput({}, result), started)
         return result
 
@@ -126,7 +127,7 @@ class Core:
         await self.turns.stop(ref)
         await self.library.delete(ref)
 
-    async def keep_house(self) -> None:
+    async def run_cleanup_loop(self) -> None:
         """For as long as a server runs: close what is idle, and delete what has expired."""
         swept = 0.0
         while True:
@@ -136,7 +137,7 @@ class Core:
                     await to_thread.run_sync(self._sweep)
                     swept = time.time()
             except Exception as error:
-                logger.warning("housekeeping failed with %s", whereabouts(error))
+                logger.warning("housekeeping failed with %s", error_location(error))
             await asyncio.sleep(min(15, self.settings.idle_seconds / 2, self._sweep_seconds))
 
     @property

@@ -99,7 +99,7 @@ def reason_of(error: OSError) -> str:
     return (error.strerror or "unknown error").lower()
 
 
-def whereabouts(error: BaseException) -> str:
+def error_location(error: BaseException) -> str:
     """An unexpected error for the log: its type and its place. Its text may hold users' data or a key."""
     places = [
         f"{Path(frame.filename).name}:{frame.lineno}" for frame in traceback.extract_tb(error.__traceback__)

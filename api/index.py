@@ -21,7 +21,7 @@ from .ingest.manifest import ReadOptions
 from .mcp_server import HttpEndpoint
 from .routes import chat, exports, files, page, results, sessions, status
 from .routes.access import Access
-from .routes.gate import Gate, on_error
+from .routes.middleware import RequestMiddleware, on_error
 from .routes.schemas import ChatBody, Refusal
 from .routes.stream import TurnStream, server_is_exiting
 from .settings import Settings, load_settings
@@ -41,7 +41,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     with suppress(TanongError):  # each request then meets the same failure, and tells it
         core = app.state.core = app.state.core or app.state.open_core()
         core.warm()
-        chores = asyncio.create_task(core.keep_house())
+        chores = asyncio.create_task(core.run_cleanup_loop())
     try:
         yield
     finally:
@@ -97,7 +97,7 @@ def create_app(
     app.router.routes.append(Route("/mcp", HttpEndpoint(), methods=["POST"]))
     for kind in (TanongError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, on_error)
-    app.add_middleware(Gate, settings=settings, access=access)
+    app.add_middleware(RequestMiddleware, settings=settings, access=access)
     if access.origins:
         app.add_middleware(
             CORSMiddleware,

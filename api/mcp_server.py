@@ -8,15 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
 
-from . import __version__
-from .analysis import semantic
-from .chat.history import strict
-from .chat.tools import TOOLS
+from . import __version__, semantic
+from .conversations.context import ToolContext
+from .conversations.records import SessionRef
 from .core import Core
 from .errors import TanongError
 from .events import JsonObject, TextDelta
-from .sessions.context import ToolContext
-from .sessions.records import SessionRef
+from .text.json_safe import json_safe
+from .tools.query import TOOLS
 from .utils.tools import Tool, ToolOutput, dispatch
 
 if TYPE_CHECKING:
@@ -61,7 +60,7 @@ _TOOLS = {_LIST_TABLES.name: _LIST_TABLES, **TOOLS}
 async def _call(core: Core, ref: SessionRef, name: str, arguments: JsonObject) -> JsonObject:
     try:
         context, started = await core.tool_context(ref), time.perf_counter()
-        output = await dispatch(_TOOLS, context, name, strict(arguments))
+        output = await dispatch(_TOOLS, context, name, json_safe(arguments))
     except TanongError as error:
         return {"error": str(error)}
     await core.remember(context, output, started)
@@ -88,7 +87,7 @@ def build_server(core: Core, ref: SessionRef) -> "Server[Any]":
         )
 
     async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
-        response = strict(await _call(core, ref, params.name, params.arguments or {}))
+        response = json_safe(await _call(core, ref, params.name, params.arguments or {}))
         text = response.get("error") or json.dumps(response, ensure_ascii=False)
         return types.CallToolResult(
             content=[types.TextContent(type="text", text=text)],

@@ -1,6 +1,6 @@
 """Both errors of the figure check, on seeded answers. The seed is not the one that the tests use."""
 
-from tests.figures.seeded import measure
+from tests.analysis.seeded_answers import measure
 
 
 def main(seed: int = 2026) -> dict[str, dict[str, float]]:

@@ -15,12 +15,12 @@ from tempfile import TemporaryDirectory
 import duckdb
 import psutil
 
+from api.engine.connect import attach, connect
 from api.ingest.manifest import ReadOptions
 from api.ingest.reader import read_file
 from api.settings import MB, Settings
-from api.utils import engine
-from api.utils.sql import literal
-from api.utils.workers import WorkerPool
+from api.sql.quoting import literal
+from api.workers.pool import WorkerPool
 
 ROWS = 1_000_000
 REPEATS = 3
@@ -42,16 +42,16 @@ _AS_PEOPLE_WRITE = "strftime(day, '%d/%m/%Y') AS day, format('${:,.2f}', amount:
 def write_orders(path: Path, rows: int, *, messy: bool = False) -> str:
     """Write the file, and give the exact sum of its amounts."""
     orders = _ORDERS.format(rows=rows)
-    with engine.connect(Settings().worker_memory_mb) as connection:
+    with connect(Settings().worker_memory_mb) as connection:
         written = f"SELECT * REPLACE ({_AS_PEOPLE_WRITE}) FROM ({orders})" if messy else orders
         connection.execute(f"COPY ({written}) TO {literal(str(path))} (FORMAT csv)")
         return str(connection.execute(f"SELECT sum(amount) FROM ({orders})").fetchall()[0][0])
 
 
 def bare_seconds(source: Path) -> float:
-    with TemporaryDirectory() as folder, engine.connect(Settings().worker_memory_mb) as connection:
+    with TemporaryDirectory() as folder, connect(Settings().worker_memory_mb) as connection:
         start = time.perf_counter()
-        engine.attach(connection, f"{folder}/bare.duckdb", "bare", write=True)
+        attach(connection, f"{folder}/bare.duckdb", "bare", write=True)
         connection.execute(f"CREATE TABLE bare.t AS FROM read_csv({literal(str(source))}); CHECKPOINT bare")
         return time.perf_counter() - start
 

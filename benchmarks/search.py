@@ -12,12 +12,12 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
 
-from api.analysis.search import search
-from api.clarify.flow import consider, matching_values
+from api.clarify.flow import matching_values, resolve_or_look_up
+from api.conversations.context import ToolContext
+from api.conversations.records import SessionRef
 from api.ingest.manifest import ReadOptions
-from api.sessions.context import ToolContext
-from api.sessions.library import Library
-from api.sessions.records import SessionRef
+from api.library import Library
+from api.search.matches import search
 from api.settings import Settings
 
 ROWS = 1_000_000
@@ -79,7 +79,7 @@ async def measure(library: Library, source: Path) -> dict[str, float]:
         figures[f"{label}_ms"] = await median_ms(partial(search, workspace, term))
     figures["slowest_search_ms"] = max(figures[f"{label}_ms"] for label in SEARCHES)
     asking = partial(ToolContext, workspace, library.state)
-    figures["whole_look_up_ms"] = await median_ms(partial(consider, asking("find francis")))
+    figures["whole_look_up_ms"] = await median_ms(partial(resolve_or_look_up, asking("find francis")))
     question = asking("How much did fransis gays order at the makati site in March?")
     figures["matching_values_ms"] = await median_ms(partial(matching_values, question))
     return figures

@@ -1,4 +1,3 @@
-import itertools
 import os
 import subprocess
 from contextlib import ExitStack, closing
@@ -7,13 +6,12 @@ import pytest
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
-from api.ingest.manifest import ReadOptions
-from api.sessions.library import Library
-from api.sessions.records import SessionRef
 from api.settings import Settings
-from api.utils.workers import WorkerPool
+from api.workers.pool import WorkerPool
 from tests.servers import ROOT, TANONG, ProcessServer, ThreadServer
 from tests.standin import KEY, StandIn
+
+pytest_plugins = ["tests.workspaces"]
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -42,29 +40,6 @@ def pool():
     workers = WorkerPool(Settings())
     yield workers
     workers.close()
-
-
-@pytest.fixture
-def library(settings):
-    opened = Library(settings)
-    yield opened
-    opened.close()
-
-
-@pytest.fixture
-def workspace_of(library, tmp_path):
-    """Upload `{file name: content}` to a new session, and give its workspace."""
-    numbers = itertools.count()
-
-    async def build(files):
-        ref = SessionRef("local", f"session-{next(numbers)}")
-        for name, content in files.items():
-            source = tmp_path / "upload"
-            source.write_bytes(content.encode() if isinstance(content, str) else content)
-            await library.uploads.add(ref, source, name, ReadOptions())
-        return await library.workspace(ref)
-
-    return build
 
 
 @pytest.fixture(scope="session")

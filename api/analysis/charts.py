@@ -8,9 +8,9 @@ from pydantic import BaseModel, Field, field_validator
 
 from ..errors import InvalidRequest
 from ..events import JsonObject
-from ..utils.results import Result, is_numeric
-from .sql_text import is_date
-from .wording import shorten, to_number
+from ..sql.result import Result
+from ..sql.types import is_date, is_numeric
+from ..text.formatting import shorten, to_number
 
 _MAX_BARS = 30
 _MAX_SERIES = 8
@@ -44,7 +44,7 @@ class ChartRequest(BaseModel):
 
 
 @dataclass(frozen=True)
-class _Column:
+class _ChartColumn:
     name: str
     type: str
     cells: tuple[Any, ...]
@@ -74,14 +74,14 @@ def chart_for(result: Result, request: ChartRequest | None = None) -> JsonObject
     if not result.rows:
         return None
     columns = [
-        _Column(column.name, column.type, cells)
+        _ChartColumn(column.name, column.type, cells)
         for column, cells in zip(result.columns, zip(*result.rows, strict=True), strict=True)
     ]
     chart = _fitted(columns, request) if request else _obvious(columns, result.truncated)
     return {"result_id": result.result_id, **chart.model_dump(exclude_none=True)} if chart else None
 
 
-def _named(columns: list[_Column], name: str) -> _Column:
+def _named(columns: list[_ChartColumn], name: str) -> _ChartColumn:
     loose = name.strip('" ').casefold()
     found = [c for c in columns if c.name == name] or [c for c in columns if c.name.casefold() == loose]
     if len(found) > 1:
@@ -92,7 +92,7 @@ def _named(columns: list[_Column], name: str) -> _Column:
     return found[0]
 
 
-def _fitted(columns: list[_Column], request: ChartRequest) -> ChartRequest:
+def _fitted(columns: list[_ChartColumn], request: ChartRequest) -> ChartRequest:
     """The request in the result's own spelling. A slip with one reading is mended, to save a round."""
     x = _named(columns, request.x)
     y = list(dict.fromkeys(_named(columns, name) for name in request.y))
@@ -123,7 +123,7 @@ def _fitted(columns: list[_Column], request: ChartRequest) -> ChartRequest:
     )
 
 
-def _on_one_scale(measures: list[_Column]) -> list[_Column]:
+def _on_one_scale(measures: list[_ChartColumn]) -> list[_ChartColumn]:
     """The measure that the rows are ranked by, or else the largest, with those that can share its axis."""
     sizes = {column: max(map(abs, column.numbers)) for column in measures if column.numbers}
     if not sizes:
@@ -133,7 +133,7 @@ def _on_one_scale(measures: list[_Column]) -> list[_Column]:
     return [c for c, size in sizes.items() if lead / _SCALE_GAP <= size <= lead * _SCALE_GAP][:_MAX_SERIES]
 
 
-def _obvious(columns: list[_Column], truncated: bool) -> ChartRequest | None:
+def _obvious(columns: list[_ChartColumn], truncated: bool) -> ChartRequest | None:
     """Only a summary gets a chart unasked: one row for each key. A list of records gets none."""
     count = len(columns[0].cells)
     if count < 2 or len(columns) > 6 or len({column.name for column in columns}) < len(columns):
@@ -155,7 +155,7 @@ def _obvious(columns: list[_Column], truncated: bool) -> ChartRequest | None:
     return ChartRequest(type=kind, x=x.name, y=y[:1] if series else y, series=series.name if series else None)
 
 
-def _spread(measures: list[_Column]) -> ChartRequest | None:
+def _spread(measures: list[_ChartColumn]) -> ChartRequest | None:
     match measures:
         case [only]:
             return ChartRequest(type="histogram", x=only.name)

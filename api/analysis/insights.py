@@ -6,9 +6,9 @@ from decimal import Decimal
 from itertools import pairwise
 from typing import Any
 
-from ..utils.results import Result, is_numeric
-from .sql_text import is_date
-from .wording import capital, figure, label, to_number
+from ..sql.result import Result
+from ..sql.types import is_date, is_numeric
+from ..text.formatting import capital, figure, label, to_number
 
 Point = tuple[list[Any], Decimal]
 

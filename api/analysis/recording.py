@@ -7,20 +7,20 @@ from dataclasses import fields
 from functools import lru_cache
 from typing import Any
 
-from ..errors import StoreError, whereabouts
+from ..conversations.context import ToolContext
+from ..conversations.records import SessionRef
+from ..errors import StoreError, error_location
 from ..events import JsonObject
-from ..sessions.context import ToolContext
-from ..sessions.records import SessionRef
-from ..sessions.workspace import Workspace
+from ..semantic.words import words
+from ..sql.result import Result, json_size
 from ..stores.base import StateStore, dumps, loads
-from ..utils.results import Result, json_size
+from ..text.formatting import shorten
 from ..utils.tools import ToolOutput
+from ..workspace import Workspace
 from .insights import Layout, findings
 from .memory import AnalysisInteraction, ConversationMemory
-from .semantic.words import words
-from .sql_facts import sql_facts
+from .query_facts import sql_facts
 from .suggestions import suggest
-from .wording import shorten
 
 FORMAT = 1
 logger = logging.getLogger("tanong")
@@ -109,7 +109,7 @@ async def _analysis(
             found = findings(result, Layout(**facts.get("layout", {})))
             insights, leader = found.insights, found.leader
     except Exception as error:
-        logger.warning("an analysis was recorded without its details: %s", whereabouts(error))
+        logger.warning("an analysis was recorded without its details: %s", error_location(error))
     filters = list(facts.get("filters", {}).items())[:_NAMES]
     return {
         "user_question": shorten(context.question, _QUESTION_CHARS),

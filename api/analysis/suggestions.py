@@ -3,17 +3,17 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, zip_longest
 
-from ..sessions.workspace import Workspace
+from ..keyless.interpret import read_at_once
+from ..keyless.menu import is_safe, menu_of, query_for, usual_queries
+from ..keyless.phrasing import grouping_label, measure_label, scope_label, spoken
+from ..semantic.compiler import Condition, Query
+from ..semantic.layer import SemanticLayer, layer_of
+from ..semantic.memo import kept_with_first
+from ..semantic.model import Measure, SemanticModel
+from ..semantic.words import plural
+from ..text.formatting import capital
+from ..workspace import Workspace
 from .memory import AnalysisInteraction, ConversationMemory
-from .semantic.catalog import Catalog, catalog_of
-from .semantic.memo import kept_with_first
-from .semantic.menu import is_safe, menu_of, query_for, usual_queries
-from .semantic.model import Measure, Model
-from .semantic.phrasing import grouping_label, measure_label, scope_label, spoken
-from .semantic.query import Condition, Query
-from .semantic.reading import read_at_once
-from .semantic.words import plural
-from .wording import capital
 
 _OFFERED = 3
 _TRIED = 12
@@ -21,11 +21,11 @@ _TRIED = 12
 
 def starters(workspace: Workspace, tables: Sequence[str] = ()) -> list[str]:
     """Up to three first questions about these tables, or about all of them."""
-    catalog = catalog_of(workspace)
-    models = [model for model in catalog.models if not tables or model.table in tables]
+    layer = layer_of(workspace)
+    models = [model for model in layer.models if not tables or model.table in tables]
     # A sheet of notes or sources has no figures, and goes last.
     models.sort(key=lambda model: not (model.measures or any(d.kind == "quantity" for d in model.dimensions)))
-    each = filter(None, (_starters(catalog, model) for model in models[:_TRIED]))
+    each = filter(None, (_starters(layer, model) for model in models[:_TRIED]))
     return list(filter(None, chain(*zip_longest(*islice(each, _OFFERED)))))[:_OFFERED]
 
 
@@ -33,29 +33,29 @@ def suggest(workspace: Workspace, memory: ConversationMemory) -> list[str]:
     """Up to three questions that follow from the last analysis, and have not been asked."""
     if not memory.interactions:
         return starters(workspace)
-    catalog = catalog_of(workspace)
-    return _offer(catalog, _candidates(catalog, memory), memory)
+    layer = layer_of(workspace)
+    return _offer(layer, _candidates(layer, memory), memory)
 
 
-def _candidates(catalog: Catalog, memory: ConversationMemory) -> Iterator[Query]:
+def _candidates(layer: SemanticLayer, memory: ConversationMemory) -> Iterator[Query]:
     last = memory.interactions[-1]
-    if model := catalog.model(last.model_used):
+    if model := layer.model(last.model_used):
         yield from _following(model, last, memory)
         yield from usual_queries(model)
-    for other in catalog.models[:_OFFERED]:
+    for other in layer.models[:_OFFERED]:
         if other is not model:
             yield from usual_queries(other)
 
 
 def is_suggestion(workspace: Workspace, memory: ConversationMemory, question: str) -> bool:
     """Whether `suggest` or `starters` would offer exactly this question now."""
-    catalog, question = catalog_of(workspace), question.strip()
-    if not (query := read_at_once(catalog, question)):
+    layer, question = layer_of(workspace), question.strip()
+    if not (query := read_at_once(layer, question)):
         return False
-    return question in _starters(catalog, query.model) or question in suggest(workspace, memory)
+    return question in _starters(layer, query.model) or question in suggest(workspace, memory)
 
 
-def _offer(catalog: Catalog, queries: Iterable[Query], memory: ConversationMemory) -> list[str]:
+def _offer(layer: SemanticLayer, queries: Iterable[Query], memory: ConversationMemory) -> list[str]:
     done: dict[frozenset[str], list[AnalysisInteraction]] = {}
     for interaction in memory.interactions:
         done.setdefault(frozenset(interaction.dimensions), []).append(interaction)
@@ -63,7 +63,7 @@ def _offer(catalog: Catalog, queries: Iterable[Query], memory: ConversationMemor
     offered: list[str] = []
     fresh = (query for query in queries if not _was_done(query, done))
     for query in islice(fresh, _TRIED):
-        if (question := _question(catalog, query)) and question not in asked and question not in offered:
+        if (question := _question(layer, query)) and question not in asked and question not in offered:
             offered.append(question)
         if len(offered) == _OFFERED:
             break
@@ -87,16 +87,18 @@ def _was_done(query: Query, done: dict[frozenset[str], list[AnalysisInteraction]
 
 
 @kept_with_first
-def _measure(model: Model, name: str) -> Measure | None:
+def _measure(model: SemanticModel, name: str) -> Measure | None:
     return model.measure(name)
 
 
 @kept_with_first
-def _starters(catalog: Catalog, model: Model) -> tuple[str, ...]:
-    return tuple(_offer(catalog, usual_queries(model), ConversationMemory()))
+def _starters(layer: SemanticLayer, model: SemanticModel) -> tuple[str, ...]:
+    return tuple(_offer(layer, usual_queries(model), ConversationMemory()))
 
 
-def _following(model: Model, last: AnalysisInteraction, memory: ConversationMemory) -> Iterator[Query]:
+def _following(
+    model: SemanticModel, last: AnalysisInteraction, memory: ConversationMemory
+) -> Iterator[Query]:
     """A look inside the leader, the same figure over time, and the same figure by something else."""
     menu = menu_of(model)
     known = (_measure(model, name) for name in last.measures)
@@ -117,7 +119,7 @@ def _following(model: Model, last: AnalysisInteraction, memory: ConversationMemo
 
 
 @kept_with_first
-def _question(catalog: Catalog, query: Query) -> str | None:
+def _question(layer: SemanticLayer, query: Query) -> str | None:
     """The first wording that reads back as this very query."""
     table, measure = spoken(query.model.name), query.measures[0]
     figures = [measure_label(measure)]
@@ -133,6 +135,6 @@ def _question(catalog: Catalog, query: Query) -> str | None:
         else:
             text = f"{figure} by {group}" if group else figure
         for place in ("", f" in {table}", f" in the {table} table"):
-            if read_at_once(catalog, question := capital(text + place + scope)) == query:
+            if read_at_once(layer, question := capital(text + place + scope)) == query:
                 return question
     return None

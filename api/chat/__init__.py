@@ -1,5 +1,5 @@
 """A turn of conversation: its loop, tools, prompt and history, and the Gemini adapter."""
 
-from .answer import extract_clean_response
+from .answer_filter import extract_clean_response
 
 __all__ = ["extract_clean_response"]

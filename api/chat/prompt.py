@@ -5,8 +5,8 @@ from datetime import datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from ..analysis import semantic
-from ..sessions.workspace import Workspace
+from .. import semantic
+from ..workspace import Workspace
 from .schema_text import schema_text
 
 _KEPT = 128

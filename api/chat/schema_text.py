@@ -7,7 +7,7 @@ from typing import Any
 from ..events import JsonObject
 from ..ingest.joins import likely_joins
 from ..ingest.manifest import Column
-from ..sessions.workspace import SessionTable
+from ..workspace import SourceTable
 
 _BUDGET = 24_000
 
@@ -43,7 +43,7 @@ _DETAIL: tuple[Callable[[Column], str], ...] = (
 )
 
 
-def _table_text(table: SessionTable, room: int) -> str:
+def _table_text(table: SourceTable, room: int) -> str:
     """As much detail as fits: full profiles, short ones, bare names, and at last only some of the names."""
     stored = table.stored
     heading = f"## {_quoted(table.name)}: {stored.rows} rows, from {_quoted(_short(table.file))}"
@@ -66,7 +66,7 @@ def _fitting(lines: list[str], room: int) -> list[str]:
     return lines
 
 
-def schema_text(tables: Sequence[SessionTable]) -> str:
+def schema_text(tables: Sequence[SourceTable]) -> str:
     if not tables:
         return "There are no tables yet. Tell the user to upload a file, or to try the sample data."
     # Narrow tables go first, and leave what they do not need to the wide ones.

@@ -9,26 +9,27 @@ from dataclasses import replace
 from .. import events
 from ..analysis import recording, suggestions
 from ..analysis.memory import ConversationMemory
-from ..analysis.semantic import QUERY_MODEL, answer_plainly
 from ..clarify import ConversationHandler, flow
 from ..clarify.language import language_of
+from ..conversations.context import ToolContext
+from ..conversations.exchange import Exchange, Question, new_id
+from ..conversations.records import SessionRecord, SessionRef
+from ..conversations.transcript import Transcript
 from ..errors import KeyMissing, StoreError
 from ..events import Data, Event, JsonObject, StepStarted, TextDelta, ToolCalled, TurnFinished, notice
-from ..messages import user_says
-from ..sessions.context import ToolContext
-from ..sessions.library import Library
-from ..sessions.records import SessionRecord, SessionRef
+from ..keyless.answer import answer_plainly
+from ..library import Library
+from ..llm.base import Usage
+from ..llm.gemini.failures import KEY_PAGE
+from ..llm.messages import user_says
+from ..llm.registry import ModelRegistry
+from ..tools.query import EXECUTE_QUERY, with_chart
+from ..tools.query_model import QUERY_MODEL
 from ..utils.tools import ToolOutput
-from .dialogue import Dialogue, outcome_events
-from .exchange import Exchange, Question, new_id
-from .gemini_failures import KEY_PAGE
-from .model import Usage
-from .model_source import ModelSource
+from .context_window import ContextWindow
+from .figure_check import check_answer
 from .prompt import Prompts
-from .recent import Recent
-from .tools import EXECUTE_QUERY, with_chart
-from .transcript import Transcript
-from .verdict import verdict
+from .tool_loop import ToolLoop, outcome_events
 
 _EXPIRED = {
     "en": "This conversation has expired, so I am starting afresh: upload its files again if you need them.",
@@ -55,12 +56,12 @@ def _reopen(handler: ConversationHandler, user_id: str, state: JsonObject | None
 
 class Turn:
     def __init__(
-        self, library: Library, models: ModelSource, prompts: Prompts, ref: SessionRef, question: Question
+        self, library: Library, models: ModelRegistry, prompts: Prompts, ref: SessionRef, question: Question
     ):
         self.id = new_id()
         self.ref = ref
         self.question = question
-        self.dialogue: Dialogue | None = None
+        self.dialogue: ToolLoop | None = None
         self._library = library
         self._models = models
         self._prompts = prompts
@@ -80,7 +81,7 @@ class Turn:
         context = ToolContext(workspace, self._library.state, self.question.text)
         memory = await recording.load(context.state, self.ref)
 
-        step = await flow.consider(context)
+        step = await flow.resolve_or_look_up(context)
         if isinstance(step, flow.Reply):
             for event in self._own_reply(step):
                 yield event
@@ -100,7 +101,7 @@ class Turn:
             yield Data("suggestions", {"suggestions": offered})
 
     async def _answer(
-        self, context: ToolContext, note: str, recent: Recent, memory: ConversationMemory
+        self, context: ToolContext, note: str, recent: ContextWindow, memory: ConversationMemory
     ) -> AsyncIterator[Event]:
         workspace = context.workspace
         # In a thread, as the first call on a workspace builds its semantic models.
@@ -124,13 +125,13 @@ class Turn:
             raise KeyMissing(f"{_NEEDS_KEY[self._language]}{tail}.")
         values = await flow.matching_values(context)
         interests = recording.memory_interests(memory)
-        self.dialogue = Dialogue(model, context, await self._prompts.system(workspace), recent, interests)
+        self.dialogue = ToolLoop(model, context, await self._prompts.system(workspace), recent, interests)
         self._outputs = self.dialogue.outputs
         async for event in self.dialogue.run(user_says(values, note, context.question)):
             yield event
         if not any(output.ends_turn for output, _ in self._outputs):
             said = "\n\n".join(round.filter.shown for round in self.dialogue.rounds)
-            yield await verdict(said, self.dialogue.tool_events, context, recent, self._library.results)
+            yield await check_answer(said, self.dialogue.tool_events, context, recent, self._library.results)
 
     def _own_reply(self, reply: flow.Reply) -> list[Event]:
         shown: list[Event] = [StepStarted()]
@@ -147,7 +148,7 @@ class Turn:
         call_id = new_id()
         return [StepStarted(), ToolCalled(call_id, tool, arguments), *outcome_events(call_id, output)]
 
-    def _begin(self) -> tuple[bool, SessionRecord, Recent]:
+    def _begin(self) -> tuple[bool, SessionRecord, ContextWindow]:
         catalog, state = self._library.catalog, self._library.state
         existed = catalog.find(self.ref) is not None
         title = " ".join(self.question.text.split())[:80]
@@ -157,10 +158,10 @@ class Turn:
         if self.question.replaces or self.question.regenerate:
             for replaced in self._transcript.exchanges(position, position + 1):
                 _reopen(handler, self.ref.key, replaced.pending)
-        with suppress(Exception):  # `flow.consider` meets the same failure, logs it and carries on
+        with suppress(Exception):  # `flow.resolve_or_look_up` meets the same failure, logs it and carries on
             self._pending = handler.get_clarification(self.ref.key)
         self._found, self._position = len(self._transcript), position
-        return existed, record, Recent.read(self._transcript, position)
+        return existed, record, ContextWindow.read(self._transcript, position)
 
     def exchange(self, shown: list[Event], finish: TurnFinished, withheld: bool) -> Exchange:
         """The record of this turn, however far it got."""

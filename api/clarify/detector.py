@@ -6,7 +6,7 @@ from enum import Enum
 from itertools import pairwise
 from typing import Any
 
-from .names import Names
+from .option_names import OptionNames
 from .replies import PLACES, REFUSALS, Token, is_misspelt_place, plain_words, tokenize, wanted_and_refused
 from .vocabulary import ASKING, both
 
@@ -77,7 +77,7 @@ class SelectionDetector:
 def read_reply(reply: str, options: Sequence[Any]) -> Reading:
     if not options or not reply or len(reply := reply.strip()) > _LONGEST_REPLY:
         return None
-    names, tokens = Names(options), tokenize(reply)
+    names, tokens = OptionNames(options), tokenize(reply)
     said = [token for token in tokens if token.kind != "pause"]
     if len(said) == 1 and said[0].kind in dict(_BARE) and not _is_id(said[0], names, len(options)):
         return _bare(said[0], names, len(options))
@@ -89,7 +89,7 @@ def read_reply(reply: str, options: Sequence[Any]) -> Reading:
     return _phrase(names.mark(tokens), names, len(options)) if said else None
 
 
-def _bare(token: Token, names: Names, count: int) -> Reading:
+def _bare(token: Token, names: OptionNames, count: int) -> Reading:
     if token.kind == "number" and token.text.isalpha() and (named := names.with_phrase(token.words)):
         # "Lima" is five, and also a city: with both in the list, either reading would be a guess.
         return _by_name(named | _indexes([token], count), token.text, 0.8)
@@ -102,7 +102,7 @@ def _is_cancelling(said: Sequence[Token]) -> bool:
     return any(token.kind == "cancels" for token in said) and not any(token.kind in _MEANT for token in said)
 
 
-def _phrase(tokens: Sequence[Token], names: Names, count: int) -> Reading:
+def _phrase(tokens: Sequence[Token], names: OptionNames, count: int) -> Reading:
     wanted, refused = wanted_and_refused(tokens)
     reading = _wish(wanted, names, count)
     if not refused:
@@ -122,7 +122,7 @@ def _phrase(tokens: Sequence[Token], names: Names, count: int) -> Reading:
     return reading if any(token.kind == "word" for token in wanted) else reading or Unclear()
 
 
-def _wish(tokens: Sequence[Token], names: Names, count: int) -> Reading:
+def _wish(tokens: Sequence[Token], names: OptionNames, count: int) -> Reading:
     """What a reply asks for, once all that it rules out has been taken from it."""
     if named := _named_outright(tokens, names):
         return _by_name(named, _text(tokens), 0.9)
@@ -150,7 +150,7 @@ def _wish(tokens: Sequence[Token], names: Names, count: int) -> Reading:
     return _by_name(fitting, " ".join(words), 0.8) if is_enough else Unclear()
 
 
-def _small_words(tokens: Sequence[Token], names: Names) -> Reading:
+def _small_words(tokens: Sequence[Token], names: OptionNames) -> Reading:
     """Words that usually mean nothing can be a name, as the surname Ang is, or a value, as the state ME is."""
     said = [token for token in tokens if token.kind != "pause" and token.text not in ("one", "po", "please")]
     if said and said[-1].text not in _ASSENT:
@@ -163,7 +163,7 @@ def _small_words(tokens: Sequence[Token], names: Names) -> Reading:
     return Unclear() if is_pointing else None
 
 
-def _named_outright(tokens: Sequence[Token], names: Names) -> set[int]:
+def _named_outright(tokens: Sequence[Token], names: OptionNames) -> set[int]:
     """The options whose own words these are, as in "yung First Solar po" or "phase 2"."""
     said = [token for token in tokens if token.kind != "pause"]
     meant = [position for position, token in enumerate(said) if token.kind in _MEANT]
@@ -173,7 +173,7 @@ def _named_outright(tokens: Sequence[Token], names: Names) -> set[int]:
     return (names.called(words) or names.with_phrase(words) or names.counted(words)) if words[1:] else set()
 
 
-def _is_id(token: Token, names: Names, count: int) -> bool:
+def _is_id(token: Token, names: OptionNames, count: int) -> bool:
     """No list is long enough for "1042" to be a place in it, but it may be part of a name."""
     return (
         token.text.isdigit()
@@ -183,7 +183,7 @@ def _is_id(token: Token, names: Names, count: int) -> bool:
     )
 
 
-def _is_no_place(first: Token, second: Token, names: Names) -> bool:
+def _is_no_place(first: Token, second: Token, names: OptionNames) -> bool:
     """Here "the last 3" is a quantity, "phase 2" a name that the list lacks, and "the last sale" maybe a row."""
     if second.kind == "number":
         return first.kind in PLACES[1:] or (first.kind == "word" and names.are_numbered(first.text))
@@ -191,13 +191,13 @@ def _is_no_place(first: Token, second: Token, names: Names) -> bool:
     return first.kind in PLACES[1:] and is_part
 
 
-def _is_foreign(token: Token, names: Names) -> bool:
+def _is_foreign(token: Token, names: OptionNames) -> bool:
     if token.kind != "word" or token.text in names.field_names:
         return False
     return not (names.with_phrase([token.text]) if token.text in ASKING else names.knows(token.text))
 
 
-def _is_misnamed(tokens: Sequence[Token], foreign: Sequence[Token], names: Names) -> bool:
+def _is_misnamed(tokens: Sequence[Token], foreign: Sequence[Token], names: OptionNames) -> bool:
     """Whether unknown words are still aimed at the list: a typo, or "the one in" a place that it lacks."""
     if any(token.text in ASKING for token in foreign):
         return False

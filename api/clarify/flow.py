@@ -5,18 +5,18 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ..analysis.search import Found, Match, search, storable, text_columns
-from ..analysis.search_mentions import mentions
-from ..analysis.search_rows import condition, rows_of
-from ..errors import whereabouts
+from ..conversations.context import ToolContext
+from ..errors import error_location
 from ..events import JsonObject
 from ..ingest.word_index import words_of
-from ..sessions.context import ToolContext
-from ..utils.results import Result
+from ..search.matches import Found, Match, search, storable, text_columns
+from ..search.mentions import mentions
+from ..search.rows import condition, rows_of
+from ..sql.result import Result
 from .detector import Cancelled, Reading, SelectionDetector, Unclear, read_reply
 from .language import Language, language_of
 from .lookup import is_request, look_up, schema_words
-from .question import Question, ask, forget, pending, remember
+from .pending_choice import PendingChoice, ask, forget, pending, remember
 from .vocabulary import ASKING, COMMON, GRAMMAR, both
 from .wording import objection, rows_found, shown, wording
 
@@ -44,13 +44,13 @@ class Proceed:
     note: str = ""
 
 
-async def consider(context: ToolContext) -> Reply | Proceed:
+async def resolve_or_look_up(context: ToolContext) -> Reply | Proceed:
     message = storable(context.question)
     try:
         question = await pending(context)
         choice = _choice(question, message) if question else None
     except Exception as error:
-        logger.error("reading a pending clarification failed with %s", whereabouts(error))
+        logger.error("reading a pending clarification failed with %s", error_location(error))
         await forget(context)
         question = choice = None
     setting = context.workspace.settings.language
@@ -63,7 +63,7 @@ async def consider(context: ToolContext) -> Reply | Proceed:
     return Proceed(context.question)
 
 
-def _choice(question: Question, message: str) -> int | Reading:
+def _choice(question: PendingChoice, message: str) -> int | Reading:
     index = SelectionDetector.detect(message, question.options)
     if index is not None:
         return index
@@ -78,7 +78,7 @@ def _choice(question: Question, message: str) -> int | Reading:
 
 
 async def _settle(
-    context: ToolContext, question: Question, choice: int | Reading, message: str
+    context: ToolContext, question: PendingChoice, choice: int | Reading, message: str
 ) -> Reply | Proceed | None:
     """None if the message turns out to be a new query."""
     say = wording(question.language)
@@ -116,7 +116,9 @@ async def _rows(context: ToolContext, match: Match, language: Language) -> Reply
     return Reply(say.gone.format(name=shown(match.name)))
 
 
-async def _carry_on(context: ToolContext, question: Question, places: Sequence[Match]) -> Reply | Proceed:
+async def _carry_on(
+    context: ToolContext, question: PendingChoice, places: Sequence[Match]
+) -> Reply | Proceed:
     present = [match for match in places if text_columns(context.workspace, match.table, match.column)]
     if not question.for_model or not present:
         return await _rows(context, places[0], question.language)
@@ -128,7 +130,7 @@ async def _carry_on(context: ToolContext, question: Question, places: Sequence[M
     return Proceed(question.original_query, "\n".join(note))
 
 
-async def _narrow(context: ToolContext, question: Question, message: str) -> Reply | Proceed | None:
+async def _narrow(context: ToolContext, question: PendingChoice, message: str) -> Reply | Proceed | None:
     """A reply may name one of the matches that the list had no room for."""
     words = [word for word in words_of(message) if word not in COMMON - ASKING]
     if not question.more or not 0 < len(words) <= 4 or ASKING.intersection(words) or is_request(message):
@@ -158,7 +160,7 @@ async def matching_values(context: ToolContext) -> str:
             limit=_VALUES_IN_PROMPT,
         )
     except Exception as error:
-        logger.error("matching a question's words failed with %s", whereabouts(error))
+        logger.error("matching a question's words failed with %s", error_location(error))
         return ""
     if not matches:
         return ""

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from ..analysis.search import Found, search, text_columns
-from ..analysis.search_sql import Place
 from ..ingest.word_index import words_of
-from ..sessions.workspace import Workspace
+from ..search.index_sql import Place
+from ..search.matches import Found, search, text_columns
+from ..workspace import Workspace
 from .vocabulary import ASKING, both
 
 _LONGEST_MESSAGE = 300

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..analysis.search import Match
-from ..analysis.search_rows import Trait
-from ..analysis.wording import escape
+from ..search.matches import Match
+from ..search.rows import Trait
+from ..text.formatting import escape
 from .detector import Unclear
 from .language import Language
 

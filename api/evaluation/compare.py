@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ..utils.results import Result, Row
+from ..sql.result import Result, Row
 
 _Column = tuple[Any, ...]
 

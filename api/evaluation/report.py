@@ -7,9 +7,9 @@ from typing import Literal
 
 from pydantic import ValidationError
 
+from ..conversations.records import VersionedJson
 from ..errors import BadFile, InvalidRequest, reason_of
 from ..events import JsonObject
-from ..sessions.records import Stored
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ class Report:
             raise InvalidRequest(f"{path.name} cannot be written: {reason_of(error)}.") from None
 
 
-_STORED = Stored(Report)
+_STORED = VersionedJson(Report)
 
 
 def load_report(path: Path) -> Report | None:

@@ -6,13 +6,13 @@ import time
 from collections import deque
 from dataclasses import replace
 
-from ..chat.exchange import Exchange, Question, new_id, results_in
-from ..chat.model import Blocked, CutShort, OutOfRounds, SlowDown
+from ..conversations.exchange import Exchange, Question, new_id, results_in
+from ..conversations.records import LOCAL_OWNER, SessionRef
 from ..core import Core
 from ..errors import BadFile, KeyMissing, QueryError, QuotaExhausted, TanongError
 from ..events import StepStarted
-from ..sessions.records import LOCAL_OWNER, SessionRef
-from ..utils.results import Result
+from ..llm.base import Blocked, CutShort, OutOfRounds, SlowDown
+from ..sql.result import Result
 from .cases import Case, Step
 from .compare import same_result
 from .report import CaseScore, TurnScore
@@ -54,7 +54,7 @@ async def right_results(core: Core, case: Case) -> list[list[Result]]:
     limits = core.settings
     try:
         results = [
-            [await workspace.fetch(sql, max_rows=limits.page_rows, max_kb=limits.page_kb) for sql in step.sql]
+            [await workspace.query(sql, max_rows=limits.page_rows, max_kb=limits.page_kb) for sql in step.sql]
             for step in case.turns
         ]
     except QueryError as error:

@@ -8,15 +8,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from ..engine.connect import attach, connect
 from ..errors import BadFile, InvalidRequest
-from ..utils import engine
-from ..utils.worker_main import report_progress
+from ..workers.child import report_progress
 from . import word_index
+from .formats import databases, delimited, file_type, json_records, text, web_page
 from .grid import Grid
 from .manifest import Manifest, ReadOptions, Table
 from .notes import listing, quoted
 from .profile import profile
-from .sources import databases, delimited, formats, records, text, web_page
 from .tables import Draft, drafts
 from .task import Limits, Task
 from .values.columns import TYPES
@@ -30,15 +30,15 @@ def ingest(
     """Read the file at `source` into a new database at `target`, and give back its manifest."""
     with (
         TemporaryDirectory(dir=Path(target).parent) as scratch,
-        engine.connect(limits["memory_mb"], spill_folder=str(Path(scratch, "spill"))) as connection,
+        connect(limits["memory_mb"], spill_folder=str(Path(scratch, "spill"))) as connection,
     ):
         task = Task(connection, name, Path(scratch), ReadOptions(**options), Limits(**limits))
         _check_options(task.options)
         report_progress("Reading the file", 0.0)
-        path = formats.unpacked(task, Path(source))
-        kind = formats.format_of(task, path)
+        path = file_type.unpacked(task, Path(source))
+        kind = file_type.format_of(task, path)
         connection.execute("SET TimeZone = 'UTC'")
-        engine.attach(connection, target, "stored", write=True)
+        attach(connection, target, "stored", write=True)
         tables: list[Table] = []
         labels: list[str | None] = []
         for grid in _grids(task, kind, path):
@@ -63,9 +63,9 @@ def ingest(
     return manifest
 
 
-def _grids(task: Task, kind: formats.Format, path: Path) -> Iterator[Grid]:
+def _grids(task: Task, kind: file_type.Format, path: Path) -> Iterator[Grid]:
     if kind == "workbook":
-        from .sources import sheets
+        from .formats import sheets
 
         return sheets.load(task, path)
     if kind == "parquet":
@@ -77,8 +77,8 @@ def _grids(task: Task, kind: formats.Format, path: Path) -> Iterator[Grid]:
     decoded = text.decoded(task, path)
     if _MARKUP.match(decoded.start):
         return iter([web_page.load(task, decoded)])
-    if records.is_json(task.name, decoded):
-        return records.load(task, decoded)
+    if json_records.is_json(task.name, decoded):
+        return json_records.load(task, decoded)
     return iter([delimited.load(task, decoded)])
 
 

@@ -18,7 +18,7 @@ _MAX_JOINS = 200
 
 
 @dataclass(frozen=True)
-class Join:
+class LikelyJoin:
     """Values of `table.column` are found in `other_table.other_column`, where each stands once."""
 
     table: str
@@ -39,7 +39,7 @@ class _Side:
     numeric: bool
 
 
-def likely_joins(tables: Mapping[str, Table]) -> list[Join]:
+def likely_joins(tables: Mapping[str, Table]) -> list[LikelyJoin]:
     """The likely joins between `tables`, which are keyed by the names that queries use."""
     sides = [side for name, table in tables.items() for side in _sides(name, table)]
     by_name: dict[tuple[str, ...], list[_Side]] = defaultdict(list)
@@ -49,7 +49,7 @@ def likely_joins(tables: Mapping[str, Table]) -> list[Join]:
         for value in () if key.numeric else key.column.sketch:
             by_hash[value].append(key)
 
-    joins: dict[frozenset[_Side], Join] = {}
+    joins: dict[frozenset[_Side], LikelyJoin] = {}
     for side in sorted(sides, key=lambda side: side.unique and side.own):
         # `billing_customer_id` may point at `customer_id`.
         endings = [side.name[start:] for start in range(max(len(side.name) - 1, 1))]
@@ -60,7 +60,7 @@ def likely_joins(tables: Mapping[str, Table]) -> list[Join]:
             likely = [key for key, count in shared.most_common(_KEYS_A_CLUE) if count >= 3]
             keys = [key for key in likely if key.table != side.table and _overlap(side, key) >= 0.8]
         for key in [key for key in keys if key.own] or keys:
-            join = Join(side.table, side.column.name, key.table, key.column.name)
+            join = LikelyJoin(side.table, side.column.name, key.table, key.column.name)
             joins.setdefault(frozenset((side, key)), join)
         if len(joins) >= _MAX_JOINS:
             break

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from itertools import groupby, islice
 from operator import attrgetter
 
-from ..utils.engine import Connection
-from ..utils.sql import quote_name
+from ..engine.connect import Connection
+from ..sql.quoting import quote_name
 from .manifest import SKETCH_SIZE, Column
 
 ALL_VALUES_UP_TO = 25

@@ -7,8 +7,8 @@ from pydantic import TypeAdapter
 
 from ..errors import BadFile, LimitExceeded, OutOfMemory, OutOfTime, WorkerLost
 from ..settings import MB, Settings
-from ..utils.worker import Progress
-from ..utils.workers import WorkerPool
+from ..workers.pool import WorkerPool
+from ..workers.process import Progress
 from .manifest import Manifest, ReadOptions
 
 MANIFEST = TypeAdapter(Manifest)

@@ -3,16 +3,16 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from ..utils.sql import quote_name
-from ..utils.worker_main import report_progress
+from ..sql.quoting import quote_name
+from ..workers.child import report_progress
 from .grid import Grid, among, set_aside, split
+from .layout import repairs
+from .layout.blocks import Part
+from .layout.column_names import free_name, header_texts, unique_names
+from .layout.sample_rows import fetch_rows, side_by_side, survey
+from .layout.sections import lift_headings
+from .layout.totals import find_totals
 from .notes import listing, numbered, quoted
-from .shape import repairs
-from .shape.layout import Part
-from .shape.names import free_name, header_texts, unique_names
-from .shape.sections import lift_headings
-from .shape.survey import fetch_rows, side_by_side, survey
-from .shape.totals import find_totals
 from .task import Task
 from .values.cells import Row
 from .values.columns import read_columns

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ..engine.connect import Connection
 from ..errors import BadFile, LimitExceeded
-from ..utils.engine import Connection
 from .manifest import ReadOptions
 
 

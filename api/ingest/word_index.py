@@ -16,11 +16,11 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from ..utils.sql import literal, quote_name
+from ..sql.quoting import literal, quote_name
 from .manifest import Column, Table
 
 if TYPE_CHECKING:
-    from ..utils.engine import Connection
+    from ..engine.connect import Connection
 
 _MANY_VALUES = 50_000
 _CELLS_A_QUERY = 100_000

@@ -11,8 +11,8 @@ from urllib.parse import urlsplit
 
 from starlette.requests import HTTPConnection
 
+from ..conversations.records import LOCAL_OWNER, VISITOR_PREFIX, digest
 from ..errors import Forbidden, InvalidRequest, TanongError, Unauthorized
-from ..sessions.records import LOCAL_OWNER, VISITOR_PREFIX, digest
 from ..settings import Settings
 
 SIGN_IN_COOKIE = "tanong_sign_in"

@@ -2,10 +2,10 @@
 
 from fastapi import APIRouter, Request, Response
 
-from ..chat.exchange import Question, new_id
-from ..chat.running import RunningTurn
+from ..conversations.exchange import Question, new_id
+from ..conversations.records import SessionRef
 from ..errors import Conflict, ModelError
-from ..sessions.records import SessionRef
+from ..turns.task import TurnTask
 from .depends import Session, TheCore, caller_of, core_of
 from .schemas import Analysis, AnalyzeBody, PlainChatBody, PlainReply
 from .stream import TurnStream
@@ -16,7 +16,7 @@ STREAM: dict[int | str, dict[str, object]] = {
 }
 
 
-async def start_turn(request: Request, session_id: str, question: Question) -> RunningTurn:
+async def start_turn(request: Request, session_id: str, question: Question) -> TurnTask:
     core, caller = await core_of(request), await caller_of(request)
     return await core.turns.start(
         SessionRef(caller.owner, session_id), question, caller.address, request.state.request_id

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 from fastapi import Depends, Path, Request
 
+from ..conversations.records import SESSION_ID, SessionRef
 from ..core import Core
-from ..sessions.records import SESSION_ID, SessionRef
 from .access import Caller
 
 # The pattern is for the schema alone: `SessionRef` refuses a bad id in plainer words.

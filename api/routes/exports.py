@@ -11,14 +11,15 @@ from anyio import to_thread
 from fastapi import APIRouter, Depends, Response
 from fastapi.responses import StreamingResponse
 
-from .. import sessions
-from ..analysis.wording import escape, shorten
-from ..chat.exchange import Exchange, results_in
+from .. import results as result_jobs
+from ..conversations.exchange import Exchange, results_in
+from ..conversations.records import SessionRef
 from ..core import Conversation, Core
+from ..datasets.naming import snake_case
 from ..events import Data, TextDelta
-from ..sessions.naming import snake_case
-from ..sessions.records import SessionRef
-from ..utils.results import Result, is_numeric
+from ..sql.result import Result
+from ..sql.types import is_numeric
+from ..text.formatting import escape, shorten
 from .depends import MeteredSession, Session, TheCore
 from .markdown import inert
 from .sessions import summary_of
@@ -32,7 +33,7 @@ _MEDIA_TYPES = {
 }
 _MARKDOWN_ROWS = 20
 # Named and not imported, since it loads DuckDB.
-_JOBS = f"{sessions.__name__}.export_job"
+_JOBS = f"{result_jobs.__name__}.export_job"
 
 
 async def _cleanup() -> AsyncIterator[AsyncExitStack]:

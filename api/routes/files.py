@@ -11,13 +11,13 @@ from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field, ValidationError
 
 from ..analysis.suggestions import starters
+from ..conversations.records import SessionRef
 from ..core import Core
+from ..datasets.uploads import Added
 from ..errors import InvalidRequest, NotFound
 from ..ingest.manifest import ReadOptions
-from ..sessions.records import SessionRef
-from ..sessions.uploads import Added
-from ..sessions.workspace import Workspace
-from ..utils.sql import quote_name
+from ..sql.quoting import quote_name
+from ..workspace import Workspace
 from .depends import MeteredSession, Session, TheCaller, TheCore
 from .multipart import receive_upload
 from .schemas import ColumnOut, FileOut, ReadingOptions, ResultOut, TableOut, TablesOut, Words
@@ -156,5 +156,5 @@ async def preview_table(ref: MeteredSession, name: str, core: TheCore) -> Result
     workspace = await core.library.workspace(ref)
     if not (table := workspace.table(name)):
         raise NotFound(f"This conversation has no table named {name[:100]}.")
-    preview = await workspace.fetch(f"SELECT * FROM {quote_name(table.name)}", max_rows=20, max_kb=200)
+    preview = await workspace.query(f"SELECT * FROM {quote_name(table.name)}", max_rows=20, max_kb=200)
     return ResultOut(**preview.to_json())

@@ -4,13 +4,13 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, AliasChoices, BaseModel, Field
 
-from ..chat.exchange import Question, new_id
-from ..chat.history import strict
+from ..conversations.exchange import Question, new_id
 from ..errors import InvalidRequest
 from ..ingest.manifest import ReadOptions
+from ..text.json_safe import json_safe
 from .depends import ID_SCHEMA
 
-Words = Annotated[str, AfterValidator(strict)]
+Words = Annotated[str, AfterValidator(json_safe)]
 MessageId = Annotated[Words, Field(max_length=200)]
 
 

@@ -9,15 +9,15 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
 from ..analysis import recording
+from ..conversations.records import SessionRecord
 from ..core import Conversation
 from ..errors import InvalidRequest
 from ..events import JsonObject
-from ..sessions.records import SessionRecord
+from .ai_sdk import ui_messages, user_message
 from .depends import Session, TheCaller, TheCore
 from .files import tables_out
 from .markdown import add_html
 from .schemas import SessionList, SessionOut, SessionSummary, Words
-from .wire import ui_messages, user_message
 
 router = APIRouter(prefix="/api/sessions", tags=["sessions"])
 # Vercel refuses a response over 4.5 MB.

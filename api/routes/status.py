@@ -14,7 +14,7 @@ from ..errors import Forbidden, StoreError
 from ..settings import MB
 from .access import SIGN_IN_COOKIE, Caller
 from .depends import TheCaller, TheCore
-from .gate import cookie_header
+from .middleware import cookie_header
 
 router = APIRouter(prefix="/api", tags=["server"])
 # Vercel's cap on a request is 4.5 MB, and a form adds a little to its file.
@@ -40,11 +40,11 @@ class Health(BaseModel):
     )
 
 
-class Token(BaseModel):
+class SignInBody(BaseModel):
     token: str
 
 
-class Key(BaseModel):
+class KeyBody(BaseModel):
     key: str
 
 
@@ -90,7 +90,7 @@ async def health(core: TheCore, caller: TheCaller) -> Health:
 
 
 @router.post("/sign-in", status_code=204)
-async def sign_in(body: Token, request: Request, response: Response) -> None:
+async def sign_in(body: SignInBody, request: Request, response: Response) -> None:
     """Trade a token for an HttpOnly cookie."""
     cookie = request.app.state.access.sign_in(body.token)
     response.headers.append("Set-Cookie", cookie_header(request, SIGN_IN_COOKIE, cookie, _SIGN_IN_SECONDS))
@@ -107,7 +107,7 @@ def _only_local(caller: Caller) -> None:
 
 
 @router.put("/key", status_code=204)
-async def set_key(body: Key, core: TheCore, caller: TheCaller) -> None:
+async def set_key(body: KeyBody, core: TheCore, caller: TheCaller) -> None:
     """Keep the local owner's Gemini key in a private file. No route gives it back."""
     _only_local(caller)
     await asyncio.to_thread(core.models.save_key, body.key)

@@ -6,10 +6,10 @@ from rich.live import Live
 from rich.markdown import Markdown
 from rich.spinner import Spinner
 
-from ..chat.exchange import results_in
+from ..conversations.exchange import results_in
 from ..events import Data, Event, JsonObject, StepStarted, TextDelta, ToolFailed, ToolReturned, TurnFinished
 from . import screen
-from .tables import show_result
+from .result_table import show_result
 
 _ROWS = 20
 _STOPPED = "Stopped."

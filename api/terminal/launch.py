@@ -12,13 +12,13 @@ from typing import Any, NoReturn
 
 from pydantic import SecretStr
 
-from ..chat.exchange import new_id
-from ..chat.model_source import ModelSource
+from ..conversations.exchange import new_id
+from ..conversations.records import LOCAL_OWNER, SessionRecord, SessionRef
 from ..core import Core
+from ..datasets.uploads import SAMPLE_FOLDER
 from ..errors import InvalidRequest, KeyMissing, ModelError, QueryError, TanongError, Unavailable
 from ..ingest.manifest import ReadOptions
-from ..sessions.records import LOCAL_OWNER, SessionRecord, SessionRef
-from ..sessions.uploads import SAMPLE_FOLDER
+from ..llm.registry import ModelRegistry
 from ..settings import MB, Settings, load_settings
 from ..stores.folder_files import FolderFiles
 from . import screen
@@ -79,7 +79,7 @@ async def load_files(core: Core) -> None:
         for note in table.stored.notes:
             screen.aside(f"{table.name}: {note}")
     if workspace.tables:
-        await workspace.fetch("SELECT 1")  # opens the connection that the first question will use
+        await workspace.query("SELECT 1")  # opens the connection that the first question will use
 
 
 def private_settings() -> Settings:
@@ -87,7 +87,7 @@ def private_settings() -> Settings:
     settings = load_settings().model_copy(
         update={"redis_url": None, "files_url": None, "tokens": None, "public": False}
     )
-    key = ModelSource(settings).key()
+    key = ModelRegistry(settings).key()
     return settings.model_copy(
         update={"data_dir": settings.home / "commands", "gemini_api_key": key and SecretStr(key)}
     )

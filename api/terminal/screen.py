@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from ..utils.worker import Progress
+from ..workers.process import Progress
 
 if TYPE_CHECKING:
     from rich.console import Console

@@ -1,1 +1,1 @@
-"""Worker processes, guarded DuckDB connections, and the tool type."""
+"""A kept DuckDB connection (public), and the type of a tool."""

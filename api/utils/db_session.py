@@ -11,17 +11,18 @@ from typing import Any, TypeVar
 
 from tenacity import AsyncRetrying, retry_if_exception_type, stop_after_attempt, wait_exponential
 
+from .. import engine
 from ..errors import DuckDBSessionError, OutOfMemory, OutOfTime, TanongError, WorkerLost
 from ..events import JsonObject
 from ..settings import Settings
-from .results import Result
-from .sql import Value, inline
-from .workers import WorkerPool
+from ..sql.quoting import Value, inline
+from ..sql.result import Result
+from ..workers.pool import WorkerPool
 
-__all__ = ["ConnectionHandle", "DatabaseFile", "DuckDBSessionError", "EnhancedDuckDBSession", "SessionPool"]
+__all__ = ["DatabaseFile", "DuckDBSessionError", "EnhancedDuckDBSession"]
 
 T = TypeVar("T")
-_JOBS = f"{__package__}.query_job"
+_JOBS = f"{engine.__name__}.query_job"
 _CONNECT_SECONDS = 30
 # DuckDB stops most queries by itself. This much later, the worker is killed.
 _GRACE_SECONDS = 1.5
@@ -219,7 +220,7 @@ class EnhancedDuckDBSession:
         return reply
 
 
-class SessionPool:
+class ConnectionCache:
     """Keeps the latest sessions' connections between requests, and closes those that go idle."""
 
     def __init__(self, settings: Settings, workers: WorkerPool, size: int = 256) -> None:

@@ -8,10 +8,10 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from ..errors import InvalidRequest, StoreError, TanongError, whereabouts
+from ..errors import InvalidRequest, StoreError, TanongError, error_location
 from ..events import Event, JsonObject
 from ..settings import Settings
-from .results import Result, fit, json_size
+from ..sql.result import Result, fit, json_size
 
 Context = TypeVar("Context")
 logger = logging.getLogger("tanong")
@@ -84,7 +84,7 @@ async def dispatch(
     except TanongError as error:
         return ToolOutput({"error": str(error)})
     except Exception as error:
-        logger.error("tool %s failed with %s", name, whereabouts(error))
+        logger.error("tool %s failed with %s", name, error_location(error))
         return ToolOutput({"error": f"The tool {name} failed unexpectedly."})
 
 

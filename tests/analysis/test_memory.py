@@ -9,10 +9,10 @@ import pytest
 
 from api.analysis.memory import AnalysisInteraction, ConversationMemory
 from api.analysis.recording import load, memory_json, record
+from api.conversations.context import ToolContext
 from api.errors import StoreError
-from api.sessions.context import ToolContext
 from api.utils.tools import ToolOutput
-from tests.analysis.helpers import DOCS, blocks, query, statistic
+from tests.helpers import DOCS, blocks, query, statistic
 
 pytestmark = pytest.mark.anyio
 
@@ -102,7 +102,7 @@ async def context(upload, state):
 
 
 async def recorded(context, sql):
-    output = ToolOutput({}, await context.workspace.run(sql))
+    output = ToolOutput({}, await context.workspace.run_and_save(sql))
     return (await record(context, [(output, 2.0)])).interactions[-1]
 
 
@@ -202,7 +202,7 @@ async def test_our_own_tools_are_recorded_and_failures_are_not(context):
 
 async def test_records_made_at_once_all_land_and_stay_bounded(context):
     sql = f"SELECT shop, 1 AS {'n' * 9000} FROM sales WHERE shop != '{'x' * 9000}'"
-    output = ToolOutput({}, await context.workspace.run(sql))
+    output = ToolOutput({}, await context.workspace.run_and_save(sql))
     context = replace(context, question="?" * 20_000)
     await asyncio.gather(*(record(context, [(output, 1.0)]) for _ in range(8)))
     assert len((await load(context.state, context.workspace.ref)).interactions) == 8

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.analysis.helpers import blocks
+from tests.helpers import blocks
 from tests.standin import call, calls, responses, say, sql
 
 

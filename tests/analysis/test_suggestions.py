@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from api.analysis.memory import ConversationMemory
 from api.analysis.recording import record
 from api.analysis.suggestions import is_suggestion, starters, suggest
-from api.sessions.context import ToolContext
-from api.utils.sql import literal, quote_name
+from api.conversations.context import ToolContext
+from api.sql.quoting import literal, quote_name
 from api.utils.tools import ToolOutput
-from tests.analysis.helpers import database, plainly, query
+from tests.helpers import database, plainly, query
 
 pytestmark = pytest.mark.anyio
 
@@ -115,7 +115,7 @@ async def test_tables_with_the_same_columns_are_told_apart(upload, state):
 
 async def test_the_next_questions_follow_from_free_sql(sample, state):
     context = ToolContext(sample, state, "Saan napunta ang pera?")
-    result = await sample.run("SELECT site, sum(amount) FROM expenses GROUP BY 1")
+    result = await sample.run_and_save("SELECT site, sum(amount) FROM expenses GROUP BY 1")
     memory = await record(context, [(ToolOutput({}, result), 1.0)])
     assert suggest(sample, memory) == [
         "Total amount by category where site is Makati Tower",

@@ -6,14 +6,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from api.chat.history import assemble, breach
-from api.messages import Call, Message, Response, Text, model_says, user_says
+from api.llm.gemini.history_rules import assemble, first_broken_rule
+from api.llm.messages import Message, Text, ToolCall, ToolResult, model_says, user_says
 from tests.servers import Answer, chunks_of, new_session, wait_until
 from tests.standin import KEY, Reply, call, calls, http_error, responses, say, sql
 
 ASKED = user_says("Hi")
-TWO_CALLS = Message("model", (Call("f", {}, "1", "c2ln"), Call("g", {})))
-F, G = Response("f", {}, "1"), Response("g", {})
+TWO_CALLS = Message("model", (ToolCall("f", {}, "1", "c2ln"), ToolCall("g", {})))
+F, G = ToolResult("f", {}, "1"), ToolResult("g", {})
 
 
 def test_text_is_joined_but_signed_parts_are_left_alone():
@@ -33,13 +33,13 @@ def test_text_is_joined_but_signed_parts_are_left_alone():
         [ASKED, TWO_CALLS, Message("user", (F,))],
         [ASKED, TWO_CALLS, Message("user", (G, F))],
         [ASKED, TWO_CALLS, Message("user", (F, G, Text("and")))],
-        [ASKED, TWO_CALLS, Message("user", (F, Response("g", {"a": [{"$ref": 1}]})))],
-        [ASKED, TWO_CALLS, Message("user", (F, Response("g", {"a": float("nan")})))],
+        [ASKED, TWO_CALLS, Message("user", (F, ToolResult("g", {"a": [{"$ref": 1}]})))],
+        [ASKED, TWO_CALLS, Message("user", (F, ToolResult("g", {"a": float("nan")})))],
     ],
 )
 def test_a_breach_is_found_before_it_is_sent(messages):
-    assert breach(messages)
-    assert breach([ASKED, TWO_CALLS, Message("user", (F, G))]) is None
+    assert first_broken_rule(messages)
+    assert first_broken_rule([ASKED, TWO_CALLS, Message("user", (F, G))]) is None
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from api.clarify import SelectionDetector, SelectionStrategy
-
-from .data import ENGLISH, IKA, PANG, SHORT, option
+from tests.people import ENGLISH, IKA, PANG, SHORT, option
 
 detect, explain = SelectionDetector.detect, SelectionDetector.detect_with_details
 examples = settings(max_examples=100)

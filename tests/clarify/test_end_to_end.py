@@ -2,10 +2,9 @@
 
 import json
 
+from tests.people import FILES, option
 from tests.servers import new_session
 from tests.standin import call, calls, question, responses, say, sql
-
-from .data import FILES, option
 
 PAYMENTS = FILES["payments.csv"]
 

@@ -1,13 +1,12 @@
 import pytest
 from markdown_it import MarkdownIt
 
-from api.analysis.wording import escape
 from api.clarify.flow import Proceed
-from api.clarify.tools import ASK_WHICH, FIND_VALUES
 from api.events import Data, TextDelta
+from api.text.formatting import escape
+from api.tools.values import ASK_WHICH, FIND_VALUES
 from api.utils.tools import dispatch
-
-from .data import as_csv, option
+from tests.people import as_csv, option
 
 
 def call(talk, tool, question="", **arguments):
@@ -139,7 +138,7 @@ def test_the_language_follows_the_user_or_the_setting(talk):
 def test_a_choice_whose_file_has_changed_says_so(talk_about):
     before = talk_about({"a.csv": "name,n\nAna Cruz,1\nAna Uy,2\n"})
     before.say("find ana")
-    after = talk_about({"a.csv": "title,n\nOther,1\n"}, before.workspace.ref)
+    after = talk_about({"a.csv": "title,n\nOther,1\n"}, before.workspace)
     assert "Ana Cruz is no longer in your data" in after.say("1").text
 
 

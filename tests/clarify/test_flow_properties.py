@@ -12,8 +12,7 @@ from hypothesis import strategies as st
 from api.clarify import SelectionDetector
 from api.clarify.flow import Proceed, Reply
 from api.errors import StoreError
-
-from .data import ENGLISH, PANG, as_csv
+from tests.people import ENGLISH, PANG, as_csv
 
 examples = settings(max_examples=100)
 FORMS = [

@@ -5,8 +5,7 @@ import pytest
 from api.clarify import SelectionDetector, SelectionResult, SelectionStrategy
 from api.clarify.detector import Cancelled, Unclear, read_reply
 from api.clarify.language import language_of
-
-from .data import option
+from tests.people import option
 
 OPTIONS = [
     option("Francis Gays", "Makati Tower", 38),

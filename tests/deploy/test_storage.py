@@ -6,8 +6,8 @@ from contextlib import closing
 
 import pytest
 
-from api.sessions import catalog
-from api.sessions.records import VISITOR_PREFIX, SessionRef, digest
+from api.conversations import store
+from api.conversations.records import VISITOR_PREFIX, SessionRef, digest
 from api.settings import MB
 from tests.deploy.scenes import COSTS, ask_total, half_answered, history, refused, resumed, with_costs
 from tests.servers import Client, user, wait_until
@@ -83,7 +83,7 @@ def test_unfinished_uploads_count_against_a_visitor_and_are_swept(cluster, bucke
     send(upload, COSTS)  # into a session that is gone
     server.core.library.catalog.expire_anonymous()
     assert len(bucket_of(server)) == 1
-    monkeypatch.setattr(catalog, "_ABANDONED_SECONDS", -5)
+    monkeypatch.setattr(store, "_ABANDONED_SECONDS", -5)
     server.core.library.catalog.expire_anonymous()
     assert bucket_of(server) == set()
 

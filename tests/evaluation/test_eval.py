@@ -7,7 +7,7 @@ from api.errors import BadFile
 from api.evaluation.cases import SAMPLE_CASES, load_cases
 from api.evaluation.compare import same_result
 from api.evaluation.runner import Pace
-from api.utils.results import Result, ResultColumn
+from api.sql.result import Result, ResultColumn
 from tests.standin import call, calls, http_error, question, quota_error, responses, say, sql
 
 RIGHT = [["North", 10.456], ["South", 4]]

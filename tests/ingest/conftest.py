@@ -5,10 +5,10 @@ from itertools import count
 import duckdb
 import pytest
 
+from api.ingest.formats import delimited
 from api.ingest.job import ingest
 from api.ingest.manifest import Table
 from api.ingest.reader import MANIFEST
-from api.ingest.sources import delimited
 
 LIMITS = {
     "max_bytes": 50 << 20,

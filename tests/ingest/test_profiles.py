@@ -1,6 +1,6 @@
 from dataclasses import replace
 
-from api.ingest.joins import Join, likely_joins
+from api.ingest.joins import LikelyJoin, likely_joins
 
 
 def csv(header, rows):
@@ -26,8 +26,8 @@ def test_joins_across_files(read):
         ),
     }
     assert set(likely_joins({name: read(text).table for name, text in tables.items()})) == {
-        Join("orders", "CustomerID", "customers", "id"),
-        Join("orders", "item", "products", "sku"),
+        LikelyJoin("orders", "CustomerID", "customers", "id"),
+        LikelyJoin("orders", "item", "products", "sku"),
     }
 
 
@@ -35,7 +35,7 @@ def test_a_small_table_joins_a_large_one(read):
     people = read(csv("person_id,n", [(n, 1) for n in range(60_000)])).table
     visits = read(csv("person_id,n", [(n % 10, 1) for n in range(30)])).table
     assert people.columns[0].distinct == 60_000
-    assert likely_joins({"a": people, "b": visits}) == [Join("b", "person_id", "a", "person_id")]
+    assert likely_joins({"a": people, "b": visits}) == [LikelyJoin("b", "person_id", "a", "person_id")]
 
 
 def test_keys_that_share_no_values_do_not_join(read):

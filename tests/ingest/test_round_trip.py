@@ -9,8 +9,8 @@ from decimal import Decimal
 import openpyxl
 import pytest
 
-from api.ingest.sources import delimited
-from api.ingest.values import census
+from api.ingest.formats import delimited
+from api.ingest.values import pattern_counts
 
 WORDS = ["Peña", "Müller", "Cruz, Ana", 'the "best"', "two\nlines", "NA", "a;b", "O'Neil", "#1 shop", "Cebu"]
 DATE_STYLES = ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%y", "%d-%b-%y", "%B %d, %Y"]
@@ -108,7 +108,7 @@ def test_a_random_table_reads_back(read, monkeypatch, seed):
     chance = random.Random(seed)
     if seed % 2:  # the ways of a large file
         monkeypatch.setattr(delimited, "BULK_BYTES", 0)
-        monkeypatch.setattr(census, "SAMPLE_ROWS", 4)
+        monkeypatch.setattr(pattern_counts, "SAMPLE_ROWS", 4)
     names, values, rows = random_table(chance)
     table = read(chance.choice([as_csv, as_csv, as_csv, as_xlsx])(chance, rows))
     assert (table.names, table.rows) == (names, values)

@@ -8,7 +8,7 @@ import duckdb
 import pytest
 
 from api.errors import BadFile, InvalidRequest
-from api.ingest.sources import json_stream
+from api.ingest.formats import json_stream
 
 RECORDS = [{"name": "Ana", "paid": 0.1}, {"name": "Ben", "paid": 1.234}]
 LINES = "".join(json.dumps(record) + "\n\n" for record in RECORDS)

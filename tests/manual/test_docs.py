@@ -10,11 +10,11 @@ import sys
 import pytest
 import typer
 
-from api.chat.tools import TOOLS
 from api.cli import app as commands
 from api.evaluation.cases import load_cases
 from api.index import app
 from api.settings import Settings, variable_of
+from api.tools.query import TOOLS
 from tests.servers import ROOT
 
 PAGES = {

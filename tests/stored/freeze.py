@@ -5,7 +5,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from api.sessions.records import FORMAT
+from api.conversations.records import FORMAT
 from api.settings import Settings
 from tests.servers import ThreadServer
 from tests.standin import KEY, StandIn, calls, say, sql

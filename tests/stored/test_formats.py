@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from api.sessions.records import FORMAT, SessionRef
+from api.conversations.records import FORMAT, SessionRef
 from tests.standin import call, calls, sql
 from tests.stored.freeze import QUERY
 

@@ -7,7 +7,7 @@ from ...events import JsonObject
 from ...ingest.manifest import Table
 from .claims import Claim, claims_in, numbers_in
 from .evidence import Evidence
-from .steps import Candidate, circles
+from .steps import Candidate, candidates_by_distance
 
 _MOST_FIGURES = 300
 _MOST_DERIVED = 60
@@ -61,7 +61,9 @@ def _found(claim: Claim, current: Sequence[Evidence], earlier: Sequence[Evidence
 
 def _derived(claim: Claim, evidence: Sequence[Evidence], quoted: Sequence[Candidate]) -> Candidate | None:
     closest = True
-    for candidates, allowed in zip(circles(claim, evidence, quoted), _LUCK_ALLOWED, strict=True):
+    for candidates, allowed in zip(
+        candidates_by_distance(claim, evidence, quoted), _LUCK_ALLOWED, strict=True
+    ):
         if fit := next((candidate for candidate in candidates if _gives(claim, candidate[0])), None):
             near, luck = _luck(claim, [value for value, _ in candidates])
             if luck <= allowed or (closest and near <= _FEW):

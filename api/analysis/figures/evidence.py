@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from ...events import JsonObject
-from ...utils.results import is_numeric
+from ...sql.types import is_numeric
 from .claims import numbers_in
 
 _CONDITION = re.compile(

@@ -147,7 +147,7 @@ def _top_counts(sentence: str) -> list[int]:
     return [int(count) if count.isdecimal() else words.index(count.lower()) + 1 for count in counts]
 
 
-def circles(
+def candidates_by_distance(
     claim: Claim, evidence: Sequence[Evidence], quoted: Sequence[Candidate]
 ) -> Iterator[list[Candidate]]:
     """`quoted` are the verified figures of the claim's own sentence."""

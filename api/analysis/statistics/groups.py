@@ -6,10 +6,10 @@ from typing import Any
 
 from ...errors import InvalidRequest
 from ...events import JsonObject
-from ...utils.results import Result
-from ..wording import label
+from ...sql.result import Result
+from ...text.formatting import label
 from .distributions import Distributions, Real
-from .report import CONFIDENCE, SMALL_SAMPLE, check_finite, effect, interval, p_value
+from .report_parts import CONFIDENCE, SMALL_SAMPLE, check_finite, effect, interval, p_value
 from .summaries import Rows
 
 _LISTED_GROUPS = 30

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from ...errors import InvalidRequest
 from ...events import JsonObject
-from ...utils.results import Result
-from ..sql_text import is_date
+from ...sql.result import Result
+from ...sql.types import is_date
 from .distributions import Distributions, Real
-from .report import CONFIDENCE, SMALL_SAMPLE, check_finite, effect, interval, p_value
+from .report_parts import CONFIDENCE, SMALL_SAMPLE, check_finite, effect, interval, p_value
 from .summaries import Rows
 
 _MICROSECONDS_A_DAY = 86_400_000_000

@@ -7,8 +7,9 @@ as a timestamp's would use up the digits that the spread needs.
 from dataclasses import dataclass
 from textwrap import indent
 
-from ...utils.results import ResultColumn
-from ..sql_text import is_date, is_integer, name_sql
+from ...sql.result import ResultColumn
+from ...sql.text import name_sql
+from ...sql.types import is_date, is_integer
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from ..grid import Grid
 from ..task import Task
 from . import dates, months, numbers, times
-from .census import take_census
-from .leftovers import accounted
+from .pattern_counts import take_census
 from .shapes import Reading, Values
+from .unconverted import accounted
 
 TYPES = ("text", "integer", "number", "date", "time", "timestamp", "boolean")
 

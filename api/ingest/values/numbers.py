@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 
-from ...utils.sql import literal
+from ...sql.quoting import literal
 from ..notes import listing, quoted
 from ..task import Task
 from .number_forms import FLAG, NumberForm, is_currency, number_form, possible_form

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from ...utils.sql import literal
+from ...sql.quoting import literal
 from ..grid import Hint
 
 LONGEST_VALUE = 80

@@ -1,0 +1,64 @@
+"""What the model is shown of a conversation: the latest exchanges whole, and a digest of older ones."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from ..conversations.exchange import Exchange
+from ..conversations.transcript import Summary, Transcript
+from ..llm.messages import Message, Text
+
+_WHOLE = 8
+_WHOLE_CHARACTERS = 60_000
+_DIGESTED = 12
+
+
+@dataclass(frozen=True)
+class ContextWindow:
+    exchanges: Sequence[Exchange]
+    summaries: Sequence[Summary]
+    """Of the latest exchanges, those above included."""
+    count: int
+
+    @classmethod
+    def read(cls, transcript: Transcript, position: int) -> "ContextWindow":
+        """This blocks."""
+        exchanges = transcript.exchanges(position - _WHOLE, position)
+        return cls(exchanges, transcript.summaries(position - _WHOLE - _DIGESTED, position), position)
+
+    def messages(
+        self, fingerprint: str | None, current: Sequence[Message], interests: Sequence[str]
+    ) -> list[Message]:
+        """The history, ending in `current`. With no fingerprint, all earlier exchanges are plain text."""
+        messages, room = list(current), _WHOLE_CHARACTERS
+        kept: set[str] = set()
+        for exchange in reversed(self.exchanges):
+            fingerprint = None if exchange.history_refused else fingerprint
+            if exchange.withheld:
+                continue
+            whole = exchange.messages if exchange.fingerprint == fingerprint else ()
+            if not whole or (size := len(repr(whole))) > room:
+                whole = exchange.as_plain_text()
+                size = len(repr(whole))
+            if size > room and kept:
+                break
+            messages[:0], room = whole, room - size
+            kept.add(exchange.id)
+        older = [summary for summary in self.summaries if summary.id not in kept and not summary.withheld]
+        if older:
+            digest = _digest(older[-_DIGESTED:], self.count - len(kept), interests)
+            messages[0] = replace(messages[0], parts=(Text(digest), *messages[0].parts))
+        return messages
+
+
+def _digest(summaries: Sequence[Summary], count: int, interests: Sequence[str]) -> str:
+    lines = [
+        f"Digest: {count} earlier exchanges of this conversation are left out. The latest are below, in "
+        "short, and recall_analyses finds any of them with its SQL."
+    ]
+    for summary in summaries:
+        brief = {"asked": summary.question[:140], "answered": summary.answer[:140]}
+        lines.append(json.dumps(brief, ensure_ascii=False))
+    if interests:
+        lines.append(f"The user has looked most at: {json.dumps(list(interests), ensure_ascii=False)[:400]}")
+    return "\n".join(lines)

@@ -1,0 +1,43 @@
+"""The check of a model's answer against the session's results."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+
+from ..analysis.figures import Evidence, check_figures
+from ..conversations.context import ToolContext
+from ..errors import StoreError
+from ..events import Data, Event, JsonObject, ToolReturned
+from ..results.result_store import ResultStore
+from .context_window import ContextWindow
+
+_OLDER_RESULTS = 50
+
+
+def _evidence(shown: Sequence[Event]) -> list[Evidence]:
+    return [Evidence(event.output) for event in reversed(shown) if isinstance(event, ToolReturned)]
+
+
+async def check_answer(
+    answer: str, shown: Sequence[Event], context: ToolContext, recent: ContextWindow, results: ResultStore
+) -> Data:
+    """`shown` are this turn's events."""
+    tables = [table.stored for table in context.workspace.tables]
+    turns = [shown, *(exchange.events for exchange in reversed(recent.exchanges))]
+    # A follow-up that runs no query speaks of the latest turn that did.
+    current, *others = [evidence for turn in turns if (evidence := _evidence(turn))] or [[]]
+    earlier = [evidence for turn in others for evidence in turn]
+
+    def check() -> list[JsonObject]:
+        return check_figures(answer, context.question, current, earlier, tables)
+
+    figures = await asyncio.to_thread(check)
+    # The rest of the session's results are read only if a figure is still unaccounted for.
+    if any(figure["status"] == "unverified" for figure in figures):
+        with suppress(StoreError):
+            known = {evidence.result_id for evidence in (*current, *earlier)}
+            stored = await results.latest(context.workspace.ref, _OLDER_RESULTS)
+            if older := [Evidence(result.to_json()) for result in stored if result.result_id not in known]:
+                earlier += older
+                figures = await asyncio.to_thread(check)
+    return Data("check", {"figures": figures})

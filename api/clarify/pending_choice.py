@@ -1,0 +1,125 @@
+"""One "which one?": what the user is shown, and what is kept until they answer."""
+
+import asyncio
+import logging
+from dataclasses import dataclass
+from functools import partial
+
+from pydantic import TypeAdapter
+
+from ..conversations.context import ToolContext
+from ..errors import error_location
+from ..events import JsonObject
+from ..search.matches import Found, Match
+from ..search.rows import Trait, traits_of
+from .language import Language
+from .state import MAX_RESULTS, ConversationHandler
+from .wording import closing, heading, option_line, wording
+
+logger = logging.getLogger("tanong")
+
+
+@dataclass(frozen=True)
+class PendingChoice:
+    """This is stored, so a new field needs a default."""
+
+    original_query: str
+    term: str
+    matches: tuple[Match, ...]
+    traits: tuple[tuple[Trait, ...], ...]
+    more: int
+    language: Language
+    for_model: bool
+    """The choice goes to the model with the original query. Otherwise its rows are the answer."""
+    step: int = 1
+    elsewhere: tuple[Match, ...] = ()
+    """The other columns that hold the listed values, when each value is listed only once."""
+    shortlist: tuple[int, ...] = ()
+    """The options that the last reply was true of."""
+
+    def places(self, index: int) -> list[Match]:
+        match = self.matches[index]
+        return [match, *(other for other in self.elsewhere if other.key == match.key)]
+
+    @property
+    def options(self) -> list[JsonObject]:
+        return [
+            {
+                "name": match.name,
+                "project": match.file,
+                "source": match.table,
+                "column": match.column,
+                "count": match.count,
+                "context": {trait.column: trait.value for trait in traits},
+            }
+            for match, traits in zip(self.matches, self.traits, strict=True)
+        ]
+
+    @property
+    def clarification(self) -> JsonObject:
+        return {"term": self.term, "options": self.options, "more": self.more}
+
+    def text(self, objection: str = "") -> str:
+        say = wording(self.language)
+        fuzzy = any(match.fuzzy for match in self.matches)
+        opening = objection or heading(say, self.term, len(self.matches) + self.more, fuzzy)
+        lines = (f"{n + 1}. {option_line(say, self.places(n), own)}" for n, own in enumerate(self.traits))
+        return "\n\n".join([opening, "\n".join(lines), closing(say, self.matches, self.more)])
+
+
+_QUESTION = TypeAdapter(PendingChoice)
+
+
+async def ask(
+    context: ToolContext, query: str, term: str, found: Found, language: Language, *, for_model: bool
+) -> PendingChoice:
+    """The model can query any table, so for it a value is one option, however many columns hold it."""
+    first = {match.key: match for match in reversed(found.matches)}
+    matches = tuple(match for match in found.matches if not for_model or match is first[match.key])
+    elsewhere = tuple(match for match in found.matches if match not in matches)[:MAX_RESULTS]
+    traits = tuple(await traits_of(context.workspace, matches))
+    question = PendingChoice(
+        query, term, matches, traits, found.more, language, for_model, elsewhere=elsewhere
+    )
+    await remember(context, question)
+    return question
+
+
+async def remember(context: ToolContext, question: PendingChoice) -> None:
+    """A failure is only logged: the list is worth showing even if the reply will count as a new query."""
+    details = _QUESTION.dump_python(question, exclude={"original_query", "term", "step"})
+    save = partial(
+        ConversationHandler(context.state).save_clarification,
+        context.workspace.ref.key,
+        question.original_query,
+        question.term,
+        question.options,
+        details.pop("matches"),
+        step=question.step,
+        details=details,
+    )
+    try:
+        await asyncio.to_thread(save)
+    except Exception as error:
+        logger.error("saving a clarification failed with %s", error_location(error))
+        # An earlier list must not be what the user's "2" is read against.
+        await forget(context)
+
+
+async def pending(context: ToolContext) -> PendingChoice | None:
+    handler = ConversationHandler(context.state)
+    state = await asyncio.to_thread(handler.get_clarification, context.workspace.ref.key)
+    if state is None:
+        return None
+    return _QUESTION.validate_python(
+        state | state["details"] | {"term": state["search_term"], "matches": state["last_results"]}
+    )
+
+
+async def forget(context: ToolContext) -> None:
+    try:
+        await asyncio.to_thread(
+            ConversationHandler(context.state).clear_clarification, context.workspace.ref.key
+        )
+    except Exception as error:
+        logger.error("clearing a clarification failed with %s", error_location(error))

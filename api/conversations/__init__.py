@@ -1,0 +1,1 @@
+"""A conversation's stored record and transcript."""

@@ -1,0 +1,1 @@
+"""Datasets: groups of files that are added, replaced and deleted together."""

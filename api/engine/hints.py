@@ -1,0 +1,73 @@
+"""DuckDB's error as a short message, with a hint at the repair."""
+
+import difflib
+import re
+from collections.abc import Mapping, Sequence
+
+from ..sql.quoting import quote_name
+
+_HINTS = (
+    (
+        r"""['"]-\(TIME\b""",
+        "TIME minus TIME is not defined. Use date_diff('minute', start, finish) / 60.0, and add 24 hours "
+        "where the finish is past midnight.",
+    ),
+    (r"sum\(INTERVAL", "Add up seconds instead: sum(epoch(the_interval)) / 3600.0 gives hours."),
+    (r"date_?(diff|sub)\b", "It takes a unit and two values of one type: date_diff('day', start, finish)."),
+    (
+        r"julianday|timestampdiff|dateadd|date_add|\bdate\(|getdate|curdate",
+        "For date arithmetic use day + INTERVAL 1 DAY, date_diff('day', start, finish) and current_date.",
+    ),
+    (
+        r"strftime|strptime|to_char|date_format|to_date|date field|timestamp field|invalid (date|time)",
+        "Write dates as DATE '2025-01-31'. Format one with strftime(day, '%Y-%m'), and read text with "
+        "try_strptime(text, '%d/%m/%Y').",
+    ),
+    (
+        r"VARCHAR.*\b(DATE|TIME)|\b(DATE|TIME).*VARCHAR",
+        "Cast the side that is text: TRY_CAST(value AS DATE), or TIME or TIMESTAMP.",
+    ),
+    (
+        r"(sum|avg|median|stddev\w*)\(VARCHAR|could not convert string",
+        "The column is text. TRY_CAST(value AS DOUBLE) makes its other cells NULL, which aggregates skip, "
+        "so count those and say how many there are.",
+    ),
+    (
+        r"must appear in the GROUP BY|must be part of an aggregate",
+        "Add the column to GROUP BY, or use GROUP BY ALL. Aggregates skip NULLs, and give NULL for no rows: "
+        "coalesce(sum(x), 0) gives zero.",
+    ),
+    (r"lambda|single arrow", "Write a lambda as lambda x: x + 1."),
+    (r"syntax error", 'Put a name that has spaces, signs or a reserved word in double quotes: "Unit Price".'),
+)
+_MISSING_COLUMN = re.compile(r'(?:Referenced column|column named|Column) "(.+?)"(?: |$|\.)', re.MULTILINE)
+_MISSING_TABLE = re.compile(r'Table with name "?(.+?)"? does not exist')
+
+
+def explain(error: str, schema: Mapping[str, Sequence[tuple[str, str]]]) -> str:
+    lines = [line.strip() for line in error.split("\nLINE ")[0].splitlines() if line.strip()] or [""]
+    message = re.sub(r"^[\w ]+ Error: ", "", lines[0])[:400].rstrip(".!: ")
+    hint = _nearest_name(message, schema) or next(
+        (hint for pattern, hint in _HINTS if re.search(pattern, message, re.IGNORECASE)), None
+    )
+    hint = hint or next((line[:200] for line in lines[1:2] if line.startswith("Did you mean")), None)
+    return f"The query failed: {message}." + (f" Hint: {hint}" if hint else "")
+
+
+def _nearest_name(message: str, schema: Mapping[str, Sequence[tuple[str, str]]]) -> str | None:
+    if missing := _MISSING_TABLE.search(message):
+        if not schema:
+            return "This conversation has no tables yet."
+        return f"The tables nearest in name are {_closest(missing[1], list(schema), 8, 0)}."
+    if missing := _MISSING_COLUMN.search(message):
+        names = [name for columns in schema.values() for name, _ in columns]
+        if nearest := _closest(missing[1], names, 3, 0.5):
+            return f"The nearest column names are {nearest}."
+        return "Double quotes mark a column's name, and single quotes mark text."
+    return None
+
+
+def _closest(name: str, names: list[str], count: int, cutoff: float) -> str:
+    folded = {candidate.casefold(): candidate for candidate in names}
+    matches = difflib.get_close_matches(name.casefold(), folded, count, cutoff)
+    return ", ".join(quote_name(folded[match]) for match in matches)

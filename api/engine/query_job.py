@@ -1,0 +1,85 @@
+"""The worker's entry points for a session's database, and the connections it keeps between jobs."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import duckdb
+
+from ..sql.quoting import Value
+from ..workers.child import CONNECTIONS_PER_WORKER
+from .guard import GuardedConnection
+from .json_values import encode
+
+
+@dataclass
+class _Kept:
+    database: dict[str, Any]
+    connection: GuardedConnection
+    used: float = 0
+
+
+# A job is a plain function call, so what outlives it has to belong to the process. Oldest first.
+_kept: dict[str, _Kept] = {}
+
+
+def release(session: str) -> None:
+    if kept := _kept.pop(session, None):
+        kept.connection.close()
+
+
+def release_all() -> None:
+    for session in list(_kept):
+        release(session)
+
+
+@contextmanager
+def _connection(database: dict[str, Any]) -> Iterator[GuardedConnection]:
+    """The session's connection: the kept one if it is healthy and has the same files, or a new one."""
+    session = database["session"]
+    kept = _kept.pop(session, None)
+    if kept and not (kept.database == database and kept.connection.healthy()):
+        kept.connection.close()
+        kept = None
+    for other, older in list(_kept.items()):
+        if len(_kept) >= CONNECTIONS_PER_WORKER or time.monotonic() - older.used > database["idle_seconds"]:
+            release(other)
+    kept = _kept[session] = kept or _Kept(database, GuardedConnection(**database["options"]))
+    try:
+        yield kept.connection
+    finally:
+        kept.used = time.monotonic()
+        if kept.connection.spent:
+            release(session)
+
+
+def check(database: dict[str, Any]) -> dict[str, list[tuple[str, str]]]:
+    with _connection(database) as connection:
+        return connection.schema()
+
+
+def parse(database: dict[str, Any], sql: str) -> dict[str, Any]:
+    with _connection(database) as connection:
+        return connection.parse(sql)
+
+
+def query(
+    database: dict[str, Any], sql: str, params: list[Value], max_rows: int, max_bytes: int, with_tree: bool
+) -> dict[str, Any]:
+    try:
+        with _connection(database) as connection, connection.query(sql, params) as relation:
+            columns = [
+                {"name": name, "type": str(kind)}
+                for name, kind in zip(relation.columns, relation.types, strict=True)
+            ]
+            rows, truncated = encode(relation, max_rows, max_bytes)
+    except (MemoryError, duckdb.OutOfMemoryException):
+        # Other sessions' cached blocks count against the same cap, and must not cost this one its answer.
+        if _kept.keys() <= {database["session"]}:
+            raise
+        release_all()
+        return query(database, sql, params, max_rows, max_bytes, with_tree)
+    tree = connection.last_tree if with_tree else None
+    return {"columns": columns, "rows": rows, "truncated": truncated, "tree": tree}

@@ -1,0 +1,154 @@
+"""Excel and OpenDocument workbooks, a sheet at a time, into the grid."""
+
+import shutil
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    PasswordError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
+
+from ...errors import BadFile
+from ..grid import Grid, Hint, fill_from_rows
+from ..notes import listing, quoted
+from ..task import Task
+from .sheet_formats import Looks, Merge, looks_of
+
+
+def load(task: Task, path: Path) -> Iterator[Grid]:
+    with _reading(task):
+        workbook = _open(task, path)
+    with workbook:
+        sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+        hidden = [sheet.name for sheet in sheets if sheet.visible != SheetVisibleEnum.Visible]
+        if hidden and len(hidden) == len(sheets):
+            raise BadFile(f"Every sheet of {task.name} is hidden, so unhide the ones that should be read.")
+        notes = [f"Hidden sheets were skipped: {listing(map(quoted, hidden))}."] if hidden else []
+        looks = looks_of(path)
+        for name in (sheet.name for sheet in sheets if sheet.name not in hidden):
+            with _reading(task):
+                sheet = workbook.get_sheet_by_name(name)
+            if sheet.start and sheet.end:
+                task.check_columns(sheet.end[1] + 1)
+                yield _grid(task, sheet, looks.get(name, Looks()), notes)
+
+
+def _open(task: Task, path: Path) -> CalamineWorkbook:
+    try:
+        with path.open("rb") as file:
+            return CalamineWorkbook.from_filelike(file)
+    except CalamineError:
+        # Calamine reports a password only when the file's name tells it which format to expect.
+        copy = Path(shutil.copyfile(path, task.scratch / "book"))
+        for extension in (".xlsx", ".xls"):
+            copy = copy.rename(copy.with_suffix(extension))
+            try:
+                CalamineWorkbook.from_path(copy).close()
+            except CalamineError as error:
+                if isinstance(error, PasswordError):
+                    raise
+        raise
+
+
+@contextmanager
+def _reading(task: Task) -> Iterator[None]:
+    try:
+        yield
+    except PasswordError:
+        raise task.locked() from None
+    except CalamineError as error:
+        if "password" in str(error).lower():
+            raise task.locked() from None
+        if "limit exceeded" in str(error):
+            raise BadFile(
+                f"A sheet of {task.name} covers too many cells; look for a stray cell far from the table."
+            ) from None
+        raise task.damaged("a workbook") from None
+    except BaseException as error:
+        # A Rust panic arrives as a class that cannot be imported, and is no Exception.
+        if type(error).__name__ == "PanicException":
+            raise task.damaged("a workbook") from None
+        raise
+
+
+def _grid(task: Task, sheet: CalamineSheet, looks: Looks, notes: list[str]) -> Grid:
+    merges = sheet.merged_cell_ranges or looks.merges
+    hints = {
+        column: Hint(percent=unit == "%", unit=unit.strip("%") or None)
+        for column, unit in looks.units.items()
+    }
+    copied: list[int] = []
+    width = fill_from_rows(task, _rows(sheet, looks, merges, hints, copied))
+    notes = list(notes)
+    if copied:
+        notes.append("The text of cells that are merged across rows was repeated on each of those rows.")
+    if looks.uncomputed:
+        notes.append(
+            "Some formulas have no saved result and were read as empty; open the workbook in a spreadsheet "
+            "program and save it to fill them in."
+        )
+    spans = {(top + 1, left): right for (top, left), (_, right) in merges if right > left}
+    return Grid(width, sheet.name, hints=hints, spans=spans, notes=notes)
+
+
+def _rows(
+    sheet: CalamineSheet, looks: Looks, merges: list[Merge], hints: dict[int, Hint], copied: list[int]
+) -> Iterator[list[str | None]]:
+    """The sheet's cells as text, from A1. What the cells' own types say is added to `hints` on the way."""
+    downward = defaultdict(list)
+    for (top, left), (bottom, _) in merges:
+        if bottom > top:
+            downward[top].append((left, bottom))
+    carried: dict[int, tuple[int, str | None]] = {}
+    native, durations = set(), set()
+    first_column = sheet.start[1] if sheet.start else 0
+    for number, cells in enumerate(sheet.to_python(skip_empty_area=False)):
+        texts = [_text(cell) for cell in cells]
+        for column, cell in enumerate(cells):
+            if isinstance(cell, float) and not cell.is_integer():
+                native.add(column)
+            elif isinstance(cell, timedelta):
+                durations.add(column)
+        for column, digits in looks.padded.items():
+            if column < len(cells) and type(cells[column]) in (int, float):
+                texts[column] = str(texts[column]).zfill(digits)
+        for column, (bottom, text) in list(carried.items()):
+            if number > bottom:
+                del carried[column]
+            elif not texts[column]:
+                texts[column] = text
+                copied[:] = [number]
+        for column, bottom in downward.get(number, ()):
+            # An amount that is merged over three rows was spent once. A number at the far left is a label.
+            if column < len(cells) and (type(cells[column]) not in (int, float) or column == first_column):
+                carried[column] = (bottom, texts[column])
+        yield texts
+    for column in native | durations:
+        hints[column] = replace(
+            hints.get(column, Hint()), native=column in native, duration=column in durations
+        )
+
+
+def _text(cell: Any) -> str | None:
+    if isinstance(cell, str):
+        return cell or None
+    if isinstance(cell, float):
+        # Excel keeps 15 digits. What lies beyond them is the noise of binary fractions.
+        return str(int(cell)) if cell.is_integer() and abs(cell) < 1e18 else f"{cell:.15g}"
+    if isinstance(cell, timedelta):
+        minutes, seconds = divmod(round(abs(cell.total_seconds()), 3), 60)
+        clock = f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}".removesuffix(".000")
+        return f"-{clock}" if cell < timedelta() else clock
+    if isinstance(cell, datetime):
+        return cell.isoformat(" ")
+    return str(cell)

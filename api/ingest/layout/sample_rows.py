@@ -1,0 +1,143 @@
+"""Bringing the rows that show a grid's layout into Python, and applying the reader's header row to them."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby, pairwise
+
+from ...errors import InvalidRequest
+from ..grid import Grid, among, set_aside
+from ..task import Task
+from ..values.cells import Kind, Row, value_columns
+from .blocks import Part, find_parts
+
+WHOLE_CELLS = 50_000
+"""A grid of no more cells than this is fetched whole."""
+
+_EDGE_ROWS = 150
+_MAX_LANDMARKS = 400
+_BEFORE, _AFTER = 8, 26
+_RULE = re.compile(r"[-=:+_]{3,}|\*{5,}")
+
+
+def fetch_rows(task: Task, grid: Grid, where: str) -> list[Row]:
+    """The filled rows that meet a condition."""
+    cells = ", ".join(f"c{i}" for i in range(grid.width))
+    rows, gap, previous = [], 0, 0
+    for number, fields, *texts in task.rows(
+        f"SELECT rowid + 1, fields, {cells} FROM grid WHERE {where} ORDER BY 1"
+    ):
+        gap, previous = gap if number == previous + 1 else 0, number
+        if any(texts):
+            rows.append(Row(number, tuple(text or "" for text in texts), fields, gap))
+        gap = 0 if any(texts) else gap + 1
+    return rows
+
+
+def side_by_side(task: Task, grid: Grid) -> list[range]:
+    """The column ranges of tables that stand next to each other, or nothing if there is just one.
+
+    An empty column may be a mere spacer, so it takes a table that ends before its neighbour does.
+    """
+    if grid.width < 5 or (task.options.header_row is not None and task.options.sheet in (None, grid.label)):
+        return []
+    top = fetch_rows(task, grid, f"rowid < {_EDGE_ROWS}")
+    used = {column for row in top for column in row.filled}
+    runs = [list(run) for filled, run in groupby(range(grid.width), used.__contains__) if filled]
+    if len(runs) < 2 or any(len(run) < 2 for run in runs):
+        return []
+    ends = set()
+    for run in runs:
+        own = [row for row in top if any(row.cells[column] for column in run)]
+        # A block that starts with figures has its labels in the block to its left.
+        if len(own) < 3 or (run is not runs[0] and value_columns(own).get(run[0]) is Kind.NUMBER):
+            return []
+        wide = " + ".join(f"(c{column} IS NOT NULL)::INTEGER" for column in run)
+        ends.add(task.row(f"SELECT max(rowid) FROM grid WHERE {wide} > 1")[0])
+    starts = [0, *(run[0] for run in runs[1:]), grid.width]
+    return [range(*edges) for edges in pairwise(starts)] if len(ends) > 1 else []
+
+
+def survey(task: Task, grid: Grid) -> list[tuple[str | None, Part]]:
+    """The grid's tables, each with its label."""
+    (height,) = task.row("SELECT count(*) FROM grid")
+    whole = height <= 2 * _EDGE_ROWS or height * grid.width <= WHOLE_CELLS
+    rows = fetch_rows(task, grid, "true" if whole else among(_telling_rows(task, grid, height)))
+    rows = _without_rules(task, grid, rows)
+    if len(rows) > 3 and sum(row.gap > 0 for row in rows[1:]) > 0.9 * (len(rows) - 1):
+        rows = [replace(row, gap=max(row.gap - 1, 0)) for row in rows]  # double-spaced, so those mean nothing
+    header_row, sheet = task.options.header_row, task.options.sheet
+    if header_row is not None and rows and sheet in (None, grid.label):
+        return _labelled(grid, _with_header(task, grid, rows, header_row, height))
+    tables = _labelled(grid, find_parts(rows, grid.spans))
+    if header_row is not None:
+        for place, (label, _) in enumerate(tables):
+            if label == sheet:
+                after = _last_row(tables[place - 1][1]) if place else 0
+                own = [row for row in rows if after < row.number <= _last_row(tables[place][1])]
+                parts = _with_header(task, grid, own, header_row, own[-1].number)
+                labelled = [(label if not at else f"{label} {at + 1}", part) for at, part in enumerate(parts)]
+                return [*tables[:place], *labelled, *tables[place + 1 :]]
+    return tables
+
+
+def _without_rules(task: Task, grid: Grid, rows: Sequence[Row]) -> list[Row]:
+    """The ruled lines of a text table hold nothing, and unlike blank rows they separate nothing."""
+    kept, rules, gap = [], [], 0
+    header = next((place for place, row in enumerate(rows) if len(row.filled) > 1), 0)
+    for place, row in enumerate(rows):
+        # Among data, a few dashes or stars are missing or hidden values.
+        drawn = (
+            place == header + 1 or grid.delimiter == "|" or len("".join(row.cells)) > 5 * len(row.filled) + 5
+        )
+        if drawn and all(map(_RULE.fullmatch, row.texts)):
+            rules.append(row.number)
+            gap += row.gap
+        else:
+            kept.append(replace(row, gap=row.gap + gap) if gap else row)
+            gap = 0
+    set_aside(task, rules)
+    return kept
+
+
+def _telling_rows(task: Task, grid: Grid, height: int) -> set[int]:
+    """The rows at both ends, and around anything that could be the start of another table."""
+    digits = " ".join(f"WHEN regexp_matches(c{i}, '\\d') THEN false" for i in range(grid.width))
+    # Most rows fail on a cell's first character, which is far quicker to test.
+    leading = " AND ".join(f"(c{i} IS NULL OR c{i} < '0' OR c{i} > ':')" for i in range(min(grid.width, 20)))
+    wordy = f"{leading} AND CASE {digits} ELSE true END"
+    found = task.rows(f"SELECT rowid + 1 FROM grid WHERE keep AND {wordy} LIMIT {_MAX_LANDMARKS + 1}")
+    landmarks = [number for (number,) in found] if len(found) <= _MAX_LANDMARKS else []
+    # The row after a gap matters most when it has no plain number, as a header has none.
+    figures = " OR ".join(f"TRY_CAST(c{i} AS DOUBLE) IS NOT NULL" for i in range(min(grid.width, 20)))
+    after_gaps = task.rows(
+        "SELECT rowid + 1 FROM grid WHERE keep AND rowid - 1 IN (SELECT rowid FROM grid WHERE NOT keep) "
+        f"ORDER BY {figures}, rowid LIMIT {_MAX_LANDMARKS}"
+    )
+    landmarks += [number for (number,) in after_gaps] + [task.options.header_row or 0]
+    top, bottom = task.row("SELECT coalesce(min(rowid), 0), coalesce(max(rowid), 0) FROM grid WHERE keep")
+    numbers = {*range(top, top + _EDGE_ROWS), *range(bottom - _EDGE_ROWS // 2, bottom + 2)}
+    for number in landmarks:
+        numbers.update(range(number - _BEFORE, number + _AFTER))
+    return {number for number in numbers if 0 < number <= height}
+
+
+def _with_header(task: Task, grid: Grid, rows: Sequence[Row], number: int, height: int) -> list[Part]:
+    place = f"{task.name} (sheet {grid.label})" if grid.label else task.name
+    if number > height:
+        raise InvalidRequest(f"The header cannot be in row {number}, as {place} ends at row {height}.")
+    if number and all(row.number != number for row in rows):
+        raise InvalidRequest(f"The header cannot be in row {number}, as that row of {place} is empty.")
+    return find_parts(rows, grid.spans, number)
+
+
+def _last_row(part: Part) -> int:
+    return part.footer[-1].number if part.footer else part.last
+
+
+def _labelled(grid: Grid, parts: Sequence[Part]) -> list[tuple[str | None, Part]]:
+    if len(parts) == 1:
+        return [(grid.label, parts[0])]
+    titles = [part.title for part in parts]
+    own = [title if title and titles.count(title) == 1 else str(n) for n, title in enumerate(titles, 1)]
+    return [(" ".join(filter(None, [grid.label, name])), part) for name, part in zip(own, parts, strict=True)]

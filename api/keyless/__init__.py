@@ -1,0 +1,1 @@
+"""Plain questions, answered from the semantic models with no language model."""

@@ -1,0 +1,129 @@
+"""Answering a plain question from a semantic model, with no language model."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ..conversations.context import ToolContext
+from ..errors import BadFile, OutOfMemory, OutOfTime, QueryError
+from ..events import JsonObject
+from ..semantic.compiler import Query, compile_query
+from ..semantic.execute import run_query
+from ..semantic.model import COUNT
+from ..sql.result import Result, Row
+from ..sql.types import is_numeric
+from ..text.formatting import capital, escape, figure, label, to_number
+from ..utils.tools import ToolOutput
+from ..workspace import Workspace
+from .interpret import read
+from .phrasing import WORDING, Phrases, grouping_label, measure_label, scope_label, spoken
+
+_TABLE_ROWS = 24
+
+
+@dataclass(frozen=True)
+class PlainAnswer:
+    text: str
+    arguments: JsonObject
+    """The call of `query_model` that gives the same result."""
+    output: ToolOutput
+
+
+async def answer_plainly(context: ToolContext, language: str) -> PlainAnswer | None:
+    """The answer to `context.question`, or None unless all its words fit one query and no other."""
+    workspace = context.workspace
+    try:
+        if not (query := await read(workspace, context.question)):
+            return None
+        output = await run_query(workspace, query)
+        assert output.result is not None
+        tied = await _ties_at_the_cut(workspace, query, output.result)
+    except (OutOfTime, OutOfMemory):
+        raise
+    except (QueryError, BadFile):
+        # A semantic file no longer fits its table, so what the question means is not known.
+        return None
+    wording = WORDING.get(language, WORDING["en"])
+    paragraphs = _Answer(query, output.result, wording).paragraphs()
+    paragraphs += [wording.tie] if tied else []
+    paragraphs += _caveats(query, wording)
+    paragraphs.append(f"*{wording.no_model.format(table=escape(query.model.table))}*")
+    return PlainAnswer("\n\n".join(paragraphs), query.arguments(), output)
+
+
+def _caveats(query: Query, wording: Phrases) -> list[str]:
+    measured = [measure.of.column for measure in query.measures if measure.of]
+    grouped = [grouping.dimension.column for grouping in query.groupings]
+    caveats = [wording.blanks.format(column=escape(c.name)) for c in measured if c and c.nulls]
+    for column in grouped + measured:
+        if column and column.spellings:
+            one, other = (escape(label(value)) for value in column.spellings[0][:2])
+            caveats.append(wording.spellings.format(column=escape(column.name), one=one, other=other))
+    return list(dict.fromkeys(caveats))
+
+
+async def _ties_at_the_cut(workspace: Workspace, query: Query, result: Result) -> bool:
+    if query.limit != len(result.rows):
+        return False
+    size = len(result.rows) + 1
+    longer = await workspace.query(*compile_query(replace(query, limit=size)), max_rows=size)
+    return len(longer.rows) == size and longer.rows[-1][-1] == longer.rows[-2][-1]
+
+
+@dataclass(frozen=True)
+class _Answer:
+    query: Query
+    result: Result
+    wording: Phrases
+
+    def paragraphs(self) -> list[str]:
+        query, rows, wording = self.query, self.result.rows, self.wording
+        rows_of = wording.rows_of.format(spoken(query.model.table))
+        measures = [escape(rows_of if m == COUNT else measure_label(m, wording)) for m in query.measures]
+        groups = [escape(grouping_label(query, grouping, wording)) for grouping in query.groupings]
+        scope = escape(scope_label(query, wording))
+        scope = f" {scope}" if scope else ""
+        if not groups and rows:
+            cells = zip(measures, self._cells(rows[0]), strict=True)
+            lines = [f"{capital(measure)}{scope}: **{cell}**." for measure, cell in cells]
+            return lines + ([wording.no_rows] if all(cell is None for cell in rows[0]) else [])
+        title = f"{wording.both.join(measures)} {wording.by} {wording.both.join(groups)}{scope}"
+        if query.limit:
+            title += f" ({wording.top if query.descending else wording.bottom} {query.limit:,})"
+        if not rows:
+            return [f"**{capital(title)}**", wording.no_rows]
+        table = [
+            [capital(name) for name in groups + measures],
+            ["---"] * len(groups) + ["---:"] * len(measures),
+            *map(self._cells, rows[:_TABLE_ROWS]),
+        ]
+        text = [f"**{capital(title)}**", *self._leader(), "\n".join(f"| {' | '.join(r)} |" for r in table)]
+        if self.result.truncated or len(rows) > _TABLE_ROWS:
+            text.append(wording.cut.format(rows=min(len(rows), _TABLE_ROWS)))
+        return text
+
+    def _leader(self) -> list[str]:
+        """A sentence for a ranking. The rows are sorted, so the first is the leader even of a cut result."""
+        query, rows = self.query, self.result.rows
+        if not query.order_by or rows[0][1] is None or len(rows) == 1:
+            return []
+        leaders = [self._cells(row)[0] for row in rows if row[1] == rows[0][1]]
+        if len(leaders) > 3 or len(leaders) == len(rows):
+            return []
+        sentence = self.wording.highest if query.descending else self.wording.lowest
+        return [sentence.format(names=self.wording.both.join(leaders), value=self._cells(rows[0])[1])]
+
+    def _cells(self, row: Row) -> list[str]:
+        groupings = self.query.groupings
+        labels = [label(cell, g.grain, self.wording.blank) for cell, g in zip(row, groupings, strict=False)]
+        figures = [self._figure(row[at], at) for at in range(len(groupings), len(row))]
+        return [escape(cell) for cell in labels + figures]
+
+    def _figure(self, cell: Any, position: int) -> str:
+        measure = self.query.measures[position - len(self.query.groupings)]
+        is_name = measure.aggregate in ("min", "max") and measure.of and measure.of.kind != "quantity"
+        number = to_number(cell) if is_numeric(self.result.columns[position].type) else None
+        if number is None or is_name:
+            return label(cell, blank=self.wording.none)
+        column = (to_number(row[position]) for row in self.result.rows[:_TABLE_ROWS])
+        cents = any(other and other != other.to_integral_value() for other in column)
+        return figure(number, measure.unit, exact=measure.aggregate in ("total", "min", "max"), cents=cents)

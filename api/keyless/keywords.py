@@ -1,0 +1,121 @@
+"""The words that a plain question may use besides the model's own. Phrases are written as their words."""
+
+from collections.abc import Iterator
+
+from ..semantic.words import Words
+
+
+class Phrases:
+    """Phrases with their meanings. Each text lists its alternatives with `|` between them."""
+
+    def __init__(self, texts: str | dict[str, str]) -> None:
+        self._by_first: dict[str, list[tuple[Words, str]]] = {}
+        for meaning, text in ({"": texts} if isinstance(texts, str) else texts).items():
+            for phrase in (tuple(choice.split()) for choice in text.split("|")):
+                self._by_first.setdefault(phrase[0], []).append((phrase, meaning))
+
+    def starting(self, words: Words, start: int) -> Iterator[tuple[int, str]]:
+        for phrase, meaning in self._by_first.get(words[start], ()) if start < len(words) else ():
+            if words[start : start + len(phrase)] == phrase:
+                yield start + len(phrase), meaning
+
+    def ends(self, words: Words, start: int) -> list[int]:
+        return [end for end, _ in self.starting(words, start)]
+
+    def skipped(self, words: Words, start: int, most: int = 1) -> list[int]:
+        """The places reached by passing over up to `most` of these phrases, or none."""
+        places = reached = [start]
+        for _ in range(most):
+            reached = [end for place in reached for end in self.ends(words, place)]
+            places = places + reached
+        return list(dict.fromkeys(places))
+
+
+OPENING = Phrases(
+    "please|please ,|can you|could you|what is|what are|what was|what were|what s|whats|who are|who is|"
+    "who were|which are|how much is|how much was|show|show me|give me|tell me|list|get|display|calculate|"
+    "compute|find|i want|i need|i want to see|the|our|ano|ano ang|ang|magkano ang|ipakita ang|pakita"
+)
+CLOSING = Phrases(
+    "please|, please|thanks|po|overall|in total|in all|altogether|are there|were there|there are|"
+    "do we have|do i have|did we have|are|is there|lahat"
+)
+THE = Phrases("the|all|all the|our|mga|ang|ang mga")
+OF = Phrases("of|ng|na")
+AND = Phrases("and|,|, and|&|at")
+OR = Phrases("or|, or|o")
+AGGREGATE = Phrases(
+    {
+        "total": "total|sum|sum total|kabuuang|kabuuan",
+        "average": "average|avg|mean|karaniwang",
+        "median": "median",
+        "max": "max|maximum|highest|largest|biggest|pinakamataas",
+        "min": "min|minimum|lowest|smallest|pinakamababa",
+        "latest": "latest|last|most recent",
+        "earliest": "earliest|first",
+    }
+)
+HOW_MANY = Phrases("how many|number of|total number of|count of|count|total count of|ilan|ilang|bilang ng")
+COUNT = Phrases("count|row count|record count|total count|bilang")
+ROWS = Phrases("rows|records|entries|row|record")
+COUNTED_UNITS = frozenset({"hours", "minutes", "units"})
+DISTINCT = Phrases("distinct|different|unique")
+RANK = Phrases({"top": "top|nangungunang", "bottom": "bottom"})
+RANKED_BY = Phrases("by|ranked by|based on|in terms of|ayon sa")
+WHICH = Phrases("which|what|aling|anong")
+HAS = Phrases("has|had|have|with|ang may|na may")
+MOST = Phrases(
+    {
+        "top": "highest|largest|biggest|greatest|most|pinakamataas na|pinakamalaking",
+        "bottom": "lowest|smallest|least|fewest|pinakamababang|pinakamaliit na",
+    }
+)
+BY = Phrases(
+    {
+        "by": "by|grouped by|broken down by|split by|ayon sa",
+        "per": "per|for each|for every|in each|at each|of each|each|bawat|kada|sa bawat",
+    }
+)
+GRAIN = Phrases(
+    {
+        "day": "day|days|araw",
+        "week": "week|weeks|linggo",
+        "month": "month|months|buwan",
+        "quarter": "quarter|quarters",
+        "year": "year|years|taon",
+    }
+)
+EVERY = Phrases(
+    {"day": "daily", "week": "weekly", "month": "monthly", "quarter": "quarterly", "year": "yearly|annual"}
+)
+IN_TABLE = Phrases("in|from|of|for|across|sa")
+TABLE = Phrases("table|data|file|dataset")
+FOR = Phrases("for|in|at|on|of|with|sa|para sa|ng|ni|kay")
+WHERE = Phrases("where|whose|with|for|when|in|at|kung saan ang")
+WHEN = Phrases(
+    {
+        "=": "in|for|during|on|noong|sa|ng",
+        ">=": "since",
+        ">": "after",
+        "<": "before|bago ang",
+        "<=": "through",
+    }
+)
+BETWEEN = Phrases({"and": "between", "to": "from"})
+IS = Phrases("is|=|equals|was|are|is equal to|ay")
+COMPARED = Phrases(
+    {
+        "!=": "not|!=|other than",
+        ">": ">|over|above|more than|greater than",
+        "<": "<|under|below|less than",
+        ">=": ">=|at least",
+        "<=": "<=|at most",
+    }
+)
+NUMBERS = dict(
+    zip(
+        ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "twenty"),
+        (*range(1, 11), 20),
+        strict=True,
+    )
+)

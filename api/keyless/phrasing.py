@@ -1,0 +1,156 @@
+"""A query in words, in English or Tagalog."""
+
+from dataclasses import dataclass
+
+from ..semantic.compiler import Condition, Grouping, Query
+from ..semantic.model import Dimension, Measure
+from ..semantic.words import words
+from ..text.formatting import label
+
+
+@dataclass(frozen=True)
+class Phrases:
+    aggregates: dict[str, str]
+    grains: dict[str, str]
+    periods: dict[str, str]
+    comparisons: dict[str, str]
+    by: str
+    both: str
+    either: str
+    where: str
+    top: str
+    bottom: str
+    blank: str
+    none: str
+    highest: str
+    lowest: str
+    rows_of: str
+    blanks: str
+    no_rows: str
+    cut: str
+    tie: str
+    spellings: str
+    no_model: str
+
+
+ENGLISH = Phrases(
+    aggregates={
+        "count": "number of rows",
+        "total": "total {}",
+        "average": "average {}",
+        "median": "median {}",
+        "min": "minimum {}",
+        "max": "maximum {}",
+        "distinct": "number of different {} values",
+    },
+    grains={},
+    periods={
+        "=": "in {}",
+        "!=": "outside {}",
+        ">=": "since {}",
+        ">": "after {}",
+        "<": "before {}",
+        "<=": "through {}",
+        "between": "from {} to {}",
+    },
+    comparisons={"=": "is", "in": "is", "!=": "is not", ">": "is over", "<": "is under"}
+    | {">=": "is at least", "<=": "is at most"},
+    by="by",
+    both=" and ",
+    either=" or ",
+    where="where",
+    top="top",
+    bottom="bottom",
+    blank="(blank)",
+    none="none",
+    highest="Highest: {names}, with {value}.",
+    lowest="Lowest: {names}, with {value}.",
+    rows_of="number of rows in {}",
+    blanks="Rows with no {column} are left out.",
+    no_rows="No rows with a value match.",
+    cut="These are the first {rows} rows. The result has them all.",
+    tie="The last place is tied with at least one more that is not shown.",
+    spellings="Some values of {column} differ only in case or spacing, such as “{one}” and “{other}”, and "
+    "are counted apart.",
+    no_model="Computed directly from the table {table}. No model wrote this answer.",
+)
+TAGALOG = Phrases(
+    aggregates={
+        "count": "bilang ng mga row",
+        "total": "kabuuang {}",
+        "average": "average na {}",
+        "median": "median na {}",
+        "min": "pinakamababang {}",
+        "max": "pinakamataas na {}",
+        "distinct": "bilang ng magkakaibang {}",
+    },
+    grains={"day": "araw", "week": "linggo", "month": "buwan", "year": "taon"},
+    periods={
+        "=": "noong {}",
+        "!=": "maliban sa {}",
+        ">=": "mula {}",
+        ">": "pagkatapos ng {}",
+        "<": "bago ang {}",
+        "<=": "hanggang {}",
+        "between": "mula {} hanggang {}",
+    },
+    comparisons={"=": "ay", "in": "ay", "!=": "ay hindi", ">": "ay higit sa", "<": "ay mas mababa sa"}
+    | {">=": "ay hindi bababa sa", "<=": "ay hindi hihigit sa"},
+    by="ayon sa",
+    both=" at ",
+    either=" o ",
+    where="kung saan ang",
+    top="nangungunang",
+    bottom="pinakamababang",
+    blank="(walang laman)",
+    none="wala",
+    highest="Pinakamataas: {names}, na may {value}.",
+    lowest="Pinakamababa: {names}, na may {value}.",
+    rows_of="bilang ng mga row sa {}",
+    blanks="Hindi kasama ang mga row na walang {column}.",
+    no_rows="Walang tumutugmang row na may laman.",
+    cut="Ito ang unang {rows} na row. Nasa resulta ang lahat.",
+    tie="May katabla ang huling puwesto na hindi ipinapakita.",
+    spellings="May mga value ng {column} na nagkakaiba lang sa laki ng titik o espasyo, gaya ng “{one}” at "
+    "“{other}”, at hiwalay ang bilang sa mga ito.",
+    no_model="Direktang kinuwenta mula sa table na {table}. Walang model na sumulat ng sagot na ito.",
+)
+WORDING = {"en": ENGLISH, "tl": TAGALOG}
+
+
+def spoken(name: str) -> str:
+    return " ".join(name.replace("_", " ").split())
+
+
+def measure_label(measure: Measure, wording: Phrases = ENGLISH) -> str:
+    if measure.place or not measure.aggregate:
+        return spoken(measure.name)
+    column = spoken(measure.of.name) if measure.of else ""
+    if measure.aggregate == "total" and words(column)[:1] == ("total",):
+        return column
+    return wording.aggregates[measure.aggregate].format(column)
+
+
+def grouping_label(query: Query, grouping: Grouping, wording: Phrases = ENGLISH) -> str:
+    name, grain = query.name_of(grouping), grouping.grain
+    if not grain or name == grouping.dimension.name:
+        return spoken(name)
+    period = wording.grains.get(grain, grain)
+    return period if name == grain else f"{spoken(grouping.dimension.name)} {period}"
+
+
+def scope_label(query: Query, wording: Phrases = ENGLISH) -> str:
+    """The filters, as in `in 2025 where site is Cebu`."""
+    periods, tests = [], []
+    for condition in query.conditions:
+        if query.model.dates == (condition.on,):
+            periods.append(wording.periods[condition.op].format(*condition.values))
+        else:
+            tests.append(f"{spoken(condition.on.name)} {_test(condition, wording)}")
+    return " ".join(periods + ([f"{wording.where} {wording.both.join(tests)}"] if tests else []))
+
+
+def _test(condition: Condition, wording: Phrases) -> str:
+    if condition.op == "between" or (isinstance(condition.on, Dimension) and condition.on.kind == "date"):
+        return f"{wording.comparisons['=']} {wording.periods[condition.op].format(*condition.values)}"
+    return f"{wording.comparisons[condition.op]} {wording.either.join(map(label, condition.values))}"

@@ -1,0 +1,151 @@
+"""The adapter for Gemini: the only module that sees `google.genai`.
+
+It calls `generate_content_stream` and keeps no history. The SDK's chats and automatic function calling
+store one model content for each chunk, which the service then rejects.
+"""
+
+import asyncio
+import base64
+import hashlib
+import ssl
+import warnings
+from collections.abc import AsyncIterator
+from typing import Any
+
+import httpx
+from google import genai
+from google.auth.exceptions import GoogleAuthError
+from google.genai import errors, types
+
+from ...errors import ModelError
+from ...settings import Settings
+from ...text.json_safe import json_safe
+from ..base import ModelRequest, Transient, Usage
+from ..messages import Message, Part, Text, ToolCall, ToolResult
+from . import failures as failures
+
+
+def _to_part(part: Part) -> types.Part:
+    if isinstance(part, ToolResult):
+        response = types.FunctionResponse(id=part.id, name=part.name, response=part.response)
+        return types.Part(function_response=response)
+    signature = base64.b64decode(part.signature) if part.signature else None
+    if isinstance(part, ToolCall):
+        call = types.FunctionCall(id=part.id, name=part.name, args=part.arguments)
+        return types.Part(function_call=call, thought_signature=signature)
+    return types.Part(text=part.text, thought=part.thought or None, thought_signature=signature)
+
+
+def _to_content(message: Message) -> types.Content:
+    return types.Content(role=message.role, parts=[_to_part(part) for part in message.parts])
+
+
+def _from_part(part: types.Part) -> Part:
+    signature = base64.b64encode(part.thought_signature).decode() if part.thought_signature else None
+    if call := part.function_call:
+        return ToolCall(call.name or "unnamed", call.args or {}, call.id or None, signature)
+    return Text(json_safe(part.text or ""), signature, bool(part.thought))
+
+
+def _from_usage(usage: types.GenerateContentResponseUsageMetadata) -> Usage:
+    written = (usage.candidates_token_count or 0) + (usage.thoughts_token_count or 0)
+    return Usage(usage.prompt_token_count or 0, written)
+
+
+def _to_config(request: ModelRequest, thinking: str) -> types.GenerateContentConfig:
+    declarations = [
+        types.FunctionDeclaration(
+            name=tool.name, description=tool.description, parameters_json_schema=tool.schema
+        )
+        for tool in request.tools
+    ]
+    tools_off = types.FunctionCallingConfig(mode=types.FunctionCallingConfigMode.NONE)
+    return types.GenerateContentConfig(
+        system_instruction=request.system,
+        tools=[types.Tool(function_declarations=declarations)] if declarations else None,
+        tool_config=None if request.allow_calls else types.ToolConfig(function_calling_config=tools_off),
+        thinking_config=types.ThinkingConfig(thinking_level=types.ThinkingLevel(thinking.upper())),
+        automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
+    )
+
+
+class Gemini:
+    def __init__(self, settings: Settings, key: str | None) -> None:
+        """This blocks. `key` may be None only with Vertex AI."""
+        self.name = settings.model
+        identity = (settings.model, key, settings.use_vertex and settings.vertex_project)
+        self.fingerprint = hashlib.sha256(repr(identity).encode()).hexdigest()[:12]
+        self._settings = settings
+        # New finish reasons appear all the time, and the SDK warns of each one that it does not know.
+        warnings.filterwarnings("ignore", r".* is not a valid \w+$", module=r"google\.genai\..*")
+        # Left alone, the SDK loads the certificates three times, and uses an HTTP client that respx misses.
+        certificates: ssl.SSLContext = httpx.create_ssl_context()
+        self._unused = httpx.Client(verify=certificates)
+        self._http = httpx.AsyncClient(
+            verify=certificates,
+            limits=httpx.Limits(max_connections=None, max_keepalive_connections=20),
+        )
+        vertex: dict[str, Any] = {"project": settings.vertex_project, "location": settings.vertex_location}
+        try:
+            self._client = genai.Client(
+                vertexai=bool(settings.use_vertex),
+                api_key=None if settings.use_vertex and settings.vertex_project else key,
+                **(vertex if settings.use_vertex and (settings.vertex_project or not key) else {}),
+                http_options=types.HttpOptions(
+                    base_url=None if settings.use_vertex else settings.gemini_base_url,
+                    api_version=None if settings.use_vertex else "v1beta",
+                    httpx_client=self._unused,
+                    httpx_async_client=self._http,
+                    async_client_args={"ssl": certificates},
+                ),
+            )
+        except (GoogleAuthError, ValueError):
+            raise ModelError(_VERTEX) from None
+
+    async def stream(self, request: ModelRequest) -> AsyncIterator[Part | Usage]:
+        finish, usage = None, None
+        try:
+            chunks = await self._client.aio.models.generate_content_stream(
+                model=self.name,
+                contents=[_to_content(message) for message in request.messages],
+                config=_to_config(request, self._settings.thinking),
+            )
+            # Old streams put STOP on every chunk, so only the end of the body ends the reply.
+            while chunk := await self._next(chunks):
+                if chunk.prompt_feedback and chunk.prompt_feedback.block_reason:
+                    raise failures.of_block(chunk.prompt_feedback.block_reason.value)
+                usage = chunk.usage_metadata or usage
+                for candidate in (chunk.candidates or [])[:1]:
+                    finish = candidate.finish_reason or finish
+                    for part in (candidate.content and candidate.content.parts) or []:
+                        yield _from_part(part)
+        except errors.APIError as error:
+            raise failures.of_status(error.code or 500, error.details, self.name) from None
+        except (httpx.ConnectError, httpx.ProxyError, httpx.UnsupportedProtocol, httpx.InvalidURL):
+            raise Transient(failures.UNREACHABLE) from None
+        except (httpx.LocalProtocolError, UnicodeEncodeError):  # a key that cannot go in a header
+            raise failures.of_status(401, None, self.name) from None
+        except (httpx.HTTPError, ValueError):  # the SDK's ValueErrors: half an event, or not JSON at all
+            raise Transient(failures.CUT) from None
+        except GoogleAuthError:
+            raise ModelError(_VERTEX) from None
+        if usage:
+            yield _from_usage(usage)
+        if failure := failures.of_finish(finish and finish.value):
+            raise failure
+
+    async def _next(
+        self, chunks: AsyncIterator[types.GenerateContentResponse]
+    ) -> types.GenerateContentResponse | None:
+        try:
+            async with asyncio.timeout(self._settings.silence_seconds):
+                return await anext(chunks, None)
+        except TimeoutError:
+            raise failures.of_silence(self._settings.silence_seconds) from None
+
+    async def close(self) -> None:
+        self._unused.close()
+        await self._http.aclose()
+
+
+_VERTEX = "Vertex AI needs Google credentials and GOOGLE_CLOUD_PROJECT, and these are missing or refused."

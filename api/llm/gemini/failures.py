@@ -1,0 +1,87 @@
+"""Each way in which Gemini fails, as an error with a sentence of our own.
+
+Google's messages are never passed on: they can quote the request, and with it the key or users' data.
+"""
+
+import json
+import re
+from typing import Any
+
+from ...errors import ModelError, QuotaExhausted
+from ..base import Blocked, CutShort, Refused, SlowDown, Transient
+
+KEY_PAGE = "https://aistudio.google.com/apikey"
+CUT = "The connection to Gemini was cut before the answer was complete, so please ask again."
+EMPTY = "Gemini sent an empty reply, so please ask again, perhaps in other words."
+UNREACHABLE = "Gemini could not be reached, so check the server's connection and ask again."
+_LONGEST_WAIT = 65
+
+
+def of_status(status: int, body: Any, model: str) -> ModelError:
+    text = json.dumps(body, default=str)
+    if "API_KEY_" in text or status == 401 or re.search(r"API key (not valid|expired)", text):
+        return ModelError(f"Gemini did not accept the key, so check GEMINI_API_KEY against {KEY_PAGE}.")
+    if status == 403:
+        return ModelError(
+            f"Gemini denied access, so check that GEMINI_API_KEY is active and may use {model}."
+        )
+    if status == 404:
+        return ModelError(f"Gemini has no model named {model}, so set TANONG_MODEL to a current one.")
+    if status == 429:
+        return _of_quota(text)
+    if status >= 500 or status == 408:
+        return Transient(f"Gemini is unavailable just now (HTTP {status}), so please ask again in a moment.")
+    if "FAILED_PRECONDITION" in text:
+        return ModelError("Gemini is not offered to this key from the server's region, or it needs billing.")
+    if re.search(r"(?i)thinking.?level", text):
+        return ModelError(f"{model} does not take this thinking level, so change TANONG_THINKING.")
+    if status in (400, 413):
+        return Refused("Gemini rejected the request, so please ask again in other words.")
+    return ModelError(
+        f"Gemini answered with HTTP {status}, so check GOOGLE_GEMINI_BASE_URL and your account."
+    )
+
+
+def _of_quota(text: str) -> ModelError:
+    # A daily quota also advertises a short delay, which does not help.
+    if "PerDay" in text:
+        return QuotaExhausted(
+            "This key's daily Gemini quota is used up, so try again tomorrow or turn on billing for it."
+        )
+    delay = re.search(r'"retryDelay": "(\d+(?:\.\d+)?)s"', text)
+    seconds = float(delay[1]) if delay else 5
+    if seconds > _LONGEST_WAIT:
+        return QuotaExhausted(
+            f"Gemini's quota is used up for about {seconds / 60:.0f} min, so ask again then."
+        )
+    return SlowDown("Gemini's per-minute rate limit was reached, so please ask again in a minute.", seconds)
+
+
+def of_finish(reason: str | None) -> ModelError | None:
+    if reason == "STOP":
+        return None
+    if reason in (None, "FINISH_REASON_UNSPECIFIED"):
+        return Transient(CUT)
+    if reason == "MAX_TOKENS":
+        return CutShort("The answer was cut off at Gemini's length limit, so ask for less at a time.")
+    if reason in ("MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL", "MALFORMED_RESPONSE"):
+        return Transient("Gemini kept writing a malformed query request, so please ask in other words.")
+    if reason == "MISSING_THOUGHT_SIGNATURE":
+        return Refused("Gemini lost track of its earlier steps, so please ask again.")
+    if reason in ("SAFETY", "RECITATION", "PROHIBITED_CONTENT", "BLOCKLIST", "SPII"):
+        return Blocked(f"Gemini's content filter stopped the answer ({_words(reason)}), so try other words.")
+    return ModelError(f"Gemini ended the answer early ({_words(str(reason))}), so please ask again.")
+
+
+def of_block(reason: str) -> ModelError:
+    return Blocked(f"Gemini's content filter blocked this question ({_words(reason)}), so try other words.")
+
+
+def of_silence(seconds: float) -> ModelError:
+    return ModelError(
+        f"Gemini sent nothing for {seconds:g} seconds (TANONG_SILENCE_SECONDS), so please ask again."
+    )
+
+
+def _words(reason: str) -> str:
+    return re.sub(r"[^a-z]+", " ", reason.lower())[:40]

@@ -1,0 +1,111 @@
+"""The worker's entry points for all the rows of a result.
+
+A snapshot is a database with one table, `result`, whose columns are c1, c2... in the result's order.
+"""
+
+import json
+from collections import defaultdict
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from ..engine.connect import Connection, attach, connect
+from ..engine.guard import GuardedConnection
+from ..engine.json_values import NESTED, encode, encoded_rows
+from ..engine.query_job import release_all
+from ..errors import LimitExceeded
+from ..sql.quoting import literal
+from ..sql.result import Row
+
+_SEARCHED_ROWS = 2_000_000
+_BATCH = 20_000
+
+
+def open_snapshot(path: str, options: dict[str, Any], *, write: bool = False) -> Connection:
+    connection = connect(options["memory_mb"], spill_folder=f"{path}.spill" if write else "")
+    if options["timezone"]:
+        connection.execute(f"SET TimeZone = {literal(options['timezone'])}")
+    attach(connection, path, "snapshot", write=write)
+    connection.execute("USE snapshot")
+    return connection
+
+
+def take(target: str, options: dict[str, Any], result: dict[str, Any]) -> int:
+    """Run the query again into a new snapshot, and give that file's size."""
+    release_all()
+    columns = result["columns"]
+    with open_snapshot(target, options, write=True) as snapshot:
+        if result["truncated"] or not _from_rows(snapshot, columns, result["rows"]):
+            select = ", ".join(f"#{n} AS c{n}" for n in range(1, len(columns) + 1))
+            # The guarded connection cannot write, so its rows are streamed to one that runs only our SQL.
+            with closing(GuardedConnection(**options)) as source, source.query(result["sql"]) as relation:
+                try:
+                    snapshot.from_arrow(relation.project(select).__arrow_c_stream__()).create("result")
+                except (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException):
+                    raise LimitExceeded("The whole result is too large for the server's disk.") from None
+            _shown_rows_first(snapshot, result["rows"])
+    return Path(target).stat().st_size
+
+
+def _from_rows(snapshot: Connection, columns: list[dict[str, str]], rows: list[Row]) -> bool:
+    """A small result is rebuilt from the rows that were shown, as `random()` or `now()` would differ."""
+    casts = []
+    for n, column in enumerate(columns, 1):
+        kind = snapshot.sqltype(column["type"].replace('"NULL"', "INTEGER"))
+        cell = f"(cells ->> {n - 1})"
+        if kind.id == "blob":
+            cell = f"unhex({cell})"
+        elif kind.id in NESTED:
+            cell += "::JSON"
+        casts.append(f"{cell}::{kind} AS c{n}")
+    try:
+        snapshot.execute(
+            f"CREATE TABLE result AS SELECT {', '.join(casts)} FROM (SELECT unnest($1::JSON[]) AS cells)",
+            [[json.dumps(row) for row in rows]],
+        )
+    except (duckdb.ConversionException, duckdb.InvalidInputException, duckdb.ParserException):
+        return False
+    return True
+
+
+def _shown_rows_first(snapshot: Connection, shown: list[Row]) -> None:
+    """Keep the rows that the user has seen at the top, so that the next page neither repeats nor skips."""
+    places = defaultdict(list)
+    for place, row in enumerate(shown):
+        places[repr(row)].append(place)
+    found: dict[int, int] = {}
+    batches = (snapshot.table("result").limit(_BATCH, start) for start in range(0, _SEARCHED_ROWS, _BATCH))
+    for position, row in enumerate(row for batch in batches for row in encoded_rows(batch)):
+        if open_places := places.get(repr(row)):
+            found[open_places.pop(0)] = position
+        if len(found) == len(shown):
+            break
+    first = [found[place] for place in sorted(found)]
+    if first != list(range(len(first))):
+        snapshot.execute(
+            "CREATE OR REPLACE TABLE result AS FROM result "
+            "ORDER BY list_position($1, rowid) NULLS LAST, rowid",
+            [first],
+        )
+
+
+def page(
+    snapshot: str,
+    options: dict[str, Any],
+    offset: int,
+    limit: int,
+    max_bytes: int,
+    sort: int | None,
+    descending: bool,
+) -> tuple[list[Row], int]:
+    order = (
+        "" if sort is None else f"ORDER BY c{sort + 1} {'DESC' if descending else 'ASC'} NULLS LAST, rowid"
+    )
+    with open_snapshot(snapshot, options) as connection:
+        total = connection.execute("SELECT count(*) FROM result").fetchall()[0][0]
+        rows, _ = encode(
+            connection.sql(f"FROM result {order} LIMIT {limit} OFFSET {offset}"), limit, max_bytes
+        )
+    return rows, total

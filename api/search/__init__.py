@@ -1,0 +1,1 @@
+"""Finding stored values by their words."""

@@ -1,0 +1,119 @@
+"""The stored values that a whole question seems to speak of."""
+
+import re
+from collections.abc import Collection, Sequence
+
+from ..ingest.word_index import is_code, words_of
+from ..sql.quoting import literal
+from ..workspace import Workspace
+from .id_columns import scan
+from .index_sql import MATCH, Place, index, listed, spelt, typos, union
+from .matches import Match, storable, text_columns, to_match
+
+_WORDS = 24
+_WORDS_WITH_TYPOS = 6
+_ALIKE = 6
+_FEW_VALUES = 3000
+_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.:/#+-]{3,62}[A-Za-z0-9]")
+
+
+async def mentions(
+    workspace: Workspace,
+    question: str,
+    *,
+    ignore: Collection[str],
+    weak: Collection[str],
+    as_typed: Collection[str],
+    limit: int,
+) -> list[Match]:
+    """In one query. A `weak` word counts only in a value named in full, and one in `as_typed` is no typo."""
+    places = text_columns(workspace)
+    question = re.sub(r"['’]s\b", "", storable(question))
+    # In capitals, "OR" and "IT" are likelier to be a state and a department.
+    shouted = [] if question.isupper() else words_of(" ".join(re.findall(r"\b[A-Z]{2,}\b", question)))
+    typed = [word for word in dict.fromkeys(words_of(question)) if word not in ignore or word in shouted]
+    # The 5 of "top 5" helps to pick "Phase 5", but is no reason to list it.
+    telling = [w for w in typed if w not in weak and len(w.encode()) > (2 if w.isdigit() else 1)][:_WORDS]
+    words = list(dict.fromkeys([*telling, *typed]))[: 2 * _WORDS]
+    if not places or not words:
+        return []
+    strong = (1 << len(telling)) - 1
+    suspects = [word for word in telling if word.isalpha() and 5 <= len(word) <= 40 and word not in as_typed]
+    ids = [text.lower() for text in _ID.findall(question) if re.search("[0-9]", text)][:_WORDS]
+    suspects = suspects[:_WORDS_WITH_TYPOS]
+    if (known := await _small_vocabulary(workspace, places)) is not None:
+        suspects = [word for word in suspects if word not in known and _may_be_a_typo(word, known)]
+        if not suspects and known.isdisjoint(words):
+            return []
+    rows = (await workspace.query(_query(places, words, strong, suspects, ids))).rows
+    # "Francis Gays" accounts for "francis", so the other Francises are noise.
+    complete = [row[-1] for row in rows if row[6] and not row[7]]
+    kept = [row for row in rows if row[6] or not any(row[-1] | mask == mask != row[-1] for mask in complete)]
+    return [to_match(workspace, row) for row in kept[:limit]]
+
+
+def _typos_allowed(word: str) -> int:
+    return 1 if len(word) < 9 else 2
+
+
+async def _small_vocabulary(workspace: Workspace, places: Sequence[Place]) -> set[str] | None:
+    """Planning the query costs more than a usual question's own SQL. Knowing the words spares some or all of it."""
+    if sum(place.column.distinct for place in places) > _FEW_VALUES:
+        return None
+    everything = await workspace.query_cached(
+        f"SELECT string_agg(word, ' ') FROM {index(places, 'word_list')}"
+    )
+    return None if everything.truncated else set((everything.rows[0][0] or "").split())
+
+
+def _may_be_a_typo(word: str, known: set[str]) -> bool:
+    """One typo changes a word's length by one at most, and takes away one of its letters at most."""
+    letters, allowed = set(word), _typos_allowed(word)
+    near = (other for other in known if abs(len(other) - len(word)) <= allowed)
+    return not word.isascii() or any(len(letters.difference(other)) <= allowed for other in near)
+
+
+def _query(
+    places: Sequence[Place], words: Sequence[str], strong: int, suspects: Sequence[str], ids: Sequence[str]
+) -> str:
+    known = index(places, "word_list")
+    typed = ", ".join(f"({literal(word)}, {1 << n}::BIGINT, 0)" for n, word in enumerate(words))
+    near = [f"FROM (VALUES {typed}) AS t(word, bit, cost)"] + [
+        f"""SELECT word, {1 << words.index(word)}, cost FROM (
+            SELECT word, {typos(word, _typos_allowed(word))} AS cost FROM {known}
+            WHERE cost IS NOT NULL QUALIFY cost = min(cost) OVER ()
+        ) WHERE cost > 0"""
+        for word in suspects
+    ]
+    entries = [
+        f"""SELECT db, tbl, col, key, value, n, mask, cost, least(covered / letters, 1) AS share
+        FROM {index(places, "word_values")} JOIN hits USING (key)
+        WHERE mask & {strong} > 0 OR covered >= letters"""
+    ]
+    for place in places:
+        if ids and is_code(place.column):
+            found = scan(place.table, place.column, f"lower(value) IN ({listed(ids)})")
+            entries.append(f"SELECT db, tbl, col, key, value, n, 0, 0, 1 FROM ({found})")
+    standing = "struct_pack(whole, sure, rows, share, db, tbl, col, key)"
+    return f"""
+        WITH hits AS (
+            SELECT key, bit_or(bit) AS mask, max(cost) AS cost, sum(length(word)) AS covered
+            FROM (SELECT DISTINCT key, word, bit, cost FROM {index(places, "word_postings")}
+                JOIN ({union(near)}) USING (word))
+            GROUP BY key
+        ),
+        entries AS MATERIALIZED ({union(entries)}),
+        best AS (
+            SELECT mask, unnest(max({standing}, {_ALIKE}), recursive := true)
+            FROM (
+                SELECT db, tbl, col, key, mask, max(share) AS share, sum(n) AS rows,
+                    max(share) = 1 AS whole, cost = 0 AS sure
+                FROM entries GROUP BY db, tbl, col, key, mask, cost
+            ) GROUP BY mask
+        )
+        SELECT {MATCH}, whole, NOT sure, mask
+        FROM {spelt("best", "db, tbl, col, key")}
+        GROUP BY db, tbl, col, key, whole, sure, share, mask
+        ORDER BY whole DESC, sure DESC, bit_count(mask) DESC, share > 0.2 DESC, total DESC, db, tbl, col, key
+        LIMIT 100
+    """

@@ -1,0 +1,6 @@
+"""Semantic models: named dimensions and measures for every table, and the SQL that they compile to."""
+
+from .checks import check_file
+from .describe import listing, prompt_text
+
+__all__ = ["check_file", "listing", "prompt_text"]

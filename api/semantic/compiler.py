@@ -1,0 +1,208 @@
+"""A query on a model, with every name resolved, and the SQL that answers it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from ..events import JsonObject
+from ..ingest.manifest import Column
+from ..sql.quoting import Value
+from ..sql.text import name_sql
+from ..sql.types import is_date, is_numeric
+from .expressions import qualified, references
+from .model import AGGREGATES, Dimension, Join, Measure, SemanticModel
+from .periods import period
+
+
+@dataclass(frozen=True)
+class Grouping:
+    dimension: Dimension
+    grain: str | None = None
+
+
+@dataclass(frozen=True)
+class Condition:
+    on: Dimension | Measure
+    op: str
+    values: tuple[Value, ...] = ()
+
+
+@dataclass(frozen=True)
+class Query:
+    model: SemanticModel
+    groupings: tuple[Grouping, ...] = ()
+    measures: tuple[Measure, ...] = ()
+    conditions: tuple[Condition, ...] = ()
+    order_by: Grouping | Measure | None = None
+    descending: bool = True
+    limit: int | None = None
+
+    def name_of(self, part: Grouping | Measure) -> str:
+        if isinstance(part, Measure):
+            return part.name
+        if not part.grain or (part.grain == "day" and part.dimension.kind == "date"):
+            return part.dimension.name
+        if self.model.dates == (part.dimension,) and not self.model.dimension(part.grain):
+            return part.grain
+        return f"{part.dimension.name}:{part.grain}"
+
+    @property
+    def joins(self) -> list[Join]:
+        parts = [g.dimension for g in self.groupings], self.measures, [c.on for c in self.conditions]
+        return joins_for(self.model, [member for part in parts for member in part])
+
+    def arguments(self) -> JsonObject:
+        """The call of `query_model` that means this query."""
+        filters = [
+            {"field": c.on.name, "op": c.op, "value": c.values[0] if len(c.values) == 1 else list(c.values)}
+            for c in self.conditions
+        ]
+        arguments: JsonObject = {
+            "model": self.model.name,
+            "dimensions": [self.name_of(grouping) for grouping in self.groupings],
+            "measures": [measure.name for measure in self.measures],
+            "filters": filters,
+        }
+        if self.order_by:
+            arguments |= {"order_by": self.name_of(self.order_by), "descending": self.descending}
+        return arguments | ({"limit": self.limit} if self.limit else {})
+
+
+def joins_for(model: SemanticModel, members: Iterable[Dimension | Measure]) -> list[Join]:
+    """Only the joins that these members need, in the model's order."""
+    if not model.joins:
+        return []
+    needed: set[Join | None] = set()
+    for member in members:
+        source = (member.of or member) if isinstance(member, Measure) else member
+        prefixes = {prefix for prefix, _ in references(source.sql)}
+        needed |= {join for join in model.joins if join.name.casefold() in prefixes}
+        needed.add(source.join if isinstance(source, Dimension) else None)
+    for join in reversed(model.joins):
+        if join in needed:
+            needed.add(join.parent)
+    return [join for join in model.joins if join in needed]
+
+
+def comparable(sql: str, column: Column, other: Column) -> str:
+    """One side of a join, cast openly: DuckDB's own cast would make the keys '1' and '01' one key."""
+    types = {column.type, other.type}
+    if len(types) == 1 or all(map(is_date, types)):
+        return sql
+    if all(map(is_numeric, types)):
+        return f"{sql}::DOUBLE" if types & {"DOUBLE", "FLOAT"} else sql
+    return sql if column.type == "VARCHAR" else f"{sql}::VARCHAR"
+
+
+class Writer:
+    """Writes the parts of one statement, and gathers the values that are bound to it."""
+
+    def __init__(self, model: SemanticModel, joins: list[Join]) -> None:
+        self._model = model
+        self._joins = joins
+        self._clashing = {column.name.casefold() for join in joins for column in join.stored.columns}
+        self.params: list[Value] = []
+
+    def source(self) -> str:
+        lines = [f"FROM {name_sql(self._model.table)}"]
+        for join in self._joins:
+            alias = "" if join.name == join.table else f" AS {name_sql(join.name)}"
+            ours = comparable(self._column(join.column, join.parent), join.column, join.key)
+            theirs = comparable(self._column(join.key, join), join.key, join.column)
+            lines.append(f"LEFT JOIN {name_sql(join.table)}{alias} ON {ours} = {theirs}")
+        return "\n".join(lines)
+
+    def _column(self, column: Column, join: Join | None) -> str:
+        owner = join.name if join else self._model.table
+        return f"{name_sql(owner)}.{name_sql(column.name)}" if self._joins else name_sql(column.name)
+
+    def expression(self, member: Dimension | Measure) -> str:
+        if isinstance(member, Dimension) and member.column:
+            return self._column(member.column, member.join)
+        if member.sql:
+            sql = qualified(member.sql, self._model.table, self._clashing)
+            return sql if isinstance(member, Measure) else f"({sql})"
+        if isinstance(member, Measure) and member.of:
+            return AGGREGATES[member.aggregate].format(self.expression(member.of))
+        return "count(*)"
+
+    def grouping(self, grouping: Grouping) -> str:
+        sql, column = self.expression(grouping.dimension), grouping.dimension.column
+        if grouping.grain == "year":
+            return f"year({sql})"
+        if grouping.grain == "day":
+            return sql if column and column.type == "DATE" else f"{sql}::DATE"
+        return f"date_trunc('{grouping.grain}', {sql})::DATE" if grouping.grain else sql
+
+    def bind(self, value: Value) -> str:
+        self.params.append(value)
+        return f"${len(self.params)}"
+
+    def condition(self, condition: Condition) -> str:
+        on, op, values = condition.on, condition.op, condition.values
+        sql = self.expression(on)
+        if isinstance(on, Measure) and on.sql:
+            sql = f"({sql})"
+        if op in ("is null", "is not null"):
+            return f"{sql} {op.upper()}"
+        if op == "contains":
+            return f"contains(lower({sql}::VARCHAR), lower({self.bind(values[0])}))"
+        if op == "between":
+            low, high = Condition(on, ">=", values[:1]), Condition(on, "<=", values[1:])
+            return f"{self.condition(low)} AND {self.condition(high)}"
+        if op in ("!=", "not in"):
+            # People who leave out one value expect to keep the rows that have none.
+            return f"({sql} IS NULL OR NOT ({self.condition(Condition(on, 'in', values))}))"
+        if isinstance(on, Dimension) and on.kind == "date":
+            tests = [self._in_time(sql, "=" if op == "in" else op, str(value)) for value in values]
+            return tests[0] if len(tests) == 1 else "(" + " OR ".join(tests) + ")"
+        if len(values) > 1:
+            return f"{sql} IN ({', '.join(map(self.bind, values))})"
+        return f"{sql} {'=' if op == 'in' else op} {self.bind(values[0])}"
+
+    def _in_time(self, sql: str, op: str, value: str) -> str:
+        if not (span := period(value)):
+            return f"{sql} {op} {self.bind(value)}"
+        start, end = (day.isoformat() for day in span)
+        if op == "=":
+            return f"{sql} >= {self.bind(start)}::DATE AND {sql} < {self.bind(end)}::DATE"
+        sign, day = {">=": (">=", start), ">": (">=", end), "<": ("<", start), "<=": ("<", end)}[op]
+        return f"{sql} {sign} {self.bind(day)}::DATE"
+
+
+def compile_query(query: Query) -> tuple[str, list[Value]]:
+    writer = Writer(query.model, query.joins)
+    aliases: dict[Grouping | Measure, str] = {}
+    taken: set[str] = set()
+    selected = []
+    parts: list[Grouping | Measure] = [*query.groupings, *query.measures]
+    for part in parts:
+        alias = query.name_of(part)
+        while alias.casefold() in taken:
+            alias += "_2"
+        taken.add(alias.casefold())
+        aliases[part] = name_sql(alias)
+        sql = writer.grouping(part) if isinstance(part, Grouping) else writer.expression(part)
+        selected.append(sql if sql == aliases[part] else f"{sql} AS {aliases[part]}")
+    where = [writer.condition(c) for c in query.conditions if isinstance(c.on, Dimension)]
+    having = [writer.condition(c) for c in query.conditions if isinstance(c.on, Measure)]
+    clauses = {
+        "WHERE": " AND ".join(where),
+        "GROUP BY": ", ".join(str(position + 1) for position in range(len(query.groupings))),
+        "HAVING": " AND ".join(having),
+        "ORDER BY": ", ".join(aliases[part] + direction for part, direction in _order(query).items()),
+        "LIMIT": str(query.limit or ""),
+    }
+    lines = [f"SELECT {', '.join(selected)}", writer.source()]
+    return "\n".join(lines + [f"{word} {sql}" for word, sql in clauses.items() if sql]), writer.params
+
+
+def _order(query: Query) -> dict[Grouping | Measure, str]:
+    """Time runs forward, and categories stand largest first. The groups settle ties."""
+    order: dict[Grouping | Measure, str] = {}
+    if not query.groupings:
+        return order
+    if query.order_by:
+        order[query.order_by] = " DESC" if query.descending else ""
+    elif query.measures and [g.dimension.kind for g in query.groupings] in (["category"], ["flag"]):
+        order[query.measures[0]] = " DESC" if query.descending else ""
+    return order | {grouping: "" for grouping in query.groupings if grouping not in order}

@@ -1,0 +1,55 @@
+"""Running a query on a semantic model, and what there is to say about its result."""
+
+from dataclasses import replace
+
+from ..events import JsonObject
+from ..utils.tools import ToolOutput, sql_output
+from ..workspace import Workspace
+from .checks import check_joins
+from .compiler import Query, compile_query
+from .model import Dimension, Measure
+from .words import words
+
+
+def _notes(query: Query) -> list[str]:
+    notes = []
+    for condition in query.conditions:
+        on = condition.on
+        if isinstance(on, Dimension) and on.values and condition.op in ("=", "!=", "in", "not in"):
+            for value in [str(value) for value in condition.values if value not in on.values][:3]:
+                close = [known for known in on.values if set(words(value)) & set(words(known))]
+                notes.append(
+                    f"No row has the {on.name} {value!r}. It holds: {', '.join(close or on.values)}."
+                )
+    return notes
+
+
+def _facts(query: Query, rows: int) -> JsonObject:
+    arguments = query.arguments()
+    filters: JsonObject = {}
+    for given in arguments["filters"]:
+        filters.setdefault(given["field"], {})[given["op"]] = given["value"]
+    sifted = any(isinstance(condition.on, Measure) for condition in query.conditions)
+    in_time = [g.grain or ("year" if g.dimension.kind == "year" else None) for g in query.groupings]
+    return {
+        "model": query.model.name,
+        "dimensions": arguments["dimensions"],
+        "measures": arguments["measures"],
+        "filters": {
+            field: tests["="] if tests.keys() == {"="} else tests for field, tests in filters.items()
+        },
+        "layout": {
+            "groups": list(enumerate(in_time)),
+            "figures": [(at, m.additive) for at, m in enumerate(query.measures, len(query.groupings))],
+            "partial": sifted or rows == query.limit,
+        },
+    }
+
+
+async def run_query(workspace: Workspace, query: Query) -> ToolOutput:
+    sifting = [condition.on for condition in query.conditions if isinstance(condition.on, Measure)]
+    await check_joins(workspace, query.model, query.joins, [*query.measures, *sifting])
+    result = await workspace.run_and_save(*compile_query(query))
+    warnings = {"warnings": notes} if (notes := _notes(query)) else {}
+    output = sql_output(result, workspace.settings, sql=result.sql, **warnings)
+    return replace(output, facts=_facts(query, len(result.rows)))

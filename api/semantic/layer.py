@@ -1,0 +1,231 @@
+"""The models of a workspace: one for each table, with whatever its semantic files add."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+
+from ..errors import BadFile
+from ..ingest.manifest import Column, Table
+from ..workspace import SemanticFile, SourceTable, Workspace
+from .expressions import references
+from .model import Dimension, Join, Measure, SemanticModel
+from .outline import fault
+from .roles import Kind, kind_of
+from .spec import JoinSpec, MemberSpec, ModelSpec, read_specs
+from .words import Words, words
+
+_KINDS: dict[str, Kind] = {"category": "category", "date": "date", "number": "quantity", "boolean": "flag"}
+_EDITION = re.compile(
+    r"(?:fy|v|q|sheet)?\d+|data|dataset|export|final|copy|raw|clean|cleaned|list|report|table|tbl|sample|my"
+)
+"""A word of a file's name that does not say what its rows are."""
+
+
+@dataclass(frozen=True, eq=False)
+class SemanticLayer:
+    tables: Sequence[SourceTable]
+    files: Sequence[SemanticFile]
+
+    @cached_property
+    def _built(self) -> tuple[tuple[SemanticModel, ...], tuple[str, ...]]:
+        tables = {table.name.casefold(): table for table in self.tables}
+        models: dict[str, SemanticModel] = {}
+        problems: list[str] = []
+        for file in self.files:
+            try:
+                specs = read_specs(file.name, file.text)
+            except BadFile as error:
+                problems.append(str(error))
+                continue
+            for spec in specs:
+                builder = _Builder(spec, tables, problems)
+                if model := builder.build(taken=models):
+                    models[model.name.casefold()] = model
+        described = {model.table for model in models.values()}
+        automatic = [
+            SemanticModel(table.name, table.name, table.stored, tuple(_columns(table.stored)))
+            for table in self.tables
+            if table.name not in described
+        ]
+        return _with_short_names([*models.values(), *automatic]), tuple(problems)
+
+    @property
+    def models(self) -> tuple[SemanticModel, ...]:
+        return self._built[0]
+
+    @property
+    def problems(self) -> tuple[str, ...]:
+        """What in the semantic files does not fit today's tables, and is left out."""
+        return self._built[1]
+
+    def model(self, name: str) -> SemanticModel | None:
+        found = [model for model in self.models if model.name.casefold() == name.casefold()]
+        found = found or [model for model in self.models if model.own_names.find(words(name))]
+        return found[0] if len(found) == 1 else None
+
+
+@dataclass(frozen=True)
+class _Signed:
+    signature: str
+    layer: SemanticLayer = field(compare=False)
+
+
+def layer_of(workspace: Workspace) -> SemanticLayer:
+    return _kept(_Signed(workspace.signature, SemanticLayer(workspace.tables, workspace.semantic_files)))
+
+
+@lru_cache(maxsize=64)
+def _kept(signed: _Signed) -> SemanticLayer:
+    """The first layer with this signature, which has its models built already."""
+    return signed.layer
+
+
+def _with_short_names(models: Sequence[SemanticModel]) -> tuple[SemanticModel, ...]:
+    named = []
+    for model in models:
+        said = words(model.table)
+        short = tuple(word for word in said if not _EDITION.fullmatch(word))
+        is_free = short != said and not any(other.own_names.find(short) for other in models)
+        named.append(replace(model, short_name=" ".join(short)) if is_free else model)
+    return tuple(named)
+
+
+def _columns(table: Table, join: Join | None = None) -> Iterable[Dimension]:
+    for position, column in enumerate(table.columns):
+        if not join or column is not join.key:
+            name = f"{join.name}.{column.name}" if join else column.name
+            yield Dimension(name, kind_of(column, table.rows, position == 0), column, join)
+
+
+def _column(table: Table, name: str) -> Column | None:
+    return next((column for column in table.columns if column.name.casefold() == name.casefold()), None)
+
+
+class _Builder:
+    """Makes one described model. A part that does not fit is noted and left out, and the rest stands."""
+
+    def __init__(self, spec: ModelSpec, tables: Mapping[str, SourceTable], problems: list[str]) -> None:
+        self._spec = spec
+        self._tables = tables
+        self._problems = problems
+        self._joins: dict[str, Join] = {}
+
+    def _note(self, place: str, problem: str) -> None:
+        self._problems.append(str(fault(place, problem)))
+
+    def _table(self, name: str, place: str) -> SourceTable | None:
+        if not (table := self._tables.get(name.casefold())):
+            names = ", ".join(table.name for table in list(self._tables.values())[:12]) or "none yet"
+            self._note(place, f"there is no table {name}, so add its file first (the tables are: {names})")
+        return table
+
+    def build(self, taken: Mapping[str, SemanticModel]) -> SemanticModel | None:
+        spec = self._spec
+        if not (table := self._table(spec.table, spec.place)):
+            return None
+        if spec.name.casefold() in taken or self._tables.get(spec.name.casefold(), table) is not table:
+            self._note(spec.place, f"the name {spec.name} belongs to another model or table")
+            return None
+        dimensions = list(_columns(table.stored))
+        for join_spec in spec.joins:
+            if join := self._join(join_spec, table):
+                self._joins[join.name.casefold()] = join
+                dimensions += _columns(join.stored, join)
+                # What points at an id is an id, whatever it is called.
+                if kind_of(join.key, join.stored.rows, join.key is join.stored.columns[0]) == "code":
+                    dimensions = [
+                        replace(d, kind="code") if d.column is join.column and d.kind == "quantity" else d
+                        for d in dimensions
+                    ]
+        model = SemanticModel(
+            spec.name,
+            table.name,
+            table.stored,
+            self._described(dimensions),
+            joins=tuple(self._joins.values()),
+            description=spec.description,
+            synonyms=spec.synonyms,
+        )
+        measures = [self._measure(member, model) for member in filter(self._has_its_joins, spec.measures)]
+        self._check_unique(spec.dimensions)
+        self._check_unique(spec.measures)
+        return replace(model, measures=tuple(filter(None, measures)))
+
+    def _join(self, spec: JoinSpec, own: SourceTable) -> Join | None:
+        if not (other := self._table(spec.table, spec.place)):
+            return None
+        column, parent = _column(own.stored, spec.column), None
+        prefix, _, rest = spec.column.partition(".")
+        if not column and (parent := self._joins.get(prefix.casefold())):
+            column = _column(parent.stored, rest)
+        key = _column(other.stored, spec.key)
+        if spec.name.casefold() in (own.name.casefold(), *self._joins):
+            self._note(spec.place, "a join needs a name of its own, with its table under the key table")
+        elif not column:
+            self._note(spec.place, f"{own.name} has no column {spec.column}")
+        elif not key:
+            self._note(spec.place, f"{other.name} has no column {spec.key}, so name its key under key")
+        else:
+            return Join(spec.name, other.name, other.stored, column, key, parent, spec.place)
+        return None
+
+    def _has_its_joins(self, member: MemberSpec) -> bool:
+        declared = {join.name.casefold() for join in self._spec.joins}
+        lost = {prefix for prefix, _ in references(member.sql)} & (declared - self._joins.keys())
+        if lost:
+            self._note(member.place, f"it needs the join {min(lost)}, which does not work")
+        return not lost
+
+    def _described(self, automatic: list[Dimension]) -> tuple[Dimension, ...]:
+        """A described column keeps its place in the order. A dimension hides a column of its name."""
+        columns = {dimension.name.casefold(): dimension for dimension in automatic}
+        found = (
+            self._dimension(member, columns) for member in filter(self._has_its_joins, self._spec.dimensions)
+        )
+        described = [dimension for dimension in found if dimension]
+        names = {dimension.name.casefold() for dimension in described}
+        ordered: list[Dimension] = []
+        for plain in automatic:
+            same = [d for d in described if d.column is plain.column and d.join is plain.join]
+            ordered += same or ([] if plain.name.casefold() in names else [plain])
+        return (*ordered, *(dimension for dimension in described if dimension.sql))
+
+    def _dimension(self, member: MemberSpec, columns: Mapping[str, Dimension]) -> Dimension | None:
+        if (bare := member.sql.strip('"')) and bare.casefold() in columns:
+            member = replace(member, sql="", column=bare)
+        if member.sql:
+            base = Dimension(member.name, _KINDS[member.type], sql=member.sql)
+        elif found := columns.get((member.column or member.name).casefold()):
+            base = found
+        else:
+            self._note(member.place, f"{self._spec.table} has no column {member.column or member.name}")
+            return None
+        return replace(
+            base,
+            name=member.name,
+            description=member.description,
+            synonyms=member.synonyms,
+            place=member.place,
+        )
+
+    def _measure(self, member: MemberSpec, model: SemanticModel) -> Measure | None:
+        base = Measure(member.name, sql=member.sql) if member.sql else model.measure(member.name)
+        if not base:
+            self._note(member.place, "a measure needs sql, unless it is an automatic one such as count")
+            return None
+        return replace(
+            base,
+            name=member.name,
+            unit=member.unit or base.unit,
+            description=member.description,
+            synonyms=member.synonyms,
+            place=member.place,
+        )
+
+    def _check_unique(self, members: Sequence[MemberSpec]) -> None:
+        owners: dict[Words, MemberSpec] = {}
+        for member in members:
+            for name in (member.name, *member.synonyms):
+                if (owner := owners.setdefault(words(name), member)) is not member:
+                    self._note(member.place, f"{name} already means {owner.name}")

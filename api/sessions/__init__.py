@@ -1,1 +1,0 @@
-"""What a session holds apart from its conversation: its record, its files, and its results."""

@@ -1,0 +1,1 @@
+"""Sources: the places where SQL runs."""

@@ -1,0 +1,76 @@
+"""A query's rows, in the one encoding that the browser, the model and MCP all get."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Self
+
+from ..events import JsonObject
+
+Row = list[Any]
+
+
+@dataclass(frozen=True)
+class ResultColumn:
+    name: str
+    type: str
+
+
+@dataclass(frozen=True)
+class Result:
+    sql: str
+    columns: tuple[ResultColumn, ...]
+    rows: list[Row]
+    truncated: bool
+    """The query has more than this: further rows, or the rest of a very long cell."""
+    result_id: str = ""
+    """Empty until the result is stored."""
+
+    @classmethod
+    def from_json(cls, value: JsonObject) -> Self:
+        columns = tuple(ResultColumn(**column) for column in value["columns"])
+        return cls(value["sql"], columns, value["rows"], value["truncated"], value.get("result_id", ""))
+
+    def to_json(self) -> JsonObject:
+        return {
+            "result_id": self.result_id,
+            "sql": self.sql,
+            "columns": [{"name": column.name, "type": column.type} for column in self.columns],
+            "rows": self.rows,
+            "truncated": self.truncated,
+        }
+
+    def records(self) -> list[JsonObject]:
+        """The rows as objects. A repeated column name gets a number, so that no value is lost."""
+        names: list[str] = []
+        for column in self.columns:
+            name, copy = column.name, 1
+            while name in names:
+                copy += 1
+                name = f"{column.name}_{copy}"
+            names.append(name)
+        return [dict(zip(names, row, strict=True)) for row in self.rows]
+
+
+def json_size(value: Any) -> int:
+    return len(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+
+
+def fit(rows: Iterable[Row], max_rows: int, max_bytes: int) -> tuple[list[Row], bool]:
+    """The leading rows that fit, and whether anything was left out. One row always fits, shortened."""
+    kept: list[Row] = []
+    room = max_bytes
+    for row in rows:
+        room -= json_size(row) + 2
+        if room < 0 or len(kept) == max_rows:
+            return kept or [_shortened(row, max_bytes)], True
+        kept.append(row)
+    return kept, False
+
+
+def _shortened(row: Row, max_bytes: int) -> Row:
+    width = max_bytes
+    while json_size(row) > max_bytes and width > 8:
+        width //= 2
+        row = [cell[:width] + "…" if isinstance(cell, str) and len(cell) > width else cell for cell in row]
+    return row

@@ -1,0 +1,97 @@
+"""`tanong eval`."""
+
+import sys
+from itertools import groupby
+from pathlib import Path
+
+from rich import box
+from rich.table import Table
+from rich.text import Text
+
+from ..errors import InvalidRequest, ModelError
+from ..evaluation.cases import SAMPLE_CASES, Case, load_cases
+from ..evaluation.report import Report, load_report
+from ..evaluation.runner import Pace, right_results, run_case
+from ..ingest.manifest import ReadOptions
+from ..llm.registry import ModelRegistry
+from . import launch, screen
+
+_ERRORS_IN_A_ROW = 3
+
+
+def _start(cases: list[Case], output: Path, resume: bool | None) -> Report:
+    settings, earlier = launch.private_settings(), load_report(output)
+    report = Report(ModelRegistry(settings).name, settings.thinking, len(cases))
+    if earlier and earlier.scored and (not earlier.finished if resume is None else resume):
+        if earlier.model and (earlier.model, earlier.thinking) != (report.model, report.thinking):
+            raise InvalidRequest(
+                f"{output.name} holds a run of {earlier.model} thinking {earlier.thinking}, so use that with its key, "
+                "another --output, or --no-resume."
+            )
+        current = {case.fingerprint for case in cases}
+        report.cases = [case for case in earlier.scored if case.fingerprint in current]
+        screen.aside(f"Resuming: {len(report.cases)} of {len(cases)} cases are already scored.")
+    return report
+
+
+async def _run(cases: list[Case], report: Report, output: Path, pace: Pace) -> None:
+    done, errors = {case.fingerprint for case in report.cases}, 0
+    waiting = sorted((case for case in cases if case.fingerprint not in done), key=lambda case: case.files)
+    for files, group in groupby(waiting, key=lambda case: case.files):
+        async with launch.session(files, ReadOptions(), model=True) as (core, _):
+            # A mistake in a case should show before any quota is spent on it.
+            for case, right in [(case, await right_results(core, case)) for case in group]:
+                report.cases.append(score := await run_case(core, case, right, pace))
+                report.save(output)
+                screen.aside(f"{len(report.cases)}/{len(cases)} {case.name}: {score.outcome}")
+                if (errors := errors + 1 if score.outcome == "error" else 0) == _ERRORS_IN_A_ROW:
+                    raise ModelError(score.turns[-1].reason)
+
+
+def _show(report: Report) -> None:
+    table = Table("case", "outcome", box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for heading in ("rounds", "tokens", "seconds"):
+        table.add_column(heading, justify="right")
+    table.add_column("why")
+    for case in report.cases:
+        table.add_row(
+            Text(screen.printable(case.name)),
+            Text(case.outcome, "green" if case.outcome == "correct" else "red"),
+            str(sum(turn.rounds for turn in case.turns)),
+            f"{sum(turn.input_tokens + turn.output_tokens for turn in case.turns):,}",
+            f"{sum(turn.seconds for turn in case.turns):.1f}",
+            Text(screen.printable(case.turns[-1].reason)),
+        )
+    out, total = screen.console(), report.summary()
+    out.print(table)
+    if total["scored"]:
+        out.print(
+            f"\nAccuracy: {total['accuracy']:.1%} ({total['correct']} of {total['scored']} cases). "
+            f"{total['rounds']} rounds, {total['input_tokens'] + total['output_tokens']:,} tokens, "
+            f"{total['seconds']:.1f} seconds, {total['unverified_figures']} unverified figures."
+        )
+
+
+async def run_eval(
+    path: Path | None, sample: bool, output: Path | None, as_json: bool, resume: bool | None, rpm: int | None
+) -> int:
+    if bool(path) == sample:
+        raise InvalidRequest("Name a YAML file of cases, or use --sample for those on the sample data.")
+    path = path or SAMPLE_CASES
+    cases, output = load_cases(path), output or Path(f"{path.stem}.report.json")
+    report, code = _start(cases, output, resume), launch.FAILED
+    try:
+        await _run(cases, report, output, Pace(rpm))
+    except ModelError as error:
+        screen.error(str(error))
+        code = launch.exit_code(error)
+    report.save(output)
+    if as_json:
+        sys.stdout.write(report.to_json())
+    else:
+        _show(report)
+    left = len(cases) - len(report.scored)
+    screen.aside(
+        f"The report is in {output}." + (f" Run this again for the {left} cases not scored." if left else "")
+    )
+    return code if left else 0

@@ -1,0 +1,1 @@
+"""Text helpers that several layers share."""

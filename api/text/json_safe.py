@@ -1,0 +1,23 @@
+"""Making any value safe to send as JSON."""
+
+import json
+import math
+from typing import Any
+
+
+def json_safe(value: Any) -> Any:
+    """JSON that Gemini and the browser's client both take: valid text, finite numbers, no special keys."""
+    if isinstance(value, dict):
+        return {
+            f"{key} " if key in ("$ref", "__proto__") else json_safe(key): json_safe(v)
+            for key, v in value.items()
+        }
+    if isinstance(value, list | tuple):
+        return [json_safe(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return json.dumps(value)
+    if isinstance(value, str):
+        return (
+            value if value.isascii() else value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        )
+    return value if value is None or isinstance(value, int | float) else str(value)

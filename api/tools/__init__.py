@@ -1,0 +1,1 @@
+"""The tools that the model has. MCP offers the same ones."""

@@ -1,0 +1,99 @@
+"""One worker process, seen from the server."""
+
+import contextlib
+import json
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+from .. import errors
+
+Progress = Callable[[str, float | None], None]
+
+# All that a worker inherits. No secret is among these.
+_INHERITED = (
+    "SYSTEMROOT",
+    "TEMP",
+    "TMP",
+    "TMPDIR",
+    "TZ",
+    "LANG",
+    "LC_ALL",
+    "LD_LIBRARY_PATH",
+    "PYTHONHOME",
+    "PYTHONDONTWRITEBYTECODE",
+    "PYTHONPYCACHEPREFIX",
+)
+
+# Serverless runtimes build sys.path by hand, and an editable install needs a finder that the parent has
+# already used. So the worker gets the parent's path, and loads this package from where the parent found it.
+_BOOT = """
+import importlib.util, json, sys
+package, location, sys.path[:], *caps = json.loads(sys.argv[1])
+spec = importlib.util.spec_from_file_location(package, location)
+sys.modules[package] = importlib.util.module_from_spec(spec)
+spec.loader.exec_module(sys.modules[package])
+importlib.import_module(package + ".workers.child").serve(*caps)
+"""
+
+
+class Worker:
+    def __init__(self, memory_mb: int, file_mb: int) -> None:
+        package = __name__.removesuffix(".workers.process")
+        boot = [package, sys.modules[package].__file__, sys.path, memory_mb, file_mb]
+        environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-S", "-X", "utf8", "-c", _BOOT, json.dumps(boot, default=str)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            # Each malloc arena reserves 64 MB of the address space that the memory cap counts.
+            env=environment | {"MALLOC_ARENA_MAX": "2"},
+        )
+        self.pid = self._process.pid
+        self.since = time.monotonic()
+        """When it last became busy or idle."""
+        self.affinities: dict[str, None] = {}
+        """What it worked on lately, oldest first."""
+        self.working = False
+        """A job is in the process now, and not just waiting for a busy event loop to send or collect it."""
+        self._killed = False
+
+    @property
+    def alive(self) -> bool:
+        return not self._killed and self._process.poll() is None
+
+    def exchange(self, entry: str, arguments: dict[str, Any], progress: Progress | None) -> Any:
+        """Run one job. This blocks until the reply comes or the process is killed."""
+        jobs, replies = self._process.stdin, self._process.stdout
+        assert jobs and replies
+        self.working = True
+        with contextlib.suppress(OSError, ValueError):
+            jobs.write(json.dumps({"entry": entry, "arguments": arguments}).encode() + b"\n")
+            jobs.flush()
+            for line in replies:
+                reply = json.loads(line)
+                self.working = "progress" in reply
+                if "value" in reply:
+                    return reply["value"]
+                if "error" in reply:
+                    raise getattr(errors, reply["error"])(reply["message"])
+                if progress:
+                    progress(*reply["progress"])
+        raise errors.WorkerLost("A worker process stopped unexpectedly.")
+
+    def kill(self) -> None:
+        self._killed = True
+        self._process.kill()
+
+    def close(self) -> None:
+        """Kill the process and wait until it is gone."""
+        self.kill()
+        self._process.wait()
+        for pipe in (self._process.stdin, self._process.stdout):
+            assert pipe
+            with contextlib.suppress(OSError):
+                pipe.close()
