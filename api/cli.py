@@ -136,7 +136,7 @@ def mcp(
 ) -> None:
     """Offer the tools to an MCP client, over standard input and output."""
     from .terminal import launch
-    from .terminal.serve import run_mcp
+    from .terminal.mcp import run_mcp
 
     launch.run(run_mcp(launch.paths(files, sample), _options(header_row, date_order, decimal_mark), session))
 
@@ -180,7 +180,8 @@ def doctor() -> None:
 
 
 def main() -> None:
-    gc.disable()  # until the command has loaded what it needs: see `launch.settle`
+    # Imports make many objects and free few, so until `launch.finish_loading` the collector runs seldom.
+    gc.set_threshold(200_000)
     # httpx loads its own command line, with rich and pygments, unless that import fails.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     app(prog_name="tanong")

@@ -1,50 +1,72 @@
 """The one core behind HTTP, the command line and MCP."""
 
 import asyncio
-import logging
 import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from anyio import to_thread
 
 from . import semantic
-from .analysis import recording
+from .analysis import recording, suggestions
+from .cleanup import run_cleanup_loop
 from .conversations.context import ToolContext
-from .conversations.exchange import Exchange, Question
-from .conversations.records import LOCAL_OWNER, SessionRecord, SessionRef
-from .conversations.transcript import Transcript
-from .datasets.data_files import read_semantic
+from .conversations.conversation import ConversationDataset
+from .conversations.exchange import Question
+from .conversations.records import SessionRecord, SessionRef
+from .conversations.store import ConversationStore
+from .datasets.data_files import DataFiles, read_semantic
+from .datasets.dataset import Dataset, Files, TemporaryDataset
 from .datasets.naming import clean_file_name, is_semantic
-from .datasets.uploads import Added
-from .errors import StoreError, TanongError, error_location
+from .datasets.presigned import PresignedUploads
+from .datasets.quota import StorageQuota
+from .datasets.shared import SharedDataset
+from .datasets.uploads import Added, Uploads
+from .errors import NotFound, StoreError, TanongError
+from .events import Event, JsonObject
 from .ingest.manifest import ReadOptions
-from .library import Library
-from .llm.registry import ModelRegistry
+from .llm.base import ToolSpec
+from .llm.registry import ModelRegistry, ModelStatus
+from .owners import is_visitor
+from .results.result_store import Export, ExportFormat, Page, ResultStore
 from .settings import Settings
+from .sources.base import SourceTable
+from .sql.quoting import quote_name
 from .sql.result import Result
-from .turns.lease import Lease
+from .stores import open_files, open_state, probes
+from .stores.folder_files import FolderFiles
+from .tools.registry import EXTERNAL_TOOLS
+from .turns.history_page import HistoryPage, read_history
 from .turns.manager import TurnManager
 from .turns.rate_limits import RateLimiter
-from .utils.tools import ToolOutput
+from .turns.task import TurnTask
+from .utils.db_session import ConnectionCache
+from .utils.tools import ToolOutput, dispatch
+from .workers.pool import WorkerPool
 from .workers.process import Progress
-
-logger = logging.getLogger("tanong")
-_SWEEP_SECONDS = 3600
+from .workspace import WorkspaceLoader
 
 
 @dataclass(frozen=True)
-class Conversation:
-    record: SessionRecord
-    exchanges: list[Exchange]
-    start: int
-    """How many exchanges come before these."""
-    running: Question | None
+class TableListing:
+    """Tables with the files that they came from, and first questions to ask of them."""
+
+    tables: Sequence[SourceTable]
+    files: Files
+    suggestions: list[str]
+    replaced: Sequence[str] = ()
+    """The names of the files that have just taken an earlier one's place."""
 
 
 class Core:
+    """Builds Tanong's parts, and is all that a front end calls.
+
+    A method on a conversation takes its `SessionRef`. A method on data takes a `Dataset`: a conversation's
+    from `dataset`, the server's own as `shared`, or a `temporary_dataset`.
+    """
+
     def __init__(
         self,
         settings: Settings,
@@ -52,109 +74,270 @@ class Core:
         options: ReadOptions | None = None,
         exiting: Callable[[], bool] = lambda: False,
     ) -> None:
+        """`shared` files are read with `options`, and added to those that the settings name."""
         self.settings = settings
-        self.library = Library(settings, shared, options)
-        self.models = ModelRegistry(settings)
-        self.allowance = RateLimiter(settings, self.library.state)
-        self.turns = TurnManager(self.library, self.models, self.allowance, exiting)
+        self._state = state = open_state(settings)
+        self._store = store = open_files(settings)
+        self._workers = WorkerPool(settings)
+        self._connections = ConnectionCache(settings, self._workers)
+        self._quota = quota = StorageQuota(settings, store)
+        self._data_files = data_files = DataFiles(settings, store, self._workers)
+        self.shared = SharedDataset(settings, state, data_files, quota, shared, options or ReadOptions())
+        self._uploads = Uploads(settings, store, data_files, quota, self.shared)
+        self._presigned = PresignedUploads(store, data_files, quota)
+        self._results = ResultStore(settings, store, data_files, quota, self._workers)
+        self._workspaces = WorkspaceLoader(
+            settings, store, data_files, self.shared, self._connections, self._results
+        )
+        self._conversations = ConversationStore(settings, state, store)
+        self._models = ModelRegistry(settings)
+        self._limiter = RateLimiter(settings, state)
+        self._turns = TurnManager(
+            settings, state, self._conversations, self._workspaces, self._models, self._limiter, exiting
+        )
         self._warming: asyncio.Task[None] | None = None
 
+    # Asking
+
+    async def ask(
+        self, ref: SessionRef, question: Question, address: str = "", request_id: str = ""
+    ) -> TurnTask:
+        """Start a turn. Raises if the question is refused; whatever goes wrong later is among its events."""
+        return await self._turns.start(ref, question, address, request_id)
+
+    async def follow(self, ref: SessionRef) -> AsyncIterator[list[Event]] | None:
+        """The running turn's events from its start, on whichever instance, or None if none is running."""
+        return await self._turns.follow(ref)
+
+    async def stop(self, ref: SessionRef) -> None:
+        await self._turns.stop(ref)
+
+    def tools(self) -> list[ToolSpec]:
+        return [tool.spec for tool in EXTERNAL_TOOLS.values()]
+
+    async def call_tool(self, ref: SessionRef, name: str, arguments: JsonObject) -> ToolOutput:
+        """Run one of `tools` for another assistant."""
+        conversation, started = self._conversations.open(ref), time.perf_counter()
+        context = ToolContext(await self._workspaces.load(conversation.dataset), conversation)
+        output = await dispatch(EXTERNAL_TOOLS, context, name, arguments)
+        await _remember(context, output, started)
+        return output
+
+    # Conversations
+
+    async def conversations(self, owner: str) -> list[SessionRecord]:
+        return await asyncio.to_thread(self._conversations.of_owner, owner)
+
+    async def history(
+        self, ref: SessionRef, before: int | None = None, limit: int | None = None
+    ) -> HistoryPage:
+        return await asyncio.to_thread(read_history, self._conversations.open(ref), before, limit)
+
+    async def memory(self, ref: SessionRef) -> JsonObject:
+        conversation = self._conversations.open(ref)
+        record = await asyncio.to_thread(conversation.get)
+        workspace = await self._workspaces.load(conversation.dataset, record.files)
+        return await asyncio.to_thread(lambda: recording.memory_json(workspace, recording.load(conversation)))
+
+    async def rename(self, ref: SessionRef, title: str) -> SessionRecord:
+        return await asyncio.to_thread(self._conversations.open(ref).rename, title)
+
+    async def delete(self, ref: SessionRef, *, missing_ok: bool = False) -> None:
+        """Stop the conversation's turn, and delete it with its dataset."""
+        conversation = self._conversations.open(ref)
+        if not missing_ok:
+            await asyncio.to_thread(conversation.get)
+        await self._turns.stop(ref)
+        await self._connections.discard(conversation.dataset.key)
+        await to_thread.run_sync(conversation.delete)
+
+    # Datasets and their files
+
+    def dataset(self, ref: SessionRef) -> Dataset:
+        """A conversation's dataset. The conversation comes into being once something is stored in it."""
+        return self._conversations.open(ref).dataset
+
+    @asynccontextmanager
+    async def temporary_dataset(self, owner: str) -> AsyncIterator[Dataset]:
+        dataset = TemporaryDataset(owner, self._state)
+        try:
+            yield dataset
+        finally:
+            with suppress(StoreError):
+                await self._connections.discard(dataset.key)
+                await to_thread.run_sync(dataset.erase, self._store)
+
+    async def tables(self, dataset: Dataset, added: Added | None = None) -> TableListing:
+        """All the tables in view, or only those that were just `added`."""
+        workspace = await self._workspaces.load(dataset, skip_lost=True)
+        tables = [table for table in workspace.tables if added is None or table.file in added.files]
+        files = tuple(file for file in workspace.files if added is None or file.name in added.files)
+        starters = await asyncio.to_thread(suggestions.starters, workspace, [table.name for table in tables])
+        return TableListing(tables, files, starters, added.replaced if added else ())
+
+    def scratch(self) -> AbstractAsyncContextManager[Path]:
+        """An empty folder in which to put a file for `upload`. It is removed afterwards."""
+        return self._data_files.scratch()
+
+    def check_upload_size(self, dataset: Dataset, size: int) -> None:
+        self._quota.check_size(dataset.owner, size)
+
+    async def upload(
+        self, dataset: Dataset, source: Path, name: str, options: ReadOptions, address: str = ""
+    ) -> TableListing:
+        """Add a file. `source` is moved into the store."""
+        name = clean_file_name(name)
+        size = (await asyncio.to_thread(source.stat)).st_size
+        await asyncio.to_thread(self._limiter.spend_upload, dataset.owner, address, size)
+        if is_semantic(name):
+            text = await asyncio.to_thread(read_semantic, source, name)
+            await semantic.check_file(await self._workspaces.load(dataset), name, text)
+        return await self.tables(dataset, await self._uploads.add(dataset, source, name, options))
+
+    async def begin_direct_upload(self, dataset: Dataset, size: int) -> tuple[str, str] | None:
+        """An upload's id and the URL for its bytes, or None if there is no bucket."""
+        return await self._presigned.begin(dataset, size)
+
+    async def finish_direct_upload(
+        self, dataset: Dataset, upload_id: str, name: str, options: ReadOptions, address: str
+    ) -> TableListing:
+        async with self._presigned.claim(dataset, upload_id) as source:
+            return await self.upload(dataset, source, name, options, address)
+
+    async def add_sample(self, dataset: Dataset) -> TableListing:
+        return await self.tables(dataset, await self._uploads.add_sample(dataset))
+
+    async def reread(self, dataset: Dataset, name: str, options: ReadOptions) -> TableListing:
+        return await self.tables(dataset, await self._uploads.reread(dataset, name, options))
+
+    async def remove_file(self, dataset: Dataset, name: str) -> None:
+        await self._uploads.remove(dataset, name)
+
+    # SQL and results
+
+    async def query(self, dataset: Dataset, sql: str, max_rows: int, max_kb: int) -> Result:
+        """A query's first rows. Nothing is stored."""
+        return await (await self._workspaces.load(dataset)).query(sql, max_rows=max_rows, max_kb=max_kb)
+
+    async def preview(self, dataset: Dataset, name: str) -> Result:
+        workspace = await self._workspaces.load(dataset)
+        if not (table := workspace.table(name)):
+            raise NotFound(f"This conversation has no table named {name[:100]}.")
+        return await workspace.query(f"SELECT * FROM {quote_name(table.name)}", max_rows=20, max_kb=200)
+
+    async def run_sql(self, dataset: Dataset, sql: str) -> Result:
+        """Run a query and store its result. In a conversation's dataset, the conversation remembers it too."""
+        workspace, started = await self._workspaces.load(dataset), time.perf_counter()
+        result = await workspace.run_and_save(sql)
+        if isinstance(dataset, ConversationDataset):
+            await _remember(ToolContext(workspace, dataset.conversation), ToolOutput({}, result), started)
+        return result
+
+    async def page(
+        self,
+        dataset: Dataset,
+        result_id: str,
+        offset: int = 0,
+        limit: int | None = None,
+        sort: int | None = None,
+        descending: bool = False,
+    ) -> Page:
+        limit = limit or self.settings.page_rows
+        return await self._results.page(dataset, result_id, offset, limit, sort, descending)
+
+    def export(
+        self, dataset: Dataset, result_id: str, format: ExportFormat
+    ) -> AbstractAsyncContextManager[Export]:
+        return self._results.export(dataset, result_id, format)
+
+    async def count_request(self, owner: str, address: str) -> None:
+        """Count a request that gives a worker something to do outside a turn. Raises past a visitor's cap."""
+        if is_visitor(owner):
+            await asyncio.to_thread(self._limiter.spend_job, address)
+
+    # The model and the stores
+
+    def model_status(self) -> ModelStatus:
+        return self._models.status()
+
+    async def set_key(self, key: str) -> None:
+        await asyncio.to_thread(self._models.key.save, key)
+
+    async def forget_key(self) -> None:
+        await asyncio.to_thread(self._models.key.forget)
+
+    def store_kinds(self) -> dict[str, str]:
+        return {"state": self._state.kind, "files": self._store.kind}
+
+    async def store_problems(self) -> list[str]:
+        return await probes.read_problems(self._state, self._store)
+
+    async def try_state_store(self) -> None:
+        await asyncio.to_thread(probes.write_state, self._state)
+
+    async def try_file_store(self) -> None:
+        async with self.scratch() as folder:
+            await asyncio.to_thread(probes.write_file, self._store, folder)
+
+    # Starting and stopping
+
     def warm(self, model: bool = True) -> None:
-        """Start a worker and load the SDK side by side, ahead of the first question."""
-        self.library.workers.warm()
+        """Start a worker and load the model's SDK side by side, ahead of the first question."""
+        self._workers.warm()
         if model and not self._warming:
             self._warming = asyncio.create_task(self.load_model())
 
     async def load_model(self) -> None:
         with suppress(TanongError):  # a question will meet the same failure, and tell it
-            await self.models.get()
+            await self._models.get()
 
-    async def check_shared(self, progress: Progress | None = None) -> None:
-        """Read the shared files now, so that a bad one is reported at the start."""
-        if any(file.kind == "semantic" for file in await self.library.shared.load(progress)):
-            workspace = await self.library.workspace(
-                SessionRef(LOCAL_OWNER, "shared"), SessionRecord("shared", 0)
-            )
-            for file in workspace.semantic_files:
-                await semantic.check_file(workspace, file.name, file.text)
+    async def load_shared(self, progress: Progress | None = None) -> Sequence[SourceTable]:
+        """Read the shared files now, so that a bad one is reported at the start, and give their tables."""
+        await self.shared.files(progress)
+        workspace = await self._workspaces.load(self.shared)
+        for file in workspace.semantic_files:
+            await semantic.check_file(workspace, file.name, file.text)
+        if workspace.tables:
+            await workspace.query("SELECT 1")  # opens the connection that the first question will use
+        return workspace.tables
 
-    async def upload(
-        self, ref: SessionRef, source: Path, name: str, options: ReadOptions, address: str = ""
-    ) -> Added:
-        """Add a file to a session. `source` is moved into the store."""
-        name = clean_file_name(name)
-        size = (await asyncio.to_thread(source.stat)).st_size
-        await asyncio.to_thread(self.allowance.spend_upload, ref, address, size)
-        if is_semantic(name):
-            text = await asyncio.to_thread(read_semantic, source, name)
-            await semantic.check_file(await self.library.workspace(ref), name, text)
-        return await self.library.uploads.add(ref, source, name, options)
-
-    async def tool_context(self, ref: SessionRef) -> ToolContext:
-        """For work outside a turn. It may store results, so the session comes into being."""
-        record = await asyncio.to_thread(self.library.catalog.write, ref)
-        return ToolContext(await self.library.workspace(ref, record), self.library.state)
-
-    async def run_sql(self, ref: SessionRef, sql: str) -> Result:
-        context, started = await self.tool_context(ref), time.perf_counter()
-        result = await context.workspace.run_and_save(sql)
-        await self.remember(context, ToolOutput({}, result), started)
-        return result
-
-    async def remember(self, context: ToolContext, output: ToolOutput, started: float) -> None:
-        if output.result:
-            with suppress(StoreError):  # the result is there, and is worth more than the note of it
-                await recording.record(context, [(output, (time.perf_counter() - started) * 1000)])
-
-    def conversation(
-        self, ref: SessionRef, before: int | None = None, limit: int | None = None
-    ) -> Conversation:
-        """The latest exchanges, or those `before` a position. This blocks."""
-        record = self.library.catalog.get(ref)
-        transcript = Transcript(self.library.state, ref)
-        holder = Lease(self.library.state, ref).holder() if before is None else None
-        stop = len(transcript) if before is None else min(before, len(transcript))
-        if holder and any(summary.id == holder.turn_id for summary in transcript.summaries(stop - 1, stop)):
-            holder = None
-        if holder:
-            stop = min(stop, transcript.position_for(holder.question))
-        start = max(0, stop - limit) if limit else 0
-        return Conversation(
-            record, transcript.exchanges(start, stop), start, holder.question if holder else None
-        )
-
-    async def delete(self, ref: SessionRef) -> None:
-        await self.turns.stop(ref)
-        await self.library.delete(ref)
+    async def trim_shared(self) -> None:
+        """For a data folder that only one-off commands use: free the room of files that they read long ago."""
+        if isinstance(self._store, FolderFiles):
+            await asyncio.to_thread(self.shared.trim, self._store)
 
     async def run_cleanup_loop(self) -> None:
-        """For as long as a server runs: close what is idle, and delete what has expired."""
-        swept = 0.0
-        while True:
-            try:
-                await self.library.connections.close_idle()
-                if time.time() - swept > self._sweep_seconds:
-                    await to_thread.run_sync(self._sweep)
-                    swept = time.time()
-            except Exception as error:
-                logger.warning("housekeeping failed with %s", error_location(error))
-            await asyncio.sleep(min(15, self.settings.idle_seconds / 2, self._sweep_seconds))
-
-    @property
-    def _sweep_seconds(self) -> float:
-        return min(_SWEEP_SECONDS, self.settings.visitor_idle_days * 86400 / 2)
-
-    def _sweep(self) -> None:
-        self.library.depot.clear_old_scratch()
-        self.library.files.tidy()
-        # Instances come and go, so the store remembers when any of them last did this.
-        if self.library.state.get("swept") is None:
-            self.library.state.set("swept", True, self._sweep_seconds * 0.9)
-            self.library.catalog.expire_anonymous()
+        await run_cleanup_loop(
+            self.settings,
+            self._state,
+            self._connections.close_idle,
+            on_each_instance=[self._data_files.clear_old_scratch, self._store.tidy],
+            on_one_instance=[self._conversations.delete_expired, self._presigned.delete_abandoned],
+        )
 
     async def close(self) -> None:
-        await self.turns.close()
+        await self._turns.close()
         if self._warming:
             await self._warming
-        await self.models.close()
-        await asyncio.to_thread(self.library.close)
+        await self._models.close()
+        await asyncio.to_thread(self._workers.close)
+        self._state.close()
+
+
+def private_settings(settings: Settings) -> Settings:
+    """For a one-off command, which keeps to this machine and out of the server's list of conversations."""
+    local = settings.model_copy(
+        update={"redis_url": None, "files_url": None, "tokens": None, "public": False}
+    )
+    return ModelRegistry(local).settings_with_key().model_copy(update={"data_dir": local.home / "commands"})
+
+
+def model_name(settings: Settings) -> str | None:
+    """The model that a core with these settings would ask."""
+    return ModelRegistry(settings).status().name
+
+
+async def _remember(context: ToolContext, output: ToolOutput, started: float) -> None:
+    if output.result:
+        with suppress(StoreError):  # the result is stored, which matters more than its entry in the memory
+            await recording.record(context, [(output, (time.perf_counter() - started) * 1000)])

@@ -79,13 +79,13 @@ class OutOfMemory(QueryError):
 
 
 class ModelError(TanongError):
-    """Gemini gave no usable answer."""
+    """The language model gave no usable answer."""
 
     status = 502
 
 
 class QuotaExhausted(ModelError):
-    """Gemini's quota is used up, and a short wait will not restore it."""
+    """The model's quota is used up, and a short wait will not restore it."""
 
     status = 429
 

@@ -1,5 +1,6 @@
 """What happens in a turn, in our own words. Every front end is a translation of these events."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
@@ -73,7 +74,7 @@ def from_json(stored: JsonObject) -> Event:
     return event
 
 
-def coalesce(events: list[Event]) -> list[Event]:
+def coalesce(events: Sequence[Event]) -> list[Event]:
     """The same events, with each run of text as one."""
     merged: list[Event] = []
     for event in events:
@@ -82,3 +83,16 @@ def coalesce(events: list[Event]) -> list[Event]:
         else:
             merged.append(event)
     return merged
+
+
+def text_of(events: Sequence[Event]) -> str:
+    """All the text among these events, with a blank line where something else came between."""
+    return "\n\n".join(event.text for event in coalesce(events) if isinstance(event, TextDelta))
+
+
+def open_calls(events: Sequence[Event]) -> list[str]:
+    """The ids of the calls that have neither returned nor failed."""
+    closed = {event.call_id for event in events if isinstance(event, ToolReturned | ToolFailed)}
+    return [
+        event.call_id for event in events if isinstance(event, ToolCalled) and event.call_id not in closed
+    ]

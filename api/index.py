@@ -32,21 +32,21 @@ __all__ = ["app", "create_app", "extract_clean_response", "stream_text"]
 async def stream_text(body: ChatBody, request: Request, html: bool = False) -> Response:
     """Ask a question, and get the answer as it is written. The turn goes on if the client drops."""
     turn = await chat.start_turn(request, body.id, body.question())
-    return TurnStream(turn.log.read(), html, outlive=turn.wait)
+    return TurnStream(turn.events(), html, outlive=turn.wait)
 
 
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
-    chores = None
+    cleanup = None
     with suppress(TanongError):  # each request then meets the same failure, and tells it
         core = app.state.core = app.state.core or app.state.open_core()
         core.warm()
-        chores = asyncio.create_task(core.run_cleanup_loop())
+        cleanup = asyncio.create_task(core.run_cleanup_loop())
     try:
         yield
     finally:
-        if chores:
-            chores.cancel()
+        if cleanup:
+            cleanup.cancel()
         if core_in_use := app.state.core:
             app.state.core = None
             await core_in_use.close()

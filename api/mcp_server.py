@@ -3,20 +3,15 @@
 import asyncio
 import importlib
 import json
-import time
 from typing import TYPE_CHECKING, Any
 
-from pydantic import BaseModel
-
-from . import __version__, semantic
-from .conversations.context import ToolContext
+from . import __version__
 from .conversations.records import SessionRef
 from .core import Core
 from .errors import TanongError
 from .events import JsonObject, TextDelta
+from .llm.flat_schema import flatten
 from .text.json_safe import json_safe
-from .tools.query import TOOLS
-from .utils.tools import Tool, ToolOutput, dispatch
 
 if TYPE_CHECKING:
     from mcp.server.lowlevel import Server
@@ -29,41 +24,11 @@ _INSTRUCTIONS = (
 )
 
 
-class NoArguments(BaseModel):
-    pass
-
-
-async def _list_tables(context: ToolContext, arguments: NoArguments) -> ToolOutput:
-    workspace = context.workspace
-    tables = [
-        {
-            "name": table.name,
-            "rows": table.stored.rows,
-            "columns": [{"name": column.name, "type": column.type} for column in table.stored.columns[:100]],
-            "column_count": len(table.stored.columns),
-            "notes": list(table.stored.notes),
-        }
-        for table in workspace.tables
-    ]
-    return ToolOutput({"tables": tables, "models": await asyncio.to_thread(semantic.listing, workspace)})
-
-
-_LIST_TABLES: Tool[ToolContext] = Tool(
-    "list_tables",
-    "The tables with their columns, and the semantic models for query_model.",
-    NoArguments,
-    _list_tables,
-)
-_TOOLS = {_LIST_TABLES.name: _LIST_TABLES, **TOOLS}
-
-
 async def _call(core: Core, ref: SessionRef, name: str, arguments: JsonObject) -> JsonObject:
     try:
-        context, started = await core.tool_context(ref), time.perf_counter()
-        output = await dispatch(_TOOLS, context, name, json_safe(arguments))
+        output = await core.call_tool(ref, name, json_safe(arguments))
     except TanongError as error:
         return {"error": str(error)}
-    await core.remember(context, output, started)
     # There is no chat page here to show the SQL or a "which one?", so they go to the client.
     said = "".join(event.text for event in output.events if isinstance(event, TextDelta))
     extra = {"sql": output.result and output.result.sql, "ask_the_user": said}
@@ -77,14 +42,17 @@ def build_server(core: Core, ref: SessionRef) -> "Server[Any]":
 
     async def list_tools(context: Any, params: Any) -> types.ListToolsResult:
         hints = types.ToolAnnotations(read_only_hint=True, open_world_hint=False)
-        return types.ListToolsResult(
-            tools=[
-                types.Tool(
-                    name=tool.name, description=tool.description, input_schema=tool.schema, annotations=hints
-                )
-                for tool in _TOOLS.values()
-            ]
-        )
+        # A client hands these to a model of its own, which may not take references.
+        tools = [
+            types.Tool(
+                name=tool.name,
+                description=tool.description,
+                input_schema=flatten(tool.parameters),
+                annotations=hints,
+            )
+            for tool in core.tools()
+        ]
+        return types.ListToolsResult(tools=tools)
 
     async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
         response = json_safe(await _call(core, ref, params.name, params.arguments or {}))
@@ -123,7 +91,7 @@ class HttpEndpoint:
         request = Request(scope)
         core, caller = await core_of(request), await caller_of(request)
         ref = SessionRef(caller.owner, request.query_params.get("session", DEFAULT_SESSION))
-        await asyncio.to_thread(core.allowance.spend_job, ref, caller.address)
+        await core.count_request(caller.owner, caller.address)
         module = await asyncio.to_thread(importlib.import_module, "mcp.server.streamable_http_manager")
         manager = module.StreamableHTTPSessionManager(
             build_server(core, ref), json_response=True, stateless=True

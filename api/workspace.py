@@ -1,36 +1,28 @@
-"""A session's data as it stood at one moment: what the tools of a turn work on."""
+"""The data that a turn or a query works on: the files of every dataset in view, as one source."""
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import TypeVar
 
 from anyio import to_thread
 
-from .conversations.records import SessionRef, StoredFile, digest, owner_folder
 from .datasets.data_files import DataFiles
+from .datasets.dataset import Dataset, Files, StoredFile
 from .datasets.naming import name_tables
+from .datasets.shared import SharedDataset
 from .events import JsonObject
-from .ingest.manifest import Table
 from .lru import LruCache
-from .results.result_store import PinnedFile, ResultStore
+from .owners import digest, owner_folder
+from .results.result_store import ResultStore
 from .settings import Settings
+from .sources.base import PinnedFile, Source, SourceTable
+from .sources.files import FileSource
 from .sql.quoting import Value, file_alias
 from .sql.result import Result
-from .utils.db_session import ConnectionCache, DatabaseFile, EnhancedDuckDBSession
+from .stores import FileMissing, FileStore
+from .utils.db_session import ConnectionCache
 
 T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class SourceTable:
-    name: str
-    """Its name in SQL."""
-    file: str
-    """The name of the file that it came from."""
-    database: str
-    """The alias of that file's stored database, which also holds its word index."""
-    stored: Table
 
 
 @dataclass(frozen=True)
@@ -39,91 +31,132 @@ class SemanticFile:
     text: str
 
 
-@dataclass(eq=False)
 class Workspace:
-    ref: SessionRef
-    settings: Settings
-    files: tuple[StoredFile, ...]
-    tables: tuple[SourceTable, ...]
-    semantic_files: tuple[SemanticFile, ...]
-    _depot: DataFiles
-    _connections: ConnectionCache
-    _results: ResultStore
-    _caches: LruCache
-    dialect = "duckdb"
+    """The tables in view at one moment. Queries go to its source, and results are saved in its dataset."""
 
-    def cached(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """What `compute` gives, kept for all workspaces with the same files. It must depend on those alone."""
-        return self._caches.get(self.signature, lambda: LruCache(32)).get(key, compute)
-
-    @cached_property
-    def signature(self) -> str:
-        """Equal for two workspaces with the same tables and semantic files: a key for caches."""
-        return digest(repr([(file.name, file.key, file.tables) for file in self.files]))
+    def __init__(
+        self,
+        settings: Settings,
+        dataset: Dataset,
+        files: Files,
+        semantic_files: Sequence[SemanticFile],
+        source: Source,
+        results: ResultStore,
+        cache: LruCache,
+    ) -> None:
+        self.settings = settings
+        self.dataset = dataset
+        self.files = files
+        self.semantic_files = tuple(semantic_files)
+        self.tables = source.tables
+        self.dialect = source.dialect
+        self._source = source
+        self._results = results
+        self._cache = cache
 
     def table(self, name: str) -> SourceTable | None:
         return next((table for table in self.tables if table.name.casefold() == name.casefold()), None)
 
+    def cached(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """What `compute` gives, kept for all workspaces with the same files. It must depend on those alone."""
+        return self._cache.get(key, compute)
+
     async def query(
         self, sql: str, params: Sequence[Value] = (), *, max_rows: int = 1000, max_kb: int = 2000
     ) -> Result:
-        """Run a guarded query for our own use. Nothing is stored, and the result has no id."""
-        database = await self._database()
-        return await database.execute_with_retry(sql, params, max_rows=max_rows, max_kb=max_kb)
+        """Run a query for our own use. Nothing is stored, and the result has no id."""
+        return await self._source.query(sql, params, max_rows=max_rows, max_kb=max_kb)
 
     async def query_cached(self, sql: str) -> Result:
-        """`query`, for a small result that depends on the files alone. It is kept for as long as they are."""
-        database = await self._database()
-        kept = database.result_cache
+        """`query`, for a small result that depends on the files alone."""
+        kept: dict[str, Result] = self.cached("queries", dict)
         if sql not in kept:
-            kept[sql] = await database.execute_with_retry(sql)
+            kept[sql] = await self._source.query(sql)
         return kept[sql]
 
     async def run_and_save(self, sql: str, params: Sequence[Value] = ()) -> Result:
-        """Run a guarded query for the user to see, and store it, pinned to today's files."""
-        result = await (await self._database()).execute_with_retry(sql, params)
-        return await self._results.save(self.ref, result, self._pinned)
+        """Run a query for the user to see, and store it, pinned to today's files."""
+        result = await self._source.query(sql, params)
+        return await self._results.save(self.dataset, result, self._source.pinned)
 
     async def parse(self, sql: str) -> JsonObject:
-        """DuckDB's syntax tree for a query. It has `error: true` where there is none, as for a PIVOT."""
-        return await (await self._database()).parse(sql)
+        return await self._source.parse(sql)
 
-    @cached_property
-    def _pinned(self) -> tuple[PinnedFile, ...]:
-        return tuple(
-            PinnedFile(f"{file.key}.duckdb", tuple((name, stored) for stored, name in file.tables.items()))
-            for file in self.files
-            if file.kind == "data"
+    async def latest_results(self, count: int) -> list[Result]:
+        return await self._results.latest(self.dataset, count)
+
+
+class WorkspaceLoader:
+    """Makes the workspace of a dataset: its own files, on top of the shared ones."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        store: FileStore,
+        data_files: DataFiles,
+        shared: SharedDataset,
+        connections: ConnectionCache,
+        results: ResultStore,
+    ) -> None:
+        self._settings = settings
+        self._store = store
+        self._data_files = data_files
+        self._shared = shared
+        self._connections = connections
+        self._results = results
+        self._caches = LruCache(64)
+
+    async def load(self, dataset: Dataset, own: Files | None = None, *, skip_lost: bool = False) -> Workspace:
+        """`own` is the dataset's list of files, if the caller has just read it.
+
+        A file that the store has lost is an error, since an answer without it would mislead. `skip_lost` is
+        for listing the tables, which must still work so that the file can be uploaded again.
+        """
+        shared = await self._shared.files()
+        own = await dataset.files() if own is None else own
+        try:
+            return await to_thread.run_sync(self._build, dataset, shared, own)
+        except FileMissing:
+            lost = [file for file in own if await to_thread.run_sync(self._data_files.is_lost, file)]
+            if lost and not skip_lost:
+                raise FileMissing(lost[0].name) from None
+            kept = tuple(file for file in own if file not in lost)
+            return await to_thread.run_sync(self._build, dataset, shared, kept)
+
+    def _build(self, dataset: Dataset, shared: Files, own: Files) -> Workspace:
+        files = self._layered(shared, own)
+        signature = digest(repr([(file.name, file.key, file.tables) for file in files]))
+        data = [file for file in files if file.kind == "data"]
+        tables = [
+            SourceTable(file.tables[table.stored_as], file.name, file_alias(position), table)
+            for position, file in enumerate(data)
+            for table in self._data_files.manifest(file).tables
+        ]
+        # Opening DuckDB costs more than a whole query. So an owner's datasets that own none of the files in
+        # view, such as those with only the sample, use one connection.
+        owns_any = any(dataset.owns(file.key) for file in data) and dataset is not self._shared
+        connection = dataset.key if owns_any else f"{owner_folder(dataset.owner)}:{signature}"
+        source = FileSource(
+            tables, [_pin(file) for file in data], self._store, self._connections, connection, dataset.tenant
         )
+        semantic = [SemanticFile(f.name, self._data_files.text(f)) for f in files if f.kind == "semantic"]
+        cache = self._caches.get(signature, lambda: LruCache(32))
+        return Workspace(self._settings, dataset, files, semantic, source, self._results, cache)
 
-    async def _database(self) -> EnhancedDuckDBSession:
-        files: list[DatabaseFile] = await to_thread.run_sync(self._results.locate, self._pinned)
-        # Opening DuckDB costs more than a whole query. While a session has only shared files or the
-        # sample, there is nothing to tell it from its owner's others, so they use one connection.
-        only_shared = all(file.key.startswith("shared/") for file in self._pinned)
-        name = f"{owner_folder(self.ref.owner)}:{self.signature}" if only_shared else self.ref.key
-        return self._connections.get(name, files, self.ref.tenant)
+    def _layered(self, outer: Files, inner: Files) -> Files:
+        """Both lists as one. Where the names of files or of tables clash, the inner ones win."""
+        taken = {name.casefold() for file in inner for name in file.tables.values()}
+        files = []
+        for file in outer:
+            if all(file.name != other.name for other in inner):
+                if taken & {name.casefold() for name in file.tables.values()}:
+                    file = replace(
+                        file, tables=name_tables(file.name, self._data_files.manifest(file), taken)
+                    )
+                taken |= {name.casefold() for name in file.tables.values()}
+                files.append(file)
+        return (*files, *inner)
 
 
-def describe_files(
-    depot: DataFiles, shared: Sequence[StoredFile], own: Sequence[StoredFile]
-) -> tuple[tuple[StoredFile, ...], tuple[SourceTable, ...], tuple[SemanticFile, ...]]:
-    """A session's files, tables and semantic files. This blocks. Its own files and names beat shared ones."""
-    taken = {name.casefold() for file in own for name in file.tables.values()}
-    files = []
-    for file in shared:
-        if all(file.name != mine.name for mine in own):
-            if taken & {name.casefold() for name in file.tables.values()}:
-                file = replace(file, tables=name_tables(file.name, depot.manifest(file.key), taken))
-            taken |= {name.casefold() for name in file.tables.values()}
-            files.append(file)
-    files += own
-    tables = [
-        SourceTable(file.tables[table.stored_as], file.name, file_alias(position), table)
-        for position, file in enumerate(file for file in files if file.kind == "data")
-        for table in depot.manifest(file.key).tables
-    ]
-    semantic = [
-        SemanticFile(file.name, depot.text(file.original)) for file in files if file.kind == "semantic"
-    ]
-    return tuple(files), tuple(tables), tuple(semantic)
+def _pin(file: StoredFile) -> PinnedFile:
+    return PinnedFile(f"{file.key}.duckdb", tuple((name, stored) for stored, name in file.tables.items()))

@@ -1,4 +1,4 @@
-"""How long a search takes in a million rows, through the library and its workers.
+"""How long a search takes in a million rows, through the core and its workers.
 
 Run it with `python -m benchmarks.search`.
 """
@@ -15,8 +15,8 @@ from pathlib import Path
 from api.clarify.flow import matching_values, resolve_or_look_up
 from api.conversations.context import ToolContext
 from api.conversations.records import SessionRef
+from api.core import Core
 from api.ingest.manifest import ReadOptions
-from api.library import Library
 from api.search.matches import search
 from api.settings import Settings
 
@@ -64,10 +64,10 @@ async def median_ms(action: Callable[[], Awaitable[object]]) -> float:
     return round(statistics.median(times) * 1000, 1)
 
 
-async def measure(library: Library, source: Path) -> dict[str, float]:
-    ref = SessionRef("local", "benchmark")
-    await library.uploads.add(ref, source, source.name, ReadOptions())
-    workspace = await library.workspace(ref)
+async def measure(core: Core, source: Path) -> dict[str, float]:
+    conversation = core._conversations.open(SessionRef("local", "benchmark"))
+    await core.upload(conversation.dataset, source, source.name, ReadOptions())
+    workspace = await core._workspaces.load(conversation.dataset)
     figures = {"rows": float(workspace.tables[0].stored.rows)}
     started = time.perf_counter()
     await search(workspace, "francis")
@@ -78,8 +78,8 @@ async def measure(library: Library, source: Path) -> dict[str, float]:
             raise RuntimeError(f"A search for {term!r} gave {names}, without {expected!r}.")
         figures[f"{label}_ms"] = await median_ms(partial(search, workspace, term))
     figures["slowest_search_ms"] = max(figures[f"{label}_ms"] for label in SEARCHES)
-    asking = partial(ToolContext, workspace, library.state)
-    figures["whole_look_up_ms"] = await median_ms(partial(resolve_or_look_up, asking("find francis")))
+    asking = partial(ToolContext, workspace, conversation)
+    figures["whole_look_up_ms"] = await median_ms(partial(resolve_or_look_up, asking("find francis"), None))
     question = asking("How much did fransis gays order at the makati site in March?")
     figures["matching_values_ms"] = await median_ms(partial(matching_values, question))
     return figures
@@ -89,11 +89,11 @@ def main() -> dict[str, float]:
     with tempfile.TemporaryDirectory() as folder:
         source = Path(folder, "orders.csv")
         write_csv(source)
-        library = Library(Settings(data_dir=Path(folder, "data")))
+        core = Core(Settings(data_dir=Path(folder, "data")))
         try:
-            figures = asyncio.run(measure(library, source))
+            figures = asyncio.run(measure(core, source))
         finally:
-            library.close()
+            asyncio.run(core.close())
     for name, figure in figures.items():
         print(f"{name:24}{figure:>12,.1f}")
     return figures

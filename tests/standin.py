@@ -10,7 +10,10 @@ import time
 from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from jsonschema import Draft202012Validator
 
 KEY = "dummy-key-for-tests"
 
@@ -90,10 +93,30 @@ def _keys(value):
         yield from _keys(item)
 
 
-def _field(value, name):
+def field_of(value, name):
     """The service takes either spelling of a field."""
     snake = "".join(f"_{letter.lower()}" if letter.isupper() else letter for letter in name)
     return value.get(name, value.get(snake))
+
+
+@cache
+def _schema_fault(text):
+    """Stricter than the service, which takes any JSON Schema as `parametersJsonSchema`: it must be flat."""
+    declaration = json.loads(text)
+    schemas = [field_of(declaration, name) for name in ("parameters", "parametersJsonSchema")]
+    if schemas.count(None) != 1:
+        return "A declaration needs either parameters or parametersJsonSchema."
+    schema = schemas[0] or schemas[1]
+    if {"additionalProperties", "$schema", "$ref", "$defs", "const"} & set(_keys(schema)):
+        return "Unknown name in parameters."
+    if (
+        not Draft202012Validator(Draft202012Validator.META_SCHEMA).is_valid(schema)
+        or schema["type"] != "object"
+    ):
+        return "The parameters must be the JSON Schema of an object."
+    if not set(schema.get("required", ())) <= set(schema["properties"]):
+        return "A required parameter is not defined."
+    return None
 
 
 def breach(request, identity, replies):
@@ -130,9 +153,9 @@ def breach(request, identity, replies):
         if awaited and _canonical(awaited) not in replies:
             return "These function calls are not one whole response."
     for tool in request.get("tools", []):
-        for declaration in _field(tool, "functionDeclarations"):
-            if {"additionalProperties", "$schema", "const"} & set(_keys(declaration.get("parameters"))):
-                return "Unknown name in parameters."
+        for declaration in field_of(tool, "functionDeclarations"):
+            if message := _schema_fault(json.dumps(declaration)):
+                return message
     if {"temperature", "topP", "topK"} & request.get("generationConfig", {}).keys():
         return "Sampling parameters are deprecated."
     return None

@@ -4,16 +4,16 @@ import asyncio
 import logging
 from collections.abc import Sequence
 from dataclasses import fields
-from functools import lru_cache
 from typing import Any
 
 from ..conversations.context import ToolContext
-from ..conversations.records import SessionRef
-from ..errors import StoreError, error_location
+from ..conversations.conversation import Conversation
+from ..errors import error_location
 from ..events import JsonObject
 from ..semantic.words import words
 from ..sql.result import Result, json_size
-from ..stores.base import StateStore, dumps, loads
+from ..stores.base import dumps, loads
+from ..stores.versioned import FORMAT, check_format
 from ..text.formatting import shorten
 from ..utils.tools import ToolOutput
 from ..workspace import Workspace
@@ -22,7 +22,6 @@ from .memory import AnalysisInteraction, ConversationMemory
 from .query_facts import sql_facts
 from .suggestions import suggest
 
-FORMAT = 1
 logger = logging.getLogger("tanong")
 
 # With the number of interactions, these bound the stored value. The result keeps the whole SQL.
@@ -41,25 +40,28 @@ async def record(context: ToolContext, outputs: Sequence[tuple[ToolOutput, float
         for output, milliseconds in outputs
         if output.result and not output.error
     ]
+    conversation = context.conversation
     if not analyses:
-        return await load(context.state, context.workspace.ref)
+        return await asyncio.to_thread(load, conversation)
     memory = ConversationMemory()
 
     def add(stored: Any) -> Any:
         memory.interactions = _interactions(stored)
         lines = stored["interactions"] if stored else []
+        # Each is stored as JSON text of its own, so that a turn encodes only the new ones.
         known = {each.interaction_id: line for each, line in zip(memory.interactions, lines, strict=True)}
         for analysis in analyses:
             memory.add_interaction(**analysis)
         lines = [known.get(each.interaction_id) or dumps(vars(each)) for each in memory.interactions]
         return {"format": FORMAT, "interactions": lines}
 
-    await asyncio.to_thread(context.state.update, _key(context.workspace.ref), add)
+    await asyncio.to_thread(conversation.state.update, _key(conversation), add)
     return memory
 
 
-async def load(state: StateStore, ref: SessionRef) -> ConversationMemory:
-    return ConversationMemory(interactions=_interactions(await asyncio.to_thread(state.get, _key(ref))))
+def load(conversation: Conversation) -> ConversationMemory:
+    """This blocks."""
+    return ConversationMemory(interactions=_interactions(conversation.state.get(_key(conversation))))
 
 
 def memory_json(workspace: Workspace, memory: ConversationMemory) -> JsonObject:
@@ -75,22 +77,18 @@ def memory_interests(memory: ConversationMemory) -> list[str]:
     return list(memory.interests)[:_PROMPT_INTERESTS]
 
 
-def _key(ref: SessionRef) -> str:
-    return f"{ref.key}/memory"
+def _key(conversation: Conversation) -> str:
+    return f"{conversation.ref.key}/memory"
 
 
 def _interactions(stored: Any) -> list[AnalysisInteraction]:
     if stored is None:
         return []
-    if stored["format"] > FORMAT:
-        raise StoreError("This was saved by a newer Tanong, so upgrade to open it.")
-    return [_interaction(line) for line in stored["interactions"]]
-
-
-@lru_cache(maxsize=256)
-def _interaction(line: str) -> AnalysisInteraction:
-    """Each is stored as JSON text of its own, so that a turn encodes and decodes only the new ones."""
-    return AnalysisInteraction(**{key: value for key, value in loads(line).items() if key in _FIELDS})
+    check_format(stored)
+    return [
+        AnalysisInteraction(**{key: value for key, value in loads(line).items() if key in _FIELDS})
+        for line in stored["interactions"]
+    ]
 
 
 async def _analysis(

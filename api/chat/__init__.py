@@ -1,4 +1,4 @@
-"""A turn of conversation: its loop, tools, prompt and history, and the Gemini adapter."""
+"""Answering a question: the turn, its loop with the model, the prompt, and the filter on the model's text."""
 
 from .answer_filter import extract_clean_response
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ..conversations.exchange import Exchange
-from ..conversations.transcript import Summary, Transcript
+from ..conversations.transcript import Summary, Transcript, summary_of
 from ..llm.messages import Message, Text
 
 _WHOLE = 8
@@ -15,16 +15,20 @@ _DIGESTED = 12
 
 @dataclass(frozen=True)
 class ContextWindow:
+    """The part of a transcript that goes into a request."""
+
     exchanges: Sequence[Exchange]
     summaries: Sequence[Summary]
     """Of the latest exchanges, those above included."""
     count: int
+    """How many exchanges there are in all."""
 
     @classmethod
     def read(cls, transcript: Transcript, position: int) -> "ContextWindow":
-        """This blocks."""
+        """The window that ends before `position`. This blocks."""
         exchanges = transcript.exchanges(position - _WHOLE, position)
-        return cls(exchanges, transcript.summaries(position - _WHOLE - _DIGESTED, position), position)
+        older = transcript.summaries(position - _WHOLE - _DIGESTED, position - _WHOLE)
+        return cls(exchanges, [*older, *map(summary_of, exchanges)], position)
 
     def messages(
         self, fingerprint: str | None, current: Sequence[Message], interests: Sequence[str]

@@ -1,4 +1,4 @@
-"""The check of a model's answer against the session's results."""
+"""Checking a model's answer against the conversation's results."""
 
 import asyncio
 from collections.abc import Sequence
@@ -7,8 +7,7 @@ from contextlib import suppress
 from ..analysis.figures import Evidence, check_figures
 from ..conversations.context import ToolContext
 from ..errors import StoreError
-from ..events import Data, Event, JsonObject, ToolReturned
-from ..results.result_store import ResultStore
+from ..events import Data, Event, JsonObject, ToolReturned, text_of
 from .context_window import ContextWindow
 
 _OLDER_RESULTS = 50
@@ -18,25 +17,23 @@ def _evidence(shown: Sequence[Event]) -> list[Evidence]:
     return [Evidence(event.output) for event in reversed(shown) if isinstance(event, ToolReturned)]
 
 
-async def check_answer(
-    answer: str, shown: Sequence[Event], context: ToolContext, recent: ContextWindow, results: ResultStore
-) -> Data:
-    """`shown` are this turn's events."""
+async def check_answer(shown: Sequence[Event], context: ToolContext, window: ContextWindow) -> Data:
+    """The `check` event for a turn, from the events that it has shown."""
     tables = [table.stored for table in context.workspace.tables]
-    turns = [shown, *(exchange.events for exchange in reversed(recent.exchanges))]
+    turns = [shown, *(exchange.events for exchange in reversed(window.exchanges))]
     # A follow-up that runs no query speaks of the latest turn that did.
     current, *others = [evidence for turn in turns if (evidence := _evidence(turn))] or [[]]
     earlier = [evidence for turn in others for evidence in turn]
 
     def check() -> list[JsonObject]:
-        return check_figures(answer, context.question, current, earlier, tables)
+        return check_figures(text_of(shown), context.question, current, earlier, tables)
 
     figures = await asyncio.to_thread(check)
-    # The rest of the session's results are read only if a figure is still unaccounted for.
+    # The rest of the conversation's results are read only if a figure is still unaccounted for.
     if any(figure["status"] == "unverified" for figure in figures):
         with suppress(StoreError):
             known = {evidence.result_id for evidence in (*current, *earlier)}
-            stored = await results.latest(context.workspace.ref, _OLDER_RESULTS)
+            stored = await context.workspace.latest_results(_OLDER_RESULTS)
             if older := [Evidence(result.to_json()) for result in stored if result.result_id not in known]:
                 earlier += older
                 figures = await asyncio.to_thread(check)

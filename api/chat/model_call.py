@@ -1,94 +1,93 @@
-"""One round with the model: its reply streamed, and tried again for as long as the user has seen nothing."""
+"""One round's request to the model: its reply streamed, and retried for as long as the user has seen none of it."""
 
-import logging
 import math
 from collections.abc import AsyncIterator
+from dataclasses import dataclass
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt
 
 from ..errors import ModelError
-from ..events import Event, TextDelta, notice
+from ..events import TextDelta, notice
 from ..llm.base import LanguageModel, ModelRequest, Refused, SlowDown, Transient, Usage
-from ..llm.gemini.failures import EMPTY
-from ..llm.gemini.history_rules import assemble, first_broken_rule
-from ..llm.messages import Message, Part, Text
+from ..llm.messages import Message, Part, Text, assemble
 from .answer_filter import AnswerFilter, extract_clean_response
+from .steps import RequestSent, Step
 
-logger = logging.getLogger("tanong")
 _ATTEMPTS = 3
 
 
-def _pause(state: RetryCallState) -> float:
-    error = state.outcome and state.outcome.exception()
-    return error.seconds if isinstance(error, SlowDown) else 0.5 * state.attempt_number**2
+@dataclass(frozen=True)
+class ModelReply:
+    """A reply that came whole."""
+
+    message: Message
+    answer: str
+    """Its prose, with any repeat of the round before left in."""
+    error: str | None
 
 
 class ModelCall:
-    def __init__(self, model: LanguageModel, earlier: str) -> None:
-        """`earlier` is the text that the user saw in the round before."""
-        self.usage = Usage()
-        self.requests = 0
-        self.filter = AnswerFilter(earlier)
+    """Sends one request. `earlier` is the text that the user last saw, which the reply may not repeat."""
+
+    def __init__(self, model: LanguageModel, request: ModelRequest, earlier: str) -> None:
         self._model = model
+        self._request = request
         self._earlier = earlier
-        self._parts: list[Part] = []
+        self._filter = AnswerFilter(earlier)
 
-    @property
-    def message(self) -> Message:
-        return assemble(self._parts)
-
-    @property
-    def answer(self) -> str:
-        """The reply's prose, with any repeat of the round before left in."""
-        return extract_clean_response(
-            "".join(p.text for p in self._parts if isinstance(p, Text) and not p.thought)
-        )
-
-    @property
-    def has_shown_text(self) -> bool:
-        return bool(self.filter.shown)
-
-    async def run(self, request: ModelRequest) -> AsyncIterator[Event]:
-        if rule := first_broken_rule(request.messages):
-            logger.error("a history broke the rule that %s, and was not sent", rule)
-            raise Refused("This conversation's history could not be sent to Gemini, so please ask again.")
+    async def run(self) -> AsyncIterator[Step | ModelReply]:
+        """The last thing that it yields is the reply."""
         async for attempt in AsyncRetrying(
-            retry=retry_if_exception(lambda error: isinstance(error, Transient) and not self.has_shown_text),
+            retry=retry_if_exception(self._can_retry),
             stop=stop_after_attempt(_ATTEMPTS),
             wait=_pause,
             reraise=True,
         ):
             with attempt:
-                async for event in self._attempt(request):
-                    yield event
-            outcome = attempt.retry_state.outcome
-            error = outcome and outcome.exception()
-            if (
-                isinstance(error, SlowDown)
-                and attempt.retry_state.attempt_number < _ATTEMPTS
-                and not self.has_shown_text
-            ):
-                yield notice(
-                    f"Gemini's rate limit was reached, so I am waiting {math.ceil(error.seconds)} s to retry."
-                )
+                try:
+                    async for step in self._attempt():
+                        yield step
+                except SlowDown as error:
+                    if attempt.retry_state.attempt_number < _ATTEMPTS and self._can_retry(error):
+                        yield notice(
+                            f"{self._model.provider}'s rate limit was reached, so I am waiting "
+                            f"{math.ceil(error.seconds)} s to retry."
+                        )
+                    raise
 
-    async def _attempt(self, request: ModelRequest) -> AsyncIterator[Event]:
-        self._parts, self.filter = [], AnswerFilter(self._earlier)
-        self.requests += 1
+    def _can_retry(self, error: BaseException) -> bool:
+        return isinstance(error, Transient) and not self._filter.shown
+
+    async def _attempt(self) -> AsyncIterator[Step | ModelReply]:
+        parts: list[Part] = []
+        self._filter = AnswerFilter(self._earlier)
+        yield RequestSent(self._model.fingerprint)
         try:
-            async for part in self._model.stream(request):
+            async for part in self._model.stream(self._request):
                 if isinstance(part, Usage):
-                    self.usage += part
+                    yield part
                     continue
-                self._parts.append(part)
-                if isinstance(part, Text) and not part.thought and (text := self.filter.feed(part.text)):
+                parts.append(part)
+                if isinstance(part, Text) and not part.thought and (text := self._filter.feed(part.text)):
                     yield TextDelta(text)
         except ModelError as error:
-            will_not_be_retried = self.has_shown_text or not isinstance(error, Transient | Refused)
-            if will_not_be_retried and (text := self.filter.finish()):
+            is_final = self._filter.shown or not isinstance(error, Transient | Refused)
+            if is_final and (text := self._filter.finish()):
                 yield TextDelta(text)
             raise
-        if text := self.filter.finish():
+        if text := self._filter.finish():
             yield TextDelta(text)
-        if not (self.has_shown_text or self.message.calls or self.answer.strip()):
-            raise Transient(EMPTY)
+        message = assemble(parts)
+        answer = extract_clean_response(
+            "".join(p.text for p in parts if isinstance(p, Text) and not p.thought)
+        )
+        if not (self._filter.shown or message.calls or answer.strip()):
+            raise Transient(
+                f"{self._model.provider} sent an empty reply, so please ask again, perhaps in other words."
+            )
+        yield ModelReply(message, answer, self._filter.error)
+
+
+def _pause(state: RetryCallState) -> float:
+    error = state.outcome and state.outcome.exception()
+    return error.seconds if isinstance(error, SlowDown) else 0.5 * state.attempt_number**2

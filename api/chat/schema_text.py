@@ -4,10 +4,10 @@ import json
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ..events import JsonObject
 from ..ingest.joins import likely_joins
 from ..ingest.manifest import Column
-from ..workspace import SourceTable
+from ..sources.base import SourceTable
+from ..tools.describe import clipped, column_profile
 
 _BUDGET = 24_000
 
@@ -16,38 +16,18 @@ def _quoted(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _short(text: str, length: int = 60) -> str:
-    return text if len(text) <= length else text[:length] + "…"
-
-
-def column_profile(column: Column, values: int = 25) -> JsonObject:
-    profile: JsonObject = {"nulls": column.nulls, "distinct": column.distinct}
-    if column.unit:
-        profile["unit"] = column.unit
-    if column.type != "VARCHAR" and column.minimum is not None:
-        profile["range"] = [_short(column.minimum), _short(column.maximum or "")]
-    common = [_short(value) for value, _ in column.common[:values]]
-    if common and (column.type == "VARCHAR" or column.distinct <= 12):
-        profile["values" if len(common) >= column.distinct else "common"] = common
-    if column.spellings:
-        profile["same_value_spelled_differently"] = [
-            [_short(spelling) for spelling in group[:4]] for group in column.spellings[:3]
-        ]
-    return profile
-
-
 _DETAIL: tuple[Callable[[Column], str], ...] = (
-    lambda column: f"{_quoted(column.name)} {_short(column.type, 200)} {_quoted(column_profile(column))}",
-    lambda column: f"{_quoted(column.name)} {_short(column.type)} {_quoted(column_profile(column, 3))}",
-    lambda column: f"{_quoted(column.name)} {_short(column.type)}",
+    lambda column: f"{_quoted(column.name)} {clipped(column.type, 200)} {_quoted(column_profile(column))}",
+    lambda column: f"{_quoted(column.name)} {clipped(column.type)} {_quoted(column_profile(column, 3))}",
+    lambda column: f"{_quoted(column.name)} {clipped(column.type)}",
 )
 
 
 def _table_text(table: SourceTable, room: int) -> str:
     """As much detail as fits: full profiles, short ones, bare names, and at last only some of the names."""
     stored = table.stored
-    heading = f"## {_quoted(table.name)}: {stored.rows} rows, from {_quoted(_short(table.file))}"
-    notes = _fitting([f"Note: {_quoted(_short(note, 400))}" for note in stored.notes], room // 3)
+    heading = f"## {_quoted(table.name)}: {stored.rows} rows, from {_quoted(clipped(table.file))}"
+    notes = _fitting([f"Note: {_quoted(clipped(note, 400))}" for note in stored.notes], room // 3)
     room -= sum(map(len, [heading, *notes])) + 70
     for detail in _DETAIL:
         lines = _fitting([detail(column) for column in stored.columns], room)

@@ -1,145 +1,131 @@
-"""The loop with the model: a reply, its calls run side by side, their responses, and round again."""
+"""The loop with the model: a reply, its calls run side by side, their results, and the next reply."""
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 
 from ..conversations.context import ToolContext
 from ..conversations.exchange import new_id, tool_record
-from ..events import Event, StepStarted, TextDelta, ToolCalled, ToolFailed, ToolReturned
-from ..llm.base import LanguageModel, ModelRequest, OutOfRounds, Refused, Usage
-from ..llm.gemini.history_rules import answer_calls
-from ..llm.messages import Message, Text, ToolCall, model_says, user_says
+from ..events import Event, StepStarted, TextDelta, ToolCalled
+from ..llm.base import LanguageModel, ModelRequest, OutOfRounds, Refused
+from ..llm.messages import Message, Text, ToolCall, answer_calls, model_says, user_says
 from ..text.json_safe import json_safe
-from ..tools.query import TOOLS
-from ..utils.tools import ToolOutput, dispatch
+from ..utils.tools import Tool, ToolOutput, dispatch
 from .context_window import ContextWindow
-from .model_call import ModelCall
-
-
-def outcome_events(call_id: str, output: ToolOutput) -> list[Event]:
-    """A tool's output as the user sees it. For a query, that is its result, with more rows than the model got."""
-    if output.error:
-        return [ToolFailed(call_id, output.error)]
-    shown = output.response
-    if output.result:
-        shown = {key: value for key, value in shown.items() if key != "note"} | output.result.to_json()
-    return [ToolReturned(call_id, shown), *output.events]
+from .model_call import ModelCall, ModelReply
+from .steps import HistoryRefused, ModelAnswered, Step, tool_steps
 
 
 class ToolLoop:
+    """Takes one question through rounds with the model, until a reply calls no tool or a tool ends the turn."""
+
     def __init__(
         self,
         model: LanguageModel,
+        tools: Mapping[str, Tool[ToolContext]],
         context: ToolContext,
         system: str,
-        recent: ContextWindow,
+        window: ContextWindow,
         interests: Sequence[str],
-    ):
-        self.messages: list[Message] = []
-        """This turn's part of the history."""
-        self.rounds: list[ModelCall] = []
-        self.outputs: list[tuple[ToolOutput, float]] = []
-        """Each tool's output, with the milliseconds it took."""
-        self.history_refused = False
-        self.model = model
+    ) -> None:
+        self._model = model
+        self._tools = tools
         self._context = context
+        self._settings = context.workspace.settings
         self._system = system
-        self._recent = recent
+        self._window = window
         self._interests = interests
-        self.tool_events: list[Event] = []
+        self._messages: list[Message] = []
+        self._tool_events: list[Event] = []
+        self._last_shown = ""
+        self._as_plain_text = False
 
-    @property
-    def usage(self) -> Usage:
-        return sum((round.usage for round in self.rounds), Usage())
-
-    async def run(self, question: Message) -> AsyncIterator[Event]:
-        self.messages = [question]
-        limit = self._context.workspace.settings.max_rounds
+    async def run(self, question: Message) -> AsyncIterator[Step]:
+        self._messages = [question]
+        limit = self._settings.max_rounds
         for number in range(1, limit + 1):
             yield StepStarted()
-            async for event in self._reply(question, allow_calls=number < limit):
-                yield event
-            reply = self.rounds[-1].message
-            if not reply.calls:
-                self.messages.append(reply)
+            async for step in self._ask(question, allow_calls=number < limit):
+                if isinstance(step, ModelReply):
+                    reply = step
+                else:
+                    yield step
+            calls = reply.message.calls
+            if not calls:
+                yield ModelAnswered((*self._messages, reply.message), reply.answer, reply.error)
                 return
             if number == limit:
                 break
             outputs: dict[int, ToolOutput] = {}
-            async for event in self._run_calls(reply.calls, outputs):
-                self.tool_events.append(event)
-                yield event
-            responses = [outputs[position].response for position in range(len(reply.calls))]
-            self.messages += [reply, answer_calls(reply.calls, responses)]
-            if closing := next((output for output in outputs.values() if output.ends_turn), None):
-                said = "".join(event.text for event in closing.events if isinstance(event, TextDelta))
-                self.messages.append(model_says(said))
+            async for step in self._run_calls(calls, outputs):
+                if isinstance(step, Event):
+                    self._tool_events.append(step)
+                yield step
+            results = answer_calls(calls, [outputs[position].response for position in range(len(calls))])
+            self._messages += [reply.message, results]
+            if last := next((output for output in outputs.values() if output.ends_turn), None):
+                said = "".join(event.text for event in last.events if isinstance(event, TextDelta))
+                yield ModelAnswered((*self._messages, model_says(said)), said, reply.error)
                 return
         raise OutOfRounds(
             f"No answer was reached in {limit} rounds (TANONG_MAX_ROUNDS), so try a narrower question."
         )
 
-    async def _reply(self, question: Message, allow_calls: bool) -> AsyncIterator[Event]:
-        earlier = next((round.filter.shown for round in reversed(self.rounds) if round.has_shown_text), "")
-        self.rounds.append(round := ModelCall(self.model, earlier))
-        request = self._request(allow_calls)
-        try:
-            async for event in round.run(request):
-                yield event
-        except Refused:
-            if round.has_shown_text or len(request.messages) == 1:
-                raise
-            # The service has conventions that it does not publish. Plain text breaks none of them.
-            self.history_refused = True
-            limits = self._context.workspace.settings
-            record = tool_record(self.tool_events, limits.model_rows, limits.model_kb * 1000)
-            self.messages = [user_says(record, *(p.text for p in question.parts if isinstance(p, Text)))]
-            async for event in round.run(self._request(allow_calls)):
-                yield event
+    async def _ask(self, question: Message, allow_calls: bool) -> AsyncIterator[Step | ModelReply]:
+        """One round's reply. If its history is refused, that is sent once more, as plain text."""
+        request, shown = self._request(allow_calls), ""
+        for is_retry in (False, True):
+            try:
+                async for step in ModelCall(self._model, request, self._last_shown).run():
+                    shown += step.text if isinstance(step, TextDelta) else ""
+                    yield step
+                break
+            except Refused:
+                if is_retry or shown or len(request.messages) == 1:
+                    raise
+            # A provider may have rules that it does not publish. Plain text breaks none of them.
+            yield HistoryRefused()
+            self._as_plain_text = True
+            record = tool_record(self._tool_events, self._settings.model_rows, self._settings.model_kb * 1000)
+            self._messages = [user_says(record, *(p.text for p in question.parts if isinstance(p, Text)))]
+            request = self._request(allow_calls)
+        self._last_shown = shown or self._last_shown
 
     def _request(self, allow_calls: bool) -> ModelRequest:
-        fingerprint = None if self.history_refused else self.model.fingerprint
-        messages = self._recent.messages(fingerprint, self.messages, self._interests)
-        return ModelRequest(self._system, messages, tuple(TOOLS.values()), allow_calls)
+        fingerprint = None if self._as_plain_text else self._model.fingerprint
+        messages = self._window.messages(fingerprint, self._messages, self._interests)
+        return ModelRequest(self._system, messages, [tool.spec for tool in self._tools.values()], allow_calls)
 
     async def _run_calls(
         self, calls: Sequence[ToolCall], outputs: dict[int, ToolOutput]
-    ) -> AsyncIterator[Event]:
-        """Each call's outcome is shown the moment it is there, and filed in `outputs` by position."""
-        ids = [new_id() for _ in calls]
+    ) -> AsyncIterator[Step]:
+        """Each call's outcome is yielded as soon as it is there, and put in `outputs` by its position."""
         # The history keeps each call exactly as it was signed. The tools and the user get a safe copy.
-        calls = [ToolCall(json_safe(call.name), json_safe(call.arguments)) for call in calls]
-        for call_id, call in zip(ids, calls, strict=True):
-            yield ToolCalled(call_id, call.name, call.arguments)
-        # Only one "which one?" can be open, so a second waits for the reply to the first.
-        asking = asyncio.Lock()
-        took: dict[int, float] = {}
+        called = [ToolCalled(new_id(), json_safe(call.name), json_safe(call.arguments)) for call in calls]
+        for event in called:
+            yield event
+        one_at_a_time = asyncio.Lock()
 
-        async def run(position: int, call: ToolCall) -> int:
-            started = time.perf_counter()
-            if call.name != "ask_which":
-                outputs[position] = await dispatch(TOOLS, self._context, call.name, call.arguments)
-            else:
-                async with asking:
-                    outputs[position] = (
-                        ToolOutput(
-                            {"status": "Not asked: the user is choosing another name first. Ask again then."}
+        async def run(position: int, call: ToolCalled) -> list[Step]:
+            started, tool = time.perf_counter(), self._tools.get(call.name)
+            if tool and tool.when_turn_is_over:
+                async with one_at_a_time:
+                    if any(output.ends_turn for output in outputs.values()):
+                        outputs[position] = ToolOutput(tool.when_turn_is_over)
+                    else:
+                        outputs[position] = await dispatch(
+                            self._tools, self._context, call.name, call.arguments
                         )
-                        if any(output.ends_turn for output in outputs.values())
-                        else await dispatch(TOOLS, self._context, call.name, call.arguments)
-                    )
-            took[position] = (time.perf_counter() - started) * 1000
-            return position
+            else:
+                outputs[position] = await dispatch(self._tools, self._context, call.name, call.arguments)
+            return tool_steps(call.call_id, outputs[position], (time.perf_counter() - started) * 1000)
 
-        tasks = [asyncio.create_task(run(position, call)) for position, call in enumerate(calls)]
+        tasks = [asyncio.create_task(run(position, call)) for position, call in enumerate(called)]
         try:
             for finished in asyncio.as_completed(tasks):
-                position = await finished
-                for event in outcome_events(ids[position], outputs[position]):
-                    yield event
+                for step in await finished:
+                    yield step
         finally:
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
-            self.outputs += [(outputs[position], took[position]) for position in sorted(took)]

@@ -16,7 +16,7 @@ from ..sql.result import Result
 from .detector import Cancelled, Reading, SelectionDetector, Unclear, read_reply
 from .language import Language, language_of
 from .lookup import is_request, look_up, schema_words
-from .pending_choice import PendingChoice, ask, forget, pending, remember
+from .pending_choice import PendingChoice, ask, forget, from_stored, remember
 from .vocabulary import ASKING, COMMON, GRAMMAR, both
 from .wording import objection, rows_found, shown, wording
 
@@ -44,54 +44,55 @@ class Proceed:
     note: str = ""
 
 
-async def resolve_or_look_up(context: ToolContext) -> Reply | Proceed:
+async def resolve_or_look_up(context: ToolContext, stored: JsonObject | None) -> Reply | Proceed:
+    """`stored` is the "which one?" that is open, if one is."""
     message = storable(context.question)
     try:
-        question = await pending(context)
-        choice = _choice(question, message) if question else None
+        pending = from_stored(stored) if stored else None
+        choice = _choice(pending, message) if pending else None
     except Exception as error:
         logger.error("reading a pending clarification failed with %s", error_location(error))
         await forget(context)
-        question = choice = None
+        pending = choice = None
     setting = context.workspace.settings.language
-    if question:
-        question = replace(question, language=language_of(message, setting, question.language))
-        if settled := await _settle(context, question, choice, message):
+    if pending:
+        pending = replace(pending, language=language_of(message, setting, pending.language))
+        if settled := await _settle(context, pending, choice, message):
             return settled
     if lookup := await look_up(context.workspace, message):
         return await _answer(context, message, *lookup, language_of(message, setting))
     return Proceed(context.question)
 
 
-def _choice(question: PendingChoice, message: str) -> int | Reading:
-    index = SelectionDetector.detect(message, question.options)
+def _choice(pending: PendingChoice, message: str) -> int | Reading:
+    index = SelectionDetector.detect(message, pending.options)
     if index is not None:
         return index
-    reading = read_reply(message, question.options)
+    reading = read_reply(message, pending.options)
     if is_request(message):
         return None
     if isinstance(reading, Unclear) and reading.by_name:
         # A surname and then a table's name say together what neither says alone.
-        in_both = tuple(index for index in reading.candidates if index in question.shortlist)
+        in_both = tuple(index for index in reading.candidates if index in pending.shortlist)
         return in_both[0] if len(in_both) == 1 else replace(reading, candidates=in_both or reading.candidates)
     return reading
 
 
 async def _settle(
-    context: ToolContext, question: PendingChoice, choice: int | Reading, message: str
+    context: ToolContext, pending: PendingChoice, choice: int | Reading, message: str
 ) -> Reply | Proceed | None:
     """None if the message turns out to be a new query."""
-    say = wording(question.language)
+    say = wording(pending.language)
     if isinstance(choice, Unclear):
         shortlist = choice.candidates if choice.by_name else ()
-        await remember(context, replace(question, step=question.step + 1, shortlist=shortlist))
-        return Reply(question.text(objection(say, choice, question.matches)), None, question.clarification)
+        await remember(context, replace(pending, step=pending.step + 1, shortlist=shortlist))
+        return Reply(pending.text(objection(say, choice, pending.matches)), None, pending.clarification)
     await forget(context)
     if isinstance(choice, int):
-        return await _carry_on(context, question, question.places(choice))
+        return await _carry_on(context, pending, pending.places(choice))
     if isinstance(choice, Cancelled):
         return Reply(say.cancelled)
-    return await _narrow(context, question, message)
+    return await _narrow(context, pending, message)
 
 
 async def _answer(context: ToolContext, query: str, term: str, found: Found, language: Language) -> Reply:
@@ -99,8 +100,8 @@ async def _answer(context: ToolContext, query: str, term: str, found: Found, lan
     if not found.matches:
         return Reply((say.none if context.workspace.tables else say.no_data).format(term=shown(term)))
     if len(found.matches) > 1:
-        question = await ask(context, query, term, found, language, for_model=False)
-        return Reply(question.text(), clarification=question.clarification)
+        pending = await ask(context, query, term, found, language, for_model=False)
+        return Reply(pending.text(), clarification=pending.clarification)
     reply = await _rows(context, found.matches[0], language)
     if found.fuzzy:
         return replace(reply, text=f"{say.close.format(term=shown(term))}\n\n{reply.text}")
@@ -116,35 +117,33 @@ async def _rows(context: ToolContext, match: Match, language: Language) -> Reply
     return Reply(say.gone.format(name=shown(match.name)))
 
 
-async def _carry_on(
-    context: ToolContext, question: PendingChoice, places: Sequence[Match]
-) -> Reply | Proceed:
+async def _carry_on(context: ToolContext, pending: PendingChoice, places: Sequence[Match]) -> Reply | Proceed:
     present = [match for match in places if text_columns(context.workspace, match.table, match.column)]
-    if not question.for_model or not present:
-        return await _rows(context, places[0], question.language)
+    if not pending.for_model or not present:
+        return await _rows(context, places[0], pending.language)
     note = [
-        f"You asked which {_quoted(question.term)} the user means. Answer their question for their choice "
+        f"You asked which {_quoted(pending.term)} the user means. Answer their question for their choice "
         "alone, and do not ask about it again. It is stored as:",
         *(f"- {_described(match)}: WHERE {condition(match)}" for match in present[:_PLACES_IN_NOTE]),
     ]
-    return Proceed(question.original_query, "\n".join(note))
+    return Proceed(pending.original_query, "\n".join(note))
 
 
-async def _narrow(context: ToolContext, question: PendingChoice, message: str) -> Reply | Proceed | None:
+async def _narrow(context: ToolContext, pending: PendingChoice, message: str) -> Reply | Proceed | None:
     """A reply may name one of the matches that the list had no room for."""
     words = [word for word in words_of(message) if word not in COMMON - ASKING]
-    if not question.more or not 0 < len(words) <= 4 or ASKING.intersection(words) or is_request(message):
+    if not pending.more or not 0 < len(words) <= 4 or ASKING.intersection(words) or is_request(message):
         return None
-    term = " ".join(dict.fromkeys([*words_of(question.term), *words]))
-    found = await search(context.workspace, term, by_value=question.for_model)
+    term = " ".join(dict.fromkeys([*words_of(pending.term), *words]))
+    found = await search(context.workspace, term, by_value=pending.for_model)
     # A typo in the first search is no reason to give up, but a fuzzy match is never taken unasked.
-    if not found.matches or (found.fuzzy and not any(match.fuzzy for match in question.matches)):
+    if not found.matches or (found.fuzzy and not any(match.fuzzy for match in pending.matches)):
         return None
-    if not found.fuzzy and len({m.key if question.for_model else m for m in found.matches}) == 1:
-        return await _carry_on(context, question, found.matches)
-    if not question.for_model:
-        return await _answer(context, question.original_query, term, found, question.language)
-    again = await ask(context, question.original_query, term, found, question.language, for_model=True)
+    if not found.fuzzy and len({m.key if pending.for_model else m for m in found.matches}) == 1:
+        return await _carry_on(context, pending, found.matches)
+    if not pending.for_model:
+        return await _answer(context, pending.original_query, term, found, pending.language)
+    again = await ask(context, pending.original_query, term, found, pending.language, for_model=True)
     return Reply(again.text(), clarification=again.clarification)
 
 

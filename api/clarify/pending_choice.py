@@ -8,6 +8,7 @@ from functools import partial
 from pydantic import TypeAdapter
 
 from ..conversations.context import ToolContext
+from ..conversations.conversation import Conversation
 from ..errors import error_location
 from ..events import JsonObject
 from ..search.matches import Found, Match
@@ -21,7 +22,7 @@ logger = logging.getLogger("tanong")
 
 @dataclass(frozen=True)
 class PendingChoice:
-    """This is stored, so a new field needs a default."""
+    """A list of matches that the user is asked to choose from. This is stored, so a new field needs a default."""
 
     original_query: str
     term: str
@@ -67,7 +68,7 @@ class PendingChoice:
         return "\n\n".join([opening, "\n".join(lines), closing(say, self.matches, self.more)])
 
 
-_QUESTION = TypeAdapter(PendingChoice)
+_PENDING = TypeAdapter(PendingChoice)
 
 
 async def ask(
@@ -78,24 +79,24 @@ async def ask(
     matches = tuple(match for match in found.matches if not for_model or match is first[match.key])
     elsewhere = tuple(match for match in found.matches if match not in matches)[:MAX_RESULTS]
     traits = tuple(await traits_of(context.workspace, matches))
-    question = PendingChoice(
+    pending = PendingChoice(
         query, term, matches, traits, found.more, language, for_model, elsewhere=elsewhere
     )
-    await remember(context, question)
-    return question
+    await remember(context, pending)
+    return pending
 
 
-async def remember(context: ToolContext, question: PendingChoice) -> None:
+async def remember(context: ToolContext, pending: PendingChoice) -> None:
     """A failure is only logged: the list is worth showing even if the reply will count as a new query."""
-    details = _QUESTION.dump_python(question, exclude={"original_query", "term", "step"})
+    details = _PENDING.dump_python(pending, exclude={"original_query", "term", "step"})
     save = partial(
-        ConversationHandler(context.state).save_clarification,
-        context.workspace.ref.key,
-        question.original_query,
-        question.term,
-        question.options,
+        ConversationHandler(context.conversation.state).save_clarification,
+        context.conversation.ref.key,
+        pending.original_query,
+        pending.term,
+        pending.options,
         details.pop("matches"),
-        step=question.step,
+        step=pending.step,
         details=details,
     )
     try:
@@ -106,20 +107,29 @@ async def remember(context: ToolContext, question: PendingChoice) -> None:
         await forget(context)
 
 
-async def pending(context: ToolContext) -> PendingChoice | None:
-    handler = ConversationHandler(context.state)
-    state = await asyncio.to_thread(handler.get_clarification, context.workspace.ref.key)
-    if state is None:
+def load_stored(conversation: Conversation) -> JsonObject | None:
+    """The open "which one?" as it is stored. One that cannot be read counts as none. This blocks."""
+    try:
+        return ConversationHandler(conversation.state).get_clarification(conversation.ref.key)
+    except Exception as error:
+        logger.error("reading a pending clarification failed with %s", error_location(error))
+        clear(conversation)
         return None
-    return _QUESTION.validate_python(
-        state | state["details"] | {"term": state["search_term"], "matches": state["last_results"]}
+
+
+def from_stored(stored: JsonObject) -> PendingChoice:
+    return _PENDING.validate_python(
+        stored | stored["details"] | {"term": stored["search_term"], "matches": stored["last_results"]}
     )
 
 
-async def forget(context: ToolContext) -> None:
+def clear(conversation: Conversation) -> None:
+    """This blocks."""
     try:
-        await asyncio.to_thread(
-            ConversationHandler(context.state).clear_clarification, context.workspace.ref.key
-        )
+        ConversationHandler(conversation.state).clear_clarification(conversation.ref.key)
     except Exception as error:
         logger.error("clearing a clarification failed with %s", error_location(error))
+
+
+async def forget(context: ToolContext) -> None:
+    await asyncio.to_thread(clear, context.conversation)

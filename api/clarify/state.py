@@ -8,8 +8,8 @@ from itertools import islice
 from typing import Any, Protocol, Self
 
 from ..events import JsonObject
+from ..stores.versioned import FORMAT, is_newer
 
-FORMAT = 1
 TTL_MINUTES = 5
 MAX_RESULTS = 100
 
@@ -26,6 +26,8 @@ class Store(Protocol):
 
 @dataclass(frozen=True)
 class ClarificationState:
+    """An open "which one?": what was asked, and the options that were offered."""
+
     type: ClarificationType
     user_id: str
     original_query: str
@@ -63,7 +65,10 @@ def _is_older(timestamp: datetime | str | float, minutes: float) -> bool:
 
 
 class ConversationHandler:
-    """Its calls block. `store` is a `StateStore` or a `diskcache.Cache`."""
+    """Keeps each user's open "which one?" for five minutes.
+
+    Its calls block. `store` is a `StateStore` or a `diskcache.Cache`.
+    """
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -97,7 +102,7 @@ class ConversationHandler:
         stored = self._store.get(_key(user_id))
         if stored is None:
             return None
-        if stored.get("format", FORMAT) > FORMAT or self.is_expired(stored):
+        if is_newer(stored) or self.is_expired(stored):
             self.clear_clarification(user_id)
             return None
         return ClarificationState.from_dict(stored).to_dict()

@@ -3,7 +3,6 @@
 import json
 import secrets
 from dataclasses import dataclass, field
-from functools import cached_property
 
 from .. import events
 from ..events import Data, Ending, Event, JsonObject, ToolCalled, ToolFailed, ToolReturned
@@ -18,6 +17,8 @@ def new_id() -> str:
 
 @dataclass(frozen=True)
 class Question:
+    """What a user asked, and where it goes in the transcript."""
+
     text: str
     id: str = field(default_factory=new_id)
     replaces: tuple[str, ...] = ()
@@ -31,6 +32,8 @@ class Question:
 
 @dataclass(frozen=True)
 class Exchange:
+    """The stored record of one turn: its question, what the user saw, and what the model saw."""
+
     id: str
     question_id: str
     question: str
@@ -48,7 +51,7 @@ class Exchange:
     withheld: bool = False
     """It never goes to the model again, since what was blocked once would block every later question."""
     pending: JsonObject | None = None
-    """The "which one?" that was open when it began, so that it can be regenerated."""
+    """The "which one?" that was open when it began, so that the same reply can be read against it again."""
     rounds: int = 0
     usage: Usage = field(default_factory=Usage)
 
@@ -56,11 +59,11 @@ class Exchange:
     def success(self) -> bool:
         return self.ending == "answered" and self.error is None
 
-    @cached_property
+    @property
     def events(self) -> list[Event]:
         return [events.from_json(event) for event in self.shown]
 
-    @cached_property
+    @property
     def results(self) -> list[Result]:
         return results_in(self.events)
 

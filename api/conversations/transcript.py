@@ -1,4 +1,4 @@
-"""A session's stored exchanges. Every method blocks.
+"""A conversation's stored exchanges. Every method blocks.
 
 Beside each exchange lies a short summary, so that nothing has to read them all.
 """
@@ -6,12 +6,15 @@ Beside each exchange lies a short summary, so that nothing has to read them all.
 from dataclasses import dataclass
 
 from ..stores import StateStore
+from ..stores.versioned import VersionedJson
 from .exchange import Exchange, Question
-from .records import SessionRef, VersionedJson
+from .records import SessionRef
 
 
 @dataclass(frozen=True)
 class Summary:
+    """An exchange in short."""
+
     id: str
     question_id: str
     question: str
@@ -25,7 +28,7 @@ _EXCHANGE = VersionedJson(Exchange)
 _SUMMARY = VersionedJson(Summary)
 
 
-def _summary(exchange: Exchange) -> Summary:
+def summary_of(exchange: Exchange) -> Summary:
     queries = tuple((result.result_id, result.sql[:4000]) for result in exchange.results[-6:])
     return Summary(
         exchange.id,
@@ -38,6 +41,8 @@ def _summary(exchange: Exchange) -> Summary:
 
 
 class Transcript:
+    """The exchanges of one conversation, in order."""
+
     def __init__(self, state: StateStore, ref: SessionRef) -> None:
         self._state = state
         self._exchanges = f"{ref.key}/exchanges"
@@ -47,6 +52,8 @@ class Transcript:
         return self._state.length(self._exchanges)
 
     def exchanges(self, start: int = 0, stop: int | None = None) -> list[Exchange]:
+        if stop is not None and stop <= 0:
+            return []
         return [_EXCHANGE.load(stored) for stored in self._state.read(self._exchanges, max(start, 0), stop)]
 
     def summaries(self, start: int = 0, stop: int | None = None) -> list[Summary]:
@@ -54,9 +61,8 @@ class Transcript:
             return []
         return [_SUMMARY.load(stored) for stored in self._state.read(self._summaries, max(start, 0), stop)]
 
-    def position_for(self, question: Question) -> int:
-        """How many exchanges come before this question's."""
-        count = len(self)
+    def position_for(self, question: Question, count: int) -> int:
+        """How many of the `count` exchanges come before this question's."""
         if not (question.replaces or question.regenerate):
             return count
         summaries = self.summaries(0, count)
@@ -70,5 +76,5 @@ class Transcript:
 
     def save(self, exchange: Exchange, position: int) -> None:
         # The summary goes first: one that a crash leaves without its exchange is cut off by the next save.
-        self._state.append(self._summaries, [_SUMMARY.dump(_summary(exchange))], keep=position)
+        self._state.append(self._summaries, [_SUMMARY.dump(summary_of(exchange))], keep=position)
         self._state.append(self._exchanges, [_EXCHANGE.dump(exchange)], keep=position)

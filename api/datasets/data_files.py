@@ -1,38 +1,30 @@
 """Turning a local file into stored, immutable ones, and reading their descriptions back."""
 
 import asyncio
-import hashlib
 import json
-import secrets
 import shutil
 import tempfile
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from dataclasses import replace
-from functools import lru_cache
 from pathlib import Path
 
 from anyio import to_thread
 
-from .. import __version__
-from ..conversations.records import StoredFile
-from ..errors import BadFile, LimitExceeded, StoreError, reason_of
-from ..ingest.manifest import FORMAT, Manifest, ReadOptions
+from ..errors import BadFile, LimitExceeded, StoreError
+from ..ingest.manifest import Manifest
 from ..ingest.reader import MANIFEST, read_file
+from ..lru import LruCache
 from ..settings import MB, Settings
 from ..stores import FileStore
 from ..stores.base import local_disk, private_folder
+from ..stores.versioned import VersionedJson
 from ..workers.pool import WorkerPool
 from ..workers.process import Progress
-from .naming import is_semantic
+from .dataset import StoredFile
 
+_MANIFEST = VersionedJson(Manifest)
 _MAX_SEMANTIC_BYTES = 256 * 1024
-
-
-def check_size(size: int, settings: Settings) -> None:
-    if size > settings.max_upload_mb * MB:
-        raise LimitExceeded(f"A file can be {settings.max_upload_mb:,g} MB at most (TANONG_MAX_UPLOAD_MB).")
 
 
 def read_semantic(path: Path, name: str) -> str:
@@ -46,25 +38,38 @@ def read_semantic(path: Path, name: str) -> str:
 
 
 class DataFiles:
-    """File transfers use anyio's threads, so a slow bucket cannot hold up the state store's."""
+    """Reads a file into stored tables, and reads back what describes them.
 
-    def __init__(self, settings: Settings, files: FileStore, workers: WorkerPool) -> None:
-        self.files = files
+    File transfers use anyio's threads, so a slow bucket cannot hold up the state store's.
+    """
+
+    def __init__(self, settings: Settings, store: FileStore, workers: WorkerPool) -> None:
         self._settings = settings
+        self._store = store
         self._workers = workers
-        self.manifest = lru_cache(maxsize=256)(self._manifest)
-        self.text = lru_cache(maxsize=64)(self._text)
+        self._descriptions = LruCache(256)
 
-    def _manifest(self, key: str) -> Manifest:
-        with local_disk():
-            stored = json.loads(self.files.path(f"{key}.json").read_bytes())
-        if stored["format"] > FORMAT:
-            raise StoreError("This file was stored by a newer Tanong, so upgrade to open it.")
-        return MANIFEST.validate_python(stored)
+    def manifest(self, file: StoredFile) -> Manifest:
+        """This blocks."""
 
-    def _text(self, key: str) -> str:
-        with local_disk():
-            return read_semantic(self.files.path(key), "The file")
+        def read() -> Manifest:
+            with local_disk():
+                return _MANIFEST.load(json.loads(self._store.path(f"{file.key}.json").read_bytes()))
+
+        return self._descriptions.get(file.key, read)
+
+    def text(self, file: StoredFile) -> str:
+        """A semantic file's text. This blocks."""
+
+        def read() -> str:
+            with local_disk():
+                return read_semantic(self._store.path(file.original), file.name)
+
+        return self._descriptions.get(file.key, read)
+
+    def is_lost(self, file: StoredFile) -> bool:
+        """This blocks."""
+        return self._store.size(f"{file.key}.json" if file.kind == "data" else file.original) is None
 
     @asynccontextmanager
     async def scratch(self) -> AsyncIterator[Path]:
@@ -86,7 +91,7 @@ class DataFiles:
     async def build(
         self, file: StoredFile, source: Path, tenant: str = "", progress: Progress | None = None
     ) -> None:
-        """Read `source` and store its tables under `file.key`. The manifest lands last, as the seal."""
+        """Read `source` and store its tables under `file.key`. The manifest is stored last: it marks them complete."""
         async with self.scratch() as folder:
             database, description = folder / "tables.duckdb", folder / "manifest.json"
             try:
@@ -106,48 +111,19 @@ class DataFiles:
                 raise
             with local_disk():
                 await to_thread.run_sync(description.write_bytes, MANIFEST.dump_json(manifest))
-            await to_thread.run_sync(self.files.put, f"{file.key}.duckdb", database)
-            await to_thread.run_sync(self.files.put, f"{file.key}.json", description)
-
-    async def by_content(
-        self, source: Path, name: str, options: ReadOptions, progress: Progress | None = None
-    ) -> StoredFile:
-        """Store a file that belongs to no session. The same content is read only once."""
-        try:
-            size = (await to_thread.run_sync(source.stat)).st_size
-            check_size(size, self._settings)
-            content = await to_thread.run_sync(_sha256, source)
-        except OSError as error:
-            raise BadFile(f"{name} cannot be opened: {reason_of(error)}.") from None
-        reading = hashlib.sha256(repr((__version__, FORMAT, name, options)).encode()).hexdigest()[:12]
-        key = f"shared/{content}-{reading}"
-        file = StoredFile(name, key, f"{key}.original", size, origin="shared", options=options)
-        if is_semantic(name):
-            await to_thread.run_sync(read_semantic, source, name)
-            await self.keep_copy(source, file.original)
-            return replace(file, kind="semantic")
-        if await to_thread.run_sync(self.files.size, f"{key}.json") is None:
-            await self.build(file, source, progress=progress)
-        return file
+            await to_thread.run_sync(self._store.put, f"{file.key}.duckdb", database)
+            await to_thread.run_sync(self._store.put, f"{file.key}.json", description)
 
     async def keep_copy(self, source: Path, key: str) -> None:
-        if await to_thread.run_sync(self.files.size, key) is None:
+        """Store a copy of `source`, unless that key is stored already."""
+        if await to_thread.run_sync(self._store.size, key) is None:
             async with self.scratch() as folder:
                 with local_disk():
                     await to_thread.run_sync(shutil.copyfile, source, folder / "copy")
-                await to_thread.run_sync(self.files.put, key, folder / "copy")
+                await to_thread.run_sync(self._store.put, key, folder / "copy")
 
     async def discard(self, *keys: str) -> None:
-        """Best effort: whatever stays behind goes with its session."""
+        """Best effort: whatever stays behind goes with its dataset."""
         for key in keys:
             with suppress(StoreError):
-                await to_thread.run_sync(self.files.delete, key)
-
-
-def new_key(folder: str) -> str:
-    return f"{folder}/{secrets.token_hex(12)}"
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:40]
+                await to_thread.run_sync(self._store.delete, key)

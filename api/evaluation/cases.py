@@ -6,8 +6,8 @@ from typing import Annotated, Literal, Self
 import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
-from ..conversations.records import digest
 from ..errors import BadFile, reason_of
+from ..owners import digest
 
 SAMPLE_CASES = Path(__file__).with_name("sample-cases.yaml")
 _OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)

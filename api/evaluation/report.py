@@ -7,9 +7,9 @@ from typing import Literal
 
 from pydantic import ValidationError
 
-from ..conversations.records import VersionedJson
 from ..errors import BadFile, InvalidRequest, reason_of
 from ..events import JsonObject
+from ..stores.versioned import VersionedJson
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,12 @@ from collections import deque
 from dataclasses import replace
 
 from ..conversations.exchange import Exchange, Question, new_id, results_in
-from ..conversations.records import LOCAL_OWNER, SessionRef
+from ..conversations.records import SessionRef
 from ..core import Core
 from ..errors import BadFile, KeyMissing, QueryError, QuotaExhausted, TanongError
 from ..events import StepStarted
 from ..llm.base import Blocked, CutShort, OutOfRounds, SlowDown
+from ..owners import LOCAL_OWNER
 from ..sql.result import Result
 from .cases import Case, Step
 from .compare import same_result
@@ -50,11 +51,10 @@ class Pace:
 
 async def right_results(core: Core, case: Case) -> list[list[Result]]:
     """For each turn, the rows of its right queries."""
-    workspace = await core.library.workspace(SessionRef(LOCAL_OWNER, "expected"))
     limits = core.settings
     try:
         results = [
-            [await workspace.query(sql, max_rows=limits.page_rows, max_kb=limits.page_kb) for sql in step.sql]
+            [await core.query(core.shared, sql, limits.page_rows, limits.page_kb) for sql in step.sql]
             for step in case.turns
         ]
     except QueryError as error:
@@ -70,11 +70,8 @@ async def _final_results(core: Core, ref: SessionRef, exchange: Exchange) -> lis
     """Those of the last round that had any, in full. An earlier try is not the model's answer."""
     starts = [n for n, event in enumerate(exchange.events) if isinstance(event, StepStarted)]
     last = next((found for n in reversed(starts) if (found := results_in(exchange.events[n:]))), [])
-    page = core.library.results.page
     return [
-        (await page(ref, result.result_id, 0, core.settings.page_rows, None, False)).result
-        if result.truncated
-        else result
+        (await core.page(core.dataset(ref), result.result_id)).result if result.truncated else result
         for result in last
     ]
 
@@ -138,15 +135,15 @@ async def run_case(core: Core, case: Case, right: list[list[Result]], pace: Pace
                 return replace(score, outcome="wrong" if models_own else "error")
         return score
     finally:
-        await core.delete(ref)
+        await core.delete(ref, missing_ok=True)
 
 
 async def _run_turn(
     core: Core, ref: SessionRef, step: Step, right: list[Result]
 ) -> tuple[TurnScore, TanongError | None]:
     started = time.monotonic()
-    turn = await core.turns.start(ref, Question(step.ask))
-    exchange = await turn.wait()
+    outcome = await (await core.ask(ref, Question(step.ask))).wait()
+    exchange = outcome.exchange
     seconds = round(time.monotonic() - started, 2)
     try:
         reason = _fault(step, right, exchange, await _final_results(core, ref, exchange))
@@ -165,4 +162,4 @@ async def _run_turn(
         seconds,
         _unverified(exchange),
     )
-    return score, turn.failure
+    return score, outcome.failure

@@ -1,24 +1,38 @@
-"""What the turn loop needs from a model, in no vendor's types."""
+"""What the tool loop needs from a language model, in no vendor's types."""
 
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Protocol
 
 from ..errors import ModelError
-from ..utils.tools import Tool
+from ..events import JsonObject
 from .messages import Message, Part
 
 
 @dataclass(frozen=True)
+class ToolSpec:
+    """A tool as a model is told of it."""
+
+    name: str
+    description: str
+    parameters: JsonObject
+    """JSON Schema. An adapter reduces it to what its provider takes."""
+
+
+@dataclass(frozen=True)
 class ModelRequest:
+    """All that is sent for one round."""
+
     system: str
     messages: Sequence[Message]
-    tools: Sequence[Tool[Any]]
+    tools: Sequence[ToolSpec]
     allow_calls: bool = True
 
 
 @dataclass(frozen=True)
 class Usage:
+    """The tokens that requests have cost."""
+
     input_tokens: int = 0
     output_tokens: int = 0
 
@@ -27,6 +41,10 @@ class Usage:
 
 
 class LanguageModel(Protocol):
+    """A provider's adapter. It keeps no history, and words each failure in that provider's terms."""
+
+    provider: str
+    """What users call it, for the sentences that the loop writes itself."""
     name: str
     fingerprint: str
     """Signatures hold only for the model and key that made them. This tells those apart."""
@@ -43,6 +61,8 @@ class Transient(ModelError):
 
 
 class SlowDown(Transient):
+    """A rate limit was reached, which lifts after `seconds`."""
+
     status = 429
 
     def __init__(self, message: str, seconds: float) -> None:

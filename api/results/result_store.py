@@ -1,41 +1,43 @@
-"""Stored results. Each is pinned to its SQL and its files, and lives as long as its session."""
+"""Stored results. Each is pinned to its SQL and its files, and lives as long as its dataset."""
 
 import asyncio
 import re
 import secrets
-from collections.abc import Sequence
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO, Literal
 
 from anyio import to_thread
 
-from ..conversations.records import SessionRef, VersionedJson
 from ..datasets.data_files import DataFiles
-from ..datasets.uploads import Uploads
+from ..datasets.dataset import Dataset
+from ..datasets.quota import StorageQuota
 from ..errors import InvalidRequest, LimitExceeded, NotFound, OutOfTime
 from ..events import JsonObject
 from ..settings import Settings
+from ..sources.base import PinnedFile
+from ..sources.files import locate
 from ..sql.result import Result
-from ..stores import StateStore
-from ..utils.db_session import DatabaseFile, connection_options
+from ..stores import FileStore
+from ..stores.versioned import VersionedJson
+from ..utils.db_session import connection_options
 from ..workers.pool import WorkerPool
 
-
-@dataclass(frozen=True)
-class PinnedFile:
-    key: str
-    views: tuple[tuple[str, str], ...]
+ExportFormat = Literal["csv", "xlsx", "parquet"]
 
 
 @dataclass(frozen=True)
 class StoredResult:
+    """A result's first rows, with the files from which the rest can be computed."""
+
     token: str
     result: Result
     files: tuple[PinnedFile, ...]
 
-    def named(self, number: int) -> Result:
-        """Its id is its place in the session's list, plus a token so that no other session's id fits."""
+    def with_id(self, number: int) -> Result:
+        """Its id is its place in the dataset's list, plus a token so that no other dataset's id fits."""
         return replace(self.result, result_id=f"r{number}-{self.token}")
 
 
@@ -44,8 +46,9 @@ _STORED = VersionedJson(StoredResult)
 
 @dataclass(frozen=True)
 class Page:
+    """Some of a result's rows. The result's `truncated` says that rows follow this page."""
+
     result: Result
-    """`truncated` says that rows follow this page."""
     offset: int
     total_rows: int
 
@@ -53,53 +56,58 @@ class Page:
         return self.result.to_json() | {"offset": self.offset, "total_rows": self.total_rows}
 
 
+@dataclass(frozen=True)
+class Export:
+    """Every row of a result, as the bytes of a file."""
+
+    column_names: list[str]
+    chunks: AsyncIterator[bytes]
+
+
 class ResultStore:
+    """Saves results, and gives their pages and exports."""
+
     def __init__(
-        self, settings: Settings, state: StateStore, depot: DataFiles, uploads: Uploads, workers: WorkerPool
+        self,
+        settings: Settings,
+        store: FileStore,
+        data_files: DataFiles,
+        quota: StorageQuota,
+        workers: WorkerPool,
     ) -> None:
         self._settings = settings
-        self._state = state
-        self._depot = depot
-        self._uploads = uploads
+        self._store = store
+        self._data_files = data_files
+        self._quota = quota
         self._workers = workers
 
-    def locate(self, files: Sequence[PinnedFile]) -> list[DatabaseFile]:
-        """Bring the files to this machine. This blocks."""
-        return [DatabaseFile(str(self._depot.files.path(file.key)), file.views) for file in files]
-
-    async def save(self, ref: SessionRef, result: Result, files: tuple[PinnedFile, ...]) -> Result:
+    async def save(self, dataset: Dataset, result: Result, files: tuple[PinnedFile, ...]) -> Result:
+        await dataset.touch()
         stored = StoredResult(secrets.token_hex(4), result, files)
-        return stored.named(
-            await asyncio.to_thread(self._state.append, f"{ref.key}/results", [_STORED.dump(stored)])
+        return stored.with_id(
+            await asyncio.to_thread(dataset.state.append, dataset.results_key, [_STORED.dump(stored)])
         )
 
-    async def get(self, ref: SessionRef, result_id: str) -> StoredResult:
-        if parts := re.fullmatch(r"r([1-9][0-9]{0,8})-([0-9a-f]+)", result_id):
-            number = int(parts[1])
-            found = await asyncio.to_thread(self._state.read, f"{ref.key}/results", number - 1, number)
-            if found and (stored := _STORED.load(found[0])).token == parts[2]:
-                return replace(stored, result=stored.named(number))
-        raise NotFound("This conversation has no such result.")
-
-    async def latest(self, ref: SessionRef, count: int) -> list[Result]:
+    async def latest(self, dataset: Dataset, count: int) -> list[Result]:
         """Newest first."""
 
         def read() -> list[Result]:
-            start = max(0, self._state.length(f"{ref.key}/results") - count)
-            found = map(_STORED.load, self._state.read(f"{ref.key}/results", start))
-            return [stored.named(number) for number, stored in enumerate(found, start + 1)][::-1]
+            start = max(0, dataset.state.length(dataset.results_key) - count)
+            found = map(_STORED.load, dataset.state.read(dataset.results_key, start))
+            return [stored.with_id(number) for number, stored in enumerate(found, start + 1)][::-1]
 
         return await asyncio.to_thread(read)
 
     async def page(
-        self, ref: SessionRef, result_id: str, offset: int, limit: int, sort: int | None, descending: bool
+        self, dataset: Dataset, result_id: str, offset: int, limit: int, sort: int | None, descending: bool
     ) -> Page:
         """Some of the rows, in the query's own order or sorted by the column at position `sort`."""
         if limit > self._settings.page_rows:
             raise InvalidRequest(
                 f"A page holds {self._settings.page_rows:,} rows at most (TANONG_PAGE_ROWS)."
             )
-        result = (await self.get(ref, result_id)).result
+        stored = await self._get(dataset, result_id)
+        result = stored.result
         if sort is not None and sort >= len(result.columns):
             raise InvalidRequest(
                 f"There is no column {sort} to sort by: they run from 0 to {len(result.columns) - 1}."
@@ -107,10 +115,10 @@ class ResultStore:
         if not result.truncated and sort is None:
             rows, total = result.rows[offset : offset + limit], len(result.rows)
         else:
-            rows, total = await self.run_on_rows(
-                ref,
-                result_id,
-                f"{__package__}.snapshot_job:page",
+            rows, total = await self._run_on_snapshot(
+                dataset,
+                stored,
+                "snapshot_job:page",
                 offset=offset,
                 limit=limit,
                 max_bytes=self._settings.page_kb * 1000,
@@ -119,36 +127,68 @@ class ResultStore:
             )
         return Page(replace(result, rows=rows, truncated=offset + len(rows) < total), offset, total)
 
-    async def run_on_rows(self, ref: SessionRef, result_id: str, entry: str, **arguments: Any) -> Any:
-        """Run a worker job that gets `snapshot`, a database with every row, and `options` to open it with."""
-        snapshot = await self._snapshot(ref, await self.get(ref, result_id))
-        options = connection_options([], self._settings, self._settings.export_seconds)
-        return await self._job(ref, entry, snapshot=str(snapshot), options=options, **arguments)
+    @asynccontextmanager
+    async def export(self, dataset: Dataset, result_id: str, format: ExportFormat) -> AsyncIterator[Export]:
+        """The file is complete before this yields, so a failure comes before its first byte."""
+        stored = await self._get(dataset, result_id)
+        names = [column.name for column in stored.result.columns]
+        async with self._data_files.scratch() as folder:
+            target = folder / f"export.{format}"
+            header = await self._run_on_snapshot(
+                dataset, stored, f"export_job:write_{format}", target=str(target), names=names
+            )
+            with await to_thread.run_sync(lambda: target.open("rb")) as file:
+                yield Export(names, _chunks((header or "").encode(), file))
 
-    async def _snapshot(self, ref: SessionRef, stored: StoredResult) -> Path:
+    async def _get(self, dataset: Dataset, result_id: str) -> StoredResult:
+        if parts := re.fullmatch(r"r([1-9][0-9]{0,8})-([0-9a-f]+)", result_id):
+            number = int(parts[1])
+            found = await asyncio.to_thread(dataset.state.read, dataset.results_key, number - 1, number)
+            if found and (stored := _STORED.load(found[0])).token == parts[2]:
+                return replace(stored, result=stored.with_id(number))
+        raise NotFound("This conversation has no such result.")
+
+    async def _run_on_snapshot(
+        self, dataset: Dataset, stored: StoredResult, job: str, **arguments: Any
+    ) -> Any:
+        """Run a worker job that gets `snapshot`, a database with every row, and `options` to open it with."""
+        snapshot = await self._snapshot(dataset, stored)
+        options = connection_options([], self._settings, self._settings.export_seconds)
+        return await self._run(dataset, job, snapshot=str(snapshot), options=options, **arguments)
+
+    async def _snapshot(self, dataset: Dataset, stored: StoredResult) -> Path:
         """All the rows, written out when first needed: a query run twice need not keep its order."""
-        key = f"{ref.key}/{stored.result.result_id}.duckdb"
-        if await to_thread.run_sync(self._depot.files.size, key) is None:
-            async with self._depot.scratch() as folder:
-                files = await to_thread.run_sync(self.locate, stored.files)
+        key = f"{dataset.key}/{stored.result.result_id}.duckdb"
+        if await to_thread.run_sync(self._store.size, key) is None:
+            async with self._data_files.scratch() as folder:
+                files = await to_thread.run_sync(locate, self._store, stored.files)
                 target = folder / "snapshot.duckdb"
-                size = await self._job(
-                    ref,
-                    f"{__package__}.snapshot_job:take",
+                size = await self._run(
+                    dataset,
+                    "snapshot_job:take",
                     target=str(target),
                     options=connection_options(files, self._settings, self._settings.export_seconds),
                     result=stored.result.to_json(),
                 )
-                await self._uploads.check_room(ref, size)
-                if await to_thread.run_sync(self._depot.files.size, key) is None:
-                    await to_thread.run_sync(self._depot.files.put, key, target)
-        return await to_thread.run_sync(self._depot.files.path, key)
+                await self._quota.check_room(dataset.owner, size)
+                if await to_thread.run_sync(self._store.size, key) is None:
+                    await to_thread.run_sync(self._store.put, key, target)
+        return await to_thread.run_sync(self._store.path, key)
 
-    async def _job(self, ref: SessionRef, entry: str, **arguments: Any) -> Any:
+    async def _run(self, dataset: Dataset, job: str, **arguments: Any) -> Any:
+        """`job` is named and not imported, since its module loads DuckDB."""
         seconds = self._settings.export_seconds
         try:
-            return await self._workers.run(entry, arguments, seconds=seconds, tenant=ref.tenant)
+            return await self._workers.run(
+                f"{__package__}.{job}", arguments, seconds=seconds, tenant=dataset.tenant
+            )
         except OutOfTime:
             raise LimitExceeded(
                 f"Writing out every row took more than {seconds:g} seconds (TANONG_EXPORT_SECONDS)."
             ) from None
+
+
+async def _chunks(header: bytes, file: BinaryIO) -> AsyncIterator[bytes]:
+    yield header
+    while chunk := await to_thread.run_sync(file.read, 1 << 18):
+        yield chunk

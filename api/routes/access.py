@@ -11,8 +11,8 @@ from urllib.parse import urlsplit
 
 from starlette.requests import HTTPConnection
 
-from ..conversations.records import LOCAL_OWNER, VISITOR_PREFIX, digest
 from ..errors import Forbidden, InvalidRequest, TanongError, Unauthorized
+from ..owners import LOCAL_OWNER, VISITOR_PREFIX, digest
 from ..settings import Settings
 
 SIGN_IN_COOKIE = "tanong_sign_in"
@@ -31,7 +31,7 @@ class Caller:
 
     @property
     def owner(self) -> str:
-        """Raises for a refused caller, so that a route which the gate does not know still gives it nothing."""
+        """Raises for a refused caller, so that a route which the middleware does not guard still gives it nothing."""
         if self.refusal:
             raise self.refusal
         return self.name

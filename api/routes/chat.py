@@ -18,7 +18,7 @@ STREAM: dict[int | str, dict[str, object]] = {
 
 async def start_turn(request: Request, session_id: str, question: Question) -> TurnTask:
     core, caller = await core_of(request), await caller_of(request)
-    return await core.turns.start(
+    return await core.ask(
         SessionRef(caller.owner, session_id), question, caller.address, request.state.request_id
     )
 
@@ -28,41 +28,41 @@ async def start_turn(request: Request, session_id: str, question: Question) -> T
 )
 async def resume(ref: Session, core: TheCore, html: bool = False) -> Response:
     """The running turn, from its start."""
-    batches = await core.turns.follow(ref)
+    batches = await core.follow(ref)
     return TurnStream(batches, html) if batches else Response(status_code=204)
 
 
 @router.post("/api/chat/{id}/stop", status_code=204)
 async def stop(ref: Session, core: TheCore) -> None:
     """Cancel the running turn and its query. The text so far is kept."""
-    await core.turns.stop(ref)
+    await core.stop(ref)
 
 
 @router.post("/api/analyze")
 async def analyze(body: AnalyzeBody, request: Request) -> Analysis:
     """The answer alone."""
-    turn = await start_turn(request, body.session_id, Question(body.query))
-    exchange = await turn.wait()
+    outcome = await (await start_turn(request, body.session_id, Question(body.query))).wait()
+    exchange = outcome.exchange
     if not exchange.success:
-        raise turn.failure or (
+        raise outcome.failure or (
             ModelError(exchange.error) if exchange.error else Conflict("The answer was stopped.")
         )
-    return Analysis(response=turn.with_warning(exchange.answer))
+    return Analysis(response=outcome.with_warning(exchange.answer))
 
 
 @router.post("/chat/v2")
 async def chat_v2(body: PlainChatBody, request: Request) -> PlainReply:
     """The answer with its rows, or a "which one?" with its options."""
     session_id = new_id() if body.session_id is None else body.session_id
-    turn = await start_turn(request, session_id, Question(body.query))
-    exchange = await turn.wait()
+    outcome = await (await start_turn(request, session_id, Question(body.query))).wait()
+    exchange = outcome.exchange
     message = exchange.answer
     if exchange.error and exchange.error not in message:
         message = f"{message}\n\n{exchange.error}"
     asking = exchange.data("clarification")
     result = exchange.results[-1] if exchange.results and not asking else None
     return PlainReply(
-        message=turn.with_warning(message or "The answer was stopped."),
+        message=outcome.with_warning(message or "The answer was stopped."),
         data=asking[0]["options"] if asking else result.records() if result else [],
         needs_clarification=bool(asking),
         session_id=session_id,

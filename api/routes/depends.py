@@ -1,12 +1,12 @@
 """What a route asks for. All are async, since FastAPI sends a plain function to a thread."""
 
-import asyncio
 from typing import Annotated, Any
 
 from fastapi import Depends, Path, Request
 
 from ..conversations.records import SESSION_ID, SessionRef
 from ..core import Core
+from ..datasets.dataset import Dataset
 from .access import Caller
 
 # The pattern is for the schema alone: `SessionRef` refuses a bad id in plainer words.
@@ -38,11 +38,17 @@ async def _session(id: Annotated[str, Path(json_schema_extra=ID_SCHEMA)], caller
 Session = Annotated[SessionRef, Depends(_session)]
 
 
-async def _metered(ref: Session, core: TheCore, caller: TheCaller) -> SessionRef:
-    if ref.anonymous:
-        await asyncio.to_thread(core.allowance.spend_job, ref, caller.address)
-    return ref
+async def _dataset(ref: Session, core: TheCore) -> Dataset:
+    return core.dataset(ref)
 
 
-MeteredSession = Annotated[SessionRef, Depends(_metered)]
+TheDataset = Annotated[Dataset, Depends(_dataset)]
+
+
+async def _metered(dataset: TheDataset, core: TheCore, caller: TheCaller) -> Dataset:
+    await core.count_request(caller.owner, caller.address)
+    return dataset
+
+
+MeteredDataset = Annotated[Dataset, Depends(_metered)]
 """For a route that gives a worker something to do."""

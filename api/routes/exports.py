@@ -1,26 +1,24 @@
 """Every row of a result as a file, and a conversation as Markdown."""
 
-import asyncio
 import re
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack
-from typing import Annotated, Any, BinaryIO
+from typing import Annotated, Any
 from urllib.parse import quote
 
-from anyio import to_thread
 from fastapi import APIRouter, Depends, Response
 from fastapi.responses import StreamingResponse
 
-from .. import results as result_jobs
 from ..conversations.exchange import Exchange, results_in
-from ..conversations.records import SessionRef
-from ..core import Conversation, Core
+from ..core import Core
+from ..datasets.dataset import Dataset
 from ..datasets.naming import snake_case
 from ..events import Data, TextDelta
+from ..results.result_store import ExportFormat
 from ..sql.result import Result
 from ..sql.types import is_numeric
 from ..text.formatting import escape, shorten
-from .depends import MeteredSession, Session, TheCore
+from .depends import MeteredDataset, Session, TheCore
 from .markdown import inert
 from .sessions import summary_of
 
@@ -32,8 +30,6 @@ _MEDIA_TYPES = {
     "md": "text/markdown",
 }
 _MARKDOWN_ROWS = 20
-# Named and not imported, since it loads DuckDB.
-_JOBS = f"{result_jobs.__name__}.export_job"
 
 
 async def _cleanup() -> AsyncIterator[AsyncExitStack]:
@@ -56,43 +52,30 @@ def _attachment(title: str, kind: str) -> dict[str, str]:
     return {"Content-Disposition": disposition}
 
 
-async def _chunks(opening: bytes, file: BinaryIO) -> AsyncIterator[bytes]:
-    yield opening
-    while chunk := await to_thread.run_sync(file.read, 1 << 18):
-        yield chunk
-
-
-async def _export(core: Core, ref: SessionRef, result_id: str, kind: str, stack: AsyncExitStack) -> Response:
-    results = core.library.results
-    names = [column.name for column in (await results.get(ref, result_id)).result.columns]
-    target = await stack.enter_async_context(core.library.depot.scratch()) / f"export.{kind}"
-    opening = await results.run_on_rows(
-        ref, result_id, f"{_JOBS}:write_{kind}", target=str(target), names=names
-    )
-    file = stack.enter_context(await to_thread.run_sync(lambda: target.open("rb")))
-    return StreamingResponse(
-        _chunks((opening or "").encode(), file),
-        headers=_attachment(" ".join(names[:3]), kind),
-        media_type=_MEDIA_TYPES[kind],
-    )
+async def _export(
+    core: Core, dataset: Dataset, result_id: str, format: ExportFormat, stack: AsyncExitStack
+) -> Response:
+    export = await stack.enter_async_context(core.export(dataset, result_id, format))
+    headers = _attachment(" ".join(export.column_names[:3]), format)
+    return StreamingResponse(export.chunks, headers=headers, media_type=_MEDIA_TYPES[format])
 
 
 @router.get("/results/{result_id}.csv", **_gives("csv"))
-async def export_csv(ref: MeteredSession, result_id: str, core: TheCore, stack: Cleanup) -> Response:
+async def export_csv(dataset: MeteredDataset, result_id: str, core: TheCore, stack: Cleanup) -> Response:
     """Every row. Text that a spreadsheet would take for a formula starts with an apostrophe."""
-    return await _export(core, ref, result_id, "csv", stack)
+    return await _export(core, dataset, result_id, "csv", stack)
 
 
 @router.get("/results/{result_id}.xlsx", **_gives("xlsx"))
-async def export_xlsx(ref: MeteredSession, result_id: str, core: TheCore, stack: Cleanup) -> Response:
+async def export_xlsx(dataset: MeteredDataset, result_id: str, core: TheCore, stack: Cleanup) -> Response:
     """Every row, on as many sheets as it takes. A number with more than Excel's 15 digits is text."""
-    return await _export(core, ref, result_id, "xlsx", stack)
+    return await _export(core, dataset, result_id, "xlsx", stack)
 
 
 @router.get("/results/{result_id}.parquet", **_gives("parquet"))
-async def export_parquet(ref: MeteredSession, result_id: str, core: TheCore, stack: Cleanup) -> Response:
+async def export_parquet(dataset: MeteredDataset, result_id: str, core: TheCore, stack: Cleanup) -> Response:
     """Every row, with its types. A repeated column name gets a number."""
-    return await _export(core, ref, result_id, "parquet", stack)
+    return await _export(core, dataset, result_id, "parquet", stack)
 
 
 def _result_blocks(result: Result) -> Iterator[str]:
@@ -126,17 +109,17 @@ def _exchange_blocks(exchange: Exchange) -> Iterator[str]:
         yield "*This answer was stopped.*"
 
 
-def _document(title: str, conversation: Conversation) -> Iterator[str]:
+def _document(title: str, exchanges: list[Exchange]) -> Iterator[str]:
     yield f"# {escape(title)}\n"
-    for exchange in conversation.exchanges:
+    for exchange in exchanges:
         yield "".join(f"\n{block}\n" for block in _exchange_blocks(exchange))
 
 
 @router.get("/conversation.md", **_gives("md"))
 async def export_conversation(ref: Session, core: TheCore) -> Response:
     """Every question and answer, with each query's SQL and first rows."""
-    conversation = await asyncio.to_thread(core.conversation, ref)
-    title = summary_of(conversation.record).title
+    history = await core.history(ref)
+    title = summary_of(history.record).title
     return StreamingResponse(
-        _document(title, conversation), headers=_attachment(title, "md"), media_type=_MEDIA_TYPES["md"]
+        _document(title, history.exchanges), headers=_attachment(title, "md"), media_type=_MEDIA_TYPES["md"]
     )

@@ -4,21 +4,21 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from .depends import MeteredSession, TheCore
+from .depends import MeteredDataset, TheCore
 from .schemas import PageOut, ResultOut, SqlBody
 
 router = APIRouter(prefix="/api/sessions/{id}", tags=["results"])
 
 
 @router.post("/sql")
-async def run_sql(ref: MeteredSession, body: SqlBody, core: TheCore) -> ResultOut:
+async def run_sql(dataset: MeteredDataset, body: SqlBody, core: TheCore) -> ResultOut:
     """One read-only statement. It needs no key."""
-    return ResultOut(**(await core.run_sql(ref, body.sql)).to_json())
+    return ResultOut(**(await core.run_sql(dataset, body.sql)).to_json())
 
 
 @router.get("/results/{result_id}")
 async def get_page(
-    ref: MeteredSession,
+    dataset: MeteredDataset,
     result_id: str,
     core: TheCore,
     offset: Annotated[int, Query(ge=0, le=10**12)] = 0,
@@ -27,7 +27,5 @@ async def get_page(
     descending: bool = False,
 ) -> PageOut:
     """Rows of a result. `truncated` says that more follow."""
-    page = await core.library.results.page(
-        ref, result_id, offset, limit or core.settings.page_rows, sort, descending
-    )
+    page = await core.page(dataset, result_id, offset, limit, sort, descending)
     return PageOut(**page.to_json())

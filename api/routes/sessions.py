@@ -1,18 +1,16 @@
 """Listing, reading, renaming and deleting conversations."""
 
 import asyncio
-from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
-from ..analysis import recording
 from ..conversations.records import SessionRecord
-from ..core import Conversation
 from ..errors import InvalidRequest
 from ..events import JsonObject
+from ..turns.history_page import HistoryPage
 from .ai_sdk import ui_messages, user_message
 from .depends import Session, TheCaller, TheCore
 from .files import tables_out
@@ -34,11 +32,11 @@ def summary_of(record: SessionRecord) -> SessionSummary:
     return SessionSummary(id=record.id, title=title, updated_at=updated)
 
 
-def _messages(conversation: Conversation, html: bool) -> tuple[list[JsonObject], int]:
+def _messages(history: HistoryPage, html: bool) -> tuple[list[JsonObject], int]:
     """The latest messages that fit a response, and how many exchanges come before them."""
-    messages = [user_message(conversation.running)] if conversation.running else []
-    start, room = conversation.start + len(conversation.exchanges), _PAGE_CHARACTERS
-    for exchange in reversed(conversation.exchanges):
+    messages = [user_message(history.running)] if history.running else []
+    start, room = history.start + len(history.exchanges), _PAGE_CHARACTERS
+    for exchange in reversed(history.exchanges):
         if room < 0:
             break
         messages[:0] = ui_messages(exchange)
@@ -51,7 +49,7 @@ def _messages(conversation: Conversation, html: bool) -> tuple[list[JsonObject],
 @router.get("")
 async def list_sessions(core: TheCore, caller: TheCaller) -> SessionList:
     """The caller's conversations, most recent first."""
-    records = await asyncio.to_thread(core.library.catalog.of_owner, caller.owner)
+    records = await core.conversations(caller.owner)
     return SessionList(sessions=[summary_of(record) for record in records])
 
 
@@ -64,14 +62,14 @@ async def get_session(
     html: bool = False,
 ) -> SessionOut:
     """A conversation's tables and its latest messages."""
-    conversation = await asyncio.to_thread(core.conversation, ref, before, limit)
-    messages, start = await asyncio.to_thread(_messages, conversation, html)
+    history = await core.history(ref, before, limit)
+    messages, start = await asyncio.to_thread(_messages, history, html)
     return SessionOut(
-        **dict(summary_of(conversation.record)),
-        **dict(await tables_out(await core.library.workspace(ref, conversation.record, skip_lost=True))),
+        **dict(summary_of(history.record)),
+        **dict(tables_out(await core.tables(core.dataset(ref)))),
         messages=messages,
         before=start or None,
-        running=conversation.running is not None,
+        running=history.running is not None,
     )
 
 
@@ -79,24 +77,16 @@ async def get_session(
 async def rename_session(ref: Session, body: Rename, core: TheCore) -> SessionSummary:
     if not (title := " ".join(body.title.split())):
         raise InvalidRequest("The title is empty.")
-    catalog = core.library.catalog
-    await asyncio.to_thread(catalog.get, ref)
-    return summary_of(
-        await asyncio.to_thread(catalog.write, ref, lambda record: replace(record, title=title))
-    )
+    return summary_of(await core.rename(ref, title))
 
 
 @router.delete("/{id}", status_code=204)
 async def delete_session(ref: Session, core: TheCore) -> None:
     """Stop its turn, and delete its messages, results and files."""
-    await asyncio.to_thread(core.library.catalog.get, ref)
     await core.delete(ref)
 
 
 @router.get("/{id}/memory")
 async def get_memory(ref: Session, core: TheCore) -> dict[str, Any]:
     """`{interactions, interests, suggestions}`, with the interactions oldest first."""
-    record = await asyncio.to_thread(core.library.catalog.get, ref)
-    workspace = await core.library.workspace(ref, record)
-    memory = await recording.load(core.library.state, ref)
-    return await asyncio.to_thread(recording.memory_json, workspace, memory)
+    return await core.memory(ref)

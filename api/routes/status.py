@@ -1,16 +1,12 @@
 """What this server can do for the caller, signing in, and the local owner's key."""
 
-import asyncio
-from contextlib import suppress
 from typing import Literal
 
-from anyio import to_thread
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
 
 from .. import __version__
-from ..core import Core
-from ..errors import Forbidden, StoreError
+from ..errors import Forbidden
 from ..settings import MB
 from .access import SIGN_IN_COOKIE, Caller
 from .depends import TheCaller, TheCore
@@ -48,42 +44,29 @@ class KeyBody(BaseModel):
     key: str
 
 
-async def _store_problems(core: Core) -> list[str]:
-    checks = (
-        asyncio.to_thread(core.library.state.get, "health"),
-        # A listing, because a look-up cannot tell a missing bucket from a missing file.
-        to_thread.run_sync(core.library.files.usage, "health"),
-    )
-    with suppress(TimeoutError):
-        async with asyncio.timeout(5):
-            outcomes = await asyncio.gather(*checks, return_exceptions=True)
-            return [str(outcome) for outcome in outcomes if isinstance(outcome, StoreError)]
-    return ["A store did not answer within 5 seconds."]
-
-
 @router.get("/health")
 async def health(core: TheCore, caller: TheCaller) -> Health:
     """Needs no token."""
-    settings, library = core.settings, core.library
-    problems = await _store_problems(core)
-    temporary = bool(settings.on_vercel) and not (settings.redis_url and library.files.kind == "s3")
+    settings, stores, model = core.settings, core.store_kinds(), core.model_status()
+    problems = await core.store_problems()
+    temporary = bool(settings.on_vercel) and not (settings.redis_url and stores["files"] == "s3")
     notices = [*problems, *([str(caller.refusal)] if caller.kind == "closed" else [])]
     if temporary:
         notices.append("Conversations are temporary here, until REDIS_URL and TANONG_FILES_URL are both set.")
     largest = int(
         min(settings.max_upload_mb, settings.visitor_storage_mb if caller.kind == "visitor" else 2**30) * MB
     )
-    direct = bool(settings.on_vercel) and library.files.kind == "s3"
+    direct = bool(settings.on_vercel) and stores["files"] == "s3"
     return Health(
         status="degraded" if problems else "ok",
-        model=core.models.name,
+        model=model.name,
         version=__version__,
         access=caller.kind,
         can_sign_in=bool(settings.tokens),
-        can_set_key=caller.kind == "local" and not core.models.key_is_fixed,
+        can_set_key=caller.kind == "local" and not model.key_is_fixed,
         temporary=temporary,
         notices=notices,
-        stores={"state": library.state.kind, "files": library.files.kind},
+        stores=stores,
         max_upload_bytes=min(largest, _VERCEL_FILE_BYTES) if settings.on_vercel and not direct else largest,
         direct_upload_above=_VERCEL_FILE_BYTES if direct else None,
     )
@@ -110,10 +93,10 @@ def _only_local(caller: Caller) -> None:
 async def set_key(body: KeyBody, core: TheCore, caller: TheCaller) -> None:
     """Keep the local owner's Gemini key in a private file. No route gives it back."""
     _only_local(caller)
-    await asyncio.to_thread(core.models.save_key, body.key)
+    await core.set_key(body.key)
 
 
 @router.delete("/key", status_code=204)
 async def forget_key(core: TheCore, caller: TheCaller) -> None:
     _only_local(caller)
-    await asyncio.to_thread(core.models.forget_key)
+    await core.forget_key()

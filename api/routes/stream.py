@@ -8,7 +8,7 @@ from sse_starlette import EventSourceResponse
 from sse_starlette.sse import AppStatus, SendTimeoutError
 from starlette.types import Receive, Scope, Send
 
-from ..events import Event, TurnFinished
+from ..events import Event, TurnFinished, coalesce
 from .ai_sdk import DONE, HEADERS, StreamEncoder, frame
 from .markdown import HtmlFollower
 
@@ -26,7 +26,7 @@ def server_is_exiting() -> bool:
 async def _frames(batches: AsyncIterator[list[Event]], html: bool) -> AsyncIterator[bytes]:
     encoder, follower = StreamEncoder(), HtmlFollower()
     async for batch in batches:
-        chunks = [chunk for event in batch for chunk in encoder.encode(event)]
+        chunks = [chunk for event in coalesce(batch) for chunk in encoder.encode(event)]
         if html:
             chunks = await follower.with_html(chunks)
         if isinstance(batch[-1], TurnFinished):

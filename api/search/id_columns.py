@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from ..ingest.manifest import Column
 from ..ingest.word_index import key_sql
+from ..sources.base import SourceTable
 from ..sql.quoting import literal, quote_name
-from ..workspace import SourceTable
 
 _GAP = "[^a-z0-9]"
 

@@ -6,8 +6,8 @@ from itertools import pairwise
 
 from ..ingest.manifest import Column
 from ..ingest.word_index import key_sql, unspaced_sql, words_of
+from ..sources.base import SourceTable
 from ..sql.quoting import literal
-from ..workspace import SourceTable
 
 LONG_VALUE = 500
 MAX_WORDS = 12

@@ -7,7 +7,8 @@ from functools import cached_property, lru_cache
 
 from ..errors import BadFile
 from ..ingest.manifest import Column, Table
-from ..workspace import SemanticFile, SourceTable, Workspace
+from ..sources.base import SourceTable
+from ..workspace import SemanticFile, Workspace
 from .expressions import references
 from .model import Dimension, Join, Measure, SemanticModel
 from .outline import fault
@@ -72,7 +73,7 @@ class _Signed:
 
 
 def layer_of(workspace: Workspace) -> SemanticLayer:
-    return _kept(_Signed(workspace.signature, SemanticLayer(workspace.tables, workspace.semantic_files)))
+    return _kept(_Signed(repr(workspace.files), SemanticLayer(workspace.tables, workspace.semantic_files)))
 
 
 @lru_cache(maxsize=64)

@@ -7,33 +7,32 @@ from collections.abc import Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 
-from ..analysis.suggestions import starters
 from ..conversations.exchange import Question
 from ..conversations.records import SessionRef
 from ..core import Core
 from ..errors import TanongError
+from ..events import coalesce
 from ..ingest.manifest import ReadOptions
-from ..llm.gemini.failures import KEY_PAGE
-from ..turns.task import STOPPED
 from . import launch, screen
 from .answer_view import AnswerView
 
 
 async def _turn(core: Core, ref: SessionRef, text: str, suggest: bool) -> tuple[int, bool]:
     """Gives the exit code, and whether the reply was a "which one?"."""
-    turn, loop = await core.turns.start(ref, Question(text)), asyncio.get_running_loop()
-    before = signal.signal(signal.SIGINT, lambda *_: loop.call_soon_threadsafe(turn.interrupt, STOPPED))
+    turn, loop = await core.ask(ref, Question(text)), asyncio.get_running_loop()
+    before = signal.signal(signal.SIGINT, lambda *_: loop.call_soon_threadsafe(turn.stop))
     try:
         with screen.keys_unseen(), closing(AnswerView(suggest)) as view:
-            async for batch in turn.log.read():
-                for event in batch:
+            async for batch in turn.events():
+                for event in coalesce(batch):
                     view.show(event)
     finally:
         signal.signal(signal.SIGINT, before)
-    exchange = await turn.wait()
+    outcome = await turn.wait()
+    exchange = outcome.exchange
     if exchange.ending == "stopped":
         return launch.INTERRUPTED, False
-    return 0 if exchange.success else launch.exit_code(turn.failure), bool(exchange.data("clarification"))
+    return 0 if exchange.success else launch.exit_code(outcome.failure), bool(exchange.data("clarification"))
 
 
 def _read_line() -> str:
@@ -64,7 +63,7 @@ def _next_question() -> str | None:
 
 
 async def run_ask(files: Sequence[Path], options: ReadOptions, question: str) -> int:
-    async with launch.session(files, options, model=True) as (core, ref):
+    async with launch.open_core(files, options, model=True) as core, launch.conversation(core) as ref:
         code, asking = await _turn(core, ref, question, suggest=False)
         while asking and sys.stdin.isatty() and sys.stdout.isatty() and (reply := _next_question()):
             code, asking = await _turn(core, ref, reply, suggest=False)
@@ -74,16 +73,16 @@ async def run_ask(files: Sequence[Path], options: ReadOptions, question: str) ->
 async def run_chat(files: Sequence[Path], options: ReadOptions) -> int:
     with suppress(ImportError):
         import readline  # noqa: F401  (gives `input` line editing and history)
-    async with launch.session(files, options, model=True) as (core, ref):
-        workspace = await core.library.workspace(ref)
-        for table in workspace.tables:
+    async with launch.open_core(files, options, model=True) as core, launch.conversation(core) as ref:
+        listing = await core.tables(core.shared)
+        for table in listing.tables:
             screen.aside(f"{table.name}: {table.stored.rows:,} rows, {len(table.stored.columns)} columns")
-        if not core.models.name:
+        if not (model := core.model_status()).name:
             screen.aside(
-                f"Look-ups and plain totals work now. For the rest, set GEMINI_API_KEY ({KEY_PAGE})."
+                f"Look-ups and plain totals work now. For the rest, set {model.key_variable} ({model.key_page})."
             )
-        if examples := starters(workspace)[:3]:
-            screen.aside("Try: " + "  |  ".join(examples))
+        if listing.suggestions:
+            screen.aside("Try: " + "  |  ".join(listing.suggestions))
         while question := _next_question():
             try:
                 await _turn(core, ref, question, suggest=True)

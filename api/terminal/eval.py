@@ -8,20 +8,21 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
+from ..core import model_name, private_settings
 from ..errors import InvalidRequest, ModelError
 from ..evaluation.cases import SAMPLE_CASES, Case, load_cases
 from ..evaluation.report import Report, load_report
 from ..evaluation.runner import Pace, right_results, run_case
 from ..ingest.manifest import ReadOptions
-from ..llm.registry import ModelRegistry
+from ..settings import load_settings
 from . import launch, screen
 
 _ERRORS_IN_A_ROW = 3
 
 
 def _start(cases: list[Case], output: Path, resume: bool | None) -> Report:
-    settings, earlier = launch.private_settings(), load_report(output)
-    report = Report(ModelRegistry(settings).name, settings.thinking, len(cases))
+    settings, earlier = private_settings(load_settings()), load_report(output)
+    report = Report(model_name(settings), settings.thinking, len(cases))
     if earlier and earlier.scored and (not earlier.finished if resume is None else resume):
         if earlier.model and (earlier.model, earlier.thinking) != (report.model, report.thinking):
             raise InvalidRequest(
@@ -38,7 +39,7 @@ async def _run(cases: list[Case], report: Report, output: Path, pace: Pace) -> N
     done, errors = {case.fingerprint for case in report.cases}, 0
     waiting = sorted((case for case in cases if case.fingerprint not in done), key=lambda case: case.files)
     for files, group in groupby(waiting, key=lambda case: case.files):
-        async with launch.session(files, ReadOptions(), model=True) as (core, _):
+        async with launch.open_core(files, ReadOptions(), model=True) as core:
             # A mistake in a case should show before any quota is spent on it.
             for case, right in [(case, await right_results(core, case)) for case in group]:
                 report.cases.append(score := await run_case(core, case, right, pace))

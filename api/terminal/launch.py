@@ -4,27 +4,22 @@ import asyncio
 import gc
 import os
 import sys
-import time
 from collections.abc import AsyncIterator, Coroutine, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
-from pydantic import SecretStr
-
 from ..conversations.exchange import new_id
-from ..conversations.records import LOCAL_OWNER, SessionRecord, SessionRef
-from ..core import Core
-from ..datasets.uploads import SAMPLE_FOLDER
+from ..conversations.records import SessionRef
+from ..core import Core, private_settings
+from ..datasets.shared import SAMPLE_FOLDER
 from ..errors import InvalidRequest, KeyMissing, ModelError, QueryError, TanongError, Unavailable
 from ..ingest.manifest import ReadOptions
-from ..llm.registry import ModelRegistry
-from ..settings import MB, Settings, load_settings
-from ..stores.folder_files import FolderFiles
+from ..owners import LOCAL_OWNER
+from ..settings import load_settings
 from . import screen
 
 FAILED, BAD_INPUT, NO_KEY, INTERRUPTED = 1, 2, 3, 130
-_IN_USE_SECONDS = 86400
 
 
 def exit_code(error: TanongError | None) -> int:
@@ -51,10 +46,10 @@ def run(command: Coroutine[Any, Any, int]) -> NoReturn:
     sys.exit(code)
 
 
-def settle() -> None:
-    """Loading is over. What it made lives as long as the process, so the collector need not look at it again."""
+def finish_loading() -> None:
+    """Undo `cli.main`'s threshold. What loading made lives as long as the process, so the collector can skip it."""
     gc.freeze()
-    gc.enable()
+    gc.set_threshold(2000)
 
 
 def paths(files: Sequence[Path] | None, sample: bool) -> list[Path]:
@@ -73,58 +68,35 @@ def split(words: Sequence[str], sample: bool, what: str) -> tuple[list[Path], st
 async def load_files(core: Core) -> None:
     """Read the command's files with a sign of progress, and show how they were read."""
     with screen.progress() as progress:
-        await core.check_shared(progress)
-    workspace = await core.library.workspace(SessionRef(LOCAL_OWNER, "files"), SessionRecord("files", 0))
-    for table in workspace.tables:
+        tables = await core.load_shared(progress)
+    for table in tables:
         for note in table.stored.notes:
             screen.aside(f"{table.name}: {note}")
-    if workspace.tables:
-        await workspace.query("SELECT 1")  # opens the connection that the first question will use
-
-
-def private_settings() -> Settings:
-    """A one-off command keeps to this machine, and out of the server's list of conversations."""
-    settings = load_settings().model_copy(
-        update={"redis_url": None, "files_url": None, "tokens": None, "public": False}
-    )
-    key = ModelRegistry(settings).key()
-    return settings.model_copy(
-        update={"data_dir": settings.home / "commands", "gemini_api_key": key and SecretStr(key)}
-    )
 
 
 @asynccontextmanager
-async def session(
-    files: Sequence[Path], options: ReadOptions, *, model: bool
-) -> AsyncIterator[tuple[Core, SessionRef]]:
-    """A conversation about these files, which is deleted afterwards."""
-    settings = private_settings()
+async def open_core(files: Sequence[Path], options: ReadOptions, *, model: bool) -> AsyncIterator[Core]:
+    """A core for a one-off command, with these files as its shared ones."""
+    settings = private_settings(load_settings())
     if not files and not settings.shared:
         raise InvalidRequest("Name a data file, or add --sample to try the sample data.")
-    core, ref = Core(settings, files, options), SessionRef(LOCAL_OWNER, new_id())
+    core = Core(settings, files, options)
     try:
         core.warm(model)
         await load_files(core)
-        await asyncio.to_thread(_trim_cache, core, [file.key for file in await core.library.shared.load()])
-        settle()
-        yield core, ref
+        await core.trim_shared()
+        finish_loading()
+        yield core
     finally:
-        with suppress(TanongError):
-            await core.delete(ref)
         await core.close()
 
 
-def _trim_cache(core: Core, in_use: list[str]) -> None:
-    """Files stay read between commands. The least lately used go once they pass the cache's size."""
-    store = core.library.files
-    assert isinstance(store, FolderFiles)
-    listing = store.listing("shared")
-    excess = sum(status.st_size for status in listing.values()) - core.settings.cache_mb * MB
-    for path, status in sorted(listing.items(), key=lambda item: item[1].st_mtime):
-        with suppress(OSError):
-            if f"shared/{path.stem}" in in_use:
-                path.touch()
-            elif excess > 0 and time.time() - status.st_mtime > _IN_USE_SECONDS:
-                path.with_suffix(".json").unlink(missing_ok=True)  # first, as it marks the others as whole
-                path.unlink(missing_ok=True)
-                excess -= status.st_size
+@asynccontextmanager
+async def conversation(core: Core) -> AsyncIterator[SessionRef]:
+    """A new conversation, which is deleted afterwards."""
+    ref = SessionRef(LOCAL_OWNER, new_id())
+    try:
+        yield ref
+    finally:
+        with suppress(TanongError):
+            await core.delete(ref, missing_ok=True)

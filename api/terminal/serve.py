@@ -1,4 +1,4 @@
-"""`tanong serve` and `tanong mcp`."""
+"""`tanong serve`."""
 
 import asyncio
 import socket
@@ -6,12 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..conversations.records import LOCAL_OWNER, SessionRef
 from ..core import Core
 from ..errors import InvalidRequest, reason_of
 from ..ingest.manifest import ReadOptions
-from ..llm.gemini.failures import KEY_PAGE
-from ..mcp_server import serve_stdio
 from ..settings import Settings, load_settings
 from . import launch, screen
 
@@ -49,7 +46,7 @@ def _is_exiting() -> bool:
 async def run_server(files: Sequence[Path], options: ReadOptions, host: str, port: int) -> int:
     settings = load_settings()
     core = Core(settings, files, options, _is_exiting)
-    core.library.workers.warm()
+    core.warm(model=False)
     # A worker reads the files on one core while the web framework and the SDK load on another.
     reading = asyncio.create_task(launch.load_files(core))
     try:
@@ -62,11 +59,11 @@ async def run_server(files: Sequence[Path], options: ReadOptions, host: str, por
         reading.cancel()
         await asyncio.gather(reading, core.close(), return_exceptions=True)
         raise
-    launch.settle()
+    launch.finish_loading()
     shown = "127.0.0.1" if host == "0.0.0.0" else f"[{host}]" if ":" in host else host
     screen.aside(f"Tanong is at http://{shown}:{listener.getsockname()[1]}", "bold")
-    if not core.models.name:
-        screen.aside(f"Without GEMINI_API_KEY ({KEY_PAGE}), SQL, look-ups and plain totals work.")
+    if not (model := core.model_status()).name:
+        screen.aside(f"Without {model.key_variable} ({model.key_page}), SQL, look-ups and plain totals work.")
     if not (settings.tokens or settings.public or host in ("localhost", "::1") or host.startswith("127.")):
         screen.aside("Other machines get no data until TANONG_TOKENS or TANONG_PUBLIC is set.", "yellow")
     import uvicorn
@@ -76,16 +73,4 @@ async def run_server(files: Sequence[Path], options: ReadOptions, host: str, por
         app, log_level="warning", access_log=False, ws="none", timeout_graceful_shutdown=5
     )
     await uvicorn.Server(config).serve([listener])
-    return 0
-
-
-async def run_mcp(files: Sequence[Path], options: ReadOptions, session: str) -> int:
-    ref = SessionRef(LOCAL_OWNER, session)
-    core = Core(load_settings(), files, options)
-    try:
-        await launch.load_files(core)
-        launch.settle()
-        await serve_stdio(core, ref)
-    finally:
-        await core.close()
     return 0

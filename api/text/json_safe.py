@@ -6,12 +6,10 @@ from typing import Any
 
 
 def json_safe(value: Any) -> Any:
-    """JSON that Gemini and the browser's client both take: valid text, finite numbers, no special keys."""
+    """JSON that a model's API and the browser's client both take: valid Unicode and finite numbers."""
     if isinstance(value, dict):
-        return {
-            f"{key} " if key in ("$ref", "__proto__") else json_safe(key): json_safe(v)
-            for key, v in value.items()
-        }
+        # The AI SDK's client refuses a chunk that has a key named __proto__.
+        return {f"{key} " if key == "__proto__" else json_safe(key): json_safe(v) for key, v in value.items()}
     if isinstance(value, list | tuple):
         return [json_safe(item) for item in value]
     if isinstance(value, float) and not math.isfinite(value):

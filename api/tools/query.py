@@ -1,4 +1,4 @@
-"""The tools that the model has. MCP offers these same definitions."""
+"""`execute_analytical_query`, and what goes with any query's result: a chart, and why it is empty."""
 
 from dataclasses import replace
 from typing import Any
@@ -6,17 +6,13 @@ from typing import Any
 from pydantic import BaseModel, Field, ValidationError, ValidatorFunctionWrapHandler, field_validator
 
 from ..analysis.charts import ChartRequest, chart_for
-from ..chat.schema_text import column_profile
 from ..conversations.context import ToolContext
 from ..errors import InvalidRequest
-from ..events import Data, JsonObject
+from ..events import Data
 from ..search.near_misses import near_misses
-from ..sql.result import Result, json_size
+from ..sql.result import Result
 from ..utils.tools import Tool, ToolOutput, sql_output
 from .query_model import QUERY_MODEL
-from .recall import RECALL_ANALYSES
-from .statistics import RUN_STATISTICAL_TEST
-from .values import ASK_WHICH, FIND_VALUES
 
 
 class QueryArguments(BaseModel):
@@ -73,53 +69,10 @@ async def _query_model(context: ToolContext, arguments: Any) -> ToolOutput:
     return with_chart(await _with_near_misses(context, await QUERY_MODEL.run(context, arguments)))
 
 
-class DescribeArguments(BaseModel):
-    table: str
-    offset: int = Field(0, ge=0, description="How many columns to skip, in a very wide table.")
-    containing: str = Field("", description="Only columns whose name contains this.")
-
-
-async def _describe(context: ToolContext, arguments: DescribeArguments) -> ToolOutput:
-    workspace = context.workspace
-    table = workspace.table(arguments.table.strip('"'))
-    if table is None:
-        names = ", ".join(table.name for table in workspace.tables)[:4000] or "none yet"
-        raise InvalidRequest(f"There is no table named {arguments.table!r}. The tables are: {names}.")
-    wanted = [
-        column for column in table.stored.columns if arguments.containing.casefold() in column.name.casefold()
-    ]
-    notes = [note[:400] for note in table.stored.notes[:15]]
-    columns: list[JsonObject] = []
-    response = {"table": table.name, "row_count": table.stored.rows, "notes": notes, "columns": columns}
-    room = workspace.settings.model_kb * 1000 - json_size(response) - 200
-    for position, column in enumerate(wanted[arguments.offset :], arguments.offset):
-        described = {"name": column.name, "type": column.type, **column_profile(column)}
-        if (room := room - json_size(described) - 2) < 0 and columns:
-            return ToolOutput(
-                response | {"more": f"{len(wanted) - position} more columns: use offset {position}."}
-            )
-        columns.append(described)
-    return ToolOutput(response)
-
-
 EXECUTE_QUERY: Tool[ToolContext] = Tool(
     "execute_analytical_query", "Run one read-only DuckDB query on the user's tables.", QueryArguments, _query
 )
-DESCRIBE_TABLE: Tool[ToolContext] = Tool(
-    "describe_table",
-    "A table's columns with their profiles, and how its file was read.",
-    DescribeArguments,
-    _describe,
+# The same tool, with a chart and the near misses of its filters, as for free SQL.
+QUERY_MODEL_WITH_CHART: Tool[ToolContext] = Tool(
+    QUERY_MODEL.name, QUERY_MODEL.description, QUERY_MODEL.arguments, _query_model
 )
-TOOLS: dict[str, Tool[ToolContext]] = {
-    tool.name: tool
-    for tool in (
-        EXECUTE_QUERY,
-        DESCRIBE_TABLE,
-        FIND_VALUES,
-        ASK_WHICH,
-        replace(QUERY_MODEL, run=_query_model),
-        RUN_STATISTICAL_TEST,
-        RECALL_ANALYSES,
-    )
-}

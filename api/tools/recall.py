@@ -10,7 +10,6 @@ from pydantic import BaseModel, Field
 
 from ..analysis import recording
 from ..conversations.context import ToolContext
-from ..conversations.transcript import Transcript
 from ..events import JsonObject
 from ..utils.tools import Tool, ToolOutput
 
@@ -45,8 +44,7 @@ def _best(entries: list[JsonObject], text: str) -> list[JsonObject]:
 
 
 async def _recall(context: ToolContext, arguments: RecallArguments) -> ToolOutput:
-    ref = context.workspace.ref
-    summaries = await asyncio.to_thread(Transcript(context.state, ref).summaries)
+    summaries = await asyncio.to_thread(context.conversation.transcript.summaries)
     entries: list[JsonObject] = [
         {
             "exchange": number,
@@ -61,7 +59,7 @@ async def _recall(context: ToolContext, arguments: RecallArguments) -> ToolOutpu
     known = {result_id for summary in summaries for result_id, _ in summary.queries}
     entries += [
         {"question": analysis.user_question, "sql": [analysis.sql], "insights": analysis.insights_generated}
-        for analysis in (await recording.load(context.state, ref)).interactions
+        for analysis in (await asyncio.to_thread(recording.load, context.conversation)).interactions
         if analysis.result_id not in known
     ]
     return ToolOutput(

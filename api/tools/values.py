@@ -79,4 +79,5 @@ ASK_WHICH: Tool[ToolContext] = Tool(
     "with their choice. Name the table or column if the question makes it plain.",
     Term,
     _ask_which,
+    when_turn_is_over={"status": "Not asked: the user is choosing another name first. Ask again then."},
 )

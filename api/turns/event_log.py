@@ -7,14 +7,14 @@ from collections.abc import AsyncIterator
 from .. import events
 from ..conversations.records import SessionRef
 from ..errors import StoreError
-from ..events import Event, ToolCalled, ToolFailed, ToolReturned, TurnFinished, TurnStarted
+from ..events import Event, ToolFailed, TurnFinished, TurnStarted
 from ..stores import StateStore
 from .lease import Lease
 
 POLL_SECONDS = 0.15
 _CHECK_SECONDS = 1
-# A turn gives up its lease just before it writes its finish, and a store may blink.
-_LAST_WORDS_SECONDS = 2
+# A turn releases its lease just before it writes its finish, and the store may be briefly unavailable.
+_GRACE_SECONDS = 2
 _LOGS_LISTED = 100
 _LOST = "The server stopped before this answer was finished, so please ask again."
 
@@ -24,10 +24,14 @@ def _key(ref: SessionRef, turn_id: str) -> str:
 
 
 class EventLog:
-    """Kept in memory. It is copied to the store only while another instance reads, as Redis bills by command."""
+    """A turn's events, in memory.
 
-    def __init__(self, ref: SessionRef, turn_id: str) -> None:
-        self.events: list[Event] = [TurnStarted(turn_id)]
+    It is copied to the store only while another instance reads it, as Redis plans bill by command.
+    """
+
+    def __init__(self, state: StateStore, ref: SessionRef, turn_id: str) -> None:
+        self._state = state
+        self._events: list[Event] = [TurnStarted(turn_id)]
         self._ref = ref
         self._turn_id = turn_id
         self._grown = asyncio.Event()
@@ -35,29 +39,29 @@ class EventLog:
         self._stored = 0
 
     def append(self, event: Event) -> None:
-        self.events.append(event)
+        self._events.append(event)
         self._grown.set()
 
     async def read(self) -> AsyncIterator[list[Event]]:
         """From the start to the finish, in batches of all that has arrived."""
         position = 0
         while True:
-            while position == len(self.events):
+            while position == len(self._events):
                 self._grown.clear()
                 await self._grown.wait()
-            batch, position = self.events[position:], len(self.events)
-            yield events.coalesce(batch)
+            batch, position = self._events[position:], len(self._events)
+            yield batch
             if isinstance(batch[-1], TurnFinished):
                 return
 
-    async def copy_to(self, state: StateStore, seconds: float) -> None:
-        if batch := self.events[self._copied :]:
-            await asyncio.to_thread(self._store, state, batch, seconds)
+    async def copy_to_store(self, seconds: float) -> None:
+        if batch := self._events[self._copied :]:
+            await asyncio.to_thread(self._store, batch, seconds)
             self._copied += len(batch)
 
-    def _store(self, state: StateStore, batch: list[Event], seconds: float) -> None:
-        key, index = _key(self._ref, self._turn_id), f"{self._ref.key}/logs"
-        if not self._stored:  # listed, so that deleting the session finds it
+    def _store(self, batch: list[Event], seconds: float) -> None:
+        state, key, index = self._state, _key(self._ref, self._turn_id), f"{self._ref.key}/logs"
+        if not self._stored:  # listed, so that deleting the conversation finds it
             state.update(index, lambda ids: [*(ids or ()), self._turn_id][-_LOGS_LISTED:], 2 * seconds)
         item = [events.to_json(event) for event in events.coalesce(batch)]
         # `keep` makes a second try harmless, when the first was applied and only its reply was lost.
@@ -70,16 +74,12 @@ class EventLog:
 async def read_remote(state: StateStore, ref: SessionRef, turn_id: str) -> AsyncIterator[list[Event]]:
     """The log of a turn that runs elsewhere, whose lease is marked as watched. It always ends in a finish."""
     yield [TurnStarted(turn_id)]
-    open_calls: dict[str, None] = {}
+    seen: list[Event] = []
     async for batch in _stored_batches(state, ref, turn_id):
-        for event in batch:
-            if isinstance(event, ToolCalled):
-                open_calls[event.call_id] = None
-            elif isinstance(event, ToolReturned | ToolFailed):
-                open_calls.pop(event.call_id, None)
+        seen += batch
         if isinstance(batch[-1], TurnFinished):  # an instance that died has closed none of its calls
-            batch[-1:-1] = [ToolFailed(call_id, "Not finished.") for call_id in open_calls]
-        yield events.coalesce(batch)
+            batch[-1:-1] = [ToolFailed(call_id, "Not finished.") for call_id in events.open_calls(seen)]
+        yield batch
 
 
 async def _stored_batches(state: StateStore, ref: SessionRef, turn_id: str) -> AsyncIterator[list[Event]]:
@@ -97,7 +97,7 @@ async def _stored_batches(state: StateStore, ref: SessionRef, turn_id: str) -> A
         batch = [events.from_json(event) for item in items for event in item][0 if position else 1 :]
         position += len(items)
         silent_since = (silent_since or now) if ending else None
-        if ending and silent_since and now - silent_since > _LAST_WORDS_SECONDS:
+        if ending and silent_since and now - silent_since > _GRACE_SECONDS:
             batch = [ending]
         if batch:
             yield batch

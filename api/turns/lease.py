@@ -1,34 +1,36 @@
-"""The right to run a session's one turn. It lapses by itself when its holder dies. Every method blocks.
-
-Other instances also leave word on it: that the turn should stop, or that someone there is reading it.
-"""
+"""The lock that lets one turn at a time run in a conversation. It lapses by itself when its holder dies."""
 
 import time
 from dataclasses import dataclass, replace
 from typing import Any
 
 from ..conversations.exchange import Question
-from ..conversations.records import SessionRef, VersionedJson
+from ..conversations.records import SessionRef
 from ..errors import Conflict
 from ..stores import StateStore
+from ..stores.versioned import VersionedJson
 
 LEASE_SECONDS = 8
 
 
 @dataclass(frozen=True)
 class Holder:
+    """The turn that has the lease, with the flags that other instances set for it."""
+
     turn_id: str
     question: Question
     expires_at: float
     stop: bool = False
     watched: bool = False
-    done: bool = False
+    """Another instance is reading its events, so they must be copied to the store."""
 
 
 _HOLDER = VersionedJson(Holder)
 
 
 class Lease:
+    """One conversation's lease. Its methods block."""
+
     def __init__(self, state: StateStore, ref: SessionRef) -> None:
         self._state = state
         self._key = f"{ref.key}/lease"
@@ -50,22 +52,28 @@ class Lease:
 
         return _HOLDER.load(self._state.update(self._key, take, LEASE_SECONDS))
 
-    def mark(self, turn_id: str, **word: bool) -> Holder | None:
-        """Leave word for this turn, without renewing its lease. None if it is no longer the holder.
+    def flag(self, turn_id: str, **flags: bool) -> Holder | None:
+        """Set flags for the instance that runs this turn. None if the turn no longer has the lease."""
+        stored = self._state.update(
+            self._key, lambda stored: stored | flags if _is_of(stored, turn_id) else stored, LEASE_SECONDS
+        )
+        return _HOLDER.load(stored) if _is_of(stored, turn_id) else None
 
-        `done` gives the lease up. It holds the question, so it is deleted and not left to lapse.
-        """
-        marked: Holder | None = None
+    def release(self, turn_id: str) -> bool:
+        """Give the lease up, if this turn has it. Returns whether it was `watched`."""
+        watched = False
 
-        def change(stored: Any) -> Any:
-            nonlocal marked
-            marked = _HOLDER.load(stored | word) if stored and stored["turn_id"] == turn_id else None
-            if marked is None:
-                return stored
-            return None if marked.done else stored | word
+        def drop(stored: Any) -> Any:
+            nonlocal watched
+            watched = _is_of(stored, turn_id) and stored["watched"]
+            return None if _is_of(stored, turn_id) else stored
 
-        self._state.update(self._key, change, LEASE_SECONDS)
-        return marked
+        self._state.update(self._key, drop, LEASE_SECONDS)
+        return watched
+
+
+def _is_of(stored: Any, turn_id: str) -> bool:
+    return bool(stored and stored["turn_id"] == turn_id)
 
 
 def _running(stored: Any) -> Holder | None:

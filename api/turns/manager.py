@@ -5,102 +5,115 @@ import time
 from collections.abc import AsyncIterator, Callable
 from dataclasses import replace
 
-from ..chat.prompt import Prompts
 from ..chat.turn import Turn
 from ..conversations.exchange import Question, new_id
 from ..conversations.records import SessionRef
+from ..conversations.store import ConversationStore
 from ..errors import InvalidRequest, LimitExceeded, StoreError, Unavailable
 from ..events import Event, TurnFinished
-from ..library import Library
 from ..llm.registry import ModelRegistry
+from ..settings import Settings
+from ..stores import StateStore
 from ..text.json_safe import json_safe
-from .event_log import POLL_SECONDS, read_remote
+from ..workspace import WorkspaceLoader
+from .event_log import POLL_SECONDS, EventLog, read_remote
 from .lease import LEASE_SECONDS, Lease
 from .rate_limits import RateLimiter
-from .task import STOPPED, TurnTask
+from .task import TurnTask
 
 _SHUTDOWN = TurnFinished("failed", "The server is shutting down, so please ask again in a moment.")
 
 
 class TurnManager:
+    """Admits questions, one at a time in each conversation, and keeps track of this instance's running turns."""
+
     def __init__(
-        self, library: Library, models: ModelRegistry, allowance: RateLimiter, exiting: Callable[[], bool]
-    ):
+        self,
+        settings: Settings,
+        state: StateStore,
+        conversations: ConversationStore,
+        workspaces: WorkspaceLoader,
+        models: ModelRegistry,
+        limiter: RateLimiter,
+        exiting: Callable[[], bool],
+    ) -> None:
         """`exiting` says whether the process was told to stop. A server waits for its turns, so we end them."""
-        self._library = library
+        self._settings = settings
+        self._state = state
+        self._conversations = conversations
+        self._workspaces = workspaces
         self._models = models
-        self._allowance = allowance
+        self._limiter = limiter
         self._exiting = exiting
-        self._prompts = Prompts()
         self._running: dict[SessionRef, TurnTask] = {}
-        self._stuck: dict[SessionRef, str] = {}
+        self._unreleased: dict[SessionRef, str] = {}
         self._watcher: asyncio.Task[None] | None = None
 
-    async def start(
-        self, ref: SessionRef, question: Question, address: str = "", request_id: str = ""
-    ) -> TurnTask:
+    async def start(self, ref: SessionRef, question: Question, address: str, request_id: str) -> TurnTask:
         """Raises if the question is refused. Whatever goes wrong after that is told in the turn's events."""
-        settings, state = self._library.settings, self._library.state
-        question = replace(
-            question, text=json_safe(question.text).replace("\0", "").strip(), id=json_safe(question.id)
-        )
-        if not question.text:
-            raise InvalidRequest("The question is empty.")
-        if len(question.text) > settings.max_question_chars:
-            raise LimitExceeded(
-                f"A question can be {settings.max_question_chars:,} characters at most (TANONG_MAX_QUESTION_CHARS)."
-            )
-        turn = Turn(self._library, self._models, self._prompts, ref, question)
-        running = TurnTask(turn, settings, state, request_id or new_id())
+        question, turn_id = self._cleaned(question), new_id()
+        conversation, lease = self._conversations.open(ref), Lease(self._state, ref)
+        turn: Turn | StoreError = Turn(conversation, question, self._workspaces, self._models)
         try:
-            await asyncio.to_thread(self._admit, turn, address)
+            await asyncio.to_thread(self._admit, ref, lease, turn_id, question, address)
         except StoreError as error:
-            running.start(error)
-            return running
-        running.start()
-        self._running[ref] = running
-        running.task.add_done_callback(lambda _: self._forget(turn, running))
-        if self._watcher is None or self._watcher.done():
-            self._watcher = asyncio.create_task(self._watch_for_exit())
-        return running
+            turn = error
+        log, seconds = EventLog(self._state, ref, turn_id), self._settings.turn_seconds
+        task = TurnTask(turn_id, conversation, question, turn, lease, log, seconds, request_id or new_id())
+        if isinstance(turn, Turn):
+            self._running[ref] = task
+            task.outcome.add_done_callback(lambda _: self._forget(ref, turn_id, task))
+            if self._watcher is None or self._watcher.done():
+                self._watcher = asyncio.create_task(self._watch_for_exit())
+        return task
 
-    def _forget(self, turn: Turn, running: TurnTask) -> None:
-        if self._running.get(turn.ref) is running:
-            del self._running[turn.ref]
-        if running.lease_stuck:  # the next question here need not wait for it to lapse
-            self._stuck[turn.ref] = turn.id
-            asyncio.get_running_loop().call_later(LEASE_SECONDS, self._stuck.pop, turn.ref, None)
+    def _cleaned(self, question: Question) -> Question:
+        text, limit = json_safe(question.text).replace("\0", "").strip(), self._settings.max_question_chars
+        if not text:
+            raise InvalidRequest("The question is empty.")
+        if len(text) > limit:
+            raise LimitExceeded(
+                f"A question can be {limit:,} characters at most (TANONG_MAX_QUESTION_CHARS)."
+            )
+        return replace(question, text=text, id=json_safe(question.id))
 
-    def _admit(self, turn: Turn, address: str) -> None:
-        lease = Lease(self._library.state, turn.ref)
-        if finished := self._stuck.get(turn.ref):
-            lease.mark(finished, done=True)
-        lease.hold(turn.id, turn.question)
+    def _admit(self, ref: SessionRef, lease: Lease, turn_id: str, question: Question, address: str) -> None:
+        if finished := self._unreleased.get(ref):
+            lease.release(finished)
+        lease.hold(turn_id, question)
         try:
-            self._allowance.spend_turn(turn.ref, address)
+            self._limiter.spend_turn(ref.owner, address)
         except Exception:
-            lease.mark(turn.id, done=True)
+            lease.release(turn_id)
             raise
+
+    def _forget(self, ref: SessionRef, turn_id: str, task: TurnTask) -> None:
+        if self._running.get(ref) is task:
+            del self._running[ref]
+        if not task.outcome.cancelled() and not task.outcome.result().lease_released:
+            # The store was down. The next question here releases the lease, and need not wait for it to lapse.
+            self._unreleased[ref] = turn_id
+            asyncio.get_running_loop().call_later(LEASE_SECONDS, self._unreleased.pop, ref, None)
 
     async def follow(self, ref: SessionRef) -> AsyncIterator[list[Event]] | None:
         """The running turn's events from its start, or None if no turn is running."""
-        if running := self._running.get(ref):
-            return running.log.read()
-        lease = Lease(self._library.state, ref)
+        if task := self._running.get(ref):
+            return task.events()
+        lease = Lease(self._state, ref)
         holder = await asyncio.to_thread(lease.holder)
-        holder = holder and await asyncio.to_thread(lease.mark, holder.turn_id, watched=True)
-        return read_remote(self._library.state, ref, holder.turn_id) if holder and not holder.done else None
+        holder = holder and await asyncio.to_thread(lease.flag, holder.turn_id, watched=True)
+        return read_remote(self._state, ref, holder.turn_id) if holder else None
 
     async def stop(self, ref: SessionRef) -> None:
-        """Returns once the session is free."""
-        if running := self._running.get(ref):
-            running.interrupt(STOPPED)
-            await running.wait()
+        """Returns once the conversation is free."""
+        if task := self._running.get(ref):
+            task.stop()
+            await task.wait()
             return
-        lease = Lease(self._library.state, ref)
+        lease = Lease(self._state, ref)
         if not (holder := await asyncio.to_thread(lease.holder)):
             return
-        await asyncio.to_thread(lease.mark, holder.turn_id, stop=True)
+        await asyncio.to_thread(lease.flag, holder.turn_id, stop=True)
         deadline = time.monotonic() + LEASE_SECONDS + 2
         while (now := await asyncio.to_thread(lease.holder)) and now.turn_id == holder.turn_id:
             if time.monotonic() > deadline:
@@ -108,16 +121,16 @@ class TurnManager:
             await asyncio.sleep(POLL_SECONDS)
 
     async def close(self) -> None:
-        running = list(self._running.values())
-        for turn in running:
-            turn.interrupt(_SHUTDOWN)
-        await asyncio.gather(*(turn.wait() for turn in running), return_exceptions=True)
+        tasks = list(self._running.values())
+        for task in tasks:
+            task.stop(_SHUTDOWN)
+        await asyncio.gather(*(task.wait() for task in tasks), return_exceptions=True)
         if self._watcher:
             self._watcher.cancel()
 
     async def _watch_for_exit(self) -> None:
         while self._running:
             if self._exiting():
-                for turn in self._running.values():
-                    turn.interrupt(_SHUTDOWN)
+                for task in self._running.values():
+                    task.stop(_SHUTDOWN)
             await asyncio.sleep(0.05)

@@ -1,12 +1,12 @@
-"""How much an owner, an address and the whole site may use. The local owner has no limits. Methods block."""
+"""How much an owner, an address and the whole site may use. The local owner has no limits."""
 
 import math
 import time
 from dataclasses import dataclass
 from typing import Any
 
-from ..conversations.records import LOCAL_OWNER, SessionRef, digest
 from ..errors import RateLimited
+from ..owners import LOCAL_OWNER, digest, is_visitor
 from ..settings import MB, Settings
 from ..stores import StateStore
 
@@ -25,13 +25,15 @@ class _Cap:
 
 
 class RateLimiter:
+    """Counts use in the state store, in fixed windows. Each `spend_` method raises `RateLimited`, and blocks."""
+
     def __init__(self, settings: Settings, state: StateStore) -> None:
         self._settings = settings
         self._state = state
         self._per_address = settings.address_turns_per_minute or settings.turns_per_minute
 
-    def spend_turn(self, ref: SessionRef, address: str) -> None:
-        if ref.owner == LOCAL_OWNER:
+    def spend_turn(self, owner: str, address: str) -> None:
+        if owner == LOCAL_OWNER:
             return
         limits = self._settings
         address_setting = (
@@ -41,7 +43,7 @@ class RateLimiter:
         )
         caps = [
             _Cap(
-                f"turns {ref.owner}",
+                f"turns {owner}",
                 _MINUTE,
                 limits.turns_per_minute,
                 "You can ask {} questions a minute (TANONG_TURNS_PER_MINUTE)",
@@ -53,10 +55,10 @@ class RateLimiter:
                 f"One address can ask {{}} questions a minute ({address_setting})",
             ),
         ]
-        if ref.anonymous:
+        if is_visitor(owner):
             caps += [
                 _Cap(
-                    f"day {ref.owner}",
+                    f"day {owner}",
                     _DAY,
                     limits.visitor_turns_per_day,
                     "A visitor can ask {} questions a day (TANONG_VISITOR_TURNS_PER_DAY)",
@@ -70,14 +72,13 @@ class RateLimiter:
             ]
         self._spend(caps)
 
-    def spend_job(self, ref: SessionRef, address: str) -> None:
-        """A visitor can drop their cookie, so work outside a turn is counted by address."""
-        if ref.anonymous:
-            refusal = "One address can make {} such requests a minute (ten times TANONG_TURNS_PER_MINUTE)"
-            self._spend([_Cap(f"jobs from {address}", _MINUTE, self._per_address * _JOBS_PER_TURN, refusal)])
+    def spend_job(self, address: str) -> None:
+        """A visitor can drop their cookie, so their work outside a turn is counted by address."""
+        refusal = "One address can make {} such requests a minute (ten times TANONG_TURNS_PER_MINUTE)"
+        self._spend([_Cap(f"jobs from {address}", _MINUTE, self._per_address * _JOBS_PER_TURN, refusal)])
 
-    def spend_upload(self, ref: SessionRef, address: str, size: int) -> None:
-        if ref.anonymous:
+    def spend_upload(self, owner: str, address: str, size: int) -> None:
+        if is_visitor(owner):
             limit = self._settings.address_upload_mb_per_day
             refusal = f"One address can upload {limit:,g} MB a day (TANONG_ADDRESS_UPLOAD_MB_PER_DAY)"
             self._spend([_Cap(f"bytes from {address}", _DAY, limit * MB, refusal, size)])

@@ -50,7 +50,7 @@ class ConnectionHandle:
     session: "EnhancedDuckDBSession"
 
     async def execute(self, sql: str, params: Sequence[Value] = ()) -> Result:
-        return await self.session._execute(sql, params)
+        return await self.session._execute(sql, params)  # noqa: SLF001
 
 
 def connection_options(files: Sequence[DatabaseFile], settings: Settings, seconds: float) -> JsonObject:
@@ -78,7 +78,6 @@ class EnhancedDuckDBSession:
         self.session_id = session_id
         self.files = tuple(files)
         self.schema_cache: dict[str, list[tuple[str, str]]] = {}
-        self.result_cache: dict[str, Result] = {}
         self.query_history: deque[QueryRecord] = deque(maxlen=50)
         self.last_used = time.time()
         self.healthy = True
@@ -93,7 +92,7 @@ class EnhancedDuckDBSession:
         """The connection is rebuilt at its next use if these are not the files it has."""
         if tuple(files) != self.files:
             self.files = tuple(files)
-            self.schema_cache, self.result_cache = {}, {}
+            self.schema_cache = {}
 
     async def get_robust_connection(self) -> ConnectionHandle:
         """A handle on a connection that has just answered, after rebuilding it if need be."""

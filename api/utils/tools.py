@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from ..errors import InvalidRequest, StoreError, TanongError, error_location
 from ..events import Event, JsonObject
+from ..llm.base import ToolSpec
 from ..settings import Settings
 from ..sql.result import Result, fit, json_size
 
@@ -19,6 +20,8 @@ logger = logging.getLogger("tanong")
 
 @dataclass(frozen=True)
 class ToolOutput:
+    """What one call of a tool gave."""
+
     response: JsonObject
     """What the model, or an MCP client, reads."""
     result: Result | None = None
@@ -34,41 +37,29 @@ class ToolOutput:
         return self.response.get("error")
 
 
-@dataclass(frozen=True)
 class Tool(Generic[Context]):
-    """`run` raises `InvalidRequest` for a mistake that the caller can repair."""
+    """A function that a model can call. `run` raises `InvalidRequest` for a mistake that the caller can repair.
 
-    name: str
-    description: str
-    arguments: type[BaseModel]
-    run: Callable[[Context, Any], Awaitable[ToolOutput]]
+    A tool that may end the turn gives `when_turn_is_over`: its response if another call has done so already.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        description: str,
+        arguments: type[BaseModel],
+        run: Callable[[Context, Any], Awaitable[ToolOutput]],
+        when_turn_is_over: JsonObject | None = None,
+    ) -> None:
+        self.name = name
+        self.description = description
+        self.arguments = arguments
+        self.run = run
+        self.when_turn_is_over = when_turn_is_over
 
     @cached_property
-    def schema(self) -> JsonObject:
-        """The arguments as JSON Schema, in the plainest form: no references, titles or null branches."""
-        schema = self.arguments.model_json_schema()
-        plain: JsonObject = _plain(schema, schema.pop("$defs", {}))
-        return plain
-
-
-def _plain(node: Any, definitions: JsonObject) -> Any:
-    if isinstance(node, list):
-        return [_plain(item, definitions) for item in node]
-    if not isinstance(node, dict):
-        return node
-    node = dict(node)
-    branches = [branch for branch in node.pop("anyOf", []) if branch != {"type": "null"}]
-    if branches:
-        node |= branches[0] if len(branches) == 1 else {"anyOf": branches}
-    if reference := node.pop("$ref", None):
-        node = definitions[reference.rpartition("/")[2]] | node
-    return {
-        key: {name: _plain(part, definitions) for name, part in value.items()}
-        if key == "properties"
-        else _plain(value, definitions)
-        for key, value in node.items()
-        if key not in ("title", "additionalProperties") and value is not None
-    }
+    def spec(self) -> ToolSpec:
+        return ToolSpec(self.name, self.description, self.arguments.model_json_schema())
 
 
 async def dispatch(

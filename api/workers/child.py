@@ -13,7 +13,6 @@ import time
 from typing import Any, BinaryIO
 
 from ..errors import OutOfMemory, TanongError, WorkerLost
-from .startup import collector_paused
 
 CONNECTIONS_PER_WORKER = 16
 
@@ -77,8 +76,7 @@ def serve(memory_mb: int, file_mb: int) -> None:
     # DuckDB imports these when they are installed, which costs time and address space for nothing.
     for unused in ("numpy", "pandas", "pyarrow"):
         sys.modules[unused] = None  # type: ignore[assignment]
-    with collector_paused():
-        import duckdb  # noqa: F401  (loaded ahead of the first job)
+    import duckdb  # noqa: F401  (loaded ahead of the first job)
 
     for line in sys.stdin.buffer:
         _send(_pipe.replies, _run(json.loads(line)))

@@ -9,10 +9,10 @@ import pytest
 
 from api.analysis.memory import AnalysisInteraction, ConversationMemory
 from api.analysis.recording import load, memory_json, record
-from api.conversations.context import ToolContext
 from api.errors import StoreError
 from api.utils.tools import ToolOutput
 from tests.helpers import DOCS, blocks, query, statistic
+from tests.workspaces import context_of
 
 pytestmark = pytest.mark.anyio
 
@@ -97,8 +97,8 @@ def test_the_documented_example_runs_with_nothing_heavy_imported():
 
 
 @pytest.fixture
-async def context(upload, state):
-    return ToolContext(await upload({"sales.csv": SALES}), state, "Why?")
+async def context(upload):
+    return context_of(await upload({"sales.csv": SALES}), "Why?")
 
 
 async def recorded(context, sql):
@@ -192,7 +192,7 @@ async def test_our_own_tools_are_recorded_and_failures_are_not(context):
     assert contents(ranking)[1:5] == ["sales", ["shop"], ["total_amount"], {"day": "2025"}]
     assert "not all" in ranking.insights_generated[0]
     assert (trend.model_used, trend.statistical_tests["p_value"]) == ("sales", outputs[2].response["p_value"])
-    assert (await load(context.state, workspace.ref)).interactions == memory.interactions
+    assert load(context.conversation).interactions == memory.interactions
     assert list(json.loads(json.dumps(memory_json(workspace, memory)))) == [
         "interactions",
         "interests",
@@ -205,13 +205,13 @@ async def test_records_made_at_once_all_land_and_stay_bounded(context):
     output = ToolOutput({}, await context.workspace.run_and_save(sql))
     context = replace(context, question="?" * 20_000)
     await asyncio.gather(*(record(context, [(output, 1.0)]) for _ in range(8)))
-    assert len((await load(context.state, context.workspace.ref)).interactions) == 8
+    assert len(load(context.conversation).interactions) == 8
     assert len((await record(context, [(output, 1.0)] * 110)).interactions) == 100
-    assert len(json.dumps(context.state.get(f"{context.workspace.ref.key}/memory"))) < 400_000
+    assert len(json.dumps(context.conversation.state.get(f"{context.conversation.ref.key}/memory"))) < 400_000
 
 
 async def test_a_newer_format_is_not_overwritten(context):
-    context.state.set(f"{context.workspace.ref.key}/memory", {"format": 2})
+    context.conversation.state.set(f"{context.conversation.ref.key}/memory", {"format": 2})
     with pytest.raises(StoreError, match="newer Tanong"):
         await recorded(context, "FROM sales")
 

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from api.analysis.memory import ConversationMemory
 from api.analysis.recording import record
 from api.analysis.suggestions import is_suggestion, starters, suggest
-from api.conversations.context import ToolContext
 from api.sql.quoting import literal, quote_name
 from api.utils.tools import ToolOutput
 from tests.helpers import database, plainly, query
+from tests.workspaces import context_of
 
 pytestmark = pytest.mark.anyio
 
@@ -64,7 +64,7 @@ TABLES = st.dictionaries(
 )
 
 
-async def follow(workspace, state, turns):
+async def follow(workspace, turns):
     """Answer every suggestion, and go on from the first. Gives the questions that were followed."""
     memory, asked = ConversationMemory(), []
     while len(asked) < turns and (offered := suggest(workspace, memory)):
@@ -74,14 +74,14 @@ async def follow(workspace, state, turns):
             answer = await plainly(workspace, question)
             assert answer, question
         assert (await query(workspace, **answer.arguments)).result.sql == answer.output.result.sql
-        memory = await record(ToolContext(workspace, state, question), [(answer.output, 1.0)])
+        memory = await record(context_of(workspace, question), [(answer.output, 1.0)])
         asked.append(question)
     return asked
 
 
 @settings(max_examples=12, phases=[Phase.generate])
 @given(tables=TABLES)
-async def test_every_suggestion_is_answered_whatever_the_names(upload, state, tables):
+async def test_every_suggestion_is_answered_whatever_the_names(upload, tables):
     selects = {
         name: f"SELECT {', '.join(f'{sql} AS {quote_name(column)}' for column, sql in columns)} "
         "FROM (SELECT range AS i FROM range(30))"
@@ -93,11 +93,11 @@ async def test_every_suggestion_is_answered_whatever_the_names(upload, state, ta
         assert offered, selects
         for question in offered:
             assert (await plainly(workspace, question)).arguments["model"] == table.name
-    assert await follow(workspace, state, 3)
+    assert await follow(workspace, 3)
 
 
-async def test_suggestions_do_not_run_dry_or_repeat(sample, state):
-    assert len(await follow(sample, state, 25)) == 25
+async def test_suggestions_do_not_run_dry_or_repeat(sample):
+    assert len(await follow(sample, 25)) == 25
 
 
 async def test_starters_cover_the_tables_asked_for(sample, upload):
@@ -106,15 +106,15 @@ async def test_starters_cover_the_tables_asked_for(sample, upload):
     assert starters(await upload({})) == []
 
 
-async def test_tables_with_the_same_columns_are_told_apart(upload, state):
+async def test_tables_with_the_same_columns_are_told_apart(upload):
     month = "SELECT 'OR-' || i AS receipt, 'site ' || i % 3 AS site, i * 1.5 AS amount FROM range(40) t(i)"
     workspace = await upload(database(jan=month, feb=month))
     assert starters(workspace, ["jan"])[0] == "Total amount by site in jan"
-    assert len(await follow(workspace, state, 6)) == 6
+    assert len(await follow(workspace, 6)) == 6
 
 
-async def test_the_next_questions_follow_from_free_sql(sample, state):
-    context = ToolContext(sample, state, "Saan napunta ang pera?")
+async def test_the_next_questions_follow_from_free_sql(sample):
+    context = context_of(sample, "Saan napunta ang pera?")
     result = await sample.run_and_save("SELECT site, sum(amount) FROM expenses GROUP BY 1")
     memory = await record(context, [(ToolOutput({}, result), 1.0)])
     assert suggest(sample, memory) == [

@@ -1,75 +1,11 @@
 import json
 import threading
 
-import httpx
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from api.llm.gemini.history_rules import assemble, first_broken_rule
-from api.llm.messages import Message, Text, ToolCall, ToolResult, model_says, user_says
 from tests.servers import Answer, chunks_of, new_session, wait_until
-from tests.standin import KEY, Reply, call, calls, http_error, responses, say, sql
-
-ASKED = user_says("Hi")
-TWO_CALLS = Message("model", (ToolCall("f", {}, "1", "c2ln"), ToolCall("g", {})))
-F, G = ToolResult("f", {}, "1"), ToolResult("g", {})
-
-
-def test_text_is_joined_but_signed_parts_are_left_alone():
-    parts = [Text("a"), Text(""), Text("b"), Text("c", "c2ln"), Text("d"), Text("", "bW9yZQ=="), Text("")]
-    assert assemble(parts).parts == (Text("ab"), Text("c", "c2ln"), Text("d"), Text("", "bW9yZQ=="))
-
-
-@pytest.mark.parametrize(
-    "messages",
-    [
-        [],
-        [model_says("Hi"), ASKED],
-        [ASKED, model_says("Hi")],
-        [ASKED, model_says(""), ASKED],
-        [ASKED, model_says("a"), model_says("b"), ASKED],
-        [ASKED, TWO_CALLS, ASKED],
-        [ASKED, TWO_CALLS, Message("user", (F,))],
-        [ASKED, TWO_CALLS, Message("user", (G, F))],
-        [ASKED, TWO_CALLS, Message("user", (F, G, Text("and")))],
-        [ASKED, TWO_CALLS, Message("user", (F, ToolResult("g", {"a": [{"$ref": 1}]})))],
-        [ASKED, TWO_CALLS, Message("user", (F, ToolResult("g", {"a": float("nan")})))],
-    ],
-)
-def test_a_breach_is_found_before_it_is_sent(messages):
-    assert first_broken_rule(messages)
-    assert first_broken_rule([ASKED, TWO_CALLS, Message("user", (F, G))]) is None
-
-
-@pytest.mark.parametrize(
-    "damage",
-    [
-        lambda contents: contents[2]["parts"].pop(),
-        lambda contents: contents[2]["parts"].append({"text": "and"}),
-        lambda contents: contents[2]["parts"].reverse(),
-        lambda contents: contents[1]["parts"][0].pop("thoughtSignature"),
-        lambda contents: contents[1]["parts"][0].update(thoughtSignature="c2ln"),
-        lambda contents: contents.insert(1, {"role": "model", "parts": [{"text": "Split."}]}),
-        lambda contents: contents[2]["parts"][0]["functionResponse"].update(response={"a": {"$ref": 1}}),
-        lambda contents: contents[2]["parts"][0]["functionResponse"].update(response={"a": float("nan")}),
-        lambda contents: contents[0]["parts"].append({"text": ""}),
-        lambda contents: contents.pop(),
-        lambda contents: contents.pop(0),
-    ],
-)
-def test_the_stand_in_refuses_each_breach(client, gemini, damage):
-    gemini.script(calls(sql("SELECT 1"), call("describe_table", table="t")))
-    client.ask(new_session(), "Well?")
-    request = gemini.requests[-1]
-    damage(request["contents"])
-
-    url = f"{gemini.url}/v1beta/models/gemini-4-hydrogen:streamGenerateContent"
-    refused = httpx.post(url, content=json.dumps(request), headers={"x-goog-api-key": KEY}, trust_env=False)
-
-    assert refused.status_code == 400
-    assert gemini.breaches.pop()
-
+from tests.standin import Reply, call, calls, http_error, responses, say, sql
 
 CALLS = st.sampled_from(
     [

@@ -59,7 +59,7 @@ def asked(people):
         if name not in states:
             people.start_over().say(f"find {name}")
             states[name] = people.saved
-        people.state.set(f"{people.workspace.ref.key}/clarification", states[name])
+        people.state.set(people.key, states[name])
         return states[name]["options"]
 
     return ask

@@ -3,6 +3,7 @@
 import logging
 import re
 
+from api.conversations.conversation import Conversation
 from tests.deploy.backends import ACCESS_KEY, REDIS_PASSWORD, SECRET_KEY
 from tests.deploy.scenes import refused
 from tests.servers import user, wait_until
@@ -55,7 +56,8 @@ def test_a_bug_of_ours_shows_a_request_id_and_logs_only_its_place(serve, monkeyp
         raise ValueError(f"hush {KEY}")
 
     server = serve()
-    monkeypatch.setattr(server.core.library.catalog, "find", bug)
+    monkeypatch.setattr(Conversation, "find", bug)
+    monkeypatch.setattr(Conversation, "update", bug)
     with caplog.at_level(logging.INFO, "tanong"):
         response, answer = server.client.get("/api/sessions/s"), server.client.ask("s", "Hello?")
 

@@ -6,8 +6,9 @@ from contextlib import closing
 
 import pytest
 
-from api.conversations import store
-from api.conversations.records import VISITOR_PREFIX, SessionRef, digest
+from api.conversations.records import SessionRef
+from api.datasets import presigned
+from api.owners import VISITOR_PREFIX, digest
 from api.settings import MB
 from tests.deploy.scenes import COSTS, ask_total, half_answered, history, refused, resumed, with_costs
 from tests.servers import Client, user, wait_until
@@ -81,10 +82,10 @@ def test_unfinished_uploads_count_against_a_visitor_and_are_swept(cluster, bucke
     assert bucket_of(server) == set()
 
     send(upload, COSTS)  # into a session that is gone
-    server.core.library.catalog.expire_anonymous()
+    server.core._presigned.delete_abandoned()
     assert len(bucket_of(server)) == 1
-    monkeypatch.setattr(store, "_ABANDONED_SECONDS", -5)
-    server.core.library.catalog.expire_anonymous()
+    monkeypatch.setattr(presigned, "_ABANDONED_SECONDS", -5)
+    server.core._presigned.delete_abandoned()
     assert bucket_of(server) == set()
 
 
@@ -196,7 +197,7 @@ def test_a_visitors_idle_session_expires_and_others_stay(stores, connect, gemini
     before = held(server)
     use_everything(idle, gemini, "s")
 
-    state = server.core.library.state
+    state = server.core._state
     owners = {"token:ana": 900, visitor_of(idle): 7.01, visitor_of(active): 6.99}
     for owner, days in owners.items():
         state.update(SessionRef(owner, "s").key, lambda kept, days=days: kept | {"updated_at": ago(days)})
@@ -213,7 +214,7 @@ def test_an_upload_to_an_expired_session_starts_a_new_one(serve, gemini):
     client = (server := serve(public=True)).client
     client.ask("s", "Hello?")
     key = SessionRef(visitor_of(client), "s").key
-    server.core.library.state.update(key, lambda kept: kept | {"updated_at": ago(8)})
+    server.core._state.update(key, lambda kept: kept | {"updated_at": ago(8)})
 
     with_costs(client)
 

@@ -9,7 +9,7 @@ import respx
 from api.errors import ModelError, QuotaExhausted
 from api.llm.base import Blocked, CutShort, ModelRequest, Refused, SlowDown, Transient, Usage
 from api.llm.gemini.adapter import Gemini
-from api.llm.messages import Text, ToolCall, user_says
+from api.llm.messages import Message, Text, ToolCall, answer_calls, user_says
 from api.settings import Settings
 
 pytestmark = pytest.mark.anyio
@@ -34,11 +34,14 @@ def failure(status, /, *details, **fields):
 async def stream():
     model = Gemini(Settings(gemini_base_url=BASE), SECRET)
 
-    async def run(outcome):
-        with respx.mock(base_url=BASE) as mock:
+    async def run(outcome, history=None):
+        with respx.mock(base_url=BASE, assert_all_called=False) as mock:
             route = mock.post("/v1beta/models/gemini-4-hydrogen:streamGenerateContent")
             route.side_effect = [httpx.Response(200, text=outcome) if isinstance(outcome, str) else outcome]
-            parts = [part async for part in model.stream(ModelRequest("Be brief.", [user_says("Hi")], []))]
+            parts = [
+                part
+                async for part in model.stream(ModelRequest("Be brief.", history or [user_says("Hi")], []))
+            ]
             run.sent = json.loads(route.calls.last.request.content)
             return parts
 
@@ -119,3 +122,17 @@ async def test_vertex_ai_is_used_when_asked_for(monkeypatch):
             Text("Hi")
         ]
     await model.close()
+
+
+async def test_a_ref_key_in_a_tools_result_is_renamed(stream):
+    called = Message("model", (ToolCall("f", {}, None, "c2ln"),))
+    history = [user_says("Hi"), called, answer_calls(called.calls, [{"rows": [{"$ref": 1}]}])]
+
+    await stream(event(finish="STOP"), history)
+
+    assert stream.sent["contents"][2]["parts"][0]["functionResponse"]["response"] == {"rows": [{"$ref ": 1}]}
+
+
+async def test_a_history_that_breaks_a_rule_is_refused_unsent(stream):
+    with pytest.raises(Refused, match="history could not be sent"):
+        await stream(event(finish="STOP"), [user_says("Hi"), user_says("Hello?")])

@@ -14,7 +14,7 @@ from api.cli import app as commands
 from api.evaluation.cases import load_cases
 from api.index import app
 from api.settings import Settings, variable_of
-from api.tools.query import TOOLS
+from api.tools.registry import TOOLS
 from tests.servers import ROOT
 
 PAGES = {

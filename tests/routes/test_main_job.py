@@ -95,7 +95,7 @@ def test_calls_run_side_by_side_and_stop_cancels_them(server, client, gemini):
         answer = Answer([*seen, *chunks])
 
     assert "abort" in answer.types
-    assert not server.core.library.workers._busy
+    assert not server.core._workers._busy
     assert client.ask(session, "Still there?").text == "Fine."
 
 

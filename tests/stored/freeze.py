@@ -5,8 +5,8 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from api.conversations.records import FORMAT
 from api.settings import Settings
+from api.stores.versioned import FORMAT
 from tests.servers import ThreadServer
 from tests.standin import KEY, StandIn, calls, say, sql
 

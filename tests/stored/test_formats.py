@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from api.conversations.records import FORMAT, SessionRef
+from api.conversations.records import SessionRef
+from api.stores.versioned import FORMAT
 from tests.standin import call, calls, sql
 from tests.stored.freeze import QUERY
 
@@ -44,7 +45,7 @@ def test_a_released_data_folder_opens(serve, gemini, tmp_path, version):
 def test_a_newer_format_is_refused_and_left_alone(serve):
     server = serve()
     server.client.ask("s", "Hello?")
-    state, key = server.core.library.state, SessionRef("local", "s").key
+    state, key = server.core._state, SessionRef("local", "s").key
     newer = state.update(key, lambda record: record | {"format": FORMAT + 1})
 
     assert "newer Tanong" in server.client.get("/api/sessions/s").json()["error"]

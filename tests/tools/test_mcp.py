@@ -4,24 +4,41 @@ import json
 import os
 
 import pytest
+from jsonschema import Draft202012Validator
 from mcp import Client, StdioServerParameters
 
-from api.tools.query import TOOLS
 from tests.servers import ROOT, TANONG
 
 pytestmark = pytest.mark.anyio
+ARGUMENTS = {
+    "list_tables": [],
+    "execute_analytical_query": ["chart", "sql"],
+    "describe_table": ["containing", "offset", "table"],
+    "find_values": ["column", "table", "term"],
+    "ask_which": ["column", "table", "term"],
+    "query_model": ["descending", "dimensions", "filters", "limit", "measures", "model", "order_by"],
+    "run_statistical_test": ["count", "sql", "test", "x", "y"],
+    "recall_analyses": ["text"],
+}
 
 
 async def use_every_kind_of_tool(mcp):
+    offered = {tool.name: tool.input_schema for tool in (await mcp.list_tools()).tools}
+
     async def call(name, **arguments):
+        Draft202012Validator(offered[name]).validate(arguments)
         reply = await mcp.call_tool(name, arguments)
         assert not reply.is_error, reply.content
         assert json.loads(reply.content[0].text) == reply.structured_content
         return reply.structured_content
 
-    offered = {tool.name: tool.input_schema for tool in (await mcp.list_tools()).tools}
-    assert offered.pop("list_tables")
-    assert offered == {name: tool.schema for name, tool in TOOLS.items()}
+    assert {name: sorted(schema["properties"]) for name, schema in offered.items()} == ARGUMENTS
+    assert "$ref" not in json.dumps(offered)
+    query = Draft202012Validator(offered["execute_analytical_query"])
+    assert query.is_valid({"sql": "SELECT 1", "chart": {"type": "bar", "x": "site", "y": ["amount"]}})
+    assert not any(
+        map(query.is_valid, [{}, {"sql": 1}, {"sql": "SELECT 1", "chart": {"type": "map", "x": "a"}}])
+    )
 
     listing = await call("list_tables")
     assert [table["name"] for table in listing["tables"]] == ["expenses", "shifts"]

@@ -7,6 +7,7 @@ store one model content for each chunk, which the service then rejects.
 import asyncio
 import base64
 import hashlib
+import logging
 import ssl
 import warnings
 from collections.abc import AsyncIterator
@@ -20,14 +21,21 @@ from google.genai import errors, types
 from ...errors import ModelError
 from ...settings import Settings
 from ...text.json_safe import json_safe
-from ..base import ModelRequest, Transient, Usage
+from ..base import ModelRequest, Refused, ToolSpec, Transient, Usage
+from ..flat_schema import flatten
 from ..messages import Message, Part, Text, ToolCall, ToolResult
 from . import failures as failures
+from .history_rules import first_broken_rule, without_ref_keys
+from .key import PROVIDER
+
+logger = logging.getLogger("tanong")
 
 
 def _to_part(part: Part) -> types.Part:
     if isinstance(part, ToolResult):
-        response = types.FunctionResponse(id=part.id, name=part.name, response=part.response)
+        response = types.FunctionResponse(
+            id=part.id, name=part.name, response=without_ref_keys(part.response)
+        )
         return types.Part(function_response=response)
     signature = base64.b64decode(part.signature) if part.signature else None
     if isinstance(part, ToolCall):
@@ -52,13 +60,15 @@ def _from_usage(usage: types.GenerateContentResponseUsageMetadata) -> Usage:
     return Usage(usage.prompt_token_count or 0, written)
 
 
-def _to_config(request: ModelRequest, thinking: str) -> types.GenerateContentConfig:
-    declarations = [
-        types.FunctionDeclaration(
-            name=tool.name, description=tool.description, parameters_json_schema=tool.schema
-        )
-        for tool in request.tools
-    ]
+def _to_declaration(tool: ToolSpec) -> types.FunctionDeclaration:
+    return types.FunctionDeclaration(
+        name=tool.name, description=tool.description, parameters_json_schema=flatten(tool.parameters)
+    )
+
+
+def _to_config(
+    request: ModelRequest, declarations: list[types.FunctionDeclaration], thinking: str
+) -> types.GenerateContentConfig:
     tools_off = types.FunctionCallingConfig(mode=types.FunctionCallingConfigMode.NONE)
     return types.GenerateContentConfig(
         system_instruction=request.system,
@@ -70,17 +80,22 @@ def _to_config(request: ModelRequest, thinking: str) -> types.GenerateContentCon
 
 
 class Gemini:
+    """The `LanguageModel` for Gemini, on the Developer API or on Vertex AI."""
+
+    provider = PROVIDER
+
     def __init__(self, settings: Settings, key: str | None) -> None:
         """This blocks. `key` may be None only with Vertex AI."""
         self.name = settings.model
         identity = (settings.model, key, settings.use_vertex and settings.vertex_project)
         self.fingerprint = hashlib.sha256(repr(identity).encode()).hexdigest()[:12]
         self._settings = settings
+        self._declarations: dict[str, types.FunctionDeclaration] = {}
         # New finish reasons appear all the time, and the SDK warns of each one that it does not know.
         warnings.filterwarnings("ignore", r".* is not a valid \w+$", module=r"google\.genai\..*")
         # Left alone, the SDK loads the certificates three times, and uses an HTTP client that respx misses.
         certificates: ssl.SSLContext = httpx.create_ssl_context()
-        self._unused = httpx.Client(verify=certificates)
+        self._sync_http = httpx.Client(verify=certificates)
         self._http = httpx.AsyncClient(
             verify=certificates,
             limits=httpx.Limits(max_connections=None, max_keepalive_connections=20),
@@ -94,7 +109,7 @@ class Gemini:
                 http_options=types.HttpOptions(
                     base_url=None if settings.use_vertex else settings.gemini_base_url,
                     api_version=None if settings.use_vertex else "v1beta",
-                    httpx_client=self._unused,
+                    httpx_client=self._sync_http,
                     httpx_async_client=self._http,
                     async_client_args={"ssl": certificates},
                 ),
@@ -103,12 +118,19 @@ class Gemini:
             raise ModelError(_VERTEX) from None
 
     async def stream(self, request: ModelRequest) -> AsyncIterator[Part | Usage]:
+        if rule := first_broken_rule(request.messages):
+            logger.error("a history broke the rule that %s, and was not sent", rule)
+            raise Refused(failures.BAD_HISTORY)
+        for tool in request.tools:
+            if tool.name not in self._declarations:
+                self._declarations[tool.name] = _to_declaration(tool)
+        declarations = [self._declarations[tool.name] for tool in request.tools]
         finish, usage = None, None
         try:
             chunks = await self._client.aio.models.generate_content_stream(
                 model=self.name,
                 contents=[_to_content(message) for message in request.messages],
-                config=_to_config(request, self._settings.thinking),
+                config=_to_config(request, declarations, self._settings.thinking),
             )
             # Old streams put STOP on every chunk, so only the end of the body ends the reply.
             while chunk := await self._next(chunks):
@@ -144,7 +166,7 @@ class Gemini:
             raise failures.of_silence(self._settings.silence_seconds) from None
 
     async def close(self) -> None:
-        self._unused.close()
+        self._sync_http.close()
         await self._http.aclose()
 
 

@@ -9,10 +9,10 @@ from typing import Any
 
 from ...errors import ModelError, QuotaExhausted
 from ..base import Blocked, CutShort, Refused, SlowDown, Transient
+from .key import KEY_PAGE
 
-KEY_PAGE = "https://aistudio.google.com/apikey"
+BAD_HISTORY = "This conversation's history could not be sent to Gemini, so please ask again."
 CUT = "The connection to Gemini was cut before the answer was complete, so please ask again."
-EMPTY = "Gemini sent an empty reply, so please ask again, perhaps in other words."
 UNREACHABLE = "Gemini could not be reached, so check the server's connection and ask again."
 _LONGEST_WAIT = 65
 

@@ -1,33 +1,17 @@
-"""The rules of a history that Gemini accepts, and how a reply's parts are put together to keep them."""
+"""The rules of a history that Gemini accepts. It answers HTTP 400 to any other, for every later question too."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from ...text.json_safe import json_safe
-from ..messages import Message, Part, Text, ToolCall, ToolResult
+from ..messages import Message, Text, ToolResult
 
 
-def assemble(parts: Iterable[Part]) -> Message:
-    """One reply as one message. Text is joined, but a signed part stays exactly as it came."""
-    kept: list[Part] = []
-    for part in parts:
-        if isinstance(part, Text) and not part.signature:
-            last = kept[-1] if kept else None
-            if isinstance(last, Text) and not last.signature and last.thought == part.thought:
-                kept[-1] = Text(last.text + part.text, thought=part.thought)
-                continue
-            if not part.text:
-                continue
-        kept.append(part)
-    return Message("model", tuple(kept))
-
-
-def answer_calls(calls: Sequence[ToolCall], responses: Sequence[dict[str, Any]]) -> Message:
-    """The one message that answers all the calls of a round."""
-    pairs = zip(calls, responses, strict=True)
-    return Message(
-        "user", tuple(ToolResult(call.name, json_safe(response), call.id) for call, response in pairs)
-    )
+def without_ref_keys(value: Any) -> Any:
+    """Gemini takes a key named `$ref`, at any depth of a tool's response, for a reference, and refuses it."""
+    if isinstance(value, dict):
+        return {"$ref " if key == "$ref" else key: without_ref_keys(item) for key, item in value.items()}
+    return [without_ref_keys(item) for item in value] if isinstance(value, list) else value
 
 
 def first_broken_rule(messages: Sequence[Message]) -> str | None:

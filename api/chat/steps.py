@@ -1,0 +1,52 @@
+"""What a turn yields as it runs: events, which the user sees, and facts, which only its record needs."""
+
+from dataclasses import dataclass
+
+from ..events import Event, ToolFailed, ToolReturned
+from ..llm.base import Usage
+from ..llm.messages import Message
+from ..utils.tools import ToolOutput
+
+
+@dataclass(frozen=True)
+class RequestSent:
+    """One request goes to the model with this fingerprint. A round that is retried makes several."""
+
+    fingerprint: str
+
+
+@dataclass(frozen=True)
+class HistoryRefused:
+    """The model refused the history in its own form, and now gets it as plain text."""
+
+
+@dataclass(frozen=True)
+class ToolRan:
+    output: ToolOutput
+    milliseconds: float
+
+
+@dataclass(frozen=True)
+class ModelAnswered:
+    """The tool loop ended well."""
+
+    messages: tuple[Message, ...]
+    """This turn's part of the history."""
+    answer: str
+    """The last reply's prose. What the model said before its calls ("Let me check") is no part of it."""
+    error: str | None
+    """The failure that the model itself reported, in a JSON envelope."""
+
+
+Step = Event | RequestSent | Usage | HistoryRefused | ToolRan | ModelAnswered
+
+
+def tool_steps(call_id: str, output: ToolOutput, milliseconds: float) -> list[Step]:
+    """The steps for a call that has ended. Of a query, the user sees more rows than the model got."""
+    ran = ToolRan(output, milliseconds)
+    if output.error:
+        return [ran, ToolFailed(call_id, output.error)]
+    shown = output.response
+    if output.result:
+        shown = {key: value for key, value in shown.items() if key != "note"} | output.result.to_json()
+    return [ran, ToolReturned(call_id, shown), *output.events]

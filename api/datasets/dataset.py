@@ -1,0 +1,92 @@
+"""What a dataset is, and what it stores."""
+
+import secrets
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from ..ingest.manifest import ReadOptions
+from ..owners import LOCAL_OWNER, owner_folder
+from ..stores import FileStore, StateStore
+
+INCOMING = "incoming"
+"""The folder of direct uploads that are not checked yet. It lies apart, so that one sweep finds them all."""
+
+
+@dataclass(frozen=True)
+class StoredFile:
+    """A file as its dataset lists it. This is stored."""
+
+    name: str
+    key: str
+    """In the file store: `KEY.duckdb` and its manifest `KEY.json`. A semantic file has neither."""
+    original: str
+    """The key of the bytes as they were uploaded."""
+    size: int
+    kind: Literal["data", "semantic"] = "data"
+    origin: Literal["upload", "sample", "shared"] = "upload"
+    options: ReadOptions = field(default_factory=ReadOptions)
+    tables: dict[str, str] = field(default_factory=dict)
+    """Each table's name inside the database, with its name in SQL."""
+
+
+Files = tuple[StoredFile, ...]
+
+
+class Dataset(ABC):
+    """A list of files, and the results computed on them. What is stored under its `key` lives as long as it does.
+
+    It may also list a file that another dataset owns, as a conversation lists the sample. A subclass says
+    where the list is kept.
+    """
+
+    def __init__(self, owner: str, key: str, state: StateStore) -> None:
+        self.owner = owner
+        self.key = key
+        self.state = state
+
+    @abstractmethod
+    async def files(self) -> Files: ...
+
+    @abstractmethod
+    async def change(self, edit: Callable[[Files], Files]) -> None:
+        """Replace the list with `edit` of it, atomically. `edit` may run more than once."""
+
+    async def touch(self) -> None:  # noqa: B027  (most datasets have nothing to do)
+        """Called before anything is stored under its key, so that whoever deletes the dataset will find it."""
+
+    @property
+    def tenant(self) -> str:
+        """Worker limits apply per owner, but per dataset for the local owner."""
+        return self.key if self.owner == LOCAL_OWNER else self.owner
+
+    @property
+    def results_key(self) -> str:
+        return f"{self.key}/results"
+
+    def new_file_key(self) -> str:
+        return f"{self.key}/{secrets.token_hex(12)}"
+
+    def owns(self, file_key: str) -> bool:
+        return file_key.startswith(f"{self.key}/")
+
+    def erase(self, store: FileStore) -> None:
+        """Delete all the files and results that it owns. This blocks."""
+        store.delete_folder(f"{INCOMING}/{self.key}")
+        store.delete_folder(self.key)
+        self.state.delete(self.results_key)
+
+
+class TemporaryDataset(Dataset):
+    """One that lasts for a single command, so that SQL can run with no conversation."""
+
+    def __init__(self, owner: str, state: StateStore) -> None:
+        super().__init__(owner, f"{owner_folder(owner)}/temporary-{secrets.token_hex(8)}", state)
+        self._files: Files = ()
+
+    async def files(self) -> Files:
+        return self._files
+
+    async def change(self, edit: Callable[[Files], Files]) -> None:
+        self._files = edit(self._files)

@@ -1,0 +1,55 @@
+"""The source `files`: stored databases, attached to a guarded DuckDB in a worker."""
+
+from collections.abc import Sequence
+
+from anyio import to_thread
+
+from ..events import JsonObject
+from ..sql.quoting import Value
+from ..sql.result import Result
+from ..stores import FileStore
+from ..utils.db_session import ConnectionCache, DatabaseFile
+from .base import PinnedFile, Source, SourceTable
+
+
+def locate(store: FileStore, files: Sequence[PinnedFile]) -> list[DatabaseFile]:
+    """Bring the files to this machine. This blocks."""
+    return [DatabaseFile(str(store.path(file.key)), file.views) for file in files]
+
+
+class FileSource(Source):
+    """Sources with the same `connection_name` use one kept connection. `tenant` is whose job a query is."""
+
+    dialect = "duckdb"
+
+    def __init__(
+        self,
+        tables: Sequence[SourceTable],
+        pinned: Sequence[PinnedFile],
+        store: FileStore,
+        connections: ConnectionCache,
+        connection_name: str,
+        tenant: str,
+    ) -> None:
+        self.tables = tuple(tables)
+        self.pinned = tuple(pinned)
+        self._store = store
+        self._connections = connections
+        self._connection_name = connection_name
+        self._tenant = tenant
+
+    async def query(
+        self,
+        sql: str,
+        params: Sequence[Value] = (),
+        *,
+        max_rows: int | None = None,
+        max_kb: int | None = None,
+    ) -> Result:
+        files = await to_thread.run_sync(locate, self._store, self.pinned)
+        connection = self._connections.get(self._connection_name, files, self._tenant)
+        return await connection.execute_with_retry(sql, params, max_rows=max_rows, max_kb=max_kb)
+
+    async def parse(self, sql: str) -> JsonObject:
+        files = await to_thread.run_sync(locate, self._store, self.pinned)
+        return await self._connections.get(self._connection_name, files, self._tenant).parse(sql)

@@ -1,0 +1,34 @@
+"""Stored JSON carries a format version. A new field needs a default; any other change needs a migration."""
+
+from typing import Any, Generic, TypeVar
+
+from pydantic import TypeAdapter
+
+from ..errors import StoreError
+from ..events import JsonObject
+
+T = TypeVar("T")
+FORMAT = 1
+
+
+def is_newer(stored: Any) -> bool:
+    return bool(stored.get("format", FORMAT) > FORMAT)
+
+
+def check_format(stored: Any) -> None:
+    if is_newer(stored):
+        raise StoreError("This was saved by a newer Tanong, so upgrade to open it.")
+
+
+class VersionedJson(Generic[T]):
+    """Converts a dataclass to and from JSON that carries the format version."""
+
+    def __init__(self, kind: type[T]) -> None:
+        self._adapter = TypeAdapter(kind)
+
+    def dump(self, value: T) -> JsonObject:
+        return {"format": FORMAT, **self._adapter.dump_python(value, mode="json")}
+
+    def load(self, stored: Any) -> T:
+        check_format(stored)
+        return self._adapter.validate_python(stored)

@@ -1,0 +1,67 @@
+"""`describe_table`, and a column's profile as the model reads it."""
+
+from pydantic import BaseModel, Field
+
+from ..conversations.context import ToolContext
+from ..errors import InvalidRequest
+from ..events import JsonObject
+from ..ingest.manifest import Column
+from ..sql.result import json_size
+from ..utils.tools import Tool, ToolOutput
+
+
+def clipped(text: str, length: int = 60) -> str:
+    return text if len(text) <= length else text[:length] + "…"
+
+
+def column_profile(column: Column, values: int = 25) -> JsonObject:
+    profile: JsonObject = {"nulls": column.nulls, "distinct": column.distinct}
+    if column.unit:
+        profile["unit"] = column.unit
+    if column.type != "VARCHAR" and column.minimum is not None:
+        profile["range"] = [clipped(column.minimum), clipped(column.maximum or "")]
+    common = [clipped(value) for value, _ in column.common[:values]]
+    if common and (column.type == "VARCHAR" or column.distinct <= 12):
+        profile["values" if len(common) >= column.distinct else "common"] = common
+    if column.spellings:
+        profile["same_value_spelled_differently"] = [
+            [clipped(spelling) for spelling in group[:4]] for group in column.spellings[:3]
+        ]
+    return profile
+
+
+class DescribeArguments(BaseModel):
+    table: str
+    offset: int = Field(0, ge=0, description="How many columns to skip, in a very wide table.")
+    containing: str = Field("", description="Only columns whose name contains this.")
+
+
+async def _describe(context: ToolContext, arguments: DescribeArguments) -> ToolOutput:
+    workspace = context.workspace
+    table = workspace.table(arguments.table.strip('"'))
+    if table is None:
+        names = ", ".join(table.name for table in workspace.tables)[:4000] or "none yet"
+        raise InvalidRequest(f"There is no table named {arguments.table!r}. The tables are: {names}.")
+    wanted = [
+        column for column in table.stored.columns if arguments.containing.casefold() in column.name.casefold()
+    ]
+    notes = [note[:400] for note in table.stored.notes[:15]]
+    columns: list[JsonObject] = []
+    response = {"table": table.name, "row_count": table.stored.rows, "notes": notes, "columns": columns}
+    room = workspace.settings.model_kb * 1000 - json_size(response) - 200
+    for position, column in enumerate(wanted[arguments.offset :], arguments.offset):
+        described = {"name": column.name, "type": column.type, **column_profile(column)}
+        if (room := room - json_size(described) - 2) < 0 and columns:
+            return ToolOutput(
+                response | {"more": f"{len(wanted) - position} more columns: use offset {position}."}
+            )
+        columns.append(described)
+    return ToolOutput(response)
+
+
+DESCRIBE_TABLE: Tool[ToolContext] = Tool(
+    "describe_table",
+    "A table's columns with their profiles, and how its file was read.",
+    DescribeArguments,
+    _describe,
+)
