@@ -227,6 +227,7 @@ class Core:
 
     async def run_sql(self, dataset: Dataset, sql: str) -> Result:
         """Run a query and store its result. In a conversation's dataset, the conversation remembers it too."""
+        await dataset.touch()  # first, so that a conversation can be found and deleted while its query runs
         workspace, started = await self._workspaces.load(dataset), time.perf_counter()
         result = await workspace.run_and_save(sql)
         if isinstance(dataset, ConversationDataset):

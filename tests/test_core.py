@@ -8,7 +8,7 @@ import pytest
 from api.conversations.exchange import Question
 from api.conversations.records import SessionRef
 from api.core import Core
-from api.errors import NotFound, QueryError
+from api.errors import NotFound
 from api.ingest.manifest import ReadOptions
 from api.settings import Settings
 from api.stores.disk_state import DiskState
@@ -47,11 +47,9 @@ async def test_sql_runs_and_exports_in_a_dataset_with_no_conversation(core, tmp_
         await core.page(dataset, result.result_id)
 
 
-async def test_only_a_stored_result_brings_a_conversation_into_being(core):
+async def test_a_query_that_stores_nothing_makes_no_conversation(core):
     assert (await core.query(core.dataset(REF), TOTAL, 10, 10)).rows == [[14]]
     assert (await core.call_tool(REF, "list_tables", {})).response["tables"][0]["name"] == "costs"
-    with pytest.raises(QueryError):
-        await core.run_sql(core.dataset(REF), "SELECT nonsense")
     assert await core.conversations("local") == []
 
     await core.run_sql(core.dataset(REF), TOTAL)
