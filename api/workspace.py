@@ -10,7 +10,6 @@ from .datasets.data_files import DataFiles
 from .datasets.dataset import Dataset, Files, StoredFile
 from .datasets.naming import name_tables
 from .datasets.shared import SharedDataset
-from .events import JsonObject
 from .lru import LruCache
 from .owners import digest, owner_folder
 from .results.result_store import ResultStore
@@ -78,9 +77,6 @@ class Workspace:
         """Run a query for the user to see, and store it, pinned to today's files."""
         result = await self._source.query(sql, params)
         return await self._results.save(self.dataset, result, self._source.pinned)
-
-    async def parse(self, sql: str) -> JsonObject:
-        return await self._source.parse(sql)
 
     async def latest_results(self, count: int) -> list[Result]:
         return await self._results.latest(self.dataset, count)

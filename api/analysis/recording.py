@@ -19,7 +19,6 @@ from ..utils.tools import ToolOutput
 from ..workspace import Workspace
 from .insights import Layout, findings
 from .memory import AnalysisInteraction, ConversationMemory
-from .query_facts import sql_facts
 from .suggestions import suggest
 
 logger = logging.getLogger("tanong")
@@ -96,18 +95,9 @@ async def _analysis(
 ) -> JsonObject:
     """The arguments of `add_interaction`. What cannot be worked out is left empty, and the SQL is kept."""
     columns = [column.name for column in result.columns]
-    insights, leader = facts.get("insights", []), None
     sql = facts.get("rows_sql", result.sql)
-    try:
-        if "model" not in facts:
-            tree = await context.workspace.parse(sql)
-            facts = sql_facts(tree, result) | facts
-            facts["model"] = _model(context.workspace, facts.get("tables"), sql)
-        if "insights" not in facts:
-            found = findings(result, Layout(**facts.get("layout", {})))
-            insights, leader = found.insights, found.leader
-    except Exception as error:
-        logger.warning("an analysis was recorded without its details: %s", error_location(error))
+    facts = await asyncio.to_thread(_details, context.workspace, sql, result, facts)
+    insights, leader = facts.get("insights", []), facts.get("leader")
     filters = list(facts.get("filters", {}).items())[:_NAMES]
     return {
         "user_question": shorten(context.question, _QUESTION_CHARS),
@@ -134,8 +124,23 @@ async def _analysis(
     }
 
 
+def _details(workspace: Workspace, sql: str, result: Result, facts: JsonObject) -> JsonObject:
+    """A tool's facts, completed from its SQL and its rows. This blocks."""
+    from .query_facts import sql_facts
+
+    try:
+        if "model" not in facts:
+            facts = sql_facts(sql, workspace.dialect, result) | facts
+            facts["model"] = _model(workspace, facts.get("tables"), sql)
+        if "insights" not in facts:
+            facts = facts | vars(findings(result, Layout(**facts.get("layout", {}))))
+    except Exception as error:
+        logger.warning("an analysis was recorded without its details: %s", error_location(error))
+    return facts
+
+
 def _model(workspace: Workspace, names: list[str] | None, sql: str) -> str:
-    """The first of the session's tables that the query reads. A PIVOT has no tree, so there words must do."""
+    """The first of the session's tables that the query reads, or that its text names if it was not parsed."""
     if names is None:
         said = f" {' '.join(words(sql[:_SQL_CHARS]))} "
         names = [table.name for table in workspace.tables if f" {' '.join(words(table.name))} " in said]

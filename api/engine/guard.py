@@ -14,6 +14,7 @@ from ..sql.quoting import Value, file_alias, literal, quote_name
 from .connect import attach, connect
 from .hints import explain
 
+# The table functions that a query may call.
 # The others read files, take pointers, run SQL from a string, or change the database's state.
 _TABLE_FUNCTIONS = frozenset(
     [
@@ -59,13 +60,13 @@ _READ_ONLY = "Only queries that read data can run here, such as SELECT, WITH, DE
 
 
 class GuardedConnection:
+    """An in-memory DuckDB with the files attached read-only, which checks each query before it runs."""
+
     def __init__(
         self, files: Sequence[dict[str, Any]], memory_mb: int, seconds: float, timezone: str | None
     ) -> None:
         self.spent = False
         """A statement may have left something behind, so the connection must not be used again."""
-        self.last_tree: dict[str, Any] = {}
-        """The syntax tree of the latest query, as `parse` gives it."""
         self._db = connect(memory_mb, arrow_lossless_conversion=True)
         try:
             if timezone:
@@ -97,12 +98,6 @@ class GuardedConnection:
         views = self._db.execute("SELECT view_name FROM duckdb_views() WHERE NOT internal").fetchall()
         relations = {name: self._db.sql(f"FROM {quote_name(name)}") for (name,) in views}
         return {name: list(zip(r.columns, map(str, r.types), strict=True)) for name, r in relations.items()}
-
-    def parse(self, sql: str) -> dict[str, Any]:
-        tree: dict[str, Any] = json.loads(
-            self._db.execute("SELECT json_serialize_sql($1)", [sql]).fetchall()[0][0]
-        )
-        return tree
 
     @contextmanager
     def query(self, sql: str, params: Sequence[Value] = ()) -> Iterator[duckdb.DuckDBPyRelation]:
@@ -138,7 +133,8 @@ class GuardedConnection:
         if "\0" in sql:
             raise QueryError("The query holds a NUL character, which SQL writes as chr(0).")
         sql.encode()
-        tree = self.last_tree = self.parse(sql)
+        # DuckDB's own parser, so that what is checked is exactly what will run.
+        tree = json.loads(self._db.execute("SELECT json_serialize_sql($1)", [sql]).fetchall()[0][0])
         if not tree["error"] and len(tree["statements"]) == 1:
             _check_tree(tree)
             return

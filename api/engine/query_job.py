@@ -21,7 +21,8 @@ class _Kept:
     used: float = 0
 
 
-# A job is a plain function call, so what outlives it has to belong to the process. Oldest first.
+# The worker's open connections, least recently used first. A job is a plain function call, so a
+# connection that outlives it has to belong to the process.
 _kept: dict[str, _Kept] = {}
 
 
@@ -60,13 +61,8 @@ def check(database: dict[str, Any]) -> dict[str, list[tuple[str, str]]]:
         return connection.schema()
 
 
-def parse(database: dict[str, Any], sql: str) -> dict[str, Any]:
-    with _connection(database) as connection:
-        return connection.parse(sql)
-
-
 def query(
-    database: dict[str, Any], sql: str, params: list[Value], max_rows: int, max_bytes: int, with_tree: bool
+    database: dict[str, Any], sql: str, params: list[Value], max_rows: int, max_bytes: int
 ) -> dict[str, Any]:
     try:
         with _connection(database) as connection, connection.query(sql, params) as relation:
@@ -76,10 +72,9 @@ def query(
             ]
             rows, truncated = encode(relation, max_rows, max_bytes)
     except (MemoryError, duckdb.OutOfMemoryException):
-        # Other sessions' cached blocks count against the same cap, and must not cost this one its answer.
+        # Other sessions' connections count against the worker's memory limit, so close them and retry.
         if _kept.keys() <= {database["session"]}:
             raise
         release_all()
-        return query(database, sql, params, max_rows, max_bytes, with_tree)
-    tree = connection.last_tree if with_tree else None
-    return {"columns": columns, "rows": rows, "truncated": truncated, "tree": tree}
+        return query(database, sql, params, max_rows, max_bytes)
+    return {"columns": columns, "rows": rows, "truncated": truncated}

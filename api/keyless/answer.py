@@ -1,5 +1,6 @@
 """Answering a plain question from a semantic model, with no language model."""
 
+import asyncio
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -22,6 +23,8 @@ _TABLE_ROWS = 24
 
 @dataclass(frozen=True)
 class PlainAnswer:
+    """The answer to a plain question: its Markdown text, and the result behind it."""
+
     text: str
     arguments: JsonObject
     """The call of `query_model` that gives the same result."""
@@ -36,7 +39,7 @@ async def answer_plainly(context: ToolContext, language: str) -> PlainAnswer | N
             return None
         output = await run_query(workspace, query)
         assert output.result is not None
-        tied = await _ties_at_the_cut(workspace, query, output.result)
+        tied = await _has_tie_at_limit(workspace, query, output.result)
     except (OutOfTime, OutOfMemory):
         raise
     except (QueryError, BadFile):
@@ -61,16 +64,19 @@ def _caveats(query: Query, wording: Phrases) -> list[str]:
     return list(dict.fromkeys(caveats))
 
 
-async def _ties_at_the_cut(workspace: Workspace, query: Query, result: Result) -> bool:
+async def _has_tie_at_limit(workspace: Workspace, query: Query, result: Result) -> bool:
     if query.limit != len(result.rows):
         return False
     size = len(result.rows) + 1
-    longer = await workspace.query(*compile_query(replace(query, limit=size)), max_rows=size)
+    sql, params = await asyncio.to_thread(compile_query, replace(query, limit=size))
+    longer = await workspace.query(sql, params, max_rows=size)
     return len(longer.rows) == size and longer.rows[-1][-1] == longer.rows[-2][-1]
 
 
 @dataclass(frozen=True)
 class _Answer:
+    """Writes a query's result as Markdown."""
+
     query: Query
     result: Result
     wording: Phrases

@@ -1,10 +1,11 @@
 """The one query that a plain question means, if there is exactly one."""
 
+import asyncio
 import re
 
+from ..lru import LruCache
 from ..semantic.compiler import Query, Writer, compile_query, joins_for
 from ..semantic.layer import SemanticLayer, layer_of
-from ..semantic.memo import kept_with_first
 from ..semantic.model import Dimension, SemanticModel
 from ..semantic.words import Words, words
 from ..workspace import Workspace
@@ -15,6 +16,29 @@ MAX_CHARS = 400
 _MAX_WORDS = 48
 _COLUMNS_TO_ASK = 60
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+
+_CACHED_QUESTIONS = 256
+
+Lookups = dict[SemanticModel, frozenset[str]]
+"""For each model, the phrases that may be stored values which its profiles do not list."""
+
+
+class QuestionReader:
+    """Reads plain questions as queries on one semantic layer, and caches the latest. This blocks."""
+
+    def __init__(self, layer: SemanticLayer) -> None:
+        self.layer = layer
+        self._cache = LruCache(_CACHED_QUESTIONS)
+
+    def from_profiles(self, question: str) -> Query | Lookups | None:
+        """The question's query, or the values that must be looked up in the data to decide on one."""
+        if len(question) > MAX_CHARS:
+            return None
+        return self._cache.get(question, lambda: _from_profiles(self.layer, question))
+
+
+def reader_of(workspace: Workspace) -> QuestionReader:
+    return workspace.cached("question_reader", lambda: QuestionReader(layer_of(workspace)))
 
 
 def _readings(layer: SemanticLayer, question: str, found: Found | None) -> list[Interpretation]:
@@ -27,19 +51,17 @@ def _readings(layer: SemanticLayer, question: str, found: Found | None) -> list[
         return []
 
 
-@kept_with_first
-def _from_profiles(layer: SemanticLayer, question: str) -> Query | dict[SemanticModel, frozenset[str]] | None:
-    """The query, or else the phrases that each model's table has to be asked about."""
+def _from_profiles(layer: SemanticLayer, question: str) -> Query | Lookups | None:
     readings = [(reading, _phrases(reading.query)) for reading in _readings(layer, question, None)]
     certain = [reading for reading, phrases in readings if not phrases]
     # "In shifts" means that table, without asking every other table whether it holds such a value.
     named = {reading.query.model for reading in certain if reading.names_model}
-    doubts: dict[SemanticModel, frozenset[str]] = {}
+    lookups: Lookups = {}
     for reading, phrases in readings:
         model = reading.query.model
         if phrases and (not named or model in named or reading.names_model):
-            doubts[model] = doubts.get(model, frozenset()) | phrases
-    return doubts or _only(certain)
+            lookups[model] = lookups.get(model, frozenset()) | phrases
+    return lookups or _only(certain)
 
 
 def _phrases(query: Query) -> set[str]:
@@ -53,7 +75,7 @@ def _only(readings: list[Interpretation]) -> Query | None:
     named = {
         reading.query.model: len(reading.query.conditions) for reading in readings if reading.names_model
     }
-    # With one filter more, a reading takes that same word for a stored value, and is a true rival.
+    # A reading with one more filter takes the table's name for a stored value, so it still competes.
     fewest = min(named.values(), default=-1)
     queries = dict.fromkeys(
         r.query for r in readings if r.query.model in named or len(r.query.conditions) > fewest
@@ -63,27 +85,21 @@ def _only(readings: list[Interpretation]) -> Query | None:
     return next(iter(queries), None)
 
 
-def read_at_once(layer: SemanticLayer, question: str) -> Query | None:
-    """The question's query, if the profiles alone settle it."""
-    read = _from_profiles(layer, question) if len(question) <= MAX_CHARS else None
-    return read if isinstance(read, Query) else None
-
-
 async def read(workspace: Workspace, question: str) -> Query | None:
-    layer = layer_of(workspace)
-    doubts = _from_profiles(layer, question) if len(question) <= MAX_CHARS else None
-    if not isinstance(doubts, dict):
-        return doubts
-    if sum(len(model.unlisted) for model in doubts) > _COLUMNS_TO_ASK:
+    """The question's query, after looking up any values that the profiles do not list."""
+    lookups = await asyncio.to_thread(lambda: reader_of(workspace).from_profiles(question))
+    if not isinstance(lookups, dict):
+        return lookups
+    if sum(len(model.unlisted) for model in lookups) > _COLUMNS_TO_ASK:
         return None
     found: dict[tuple[Dimension, Words], tuple[str, ...]] = {}
-    for model, phrases in doubts.items():
+    for model, phrases in lookups.items():
         stored = await _stored_values(workspace, model, phrases)
         if stored is None:
             return None
         for dimension, value in stored:
             found[dimension, words(value)] = (*found.get((dimension, words(value)), ()), value)
-    return _only(_readings(layer, question, found))
+    return await asyncio.to_thread(lambda: _only(_readings(reader_of(workspace).layer, question, found)))
 
 
 async def _stored_values(

@@ -1,11 +1,10 @@
 """The queries on a model that are worth suggesting, the likeliest first."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import cached_property
 
 from ..semantic.compiler import Condition, Grouping, Query
-from ..semantic.expressions import fits
-from ..semantic.memo import kept_with_first
 from ..semantic.model import COUNT, Dimension, Measure, SemanticModel
 from ..semantic.roles import adds_up
 
@@ -16,30 +15,38 @@ _LEADING = 8
 """How many grouped queries come before the bare count, which can be worded whatever the columns' names."""
 
 
-@dataclass(frozen=True)
 class Menu:
-    """The parts of a model that are worth asking about, the likeliest first."""
+    """The measures, groupings and queries of a model that are worth suggesting, the likeliest first."""
 
-    measures: list[Measure]
-    groupings: list[Grouping]
-    time: Grouping | None
+    def __init__(self, model: SemanticModel) -> None:
+        self.model = model
+        rows = model.stored.rows
+        own = [(d, d.column) for d in model.dimensions if d.column and not d.join and d.column.distinct]
+        quantities = [(not adds_up(d.name, column.unit), d) for d, column in own if d.kind == "quantity"]
+        quantities.sort(key=lambda pair: pair[0])
+        automatic = [model.automatic("average" if mean else "total", d) for mean, d in quantities[:_CHOICES]]
+        measures = [m for m in (*model.measures, *automatic) if m and is_safe(model, m)][:_CHOICES]
+        self.measures = list(dict.fromkeys([*measures, model.count]))
+        varied = [(d, column) for d, column in own if column.distinct > 1]
+        categories = [(d, column) for d, column in varied if d.kind in ("category", "flag")]
+        # A column that differs in nearly every row is worth a ranking only if there is no other grouping.
+        repeating = [pair for pair in categories if pair[1].distinct <= max(rows / 2, _FEW_GROUPS)]
+        repeating.sort(key=lambda pair: (pair[1].nulls > rows / 2, pair[1].distinct > _FEW_GROUPS))
+        self.groupings = [
+            Grouping(d) for d, _ in repeating[:_CHOICES] or (categories[:1] if measures else [])
+        ]
+        self.time = next((_by_time(d) for d, _ in varied if d.kind in ("date", "year")), None)
 
-
-@kept_with_first
-def menu_of(model: SemanticModel) -> Menu:
-    rows = model.stored.rows
-    own = [(d, d.column) for d in model.dimensions if d.column and not d.join and d.column.distinct]
-    quantities = [(not adds_up(d.name, column.unit), d) for d, column in own if d.kind == "quantity"]
-    quantities.sort(key=lambda pair: pair[0])
-    automatic = [model.automatic("average" if mean else "total", d) for mean, d in quantities[:_CHOICES]]
-    measures = [m for m in (*model.measures, *automatic) if m and is_safe(model, m)][:_CHOICES]
-    categories = [(d, column) for d, column in own if d.kind in ("category", "flag") and column.distinct > 1]
-    # A column that differs in nearly every row is worth a ranking only where there is nothing else to group by.
-    repeating = [pair for pair in categories if pair[1].distinct <= max(rows / 2, _FEW_GROUPS)]
-    repeating.sort(key=lambda pair: (pair[1].nulls > rows / 2, pair[1].distinct > _FEW_GROUPS))
-    groupings = [Grouping(d) for d, _ in repeating[:_CHOICES] or (categories[:1] if measures else [])]
-    times = [_by_time(d) for d, column in own if d.kind in ("date", "year") and column.distinct > 1]
-    return Menu(list(dict.fromkeys([*measures, model.count])), groupings, times[0] if times else None)
+    @cached_property
+    def queries(self) -> tuple[Query, ...]:
+        """Each measure by each grouping, starting with a varied few."""
+        groupings = [*self.groupings[:1], *filter(None, [self.time]), *self.groupings[1:]]
+        pairs = [(m, g) for m in range(len(self.measures)) for g in range(len(groupings))]
+        pairs.sort(key=lambda pair: (pair[0] != pair[1] // 2, sum(pair)))
+        grouped = [query_for(self.model, self.measures[m], groupings[g]) for m, g in pairs]
+        grouped = [query for query in grouped if not _counts_ones(query)]
+        *wholes, count = [query_for(self.model, measure, None) for measure in self.measures]
+        return (*grouped[:_LEADING], count, *grouped[_LEADING:], *wholes, *_further(self.model, groupings))
 
 
 def _by_time(dimension: Dimension) -> Grouping:
@@ -52,8 +59,8 @@ def _by_time(dimension: Dimension) -> Grouping:
 
 def is_safe(model: SemanticModel, measure: Measure) -> bool:
     """Whether it is sure to run. A file's SQL may name a column or need a key that its table has lost."""
-    sql = measure.sql or (measure.of.sql if measure.of else "")
-    return not sql or fits(sql, {column.name.casefold(): column.type for column in model.stored.columns})
+    expression = (measure.of or measure).expression
+    return not expression or expression.fits({c.name.casefold(): c.type for c in model.stored.columns})
 
 
 def query_for(
@@ -64,25 +71,6 @@ def query_for(
     return replace(query, order_by=measure, limit=_TOP) if column and column.distinct > _FEW_GROUPS else query
 
 
-@kept_with_first
-def usual_queries(model: SemanticModel) -> tuple[Query, ...]:
-    """Each measure by each grouping, starting with a varied few."""
-    menu = menu_of(model)
-    groupings = [*menu.groupings[:1], *filter(None, [menu.time]), *menu.groupings[1:]]
-    pairs = [(m, g) for m in range(len(menu.measures)) for g in range(len(groupings))]
-    pairs.sort(key=lambda pair: (pair[0] != pair[1] // 2, sum(pair)))
-    grouped = [query_for(model, menu.measures[m], groupings[g]) for m, g in pairs]
-    grouped = [query for query in grouped if not _counts_ones(query)]
-    wholes = [query_for(model, measure, None) for measure in menu.measures]
-    return (
-        *grouped[:_LEADING],
-        wholes[-1],
-        *grouped[_LEADING:],
-        *wholes[:-1],
-        *_further(model, groupings),
-    )
-
-
 def _counts_ones(query: Query) -> bool:
     grouping = query.groupings[0]
     column = None if grouping.grain not in (None, "day") else grouping.dimension.column
@@ -90,7 +78,7 @@ def _counts_ones(query: Query) -> bool:
 
 
 def _further(model: SemanticModel, groupings: list[Grouping]) -> Iterator[Query]:
-    """For when the usual questions are used up, as they soon are on a table of two columns."""
+    """More queries for when the usual ones are used up, as they soon are on a table of two columns."""
     own = [dimension for dimension in model.dimensions if dimension.column and dimension.column.distinct > 1]
     quantities = [dimension for dimension in own if dimension.kind == "quantity"][:2]
     measures = [model.automatic(how, of) for of in quantities for how in ("average", "max", "median", "min")]

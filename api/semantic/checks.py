@@ -1,13 +1,12 @@
-"""What only the database can tell about a semantic file: that its SQL runs, and counts no row twice."""
+"""Checking a semantic file against the data: its SQL must run, and count no row twice."""
 
 from collections.abc import Iterable
 
 from anyio import to_thread
 
 from ..errors import BadFile, OutOfMemory, OutOfTime, QueryError
+from ..sql.quoting import name_sql
 from ..sql.result import Result
-from ..sql.text import name_sql
-from ..sql.tree import aggregates, arguments, column_paths, function_name
 from ..text.formatting import label
 from ..workspace import SemanticFile, Workspace
 from .compiler import Grouping, Writer, comparable, joins_for
@@ -16,7 +15,7 @@ from .model import Dimension, Join, Measure, SemanticModel
 from .outline import fault
 from .spec import read_specs
 
-_UNMOVED_BY_REPEATS = frozenset({"min", "max", "any_value", "bool_and", "bool_or", "approx_count_distinct"})
+_IGNORE_REPEATS = frozenset({"min", "max", "any_value", "bool_and", "bool_or", "approx_count_distinct"})
 _MAX_EXPRESSIONS = 500
 
 
@@ -35,12 +34,12 @@ async def check_file(workspace: Workspace, name: str, text: str) -> None:
 
 
 def _models_of(workspace: Workspace, others: list[SemanticFile], file: SemanticFile) -> list[SemanticModel]:
-    specs = read_specs(file.name, file.text)
+    specs = read_specs(file.name, file.text, workspace.dialect)
     if sum(len(spec.dimensions) + len(spec.measures) + len(spec.joins) for spec in specs) > _MAX_EXPRESSIONS:
         raise fault(
             file.name, f"a semantic file holds {_MAX_EXPRESSIONS} dimensions, measures and joins at most"
         )
-    layer = SemanticLayer(workspace.tables, [*others, file])
+    layer = SemanticLayer(workspace.tables, [*others, file], workspace.dialect)
     if problems := [problem for problem in layer.problems if problem.startswith(f"{file.name}, line ")]:
         raise BadFile(problems[0])
     return [model for model in layer.models if model.name in {spec.name for spec in specs}]
@@ -49,11 +48,11 @@ def _models_of(workspace: Workspace, others: list[SemanticFile], file: SemanticF
 async def check_joins(
     workspace: Workspace, model: SemanticModel, joins: list[Join], measures: Iterable[Measure]
 ) -> None:
-    """Asked before every query with a join, since a table may have been replaced under the file."""
+    """Run before every query with a join, as a table may have been replaced since the file was checked."""
     for join in joins:
         await _check_join(workspace, join)
     for measure in measures:
-        await _check_repeats(workspace, model, measure)
+        _check_repeats(model, measure)
 
 
 async def _run(workspace: Workspace, place: str, sql: str) -> Result:
@@ -96,28 +95,18 @@ async def _check_measure(workspace: Workspace, model: SemanticModel, measure: Me
     if len((await _run(workspace, measure.place, f"{sql} WHERE false")).rows) != 1:
         raise fault(measure.place, "a measure must aggregate, as in sum(amount) or count(*)")
     await _run(workspace, measure.place, f"SELECT {writer.expression(measure)} AS m {writer.source()}")
-    await _check_repeats(workspace, model, measure)
+    _check_repeats(model, measure)
 
 
-async def _check_repeats(workspace: Workspace, model: SemanticModel, measure: Measure) -> None:
+def _check_repeats(model: SemanticModel, measure: Measure) -> None:
+    """Refuse an aggregate of joined columns alone, as the join repeats their rows."""
     joined = {join.name.casefold() for join in joins_for(model, [measure])}
-    if not (joined and measure.sql):
-        return
-    for call in aggregates(await workspace.parse(f"SELECT {measure.sql}")):
-        paths = column_paths([_value_of(argument) for argument in arguments(call)])
+    for call in measure.expression.aggregates if measure.expression else ():
+        paths = call.paths
         only_joined = paths and all(len(path) > 1 and path[0].casefold() in joined for path in paths)
-        name = function_name(call)
-        if only_joined and not (name in _UNMOVED_BY_REPEATS or (name == "count" and call["distinct"])):
+        if only_joined and not (call.name in _IGNORE_REPEATS or (call.name == "count" and call.distinct)):
             raise fault(
                 measure.place,
-                f"{name}({'.'.join(paths[0])}) would count a row of {paths[0][0]} once for each row of "
+                f"{call.name}({'.'.join(paths[0])}) would count a row of {paths[0][0]} once for each row of "
                 f"{model.table}, so define it on that table's own model",
             )
-
-
-def _value_of(argument: dict[str, object]) -> object:
-    """What a CASE gives, without the tests by which it chooses."""
-    checks = argument.get("case_checks")
-    if not isinstance(checks, list):
-        return argument
-    return [_value_of(check["then_expr"]) for check in checks] + [argument["else_expr"]]

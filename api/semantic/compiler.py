@@ -5,22 +5,24 @@ from dataclasses import dataclass
 
 from ..events import JsonObject
 from ..ingest.manifest import Column
-from ..sql.quoting import Value
-from ..sql.text import name_sql
+from ..sql.quoting import Value, name_sql
 from ..sql.types import is_date, is_numeric
-from .expressions import qualified, references
 from .model import AGGREGATES, Dimension, Join, Measure, SemanticModel
 from .periods import period
 
 
 @dataclass(frozen=True)
 class Grouping:
+    """A dimension to group by, with the period to round it to if it is a date."""
+
     dimension: Dimension
     grain: str | None = None
 
 
 @dataclass(frozen=True)
 class Condition:
+    """A filter: on rows for a dimension, and on groups for a measure."""
+
     on: Dimension | Measure
     op: str
     values: tuple[Value, ...] = ()
@@ -28,6 +30,8 @@ class Condition:
 
 @dataclass(frozen=True)
 class Query:
+    """A query on one semantic model, with every name resolved."""
+
     model: SemanticModel
     groupings: tuple[Grouping, ...] = ()
     measures: tuple[Measure, ...] = ()
@@ -74,7 +78,7 @@ def joins_for(model: SemanticModel, members: Iterable[Dimension | Measure]) -> l
     needed: set[Join | None] = set()
     for member in members:
         source = (member.of or member) if isinstance(member, Measure) else member
-        prefixes = {prefix for prefix, _ in references(source.sql)}
+        prefixes = source.expression.prefixes if source.expression else ()
         needed |= {join for join in model.joins if join.name.casefold() in prefixes}
         needed.add(source.join if isinstance(source, Dimension) else None)
     for join in reversed(model.joins):
@@ -84,7 +88,7 @@ def joins_for(model: SemanticModel, members: Iterable[Dimension | Measure]) -> l
 
 
 def comparable(sql: str, column: Column, other: Column) -> str:
-    """One side of a join, cast openly: DuckDB's own cast would make the keys '1' and '01' one key."""
+    """One side of a join, with an explicit cast: DuckDB's implicit one makes the keys '1' and '01' equal."""
     types = {column.type, other.type}
     if len(types) == 1 or all(map(is_date, types)):
         return sql
@@ -100,6 +104,7 @@ class Writer:
         self._model = model
         self._joins = joins
         self._clashing = {column.name.casefold() for join in joins for column in join.stored.columns}
+        self._tables = {model.table.casefold(), *(join.name.casefold() for join in joins)}
         self.params: list[Value] = []
 
     def source(self) -> str:
@@ -118,8 +123,8 @@ class Writer:
     def expression(self, member: Dimension | Measure) -> str:
         if isinstance(member, Dimension) and member.column:
             return self._column(member.column, member.join)
-        if member.sql:
-            sql = qualified(member.sql, self._model.table, self._clashing)
+        if member.expression:
+            sql = member.expression.qualified(self._model.table, self._clashing, self._tables)
             return sql if isinstance(member, Measure) else f"({sql})"
         if isinstance(member, Measure) and member.of:
             return AGGREGATES[member.aggregate].format(self.expression(member.of))
@@ -197,7 +202,7 @@ def compile_query(query: Query) -> tuple[str, list[Value]]:
 
 
 def _order(query: Query) -> dict[Grouping | Measure, str]:
-    """Time runs forward, and categories stand largest first. The groups settle ties."""
+    """By default dates ascend, and categories descend by the first measure. The groups break ties."""
     order: dict[Grouping | Measure, str] = {}
     if not query.groupings:
         return order

@@ -1,11 +1,10 @@
-"""The models, told to Gemini and to an MCP client."""
+"""The semantic models, described for the system prompt and for an MCP client."""
 
 from ..events import JsonObject
 from ..text.formatting import shorten
 from ..workspace import Workspace
 from .compiler import Writer
-from .layer import SemanticLayer, layer_of
-from .memo import kept_with_first
+from .layer import layer_of
 from .model import GRAINS, Dimension, Measure, SemanticModel
 
 _PROMPT_CHARS = 8000
@@ -26,16 +25,15 @@ def measures_of(model: SemanticModel) -> list[Measure]:
 
 
 def prompt_text(workspace: Workspace) -> str:
-    return _prompt_text(layer_of(workspace)) if workspace.tables else ""
-
-
-@kept_with_first
-def _prompt_text(layer: SemanticLayer) -> str:
-    if not layer.files:
+    """The system prompt's part on semantic models. This blocks."""
+    if not workspace.tables:
+        return ""
+    if not workspace.semantic_files:
         return _AUTOMATIC
+    layer = layer_of(workspace)
     problems = [shorten(f"Not in force: {problem}", 300) for problem in layer.problems[:5]]
     room = _PROMPT_CHARS - sum(map(len, [_AUTOMATIC, _DEFINED, *problems])) - 150
-    # Descriptions give way before any definition does.
+    # Shorten the descriptions, and then drop them, before dropping any definition.
     for detail in (300, 80, 0):
         lines = [line for model in layer.models for line in _lines(model, detail)]
         if sum(len(line) + 1 for line in lines) <= room:
@@ -76,6 +74,7 @@ def _source(dimension: Dimension) -> str:
 
 
 def listing(workspace: Workspace) -> list[JsonObject]:
+    """Every model with its dimensions, measures and joins. This blocks."""
     return [_listed(model) for model in layer_of(workspace).models]
 
 

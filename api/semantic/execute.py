@@ -1,5 +1,6 @@
-"""Running a query on a semantic model, and what there is to say about its result."""
+"""Running a query on a semantic model, with warnings for the caller and facts for the memory."""
 
+import asyncio
 from dataclasses import replace
 
 from ..events import JsonObject
@@ -29,7 +30,7 @@ def _facts(query: Query, rows: int) -> JsonObject:
     filters: JsonObject = {}
     for given in arguments["filters"]:
         filters.setdefault(given["field"], {})[given["op"]] = given["value"]
-    sifted = any(isinstance(condition.on, Measure) for condition in query.conditions)
+    has_having = any(isinstance(condition.on, Measure) for condition in query.conditions)
     in_time = [g.grain or ("year" if g.dimension.kind == "year" else None) for g in query.groupings]
     return {
         "model": query.model.name,
@@ -41,15 +42,15 @@ def _facts(query: Query, rows: int) -> JsonObject:
         "layout": {
             "groups": list(enumerate(in_time)),
             "figures": [(at, m.additive) for at, m in enumerate(query.measures, len(query.groupings))],
-            "partial": sifted or rows == query.limit,
+            "partial": has_having or rows == query.limit,
         },
     }
 
 
 async def run_query(workspace: Workspace, query: Query) -> ToolOutput:
-    sifting = [condition.on for condition in query.conditions if isinstance(condition.on, Measure)]
-    await check_joins(workspace, query.model, query.joins, [*query.measures, *sifting])
-    result = await workspace.run_and_save(*compile_query(query))
+    filtered = [condition.on for condition in query.conditions if isinstance(condition.on, Measure)]
+    await check_joins(workspace, query.model, query.joins, [*query.measures, *filtered])
+    result = await workspace.run_and_save(*await asyncio.to_thread(compile_query, query))
     warnings = {"warnings": notes} if (notes := _notes(query)) else {}
     output = sql_output(result, workspace.settings, sql=result.sql, **warnings)
     return replace(output, facts=_facts(query, len(result.rows)))

@@ -1,15 +1,14 @@
 """The models of a workspace: one for each table, with whatever its semantic files add."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from ..errors import BadFile
 from ..ingest.manifest import Column, Table
 from ..sources.base import SourceTable
 from ..workspace import SemanticFile, Workspace
-from .expressions import references
+from .expressions import Expression
 from .model import Dimension, Join, Measure, SemanticModel
 from .outline import fault
 from .roles import Kind, kind_of
@@ -17,48 +16,37 @@ from .spec import JoinSpec, MemberSpec, ModelSpec, read_specs
 from .words import Words, words
 
 _KINDS: dict[str, Kind] = {"category": "category", "date": "date", "number": "quantity", "boolean": "flag"}
-_EDITION = re.compile(
+_FILLER_WORD = re.compile(
     r"(?:fy|v|q|sheet)?\d+|data|dataset|export|final|copy|raw|clean|cleaned|list|report|table|tbl|sample|my"
 )
 """A word of a file's name that does not say what its rows are."""
 
 
-@dataclass(frozen=True, eq=False)
 class SemanticLayer:
-    tables: Sequence[SourceTable]
-    files: Sequence[SemanticFile]
+    """All the semantic models of a workspace. Building it parses the files' SQL, so it blocks."""
 
-    @cached_property
-    def _built(self) -> tuple[tuple[SemanticModel, ...], tuple[str, ...]]:
-        tables = {table.name.casefold(): table for table in self.tables}
+    def __init__(self, tables: Sequence[SourceTable], files: Sequence[SemanticFile], dialect: str) -> None:
+        self.problems: list[str] = []
+        """The parts of the semantic files that do not fit the current tables, and are left out."""
+        by_name = {table.name.casefold(): table for table in tables}
         models: dict[str, SemanticModel] = {}
-        problems: list[str] = []
-        for file in self.files:
+        for file in files:
             try:
-                specs = read_specs(file.name, file.text)
+                specs = read_specs(file.name, file.text, dialect)
             except BadFile as error:
-                problems.append(str(error))
+                self.problems.append(str(error))
                 continue
             for spec in specs:
-                builder = _Builder(spec, tables, problems)
+                builder = _Builder(spec, by_name, self.problems, dialect)
                 if model := builder.build(taken=models):
                     models[model.name.casefold()] = model
         described = {model.table for model in models.values()}
         automatic = [
             SemanticModel(table.name, table.name, table.stored, tuple(_columns(table.stored)))
-            for table in self.tables
+            for table in tables
             if table.name not in described
         ]
-        return _with_short_names([*models.values(), *automatic]), tuple(problems)
-
-    @property
-    def models(self) -> tuple[SemanticModel, ...]:
-        return self._built[0]
-
-    @property
-    def problems(self) -> tuple[str, ...]:
-        """What in the semantic files does not fit today's tables, and is left out."""
-        return self._built[1]
+        self.models = _with_short_names([*models.values(), *automatic])
 
     def model(self, name: str) -> SemanticModel | None:
         found = [model for model in self.models if model.name.casefold() == name.casefold()]
@@ -66,27 +54,18 @@ class SemanticLayer:
         return found[0] if len(found) == 1 else None
 
 
-@dataclass(frozen=True)
-class _Signed:
-    signature: str
-    layer: SemanticLayer = field(compare=False)
-
-
 def layer_of(workspace: Workspace) -> SemanticLayer:
-    return _kept(_Signed(repr(workspace.files), SemanticLayer(workspace.tables, workspace.semantic_files)))
-
-
-@lru_cache(maxsize=64)
-def _kept(signed: _Signed) -> SemanticLayer:
-    """The first layer with this signature, which has its models built already."""
-    return signed.layer
+    """The workspace's layer. The first call builds it, so call this in a thread."""
+    return workspace.cached(
+        "semantic_layer", lambda: SemanticLayer(workspace.tables, workspace.semantic_files, workspace.dialect)
+    )
 
 
 def _with_short_names(models: Sequence[SemanticModel]) -> tuple[SemanticModel, ...]:
     named = []
     for model in models:
         said = words(model.table)
-        short = tuple(word for word in said if not _EDITION.fullmatch(word))
+        short = tuple(word for word in said if not _FILLER_WORD.fullmatch(word))
         is_free = short != said and not any(other.own_names.find(short) for other in models)
         named.append(replace(model, short_name=" ".join(short)) if is_free else model)
     return tuple(named)
@@ -96,7 +75,15 @@ def _columns(table: Table, join: Join | None = None) -> Iterable[Dimension]:
     for position, column in enumerate(table.columns):
         if not join or column is not join.key:
             name = f"{join.name}.{column.name}" if join else column.name
-            yield Dimension(name, kind_of(column, table.rows, position == 0), column, join)
+            kind = kind_of(column, table.rows, position == 0)
+            yield Dimension(name, kind, column, join, values=_all_values(column))
+
+
+def _all_values(column: Column) -> tuple[str, ...] | None:
+    if column.type != "VARCHAR" or len(column.common) != column.distinct:
+        return None
+    listed = tuple(value for value, _ in column.common)
+    return None if any(value.endswith("…") for value in listed) else listed
 
 
 def _column(table: Table, name: str) -> Column | None:
@@ -104,12 +91,15 @@ def _column(table: Table, name: str) -> Column | None:
 
 
 class _Builder:
-    """Makes one described model. A part that does not fit is noted and left out, and the rest stands."""
+    """Builds one model from its spec. A part that does not fit the tables is reported and left out."""
 
-    def __init__(self, spec: ModelSpec, tables: Mapping[str, SourceTable], problems: list[str]) -> None:
+    def __init__(
+        self, spec: ModelSpec, tables: Mapping[str, SourceTable], problems: list[str], dialect: str
+    ) -> None:
         self._spec = spec
         self._tables = tables
         self._problems = problems
+        self._dialect = dialect
         self._joins: dict[str, Join] = {}
 
     def _note(self, place: str, problem: str) -> None:
@@ -133,7 +123,7 @@ class _Builder:
             if join := self._join(join_spec, table):
                 self._joins[join.name.casefold()] = join
                 dimensions += _columns(join.stored, join)
-                # What points at an id is an id, whatever it is called.
+                # A foreign key to an id is an id too, whatever its name.
                 if kind_of(join.key, join.stored.rows, join.key is join.stored.columns[0]) == "code":
                     dimensions = [
                         replace(d, kind="code") if d.column is join.column and d.kind == "quantity" else d
@@ -148,7 +138,7 @@ class _Builder:
             description=spec.description,
             synonyms=spec.synonyms,
         )
-        measures = [self._measure(member, model) for member in filter(self._has_its_joins, spec.measures)]
+        measures = [self._measure(*parsed, model) for parsed in self._parsed(spec.measures)]
         self._check_unique(spec.dimensions)
         self._check_unique(spec.measures)
         return replace(model, measures=tuple(filter(None, measures)))
@@ -171,19 +161,22 @@ class _Builder:
             return Join(spec.name, other.name, other.stored, column, key, parent, spec.place)
         return None
 
-    def _has_its_joins(self, member: MemberSpec) -> bool:
-        declared = {join.name.casefold() for join in self._spec.joins}
-        lost = {prefix for prefix, _ in references(member.sql)} & (declared - self._joins.keys())
-        if lost:
-            self._note(member.place, f"it needs the join {min(lost)}, which does not work")
-        return not lost
+    def _parsed(self, members: Sequence[MemberSpec]) -> Iterator[tuple[MemberSpec, Expression | None]]:
+        """Each member with its parsed SQL, if it has any. One that needs a broken join is left out."""
+        from .expression_parser import parse_expression
+
+        broken = {join.name.casefold() for join in self._spec.joins} - self._joins.keys()
+        for member in members:
+            expression = parse_expression(member.sql, self._dialect) if member.sql else None
+            if expression and (lost := expression.prefixes & broken):
+                self._note(member.place, f"it needs the join {min(lost)}, which does not work")
+            else:
+                yield member, expression
 
     def _described(self, automatic: list[Dimension]) -> tuple[Dimension, ...]:
         """A described column keeps its place in the order. A dimension hides a column of its name."""
         columns = {dimension.name.casefold(): dimension for dimension in automatic}
-        found = (
-            self._dimension(member, columns) for member in filter(self._has_its_joins, self._spec.dimensions)
-        )
+        found = (self._dimension(*parsed, columns) for parsed in self._parsed(self._spec.dimensions))
         described = [dimension for dimension in found if dimension]
         names = {dimension.name.casefold() for dimension in described}
         ordered: list[Dimension] = []
@@ -192,11 +185,13 @@ class _Builder:
             ordered += same or ([] if plain.name.casefold() in names else [plain])
         return (*ordered, *(dimension for dimension in described if dimension.sql))
 
-    def _dimension(self, member: MemberSpec, columns: Mapping[str, Dimension]) -> Dimension | None:
+    def _dimension(
+        self, member: MemberSpec, expression: Expression | None, columns: Mapping[str, Dimension]
+    ) -> Dimension | None:
         if (bare := member.sql.strip('"')) and bare.casefold() in columns:
             member = replace(member, sql="", column=bare)
         if member.sql:
-            base = Dimension(member.name, _KINDS[member.type], sql=member.sql)
+            base = Dimension(member.name, _KINDS[member.type], expression=expression)
         elif found := columns.get((member.column or member.name).casefold()):
             base = found
         else:
@@ -210,8 +205,10 @@ class _Builder:
             place=member.place,
         )
 
-    def _measure(self, member: MemberSpec, model: SemanticModel) -> Measure | None:
-        base = Measure(member.name, sql=member.sql) if member.sql else model.measure(member.name)
+    def _measure(
+        self, member: MemberSpec, expression: Expression | None, model: SemanticModel
+    ) -> Measure | None:
+        base = Measure(member.name, expression=expression) if member.sql else model.measure(member.name)
         if not base:
             self._note(member.place, "a measure needs sql, unless it is an automatic one such as count")
             return None

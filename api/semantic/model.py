@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ..ingest.manifest import Column, Table
-from ..sql.text import pieces
+from .expressions import Expression
 from .roles import Kind
 from .words import Names, Words, name_words, words
 
@@ -19,13 +19,13 @@ AGGREGATES = {
     "distinct": "count(DISTINCT {})",
 }
 _PREFIXES = {"sum": "total", "avg": "average", "mean": "average", "minimum": "min", "maximum": "max"}
-_SUM = r"(sum|count|count_if)@(filter@)?([*/][\d.]+)?"
-"""A sum whose brackets have become @, perhaps scaled."""
 _PREFIXED = re.compile(r"(?:count[_ (]+(?=distinct))?([a-z]+)[_ (:.](.+)", re.DOTALL | re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
 class Join:
+    """A many-to-one join: `column` is looked up in the unique `key` of another table."""
+
     name: str
     table: str
     stored: Table
@@ -38,37 +38,43 @@ class Join:
 
 @dataclass(frozen=True, eq=False)
 class Dimension:
+    """Something to group or filter by: a column, or an expression from a semantic file."""
+
     name: str
     kind: Kind
     column: Column | None = None
     join: Join | None = None
-    sql: str = ""
-    """Its expression, if it has no column."""
+    expression: Expression | None = None
+    """Set if it has no column."""
     description: str = ""
     synonyms: tuple[str, ...] = ()
     place: str = ""
-    """Where a semantic file speaks of it."""
+    """The file and line that describe it. Empty for an automatic one."""
+    values: tuple[str, ...] | None = None
+    """All the values of a category, if its column's profile lists every one in full."""
 
-    @cached_property
-    def values(self) -> tuple[str, ...] | None:
-        """All the values of a category, if its profile has them whole."""
-        if self.kind != "category" or not self.column or len(self.column.common) != self.column.distinct:
-            return None
-        listed = tuple(value for value, _ in self.column.common)
-        return listed if self.column.type == "VARCHAR" and not any(v.endswith("…") for v in listed) else None
+    @property
+    def sql(self) -> str:
+        return self.expression.sql if self.expression else ""
 
 
 @dataclass(frozen=True)
 class Measure:
+    """An aggregate: an automatic one over a dimension, or an expression from a semantic file."""
+
     name: str
     aggregate: str = ""
     """`count`, or one of AGGREGATES over `of`. Empty if it has SQL of its own."""
     of: Dimension | None = None
-    sql: str = ""
+    expression: Expression | None = None
     unit: str | None = None
     description: str = ""
     synonyms: tuple[str, ...] = ()
     place: str = ""
+
+    @property
+    def sql(self) -> str:
+        return self.expression.sql if self.expression else ""
 
     def is_sum_of(self, dimension: Dimension) -> bool:
         summed = ("sum", *words(dimension.column.name if dimension.column else dimension.sql))
@@ -77,19 +83,16 @@ class Measure:
     @property
     def additive(self) -> bool:
         """Its values for groups add up to its value for the whole."""
-        if self.aggregate:
-            return self.aggregate in ("count", "total")
-        outer = "".join("x" if piece[0] in "'\"" else piece for piece in pieces(self.sql.lower()))
-        while (flatter := re.sub(r"\((?!\s*distinct\b)[^()]*\)", "@", outer)) != outer:
-            outer = flatter
-        return re.fullmatch(rf"{_SUM}([-+]{_SUM})*", outer.replace(" ", "")) is not None
+        return self.expression.additive if self.expression else self.aggregate in ("count", "total")
 
 
 COUNT = Measure("count", "count")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class SemanticModel:
+    """One table's dimensions, measures and joins, with indexes of their names that are built on first use."""
+
     name: str
     table: str
     stored: Table
@@ -120,7 +123,7 @@ class SemanticModel:
         return names
 
     def _thing_named_by(self, dimension: Dimension) -> Words:
-        """The customers, for Customer Name or customers.name, unless two of them are known to share a name."""
+        """`customer`, for Customer Name or customers.name. Empty if two customers may share a name."""
         column, join = dimension.column, dimension.join
         if not column or not column.name.casefold().endswith("name"):
             return ()
@@ -157,7 +160,7 @@ class SemanticModel:
 
     @cached_property
     def unlisted(self) -> tuple[Dimension, ...]:
-        """The categories whose values only the database knows."""
+        """The categories whose profiles do not list all their values."""
         return tuple(d for d in self.dimensions if d.kind == "category" and d.values is None)
 
     @cached_property
@@ -192,10 +195,10 @@ class SemanticModel:
     def automatic(self, aggregate: str, of: Dimension) -> Measure | None:
         """That aggregate of a dimension, if it makes sense. A semantic file's measure of its name wins."""
         ordered = aggregate in ("min", "max") and of.kind in ("date", "year", "code")
-        # A joined row repeats for each of ours that points at it.
+        # A joined row repeats for each row that points at it, so it would be counted many times.
         if of.join or not (of.kind == "quantity" or aggregate == "distinct" or ordered):
             return None
-        # Once a file defines "revenue", a column of that name no longer says what revenue is.
+        # A measure that a file calls "revenue" overrides a column of that name.
         for defined in self.measure_names.find(words(of.name)):
             if aggregate == "total" and defined.additive:
                 return defined

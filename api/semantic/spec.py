@@ -1,9 +1,8 @@
-"""A semantic file's text as plain values. Every complaint names its line and its key."""
+"""A semantic file's text as plain values. Every error names its line and its key."""
 
 import re
 from dataclasses import dataclass, field
 
-from ..sql.text import pieces
 from .outline import Node, read_outline
 
 _NAME_CHARS = 100
@@ -36,6 +35,8 @@ class JoinSpec:
 
 @dataclass(frozen=True)
 class ModelSpec:
+    """One model as its file describes it, before it is matched with the tables."""
+
     name: str
     place: str
     table: str
@@ -46,14 +47,14 @@ class ModelSpec:
     joins: list[JoinSpec] = field(default_factory=list)
 
 
-def read_specs(file: str, text: str) -> list[ModelSpec]:
+def read_specs(file: str, text: str, dialect: str) -> list[ModelSpec]:
     root = read_outline(file, text)
     top = root.keys("version", "models")
     if "version" in top and top["version"].text() != "1":
         raise top["version"].fault("this Tanong reads only version 1")
     if "models" not in top or not top["models"].entries():
         raise top.get("models", root).fault("the key models must hold at least one model")
-    return [_model(name, node) for name, node in _named(top, "models")]
+    return [_model(name, node, dialect) for name, node in _named(top, "models")]
 
 
 def _named(parent: dict[str, Node], key: str) -> list[tuple[str, Node]]:
@@ -72,7 +73,7 @@ def _synonyms(parent: dict[str, Node]) -> tuple[str, ...]:
     return tuple(parent["synonyms"].texts()) if "synonyms" in parent else ()
 
 
-def _model(name: str, node: Node) -> ModelSpec:
+def _model(name: str, node: Node, dialect: str) -> ModelSpec:
     keys = node.keys("table", "description", "synonyms", "dimensions", "measures", "joins")
     return ModelSpec(
         name,
@@ -80,15 +81,15 @@ def _model(name: str, node: Node) -> ModelSpec:
         _text(keys, "table", name),
         _text(keys, "description"),
         _synonyms(keys),
-        [_member(*entry, "column", "type") for entry in _named(keys, "dimensions")],
-        [_member(*entry, "unit") for entry in _named(keys, "measures")],
+        [_member(*entry, dialect, "column", "type") for entry in _named(keys, "dimensions")],
+        [_member(*entry, dialect, "unit") for entry in _named(keys, "measures")],
         [_join(*entry) for entry in _named(keys, "joins")],
     )
 
 
-def _member(name: str, node: Node, *own_keys: str) -> MemberSpec:
+def _member(name: str, node: Node, dialect: str, *own_keys: str) -> MemberSpec:
     if isinstance(node.value, str):
-        return MemberSpec(name, node.place, sql=_expression(node))
+        return MemberSpec(name, node.place, sql=_expression(node, dialect))
     keys = node.keys("sql", "description", "synonyms", *own_keys)
     if "sql" in keys and "column" in keys:
         raise node.fault("give either column or sql, not both")
@@ -99,28 +100,35 @@ def _member(name: str, node: Node, *own_keys: str) -> MemberSpec:
         (keys.get("sql") or keys.get("column") or node).place,
         _text(keys, "description"),
         _synonyms(keys),
-        _expression(keys["sql"]) if "sql" in keys else "",
+        _expression(keys["sql"], dialect) if "sql" in keys else "",
         _text(keys, "column"),
         _text(keys, "type", "category"),
         _text(keys, "unit")[:20],
     )
 
 
-def _expression(node: Node) -> str:
+def _expression(node: Node, dialect: str) -> str:
     """SQL on one line and without comments, so that it can stand inside a query."""
-    if len(node.text()) > _SQL_CHARS:
+    from ..sql.syntax import tokenize
+
+    if len(sql := node.text()) > _SQL_CHARS:
         raise node.fault(f"the SQL is longer than {_SQL_CHARS:,} characters")
-    depth = 0
-    kept: list[str] = []
-    for piece in pieces(node.text()):
-        depth += (piece in ("(", "[", "{")) - (piece in (")", "]", "}"))
-        if depth < 0 or piece in (";", "$", "?") or (piece == "," and not depth):
-            raise node.fault(f"the SQL must be one expression, and the {piece} does not belong in it")
-        if not piece.isspace() or kept[-1:] != [" "]:
-            kept.append(" " if piece.isspace() else piece)
+    if (tokens := tokenize(sql, dialect)) is None:
+        # Comments nest in SQL, but in these files one may hold a lone `/*`, as in `/* see data/*.csv */`.
+        tokens = tokenize(re.sub(r"/\*.*?\*/", " ", sql, flags=re.DOTALL), dialect)
+    if tokens is None:
+        raise node.fault("a quote or a comment in the SQL is never closed")
+    depth, end, line = 0, 0, ""
+    for token in tokens:
+        text = token.text
+        depth += (text in ("(", "[", "{")) - (text in (")", "]", "}"))
+        if depth < 0 or text == "$" or text[0] in ";?" or (text == "," and not depth):
+            raise node.fault(f"the SQL must be one expression, and the {text} does not belong in it")
+        line += f" {text}" if token.start > end else text
+        end = token.end
     if depth:
         raise node.fault("a bracket in the SQL is never closed")
-    return "".join(kept).strip()
+    return line.strip()
 
 
 def _join(name: str, node: Node) -> JoinSpec:

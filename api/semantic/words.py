@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
@@ -40,14 +39,13 @@ def name_words(name: str) -> Words:
 
 
 def stems(phrase: Words) -> Words:
-    """The same for a singular and its plural."""
+    """Each word in a form that its singular and its plural share."""
     return tuple(map(_stem, phrase))
 
 
-@lru_cache(maxsize=4096)
 def _stem(word: str) -> str:
     word = _IRREGULAR.get(word, word)
-    if len(word) < 3 or not word.isalpha():
+    if len(word) < 3 or word[-1] not in "se" or not word.isalpha():
         return word
     if word.endswith("es") and word[:-2].endswith(("ss", "us", "x", "ch", "sh", "o")):
         word = word[:-2]
@@ -67,7 +65,7 @@ def plural(text: str) -> str:
 
 
 class Names(Generic[T]):
-    """A name as it is written beats one that matches only as a plural, or without its unit."""
+    """An index of things by name. An exact match beats one that ignores a plural or a unit."""
 
     def __init__(self) -> None:
         self._exact: dict[Words, list[T]] = {}

@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..events import JsonObject
 from ..ingest.manifest import Table
 from ..sql.quoting import Value
 from ..sql.result import Result
@@ -51,6 +50,3 @@ class Source(ABC):
         max_kb: int | None = None,
     ) -> Result:
         """Run one untrusted statement that may only read. By default, it gives the rows that a user is shown."""
-
-    @abstractmethod
-    async def parse(self, sql: str) -> JsonObject: ...

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from anyio import to_thread
 
-from ..events import JsonObject
 from ..sql.quoting import Value
 from ..sql.result import Result
 from ..stores import FileStore
@@ -49,7 +48,3 @@ class FileSource(Source):
         files = await to_thread.run_sync(locate, self._store, self.pinned)
         connection = self._connections.get(self._connection_name, files, self._tenant)
         return await connection.execute_with_retry(sql, params, max_rows=max_rows, max_kb=max_kb)
-
-    async def parse(self, sql: str) -> JsonObject:
-        files = await to_thread.run_sync(locate, self._store, self.pinned)
-        return await self._connections.get(self._connection_name, files, self._tenant).parse(sql)

@@ -1,1 +1,1 @@
-"""SQL as text and as a tree, and a query's result."""
+"""Quoting and parsing SQL, DuckDB's type names, and a query's result."""

@@ -18,6 +18,8 @@ class ResultColumn:
 
 @dataclass(frozen=True)
 class Result:
+    """The first rows of a query as JSON values, with its SQL and its columns."""
+
     sql: str
     columns: tuple[ResultColumn, ...]
     rows: list[Row]
@@ -42,13 +44,13 @@ class Result:
 
     def records(self) -> list[JsonObject]:
         """The rows as objects. A repeated column name gets a number, so that no value is lost."""
-        names: list[str] = []
+        names: dict[str, int] = {}  # each with the last number that a repeat of it was given
         for column in self.columns:
-            name, copy = column.name, 1
+            name = column.name
             while name in names:
-                copy += 1
-                name = f"{column.name}_{copy}"
-            names.append(name)
+                names[column.name] += 1
+                name = f"{column.name}_{names[column.name]}"
+            names[name] = 1
         return [dict(zip(names, row, strict=True)) for row in self.rows]
 
 

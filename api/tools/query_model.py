@@ -1,5 +1,6 @@
-"""`query_model`: names in, a stored result out."""
+"""The `query_model` tool, which queries a semantic model by the names of its dimensions and measures."""
 
+import asyncio
 import re
 from dataclasses import replace
 from datetime import date, datetime, timedelta
@@ -64,6 +65,7 @@ class QueryModelArguments(BaseModel):
 
 
 def resolve(workspace: Workspace, arguments: QueryModelArguments) -> Query:
+    """The query that these names mean. This blocks."""
     layer = layer_of(workspace)
     if not (model := layer.model(arguments.model)):
         raise _unknown("model", arguments.model, [model.name for model in layer.models])
@@ -159,7 +161,8 @@ def _typed(on: Dimension | Measure, value: Value) -> Value:
 
 
 async def _run(context: ToolContext, arguments: QueryModelArguments) -> ToolOutput:
-    return await run_query(context.workspace, resolve(context.workspace, arguments))
+    query = await asyncio.to_thread(resolve, context.workspace, arguments)
+    return await run_query(context.workspace, query)
 
 
 QUERY_MODEL: Tool[ToolContext] = Tool(

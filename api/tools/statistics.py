@@ -1,6 +1,6 @@
 """`run_statistical_test`: DuckDB summarises every row of a query, and the test is finished from that."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Literal
@@ -16,8 +16,6 @@ from ..conversations.context import ToolContext
 from ..errors import InvalidRequest
 from ..events import JsonObject
 from ..sql.result import Result, ResultColumn
-from ..sql.text import pieces
-from ..sql.tree import nodes
 from ..sql.types import is_date, is_numeric
 from ..text.formatting import shorten
 from ..utils.tools import Tool, ToolOutput
@@ -38,6 +36,8 @@ _ALIASES = {
 
 @dataclass(frozen=True)
 class _Test:
+    """A statistical test: the SQL that summarises the rows, and the function that finishes from that."""
+
     title: str
     summary: Callable[[Rows], str]
     finish: Callable[[Result, Rows, Distributions], JsonObject]
@@ -79,13 +79,21 @@ def _is_measurable(column: ResultColumn) -> bool:
     return is_numeric(column.type) or column.type == "BOOLEAN"
 
 
-async def _rows(workspace: Workspace, arguments: TestArguments) -> Rows:
-    parts = pieces(arguments.sql)
-    while parts and (parts[-1].isspace() or parts[-1] == ";"):
-        parts.pop()
-    if not parts or ";" in parts:
+def _statement(sql: str, dialect: str) -> tuple[str, bool]:
+    """The query in a form that can be a subquery, and whether it limits or samples its rows. This blocks."""
+    from ..sql.syntax import tokenize, without_comments
+
+    if (tokens := tokenize(sql, dialect)) is None:
+        return sql, False  # the database will say what is wrong with it
+    while tokens and tokens[-1].text == ";":
+        tokens.pop()
+    words = {token.text.lower() for token in tokens}
+    if not words or ";" in words:
         raise InvalidRequest("sql must be one query that selects the rows to test.")
-    sql = "".join(parts).strip()
+    return without_comments(sql, tokens), not words.isdisjoint({"limit", "sample", "tablesample"})
+
+
+async def _rows(workspace: Workspace, sql: str, arguments: TestArguments) -> Rows:
     columns = (await workspace.query(f"FROM (\n{sql}\n) LIMIT 0")).columns
     names = shorten(", ".join(column.name for column in columns), 500)
 
@@ -127,7 +135,8 @@ def _check_types(rows: Rows, name: str) -> None:
 
 async def _run(context: ToolContext, arguments: TestArguments) -> ToolOutput:
     workspace, test = context.workspace, _TESTS[arguments.test]
-    rows = await _rows(workspace, arguments)
+    sql, limited = await to_thread.run_sync(_statement, arguments.sql, workspace.dialect)
+    rows = await _rows(workspace, sql, arguments)
     shown = summary = await workspace.run_and_save(test.summary(rows))
     if shown.truncated:
         summary = await workspace.query(test.summary(rows), max_rows=_MAX_GROUPS, max_kb=4000)
@@ -142,9 +151,9 @@ async def _run(context: ToolContext, arguments: TestArguments) -> ToolOutput:
         report = await to_thread.run_sync(lambda: test.finish(summary, rows, Distributions()))
     except InvalidRequest as error:
         raise InvalidRequest(f"{error} {_left_out(left_out)}" if left_out else str(error)) from None
-    check_finite(*(figure for part in nodes(report) for figure in part.values() if isinstance(figure, float)))
+    check_finite(*_floats(report))
     report["warnings"] += [_left_out(left_out)] if left_out else []
-    if any(part.lower() in ("limit", "sample", "tablesample") for part in pieces(rows.sql)):
+    if limited:
         report["warnings"].append("The query limits or samples its rows, so the test speaks only of those.")
     sentence = _sentence(test, rows, report)
     heading = {"test": arguments.test, "x": rows.x.name, "y": rows.y.name, "summary": sentence}
@@ -158,6 +167,14 @@ async def _run(context: ToolContext, arguments: TestArguments) -> ToolOutput:
         "statistics": {key: response[key] for key in kept if key in response},
     }
     return ToolOutput(response, shown, facts=facts)
+
+
+def _floats(value: object) -> Iterator[float]:
+    if isinstance(value, float):
+        yield value
+    elif isinstance(value, dict | list):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from _floats(part)
 
 
 def _left_out(count: int) -> str:

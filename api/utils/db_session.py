@@ -86,7 +86,6 @@ class EnhancedDuckDBSession:
         self._pool = pool or WorkerPool(self._settings)
         self.tenant = tenant or session_id
         self._generation = ""
-        self._latest_tree: dict[str, JsonObject] = {}
 
     def use_files(self, files: Sequence[DatabaseFile]) -> None:
         """The connection is rebuilt at its next use if these are not the files it has."""
@@ -139,13 +138,6 @@ class EnhancedDuckDBSession:
                 QueryRecord(sql[:2000], (time.perf_counter() - started) * 1000, failure)
             )
 
-    async def parse(self, sql: str) -> JsonObject:
-        """DuckDB's syntax tree for a query, as `json_serialize_sql` gives it."""
-        tree: JsonObject = self._latest_tree.pop(sql, {}) or await self._with_retry(
-            lambda: self._job("parse", _CONNECT_SECONDS, sql=sql)
-        )
-        return tree
-
     async def close(self) -> None:
         if self._owns_pool:
             await asyncio.to_thread(self._pool.close)
@@ -182,8 +174,6 @@ class EnhancedDuckDBSession:
                 params=list(params),
                 max_rows=max_rows or limits.inline_rows,
                 max_bytes=(max_kb or limits.inline_kb) * 1000,
-                # A result that the user sees is about to be recorded, which needs its tree.
-                with_tree=not (params or max_rows),
             )
         except OutOfTime:
             raise OutOfTime(
@@ -192,8 +182,6 @@ class EnhancedDuckDBSession:
             ) from None
         except OutOfMemory as error:
             raise OutOfMemory(f"{error} {_LIGHTER}") from None
-        if reply["tree"]:
-            self._latest_tree = {sql: reply["tree"]}
         return Result.from_json({"sql": inline(sql, params), **reply})
 
     async def _job(self, name: str, seconds: float, **arguments: Any) -> Any:

@@ -4,7 +4,7 @@ import duckdb
 import pytest
 
 from api.semantic import listing, prompt_text
-from api.sql.text import name_sql
+from api.sql.quoting import name_sql
 from tests.helpers import blocks, database, query, rows_of
 
 pytestmark = pytest.mark.anyio

@@ -7,8 +7,8 @@ as a timestamp's would use up the digits that the spread needs.
 from dataclasses import dataclass
 from textwrap import indent
 
+from ...sql.quoting import name_sql
 from ...sql.result import ResultColumn
-from ...sql.text import name_sql
 from ...sql.types import is_date, is_integer
 
 
