@@ -101,6 +101,7 @@ def _guess(
             is_name
             and padded[at - 1] not in (".", "::", "as", "nulls")
             and padded[at - 2] not in ("extract", "interval")
+            and (word, padded[at + 1]) not in (("nulls", "first"), ("nulls", "last"))
             and not padded[end + 1].startswith(("(", "'", ":=", "=>"))
         ):
             path = tuple(re.sub('^"|"$|"(?=")', "", token.text) for token in tokens[at : end + 1 : 2])

@@ -16,7 +16,7 @@ def evidence(rows, types=("VARCHAR", "DOUBLE"), id="r1", truncated=False, sql=""
 SITES = [["Makati Tower", 1234567.891], ["Cebu Yard", 765432.109], ["Rebar, 12 mm", -45.2], ["Davao", 0.1234]]
 
 
-def verdicts(answer, *sources, question=""):
+def statuses(answer, *sources, question=""):
     return [(f["text"], f["status"]) for f in check_figures(answer, question, sources or [evidence(SITES)])]
 
 
@@ -61,7 +61,7 @@ def test_a_misquote_is_flagged(text):
 
 def test_a_hedge_allows_rounding_in_its_own_direction():
     answer = "It is about 770,000, over 760,000 and nearly 770,000, but not over 770,000."
-    assert [status for _, status in verdicts(answer)] == ["found", "found", "found", "unverified"]
+    assert [status for _, status in statuses(answer)] == ["found", "found", "found", "unverified"]
 
 
 @pytest.mark.parametrize(
@@ -77,7 +77,7 @@ def test_a_hedge_allows_rounding_in_its_own_direction():
     ],
 )
 def test_what_is_no_claim(answer):
-    assert verdicts(answer, question="Which were over 9k?") == []
+    assert statuses(answer, question="Which were over 9k?") == []
 
 
 @pytest.mark.parametrize(
@@ -91,11 +91,11 @@ def test_what_is_no_claim(answer):
     ],
 )
 def test_a_simple_step_is_derived(answer, text):
-    assert verdicts(answer, evidence(SITES[:2])) == [(text, "derived")]
+    assert statuses(answer, evidence(SITES[:2])) == [(text, "derived")]
 
 
 def test_a_cut_result_has_no_total():
-    assert verdicts(
+    assert statuses(
         "There are 2 sites, and the average is 1,000,000.00.", evidence(SITES[:2], truncated=True)
     ) == [
         ("2", "unverified"),
@@ -105,7 +105,7 @@ def test_a_cut_result_has_no_total():
 
 def test_labels_thresholds_and_durations():
     hours = evidence([["Rebar, 12 mm", 8.5]], sql="SELECT * FROM t WHERE n > 40")
-    assert verdicts("The 12 mm rebar took 8 hours 30 minutes, among those above 40.", hours) == [
+    assert statuses("The 12 mm rebar took 8 hours 30 minutes, among those above 40.", hours) == [
         ("12", "found"),
         ("8 hours 30 minutes", "found"),
         ("40", "found"),
@@ -114,7 +114,7 @@ def test_labels_thresholds_and_durations():
 
 def test_a_step_can_span_two_results():
     this_year, last_year = evidence([[150.0]], ["DOUBLE"]), evidence([[120.0]], ["DOUBLE"], "r2")
-    assert verdicts("It grew by 25%, not 30%.", this_year, last_year) == [
+    assert statuses("It grew by 25%, not 30%.", this_year, last_year) == [
         ("25%", "derived"),
         ("30%", "unverified"),
     ]
@@ -127,6 +127,7 @@ def test_any_text_can_be_checked(text):
 
 def test_both_errors_on_seeded_answers():
     tally = measure(seed=1, results=150)
+    assert tally["all", "invented"] > 100 and tally["all", "true"] > 100
     assert tally["all", "invented flagged"] >= 0.95 * tally["all", "invented"]
     assert tally["all", "true flagged"] <= 0.02 * tally["all", "true"]
 
@@ -173,14 +174,14 @@ def test_an_empty_result_comes_with_the_nearest_stored_values(client, gemini):
     ],
 )
 def test_ranges_scales_and_labels_raise_no_false_alarm(answer):
-    assert {status for _, status in verdicts(answer)} == {"found"}
+    assert {status for _, status in statuses(answer)} == {"found"}
 
 
 def test_a_range_with_a_wrong_end_is_flagged():
-    assert verdicts("They spent 0.93 to 1.2M.") == [("0.93", "unverified"), ("1.2M", "found")]
+    assert statuses("They spent 0.93 to 1.2M.") == [("0.93", "unverified"), ("1.2M", "found")]
 
 
 def test_an_overall_average_and_the_variance_explained():
     groups = evidence([["a", 9120.5, 14], ["b", 733.25, 5]], ("VARCHAR", "DOUBLE", "BIGINT"))
-    assert verdicts("The average is 518.62.", groups) == [("518.62", "derived")]
-    assert verdicts("It explains 76%.", Evidence({"correlation": 0.8712})) == [("76%", "found")]
+    assert statuses("The average is 518.62.", groups) == [("518.62", "derived")]
+    assert statuses("It explains 76%.", Evidence({"correlation": 0.8712})) == [("76%", "found")]

@@ -1,4 +1,5 @@
 import asyncio
+import cProfile
 import json
 import subprocess
 import sys
@@ -8,6 +9,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from api.analysis.memory import AnalysisInteraction, ConversationMemory
+from api.analysis.query_facts import sql_facts
 from api.analysis.recording import load, memory_json, record
 from api.errors import StoreError
 from api.utils.tools import ToolOutput
@@ -124,6 +126,56 @@ async def test_free_sql_is_read_from_its_syntax_tree(context):
 
 
 @pytest.mark.parametrize(
+    ("sql", "dimensions", "measures", "filters"),
+    [
+        (
+            "SELECT max_by(shop, amount), mean(amount), count(), first(shop ORDER BY day) FROM sales",
+            [],
+            ["max_by_shop_amount", "average_amount", "count", "first_shop"],
+            {},
+        ),
+        (
+            "FROM sales s SELECT extract(year FROM s.day), sum(amount).round(1) "
+            "WHERE amount BETWEEN -5 AND 99.5 AND (shop = 'A' OR shop = 'B') GROUP BY extract(YEAR FROM DAY)",
+            ["year"],
+            ["total_amount"],
+            {"amount": {"between": [-5, 99.5]}, "shop": {"see": "sql"}},
+        ),
+        (
+            "SELECT upper(shop) AS s, sum(sum(amount)) OVER () FROM sales "
+            "WHERE date_trunc('month', day) = DATE '2025-01-01' GROUP BY ROLLUP (s)",
+            ["s"],
+            ["total_amount"],
+            {"month": "2025-01-01"},
+        ),
+    ],
+)
+async def test_free_sql_is_named_as_it_was_written(context, sql, dimensions, measures, filters):
+    assert contents(await recorded(context, sql))[2:5] == [dimensions, measures, filters]
+
+
+async def test_a_wide_group_by_takes_work_in_proportion_to_its_width(context):
+    async def calls_for(width):
+        names = ", ".join(f"c{n}" for n in range(width))
+        values = ", ".join(f"{n} AS c{n}" for n in range(width))
+        sql = f"SELECT {names}, count(*) FROM (SELECT {values} FROM sales) GROUP BY {names}"
+        result = await context.workspace.run_and_save(sql)
+        with cProfile.Profile() as profile:
+            facts = sql_facts(sql, "duckdb", result)
+        assert facts["dimensions"] == names.split(", ") and len(facts["layout"]["groups"]) == width
+        return sum(entry.callcount for entry in profile.getstats())
+
+    await calls_for(1)  # loads the dialect
+    assert await calls_for(1000) < 11 * await calls_for(100)
+
+
+async def test_sql_too_deep_to_parse_loses_only_its_details(context, caplog):
+    kept = await recorded(context, f"SELECT {'abs(' * 100}sum(amount){')' * 100} AS t FROM sales")
+    assert (kept.model_used, kept.measures, kept.result_summary["row_count"]) == ("sales", [], 1)
+    assert not caplog.records
+
+
+@pytest.mark.parametrize(
     ("sql", "insight"),
     [
         (
@@ -160,7 +212,9 @@ async def test_insights_are_computed_from_the_result(context, sql, insight):
     ],
 )
 async def test_no_share_or_change_is_claimed_without_the_whole(context, sql):
-    said = " ".join((await recorded(context, sql)).insights_generated)
+    kept = await recorded(context, sql)
+    said = " ".join(kept.insights_generated)
+    assert kept.dimensions and kept.measures
     assert "of the total" not in said and "change" not in said
 
 

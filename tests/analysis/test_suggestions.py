@@ -102,7 +102,8 @@ async def test_suggestions_do_not_run_dry_or_repeat(sample):
 
 async def test_starters_cover_the_tables_asked_for(sample, upload):
     assert starters(sample) == ["Total amount by site", "Total hours by worker", "Total amount by month"]
-    assert all("amount" not in question for question in starters(sample, ["shifts"]))
+    about_shifts = starters(sample, ["shifts"])
+    assert len(about_shifts) == 3 and all("amount" not in question for question in about_shifts)
     assert starters(await upload({})) == []
 
 

@@ -170,6 +170,11 @@ def test_the_prompt_gets_nothing_when_no_value_is_named(talk, caplog, question):
         ),
         ("FROM payments WHERE site ILIKE '%makati%' AND payee = 'Total Gas' AND amount = '7'", {}),
         ("FROM crew WHERE role NOT IN ('x') AND role <> 'y' AND role = worker", {}),
+        ("FROM crew WHERE role NOT LIKE 'x%' AND NOT (role = 'y')", {}),
+        (
+            "FROM crew WHERE role::TEXT LIKE $$mas%$$ ESCAPE '!'",
+            {"\"role\" LIKE 'mas%' ESCAPE '!'": "Mason"},
+        ),
         ("PIVOT crew ON role", {}),
         ("not sql", {}),
     ],

@@ -4,6 +4,7 @@ from api.analysis.memory import ConversationMemory
 from api.analysis.suggestions import starters, suggest
 from api.errors import BadFile
 from api.semantic import check_file, listing, prompt_text
+from api.semantic.expression_parser import parse_expression
 from tests.helpers import blocks, database, plainly, query, rows_of
 
 pytestmark = pytest.mark.anyio
@@ -19,6 +20,11 @@ def model(*lines):
 
 def measure(sql):
     return model("measures:", f"  spend: {sql}")
+
+
+def too_deep(sql):
+    """The same value, in more brackets than sqlglot can parse."""
+    return "(" * 100 + sql + ")" * 100
 
 
 @pytest.fixture
@@ -93,6 +99,7 @@ async def test_a_definition_beats_a_column_and_a_table_of_its_name(upload, descr
         (measure("sum(amount) AS total"), "line 4", "SQL fails"),
         (measure("sum(amount); DROP TABLE shifts"), "line 4", "one expression"),
         (measure("1) FROM shifts UNION SELECT (2"), "line 4", "one expression"),
+        (measure("max(site || 'a)"), "line 4", "never closed"),
         (measure("sum(amount) + $1"), "line 4", "one expression"),
         (measure("max((SELECT 1 FROM read_csv('other.csv')))"), "line 4", "read_csv"),
         (model("joins:", "  shifts: {column: site}"), "line 4", "not many-to-one"),
@@ -137,7 +144,12 @@ async def test_a_join_keeps_every_row_once(upload, described):
     assert (await plainly(workspace, "total budget by region")).output.result.rows[0] == ["Luzon", 5_000_000]
     assert "no measure" in (await query(workspace, "expenses", [], ["total_sites.budget"])).error
     assert "JOIN" not in (await query(workspace, "expenses", ["site"])).result.sql
-    for sql in ("sum(sites.budget)", "avg(CASE WHEN amount > 0 THEN sites.budget END)"):
+    for sql in (
+        "sum(sites.budget)",
+        "sum(sites.budget).round(2)",
+        "avg(CASE WHEN amount > 0 THEN sites.budget END)",
+        f"sum({too_deep('sites.budget')})",
+    ):
         with pytest.raises(BadFile, match="once for each row of expenses"):
             await check_file(workspace, "model.yaml", f"{JOINED}      twice: {sql}\n")
 
@@ -159,13 +171,70 @@ async def test_joins_chain_and_survive_clashing_names_and_types(upload, describe
     assert output.result.rows == [["Bay", 30], ["Hill", 5]]
 
 
+CLASHING = "last first nulls day year double precision zone nocase rows x i city amount info js payee call"
+
+
+@pytest.fixture
+async def clashing(upload):
+    """Sales, and shops whose columns have the names of theirs, and of keywords, types and units."""
+    return await upload(
+        database(
+            sales="SELECT 1 AS shop, i * 10 AS amount, DATE '2025-01-01' + i::INT AS day, 'p' || i AS payee, "
+            "i AS call FROM range(1, 4) t(i)",
+            shops="SELECT 1 AS shop, 'Bay' AS town, " + ", ".join(f'7 AS "{w}"' for w in CLASHING.split()),
+        )
+    )
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "first(amount ORDER BY day DESC NULLS LAST)",
+        "last(amount ORDER /* by what? */ BY day NULLS FIRST) /* see data/*.csv */",
+        "sum(amount::DOUBLE PRECISION) + max(extract(year FROM day))",
+        "max(day + INTERVAL (amount) DAY)",
+        "max(day::TIMESTAMP AT TIME ZONE 'UTC')",
+        "max(payee COLLATE nocase)",
+        "sum(list_sum(list_transform([amount], lambda X, i: x * i + amount)))",
+        "sum(list_sum([amount * 2 FOR amount IN [amount, 1] IF amount > 1]))",
+        "max({last: amount, 'city': payee}.last + (struct_pack(first := amount)).first)",
+        "max(amount -> '$')",
+        "max((payee || 'é').upper().lower())",
+        "sum(amount) / (FROM sales SELECT max(amount))",
+        "sum(call) + max(length($$ ' amount; $$ || 'amount  -- é'))",
+        pytest.param(f"first({too_deep('amount')} ORDER BY day DESC NULLS LAST)", id="too deep"),
+    ],
+)
+async def test_only_columns_are_qualified_beside_a_join(clashing, described, sql):
+    text = (
+        f"models:\n  sales:\n    joins: {{shops: {{column: shop}}}}\n    measures:\n      m: |\n        {sql}"
+    )
+    output = await query(await described(clashing, text), "sales", ["town"], ["m"])
+    [[expected]] = await rows_of(clashing, f"SELECT {sql.removesuffix('/* see data/*.csv */')} FROM sales")
+    assert output.error is None and output.result.rows == [["Bay", expected]]
+
+
+def test_a_struct_column_is_qualified_and_a_join_is_not():
+    expression = parse_expression('max(info.last  || "Info".city || shops.info || (info).last)', "duckdb")
+    assert (
+        expression.qualified("my sales", {"info", "last", "city", "shops"}, {"my sales", "shops"})
+        == 'max("my sales".info.last  || "my sales"."Info".city || shops.info || ("my sales".info).last)'
+    )
+
+
+async def test_a_measure_that_sqlglot_cannot_parse_still_works(upload, described):
+    text = f"{JOINED}      deep: sum({too_deep('amount / sites.budget')})\n"
+    workspace = await described(await upload({"sites.csv": SITES}, sample=True), text)
+    deep, usual = [await plainly(workspace, f"total {name} by region") for name in ("deep", "budget used")]
+    assert deep.output.result.rows == usual.output.result.rows
+
+
 async def test_a_replaced_table_never_counts_twice(upload, described):
     workspace = await described(await upload({"sites.csv": SITES}, sample=True), JOINED)
     workspace = await upload({"sites.csv": SITES + "Makati Tower,Luzon,1\n"}, workspace)
     assert "not many-to-one" in (await query(workspace, "expenses", ["region"], ["total_amount"])).error
     assert await plainly(workspace, "total amount by region") is None
-    for question in starters(workspace):
-        assert await plainly(workspace, question)
+    assert [bool(await plainly(workspace, question)) for question in starters(workspace)] == [True] * 3
 
 
 async def test_a_file_outlives_its_tables_and_columns(upload, described):
@@ -192,8 +261,10 @@ async def test_a_measure_that_no_longer_runs_is_not_suggested(upload, described)
     workspace = await described(
         await upload({"expenses.csv": "site,amount\na,1\nb,2\n"}), measure("sum(amount)")
     )
+    assert starters(workspace)[0] == "Spend by site"
     workspace = await upload({"expenses.csv": "site,amount\na,low\nb,high\n"}, workspace)
-    assert all([await plainly(workspace, question) for question in starters(workspace)])
+    offered = starters(workspace)
+    assert offered and all([await plainly(workspace, question) for question in offered])
 
 
 async def test_the_prompt_is_bounded_and_keeps_definitions_before_descriptions(sample, upload):

@@ -169,6 +169,7 @@ async def test_a_perfect_fit_is_reported_as_such(run):
         ("anova", "FROM expenses", "name x and y"),
         ("anova", "SELECT site, amont FROM expenses", "amont"),
         ("anova", "SELECT 1, 2; DROP TABLE expenses", "one query"),
+        ("anova", "SELECT site, 'amount FROM expenses", "unterminated"),
         ("anova", "FROM read_csv('other.csv')", "read_csv"),
         ("z_test", "FROM expenses", "welch_t"),
     ],
