@@ -1,1 +1,1 @@
-"""What is made of results: memory, insights, suggestions, charts, statistics and the figure check."""
+"""Analysis of query results: memory, insights, suggestions, charts, statistics and the figure check."""

@@ -45,6 +45,8 @@ class ChartRequest(BaseModel):
 
 @dataclass(frozen=True)
 class _ChartColumn:
+    """A result's column with its cells, and the role that it can have in a chart."""
+
     name: str
     type: str
     cells: tuple[Any, ...]
@@ -93,7 +95,7 @@ def _named(columns: list[_ChartColumn], name: str) -> _ChartColumn:
 
 
 def _fitted(columns: list[_ChartColumn], request: ChartRequest) -> ChartRequest:
-    """The request in the result's own spelling. A slip with one reading is mended, to save a round."""
+    """The request with the result's column names. An unambiguous mistake is fixed, to save a model call."""
     x = _named(columns, request.x)
     y = list(dict.fromkeys(_named(columns, name) for name in request.y))
     series = _named(columns, request.series) if request.series else None
@@ -134,7 +136,7 @@ def _on_one_scale(measures: list[_ChartColumn]) -> list[_ChartColumn]:
 
 
 def _obvious(columns: list[_ChartColumn], truncated: bool) -> ChartRequest | None:
-    """Only a summary gets a chart unasked: one row for each key. A list of records gets none."""
+    """The default chart. Only a summary, with one row for each key, gets one. A list of records does not."""
     count = len(columns[0].cells)
     if count < 2 or len(columns) > 6 or len({column.name for column in columns}) < len(columns):
         return None

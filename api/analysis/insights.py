@@ -69,6 +69,8 @@ def _name(result: Result, position: int) -> str:
 
 @dataclass(frozen=True)
 class _Series:
+    """One figure of a result, for each group. `cut` says that some groups are missing."""
+
     name: str
     points: list[Point]
     layout: Layout
@@ -102,7 +104,7 @@ class _Series:
         return [highest] if self.cut else [highest, f"{self._who(low)} the lowest: {figure(low)}."]
 
     def largest_change(self) -> list[str]:
-        """Not for a cut result, whose rows need not be neighbours in time."""
+        """Empty for an incomplete result, whose rows need not be consecutive in time."""
         dated = sorted((point for point in self.points if point[0][0] is not None), key=lambda p: p[0])
         if self.cut or len(dated) < 2:
             return []

@@ -14,6 +14,8 @@ _INTERESTS = 20
 
 @dataclass(frozen=True)
 class AnalysisInteraction:
+    """One recorded analysis: its question, what it queried, and what stood out in the result."""
+
     timestamp: str
     """ISO 8601, in UTC."""
     user_question: str
@@ -31,6 +33,8 @@ class AnalysisInteraction:
 
 
 class ConversationMemory:
+    """A conversation's latest analyses, bounded in number and in age."""
+
     def __init__(
         self,
         max_interactions: int = 100,
@@ -118,13 +122,13 @@ class ConversationMemory:
 
 
 def _texts(given: Sequence[str] | None) -> list[str]:
-    """The interests count these, so whatever else a caller lists is kept as its text."""
+    """The names as strings, since `interests` uses them as keys."""
     listed = [given] if isinstance(given, str) and given else given or ()
     return [str(each) for each in listed if each is not None]
 
 
 def _copy(value: Any) -> Any:
-    """So that a caller who goes on to change its own lists does not rewrite the past."""
+    """A deep copy, so that a caller's later changes to its lists do not alter the record."""
     if isinstance(value, Mapping):
         return {key: _copy(part) for key, part in value.items()}
     return [_copy(part) for part in value] if isinstance(value, list) else value

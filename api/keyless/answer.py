@@ -108,7 +108,7 @@ class _Answer:
         return text
 
     def _leader(self) -> list[str]:
-        """A sentence for a ranking. The rows are sorted, so the first is the leader even of a cut result."""
+        """A sentence for a ranking. The rows are sorted, so the first leads even if the result is cut."""
         query, rows = self.query, self.result.rows
         if not query.order_by or rows[0][1] is None or len(rows) == 1:
             return []

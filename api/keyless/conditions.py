@@ -20,10 +20,12 @@ _NUMBER = re.compile(r"-?([0-9]{1,3}(,[0-9]{3}){1,5}|[0-9]{1,18}|(?=\.))(\.[0-9]
 
 @dataclass(frozen=True)
 class ConditionReader:
+    """The grammar's rules for filters. Each yields the position where a filter ends, and the filter."""
+
     model: SemanticModel
     words: Words
     found: Found | None
-    """None until the database was asked. Words that may be such a value then read as a LOOK_UP."""
+    """None before the database is asked. Until then, a possible stored value gives a LOOK_UP condition."""
 
     def read(self, start: int) -> Iterator[tuple[int, Condition]]:
         yield from self._when(start, None)
@@ -108,7 +110,7 @@ class ConditionReader:
             elif unlisted:
                 yield end, Condition(unlisted[0], LOOK_UP, (" ".join(phrase),))
             for dimension, values in stored.items():
-                # Spellings that differ only in case or spacing are one value. Any others are rivals.
+                # Spellings that differ only in case or spacing are one value. Others are separate readings.
                 alike: dict[str, list[str]] = {}
                 for value in sorted(values):
                     alike.setdefault("".join(value.casefold().split()), []).append(value)

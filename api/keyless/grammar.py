@@ -1,7 +1,7 @@
-"""Every way in which all the words of a question can be read as a query on one model.
+"""The grammar of plain questions: every way to read all of a question's words as a query on one model.
 
-Each rule takes a place in the question, and yields every place where it can end, with what it read. So a
-question with two meanings gets two readings, and no order of the rules settles that in silence.
+Each rule takes a position in the question, and yields every position where it can end, with what it read.
+So an ambiguous question gets several readings, and the order of the rules never picks one.
 """
 
 from collections.abc import Iterator
@@ -22,11 +22,15 @@ class TooManyReadings(Exception):
 
 @dataclass(frozen=True)
 class Interpretation:
+    """One reading of a question, and whether the question names that query's model."""
+
     query: Query
     names_model: bool = False
 
 
 class Grammar:
+    """A backtracking parser for one question on one semantic model."""
+
     def __init__(self, model: SemanticModel, words: Words, found: Found | None) -> None:
         self._model = model
         self._words = words
@@ -66,7 +70,7 @@ class Grammar:
 
     def _superlative(self, start: int) -> Iterator[tuple[int, Interpretation]]:
         words = self._words
-        # Any words could start this form, so without the look ahead every question would build every index.
+        # Any words could start this form, so look ahead, or every question would build every name index.
         if not any(v.MOST.ends(words, at) for at in range(start + 2, len(words))):
             return
         for after in v.WHICH.skipped(words, start):
@@ -114,7 +118,7 @@ class Grammar:
         for end, measure in model.measure_names.starting(words, start):
             yield end, measure, False
         for end in v.COUNT.ends(words, start):
-            # Where the rows are counts already, the word means that column.
+            # If the table has a numeric column called "count", the word means that column.
             if all(d.kind != "quantity" for d in model.dimension_names.find(words[end - 1 : end])):
                 yield end, model.count, False
         for end, _ in model.own_names.starting(words, start):

@@ -10,6 +10,8 @@ from ..text.formatting import label
 
 @dataclass(frozen=True)
 class Phrases:
+    """The words and sentence templates of an answer, in one language."""
+
     aggregates: dict[str, str]
     grains: dict[str, str]
     periods: dict[str, str]

@@ -12,7 +12,7 @@ _GAP = "[^a-z0-9]"
 
 
 def is_likely(column: Column, words: Sequence[str]) -> bool:
-    """Whether the term deserves a scan from the start. "Francis" is hardly among "TX-001" to "TX-999"."""
+    """Whether to scan this column in the first attempt. "Francis" is unlikely among "TX-001" to "TX-999"."""
     if not "".join(words).isalpha():
         return True
     seen = [column.minimum, column.maximum, *(value for value, _ in column.common)]

@@ -11,7 +11,7 @@ from ..sql.quoting import literal
 
 LONG_VALUE = 500
 MAX_WORDS = 12
-# What it costs for a stored word to stand for a typed one. A typo costs that much for each letter.
+# The penalty for each way in which a stored word can differ from a typed one. A typo's is per letter.
 _SPACING, _BEGINNING, _TYPO, _INSIDE = 1, 2, 3, 4
 PART_OF_AN_ID = 2 * _INSIDE
 _FIRST_UNSPACED_SCRIPT = "\u0e00"
@@ -23,6 +23,8 @@ MATCH = f"""db, tbl, col, md5({unspaced_sql("min(value)")}),
 
 @dataclass(frozen=True)
 class Place:
+    """A text column to search, with its table."""
+
     table: SourceTable
     column: Column
 
@@ -83,7 +85,7 @@ def indexed(places: Sequence[Place], term: str, *, loose: bool, narrowed: bool) 
 
 
 def best(entries: Sequence[str], *, by_value: bool, limit: int) -> str:
-    """The best matches, each followed by how many there are in all. A cost of 0 shuts out all others."""
+    """The best matches, each followed by how many there are in all. If any costs 0, only those count."""
     unit = "key" if by_value else "db, tbl, col, key"
     order = f"cost, exact DESC, rows DESC, first, {unit}"
     return f"""
@@ -107,7 +109,7 @@ def _whole_hits(places: Sequence[Place], words: Sequence[str]) -> str:
 
 
 def _loose_hits(places: Sequence[Place], words: Sequence[str]) -> str:
-    """Each typed word has two halves to account for, since it may be two stored words run together."""
+    """Fuzzy hits. Each typed word is matched as two halves, since it may be two stored words run together."""
     halves = [f"({literal(a + b)}, range({2 * n}, {2 * n + 4}))" for n, (a, b) in enumerate(pairwise(words))]
     cuts = [
         f"({listed([word[:cut], word[cut:]])}, {2 * n})"

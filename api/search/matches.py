@@ -20,7 +20,7 @@ class Match:
     table: str
     column: str
     spellings: tuple[str, ...]
-    """Exactly as stored, the most frequent first. One of `LONG_VALUE` characters is only a beginning."""
+    """Exactly as stored, the most frequent first. One of `LONG_VALUE` characters has been cut."""
     count: int
     key: str
     """Equal for the same value in another column."""
@@ -40,6 +40,8 @@ class Match:
 
 @dataclass(frozen=True)
 class Found:
+    """A search's best matches, and how many `more` there are."""
+
     matches: tuple[Match, ...] = ()
     """The best first, and then by count."""
     more: int = 0
@@ -87,7 +89,7 @@ async def search(
 async def _attempts(
     workspace: Workspace, places: Sequence[Place], term: str, fuzzy: bool, *, narrowed: bool
 ) -> AsyncGenerator[list[str]]:
-    """Where to look, with what is cheap and likely first."""
+    """The SQL for each attempt at finding the term, the cheapest and likeliest first."""
     words = words_of(term)
     is_short = 0 < len(words) <= MAX_WORDS
     ids = [place for place in places if is_short and "".join(words).isascii() and is_code(place.column)]
@@ -120,12 +122,12 @@ def describe(match: Match) -> JsonObject:
 
 
 def storable(text: str) -> str:
-    """The text without what JSON can carry and SQL cannot."""
+    """The text without NULs and lone surrogates, which JSON can carry and SQL cannot."""
     return text.encode(errors="replace").decode().replace("\0", " ")
 
 
 def to_match(workspace: Workspace, row: Sequence[object]) -> Match:
-    """A row that begins with the columns of `search_sql.MATCH`."""
+    """A row that begins with the columns of `index_sql.MATCH`."""
     database, stored_as, column, key, spellings, count, exact, fuzzy = row[:8]
     table = next(t for t in workspace.tables if (t.database, t.stored.stored_as) == (database, stored_as))
     spelt = tuple(dict.fromkeys(json.loads(str(spellings))))

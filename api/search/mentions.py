@@ -1,4 +1,4 @@
-"""The stored values that a whole question seems to speak of."""
+"""The stored values that a question seems to mention."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -26,7 +26,10 @@ async def mentions(
     as_typed: Collection[str],
     limit: int,
 ) -> list[Match]:
-    """In one query. A `weak` word counts only in a value named in full, and one in `as_typed` is no typo."""
+    """The values that the question mentions, found in one query.
+
+    A `weak` word counts only in a value that is named in full. One in `as_typed` is never taken for a typo.
+    """
     places = text_columns(workspace)
     question = re.sub(r"['’]s\b", "", storable(question))
     # In capitals, "OR" and "IT" are likelier to be a state and a department.
@@ -57,7 +60,7 @@ def _typos_allowed(word: str) -> int:
 
 
 async def _small_vocabulary(workspace: Workspace, places: Sequence[Place]) -> set[str] | None:
-    """Planning the query costs more than a usual question's own SQL. Knowing the words spares some or all of it."""
+    """All the indexed words, if they are few. They let us shrink or skip the query, which is slow to plan."""
     if sum(place.column.distinct for place in places) > _FEW_VALUES:
         return None
     everything = await workspace.query_cached(

@@ -26,7 +26,7 @@ class Trait:
     column: str
     value: str
     share: float
-    """The part of those rows that have it. Only a count of every row can make it 1."""
+    """The fraction of those rows that have it. It is below 1 if the rows were only sampled."""
 
 
 def condition(match: Match) -> str:
@@ -40,7 +40,7 @@ def condition(match: Match) -> str:
 
 
 async def rows_of(workspace: Workspace, match: Match) -> tuple[Result, int]:
-    """The match's rows as a stored result, and how many there are now, however few it holds inline."""
+    """The match's rows as a stored result, and their full count even if the result is cut."""
     rows = f"FROM {quote_name(match.table)} WHERE {condition(match)}"
     result = await workspace.run_and_save(f"SELECT * {rows}")
     if not result.truncated:
@@ -49,7 +49,7 @@ async def rows_of(workspace: Workspace, match: Match) -> tuple[Result, int]:
 
 
 async def traits_of(workspace: Workspace, matches: Sequence[Match]) -> list[tuple[Trait, ...]]:
-    """A few telling values for each match, in one query."""
+    """A few distinguishing values for each match, in one query."""
     places: dict[tuple[str, str], dict[int, Match]] = {}
     for number, match in enumerate(matches):
         places.setdefault((match.table, match.column), {})[number] = match
@@ -75,7 +75,7 @@ async def traits_of(workspace: Workspace, matches: Sequence[Match]) -> list[tupl
 
 
 def _telling(table: Table, own: str) -> list[Column]:
-    """Labels that repeat say the most about a row. After them come other text, dates and whole numbers."""
+    """The columns that best describe a row: repeating labels, then other text, dates and whole numbers."""
 
     def rank(column: Column) -> int:
         if column.type == "VARCHAR":

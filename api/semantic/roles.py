@@ -8,7 +8,7 @@ from ..sql.types import is_date, is_integer, is_numeric
 from .words import name_words, stems
 
 Kind = Literal["category", "date", "flag", "quantity", "code", "year", "other"]
-"""A `code` is a number that names something, so that adding it up means nothing."""
+"""A `code` is a numeric identifier, such as an id or a postcode, which must not be added up."""
 
 
 def _any_of(text: str) -> frozenset[str]:

@@ -1,4 +1,4 @@
-"""The verdict on each figure: found in a result, derived from one, or unverified."""
+"""The status of each figure in an answer: found in a result, derived from one, or unverified."""
 
 import re
 from collections.abc import Sequence
@@ -12,9 +12,9 @@ from .steps import Candidate, candidates_by_distance
 _MOST_FIGURES = 300
 _MOST_DERIVED = 60
 _MISSING = re.compile(r"(?i)\b(missing|blank|empty|null|no|without|lack\w*|walang?)\b")
-# With enough candidates, one of them fits any figure. So a fit counts only if luck would seldom give it:
-# more leeway for the steps that the sentence itself points to, and less for each wider circle.
-_LUCK_ALLOWED = (0.1, 0.02, 0.02)
+# With enough candidates, one of them fits any figure. So a match counts only if it is unlikely to be chance.
+# There is a limit for each list of `candidates_by_distance`, and the nearest list has the most leeway.
+_MAX_CHANCE = (0.1, 0.02, 0.02)
 _FEW = 4
 
 
@@ -25,13 +25,13 @@ def _fits(claim: Claim, value: float) -> bool:
 
 
 def _gives(claim: Claim, value: float) -> bool:
-    """A lone digit is a count, and no rounding of some ratio."""
+    """Whether a derived value matches. A lone digit is taken for a count, never for a rounded ratio."""
     if claim.kind == "plain" and len(claim.text) == 1 and value % 1:
         return False
     return claim.covers(value) and not (claim.negative and value > 0)
 
 
-def _luck(claim: Claim, values: Sequence[float]) -> tuple[int, float]:
+def _chance(claim: Claim, values: Sequence[float]) -> tuple[int, float]:
     """How many values lie near the figure, and the chance that an invented one would hit any of them."""
     low, high = claim.ranges[0]
     size = max(high, 1e-300)
@@ -44,14 +44,14 @@ def _found(claim: Claim, current: Sequence[Evidence], earlier: Sequence[Evidence
         for value in evidence.numbers:
             if _fits(claim, value):
                 return value, evidence
-    # A long conversation holds most small numbers somewhere, so an old result has to be a clear source.
+    # A long conversation holds most small numbers somewhere, so a match in an old result may be chance.
     for count, evidence in enumerate(earlier, 1):
         for value in evidence.numbers:
             if _fits(claim, value):
-                near, luck = _luck(claim, [number for e in earlier[:count] for number in e.numbers])
+                near, chance = _chance(claim, [number for e in earlier[:count] for number in e.numbers])
                 if (
                     near <= _FEW
-                    or luck <= _LUCK_ALLOWED[0]
+                    or chance <= _MAX_CHANCE[0]
                     or any(value in evidence.rows[row] for row in evidence.named_in(claim.sentence))
                 ):
                     return value, evidence
@@ -61,19 +61,17 @@ def _found(claim: Claim, current: Sequence[Evidence], earlier: Sequence[Evidence
 
 def _derived(claim: Claim, evidence: Sequence[Evidence], quoted: Sequence[Candidate]) -> Candidate | None:
     closest = True
-    for candidates, allowed in zip(
-        candidates_by_distance(claim, evidence, quoted), _LUCK_ALLOWED, strict=True
-    ):
+    for candidates, allowed in zip(candidates_by_distance(claim, evidence, quoted), _MAX_CHANCE, strict=True):
         if fit := next((candidate for candidate in candidates if _gives(claim, candidate[0])), None):
-            near, luck = _luck(claim, [value for value, _ in candidates])
-            if luck <= allowed or (closest and near <= _FEW):
+            near, chance = _chance(claim, [value for value, _ in candidates])
+            if chance <= allowed or (closest and near <= _FEW):
                 return fit
         closest = closest and not candidates
     return None
 
 
 def _in_profile(claim: Claim, tables: Sequence[Table]) -> bool:
-    """The model is told each table's size and gaps, and may say them without a query."""
+    """The model is told each table's counts of rows and NULLs, and may quote them without a query."""
     counts = [table.rows for table in tables]
     if _MISSING.search(claim.sentence):
         counts += [column.nulls for table in tables for column in table.columns if column.nulls]

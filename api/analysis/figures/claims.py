@@ -70,9 +70,11 @@ _SENTENCE_END = re.compile(r"[.!?][*_]*\s|\n")
 
 @dataclass(frozen=True)
 class Claim:
+    """A figure in an answer, with the true values that would round to it."""
+
     text: str
     ranges: tuple[tuple[float, float], ...]
-    """Of its size, without the sign. There are several where a separator or a scale leaves doubt."""
+    """Ranges of its absolute value. There are several if a separator or a scale is ambiguous."""
     negative: bool
     kind: Literal["plain", "percent", "times"]
     sentence: str
@@ -88,7 +90,7 @@ def _scale(word: str | None) -> float:
 
 
 def _readings(digits: str) -> list[str]:
-    """With a point as the decimal mark and no other separator, the likelier first."""
+    """The numbers that these digits may mean, in Python's notation, the likelier first."""
     digits = re.sub(r"[^\d.,]", "", digits)
     readings = []
     if re.fullmatch(r"(\d*|[1-9]\d{0,2}(,\d\d\d?)*,\d{3})(\.\d+)?", digits):
@@ -170,7 +172,7 @@ def claims_in(text: str) -> list[Claim]:
 
 
 def numbers_in(text: str) -> list[float]:
-    """The sizes of all the numbers in a question, a label or a sentence of ours."""
+    """The absolute values of all the numbers in a question, a label or a sentence of ours."""
     return [
         float(reading) * _scale(match["scale"])
         for match in _FIGURE.finditer(text)

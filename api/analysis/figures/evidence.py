@@ -1,4 +1,4 @@
-"""A tool's output as numbers that a figure can be held against."""
+"""A tool's output as numbers that a figure can be checked against."""
 
 import math
 import re
@@ -45,8 +45,9 @@ def _numbers_within(value: Any) -> Iterator[float]:
 
 
 class Evidence:
+    """A query's result, or another tool's output, with the numbers in it worked out on first use."""
+
     def __init__(self, output: JsonObject) -> None:
-        """`output` is a result, or what another tool gave."""
         self.result_id: str | None = output.get("result_id") or None
         self.rows: list[list[Any]] = output["rows"] if self.result_id else []
         self.whole = bool(self.result_id) and not output["truncated"]
@@ -73,7 +74,7 @@ class Evidence:
         return [*stated, len(self.rows)] if self.whole and len(self.rows) != 1 else stated
 
     def named_in(self, text: str) -> list[int]:
-        """The rows that the text speaks of, by their labels. A row that fits better shuts out its rivals."""
+        """The rows whose labels the text mentions. A row is dropped if another matches more fully."""
         text = text.casefold()
         words = set(re.findall(r"\w+", text))
         hits = [
@@ -85,9 +86,8 @@ class Evidence:
             )
             for row in self.rows
         ]
-        if any(
-            part == "in full" for hit in hits for _, part in hit
-        ):  # May 2023 and July 2021 are not May 2021
+        # A date named in full excludes partial matches: May 2023 and July 2021 are not May 2021.
+        if any(part == "in full" for hit in hits for _, part in hit):
             hits = [hit if any(part == "in full" for _, part in hit) else frozenset() for hit in hits]
         kinds = set(hits)
         return [n for n, hit in enumerate(hits) if hit and not any(hit < other for other in kinds)]

@@ -1,6 +1,7 @@
 """The figures that lie one simple step from results: a total, difference, ratio, share or change.
 
-They come in circles, from the rows that a sentence names out to rows that it gives no sign of meaning.
+They are grouped by distance from the claim: the rows that its sentence names, then totals and extremes,
+then any rows.
 """
 
 import re
@@ -33,7 +34,7 @@ _CUES = {
 
 
 class _Steps:
-    """The steps that a claim's wording speaks of, or all that suit its kind if it speaks of none."""
+    """The operations that a claim's wording suggests, or all that suit its kind if it suggests none."""
 
     def __init__(self, claim: Claim) -> None:
         cues = _CUES[claim.kind]
@@ -63,6 +64,8 @@ class _Steps:
 
 
 class _Sheet:
+    """The figures that the wanted steps give on one result."""
+
     def __init__(self, evidence: Evidence, steps: _Steps, grand_totals: Sequence[float]) -> None:
         self._evidence = evidence
         self._steps = steps
@@ -150,7 +153,7 @@ def _top_counts(sentence: str) -> list[int]:
 def candidates_by_distance(
     claim: Claim, evidence: Sequence[Evidence], quoted: Sequence[Candidate]
 ) -> Iterator[list[Candidate]]:
-    """`quoted` are the verified figures of the claim's own sentence."""
+    """Three lists of candidates, the nearest first. `quoted` are the verified figures of the same sentence."""
     steps = _Steps(claim)
     # A result of one row is often the whole that another result's rows are shares of.
     singles = [

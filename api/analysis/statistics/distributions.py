@@ -7,6 +7,8 @@ Real = Any
 
 
 class Distributions:
+    """The t, F, chi-square and normal distributions, in an mpmath context of their own."""
+
     def __init__(self) -> None:
         import mpmath
 

@@ -12,11 +12,13 @@ from .summaries import Rows
 
 _MICROSECONDS_A_DAY = 86_400_000_000
 _EXACT = 1e-30
-"""Residuals this small a share of the spread are the rounding of doubles."""
+"""Below this share of the total sum of squares, residuals are floating-point error."""
 
 
 @dataclass(frozen=True)
 class _Fit:
+    """A least-squares line, with the t-test of its slope."""
+
     sums: JsonObject
     n: int
     xx: Real

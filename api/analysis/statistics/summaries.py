@@ -1,4 +1,4 @@
-"""The SQL that boils all the rows of a query down to the few numbers that a test needs.
+"""The SQL that reduces all the rows of a query to the few numbers that a test needs.
 
 Values are moved next to zero in their own exact type before they become doubles. Otherwise an offset such
 as a timestamp's would use up the digits that the spread needs.
@@ -32,7 +32,7 @@ def _present(column: ResultColumn) -> str:
 
 
 def _exact(column: ResultColumn) -> str:
-    """As a number that can be subtracted without loss or overflow. A moment becomes microseconds."""
+    """As a number that can be subtracted without loss or overflow. A timestamp becomes microseconds."""
     name = name_sql(column.name)
     if is_date(column.type):
         return f"epoch_us({name})::HUGEINT"
@@ -42,7 +42,7 @@ def _exact(column: ResultColumn) -> str:
 
 
 def _opening(rows: Rows, x: str, y: str) -> str:
-    # No table's name starts with an underscore, so these hide none from the query inside.
+    # No table's name starts with an underscore, so these CTEs cannot shadow one in the user's query.
     used = [rows.x, rows.y, *([rows.count] if rows.count else [])]
     count = f", {name_sql(rows.count.name)} AS n" if rows.count else ""
     return (
@@ -53,7 +53,7 @@ def _opening(rows: Rows, x: str, y: str) -> str:
 
 
 def _can_indent(sql: str) -> bool:
-    """A line break inside quotes is part of a value or a name."""
+    """False if a line break may be inside quotes, where indenting would change a value or a name."""
     return "$" not in sql and all(
         line.count("'") % 2 == line.count('"') % 2 == 0 for line in sql.splitlines()
     )
