@@ -31,12 +31,15 @@ Sample = Annotated[bool, typer.Option("--sample", help="Add the made-up sample d
 HeaderRow = Annotated[int | None, typer.Option(min=0, help="The header's row, from 1; 0 for no header.")]
 Dates = Annotated[DateOrder | None, typer.Option(help="How to read a date such as 03/04/2025.")]
 DecimalMark = Annotated[str | None, typer.Option(help="The decimal mark: a point or a comma.")]
+Encoding = Annotated[str | None, typer.Option(help="The encoding of text files, such as windows-1252.")]
 
 
-def _options(header_row: int | None, date_order: DateOrder | None, decimal_mark: str | None) -> ReadOptions:
+def _options(
+    header_row: int | None, date_order: DateOrder | None, decimal_mark: str | None, encoding: str | None
+) -> ReadOptions:
     if decimal_mark not in (None, ".", ","):
         raise typer.BadParameter("use . or ,", param_hint="--decimal-mark")
-    return ReadOptions(header_row, date_order and date_order.value, decimal_mark)  # type: ignore[arg-type]
+    return ReadOptions(header_row, date_order and date_order.value, decimal_mark, encoding=encoding)  # type: ignore[arg-type]
 
 
 def _show_version(wanted: bool) -> None:
@@ -65,14 +68,14 @@ def serve(
     header_row: HeaderRow = None,
     date_order: Dates = None,
     decimal_mark: DecimalMark = None,
+    encoding: Encoding = None,
 ) -> None:
     """Serve the chat page and the API. FILES are shared, read-only, with every conversation."""
     from .terminal import launch
     from .terminal.serve import run_server
 
-    launch.run(
-        run_server(launch.paths(files, sample), _options(header_row, date_order, decimal_mark), host, port)
-    )
+    options = _options(header_row, date_order, decimal_mark, encoding)
+    launch.run(run_server(launch.paths(files, sample), options, host, port))
 
 
 @app.command()
@@ -84,13 +87,15 @@ def ask(
     header_row: HeaderRow = None,
     date_order: Dates = None,
     decimal_mark: DecimalMark = None,
+    encoding: Encoding = None,
 ) -> None:
     """Ask one question."""
     from .terminal import launch
     from .terminal.chat import run_ask
 
     paths, question = launch.split(words, sample, "question")
-    launch.run(run_ask(paths, _options(header_row, date_order, decimal_mark), question))
+    options = _options(header_row, date_order, decimal_mark, encoding)
+    launch.run(run_ask(paths, options, question))
 
 
 @app.command()
@@ -100,12 +105,14 @@ def chat(
     header_row: HeaderRow = None,
     date_order: Dates = None,
     decimal_mark: DecimalMark = None,
+    encoding: Encoding = None,
 ) -> None:
     """Hold a conversation. Ctrl-C stops an answer; Ctrl-D or `exit` leaves."""
     from .terminal import launch
     from .terminal.chat import run_chat
 
-    launch.run(run_chat(launch.paths(files, sample), _options(header_row, date_order, decimal_mark)))
+    options = _options(header_row, date_order, decimal_mark, encoding)
+    launch.run(run_chat(launch.paths(files, sample), options))
 
 
 @app.command()
@@ -116,13 +123,15 @@ def sql(
     header_row: HeaderRow = None,
     date_order: Dates = None,
     decimal_mark: DecimalMark = None,
+    encoding: Encoding = None,
 ) -> None:
     """Run one read-only query. This needs no key."""
     from .terminal import launch
     from .terminal.sql import run_sql
 
     paths, statement = launch.split(words, sample, "SQL")
-    launch.run(run_sql(paths, _options(header_row, date_order, decimal_mark), statement, format.value))
+    options = _options(header_row, date_order, decimal_mark, encoding)
+    launch.run(run_sql(paths, options, statement, format.value))
 
 
 @app.command()
@@ -133,12 +142,14 @@ def mcp(
     header_row: HeaderRow = None,
     date_order: Dates = None,
     decimal_mark: DecimalMark = None,
+    encoding: Encoding = None,
 ) -> None:
     """Offer the tools to an MCP client, over standard input and output."""
     from .terminal import launch
     from .terminal.mcp import run_mcp
 
-    launch.run(run_mcp(launch.paths(files, sample), _options(header_row, date_order, decimal_mark), session))
+    options = _options(header_row, date_order, decimal_mark, encoding)
+    launch.run(run_mcp(launch.paths(files, sample), options, session))
 
 
 @app.command("eval")

@@ -19,6 +19,7 @@ from ..settings import MB, Settings
 from ..stores import FileStore
 from ..stores.base import local_disk, private_folder
 from ..stores.versioned import VersionedJson
+from ..text.encoding import detect_encoding
 from ..workers.pool import WorkerPool
 from ..workers.process import Progress
 from .dataset import StoredFile
@@ -30,9 +31,8 @@ _MAX_SEMANTIC_BYTES = 256 * 1024
 def read_semantic(path: Path, name: str) -> str:
     if path.stat().st_size > _MAX_SEMANTIC_BYTES:
         raise LimitExceeded(f"{name} is taken for a semantic model, which can be 256 kB at most.")
-    raw = path.read_bytes()
     try:
-        return raw.decode(json.detect_encoding(raw))
+        return path.read_bytes().decode(detect_encoding(path))
     except UnicodeError:
         raise BadFile(f"{name} is taken for a semantic model, so save it as UTF-8 text.") from None
 

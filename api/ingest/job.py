@@ -104,6 +104,8 @@ def _check_options(options: ReadOptions) -> None:
         raise InvalidRequest(
             f"The decimal mark is a point or a comma, not {quoted(str(options.decimal_mark))}."
         )
+    if options.encoding is not None:
+        text.check_encoding(options.encoding)
     for kind in options.column_types.values():
         if kind not in TYPES:
             raise InvalidRequest(f"{quoted(kind)} is not a column type; the types are {listing(TYPES, 10)}.")

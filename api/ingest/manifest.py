@@ -22,6 +22,8 @@ class ReadOptions:
     """Column name to `text`, `integer`, `number`, `date`, `time`, `timestamp` or `boolean`."""
     sheet: str | None = None
     """The label of the one table that `header_row` is meant for. None means every table."""
+    encoding: str | None = None
+    """A text file's character encoding, by any name that Python knows. None means that it is detected."""
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,7 @@ _FORM = {
         "decimal_mark": {"type": "string", "enum": [".", ","]},
         "column_types": {"type": "string", "description": "A JSON object: column name to type."},
         "sheet": {"type": "string"},
+        "encoding": {"type": "string", "description": "Of a text file, such as windows-1252."},
     },
 }
 

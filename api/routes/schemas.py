@@ -112,6 +112,7 @@ class ReadingOptions(BaseModel):
     decimal_mark: Literal[".", ","] | None = None
     column_types: dict[Words, Words] = {}
     sheet: Words | None = Field(None, description="The one table that `header_row` is for, by its label.")
+    encoding: Words | None = Field(None, max_length=100, description="Of a text file, such as windows-1252.")
 
     def options(self) -> ReadOptions:
         return ReadOptions(**self.model_dump(include=set(ReadingOptions.model_fields)))

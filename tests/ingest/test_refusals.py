@@ -74,6 +74,10 @@ def test_a_limit_names_its_setting(read, case):
         ({"column_types": {"c": "text"}}, 'no column "c"; its columns are "a" and "b"'),
         ({"column_types": {"a": "money"}}, "not a column type"),
         ({"sheet": "One"}, "no sheet"),
+        ({"encoding": "klingon"}, '"klingon" is not a text encoding'),
+        ({"encoding": "base64"}, '"base64" is not a text encoding'),
+        ({"encoding": "unicode_escape"}, '"unicode_escape" is not a text encoding'),
+        ({"encoding": "utf\0"}, "is not a text encoding"),
     ],
 )
 def test_a_wrong_option_is_explained(read, options, cause):

@@ -4,6 +4,8 @@ from decimal import Decimal
 
 import pytest
 
+from api.errors import BadFile
+
 CLEAN = 'name,city,amount\nAna,"Parañaque, NCR",10.50\nJosé,Köln,7.25\nZoë,Cebu,3.00\n'
 ROWS = [
     ("Ana", "Parañaque, NCR", Decimal("10.50")),
@@ -19,8 +21,6 @@ def separated(mark):
 SAME_TABLE = {
     "clean": CLEAN,
     "bom": codecs.BOM_UTF8 + CLEAN.encode(),
-    "utf-16": CLEAN.encode("utf-16"),
-    "utf-16 without a bom": CLEAN.encode("utf-16-be"),
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
     "mixed line ends": CLEAN.replace("\n", "\r\n", 2),
@@ -54,19 +54,70 @@ def test_the_same_table_however_it_was_saved(read, either_reader, style):
         ("cp1252", ["£5 note", "plain"]),
         ("cp1252", ["Crème brûlée", "à côté"]),
         ("cp1252", ["Größe A", "Größe B", "Peña"]),
-        ("cp1250", ["Łódź", "Kraków", "Wałęsa", "Gdańsk"]),
         ("cp1251", ["Москва", "Иванов Иван", "Товар"]),
         ("cp932", ["東京", "大阪", "売上", "やまだ"]),
+        ("koi8-r", ["Москва", "Иванов Иван", "Товар"]),
+        ("gb18030", ["北京市", "销售部", "办公用品"]),
+        ("big5hkscs", ["台北市", "業務部", "辦公用品"]),
+        ("cp949", ["서울특별시", "영업부", "사무용품"]),
     ],
 )
 def test_legacy_encodings(read, encoding, values):
-    table = read("".join(["name,n\n", *(f"{value},1\n" for value in values)]).encode(encoding))
-    assert table["name"] == values
-    assert "not plain UTF-8" in table.notes
+    rows = (f"{n},2024-01-{n + 1:02},{value},Office supplies,{n}.50\n" for n, value in enumerate(values * 6))
+    table = read("".join(["id,date,name,category,amount\n", *rows]).encode(encoding))
+    assert table["name"] == values * 6
+    assert f"read as {encoding.upper().replace('CP125', 'Windows-125')}" in table.notes
 
 
-def test_lines_in_two_encodings(read):
-    assert read("name,n\nJosé,1\n".encode() + "Peña,2\n".encode("cp1252"))["name"] == ["José", "Peña"]
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+def test_wide_encodings(read, either_reader, encoding):
+    table = read(CLEAN.encode(encoding))
+    assert (table.names, table.rows) == (["name", "city", "amount"], ROWS)
+    assert f"read as {encoding.upper()};" in table.notes
+
+
+@pytest.mark.parametrize(
+    "text",
+    [CLEAN, '[{"name": "José"}]', "<table><tr><th>name<tr><td>José</table>"],
+    ids=["csv", "json", "html"],
+)
+def test_a_given_encoding_is_used_and_noted(read, text):
+    table = read(text.encode("cp437"), encoding="IBM437")
+    assert "José" in table["name"]
+    assert "read as CP437" in table.notes and "option encoding" in table.notes
+
+
+def test_a_central_european_file_needs_its_encoding(read):
+    content = "name,n\nŁódź,1\nWałęsa,2\n".encode("cp1250")
+    assert "option encoding" in read(content).notes
+    assert read(content, encoding="windows-1250")["name"] == ["Łódź", "Wałęsa"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le"])
+def test_a_byte_order_mark_is_dropped_in_a_given_encoding(read, encoding):
+    assert read('\ufeff[{"a": 1}]'.encode(encoding), encoding=encoding).rows == [(1,)]
+
+
+@pytest.mark.parametrize("start", ["ID3", "OTTO", "+/v8", "~{<:Ky~}", "x <meta charset=koi8-r>"])
+@pytest.mark.parametrize("rows", [1, 60_000])
+@pytest.mark.parametrize("last", ["Pena", "Peña"])
+def test_utf8_is_taken_for_nothing_else(read, start, rows, last):
+    table = read(f"{start},n\n" + "Ana,1\n" * rows + f"{last},2\n")
+    assert (table.names[0], table.rows[-1], table.notes) == (start, (last, 2), "")
+
+
+def test_bytes_that_do_not_decode_are_refused(read):
+    with pytest.raises(BadFile, match=r"not valid UTF-8 in line 2, .* option encoding"):
+        read(CLEAN.encode("cp1252"), encoding="utf8")
+    with pytest.raises(BadFile, match="not valid UTF-16, "):
+        read(CLEAN.encode("utf-16-le"), encoding="utf-16")
+    with pytest.raises(BadFile, match="not valid UTF-8 in line 50,002"):
+        read(b"name,n\n" + "José,1\n".encode() * 50_000 + "Peña,2\n".encode("cp1252"))
+
+
+def test_lines_in_two_encodings_are_read_in_one_with_a_note(read):
+    table = read("name,n\nJosé,1\n".encode() + "Peña,2\n".encode("cp1252"))
+    assert len(table.rows) == 2 and "option encoding" in table.notes
 
 
 def test_quoted_line_breaks_and_quotes(read, either_reader):

@@ -32,6 +32,25 @@ def test_a_wrong_guess_about_a_file_is_corrected(visit, server):
     expect(tab.button("Try the sample")).to_be_visible()
 
 
+def test_the_encoding_is_corrected(visit, server):
+    session = new_session()
+    server.client.upload(session, "names.csv", "name,n\nИван,1\n".encode("cp1251"), encoding="latin-1")
+    tab = visit(f"{server.url}/#{session}")
+    tab.expected.append("422")
+    tab.button("Fix reading").click()
+    encoding = tab.dialog.get_by_label("Encoding")
+    expect(encoding).to_have_value("latin-1")
+
+    encoding.select_option("utf-8")
+    tab.button("Read again").click()
+    expect(tab.dialog).to_contain_text("not valid UTF-8 in line 2")
+    encoding.select_option("windows-1251")
+    tab.button("Read again").click()
+
+    expect(tab.page.get_by_role("cell").first).to_have_text("Иван")
+    expect(tab.page.get_by_role("list", name="How it was read")).to_contain_text("Windows-1251")
+
+
 def test_a_query_is_sorted_edited_and_exported(tab, gemini):
     gemini.script(*query_then(BY_SITE, "There."))
     tab.expected.append("400")

@@ -78,6 +78,19 @@ def test_a_file_can_be_read_with_options_and_read_again(client):
     assert "date_order" in refusal(client.upload(session, "days.csv", COSTS, date_order="myd"), 400)
 
 
+def test_a_wrong_encoding_loses_nothing(client):
+    session, content = new_session(), "name,n\nИван,1\n".encode("cp866")
+    url = f"/api/sessions/{session}/files"
+    (table,) = client.upload(session, "a.csv", content, encoding="cp866").json()["tables"]
+    assert "read as CP866" in table["notes"][0]
+
+    assert "UTF-8 in line 2" in refusal(client.patch(f"{url}/a.csv", json={"encoding": "utf-8"}), 422)
+    assert '"rot13"' in refusal(client.post(f"{url}?encoding=rot13", files={"file": ("a.csv", content)}), 400)
+
+    assert client.sql(session, "SELECT name FROM a").json()["rows"] == [["Иван"]]
+    assert client.get(f"/api/sessions/{session}/tables").json()["files"][0]["options"]["encoding"] == "cp866"
+
+
 @pytest.mark.parametrize(("content", "cause"), [(b"", "empty"), (b"%PDF-1.7\n%\xe2\xe3\n1 0 obj\n", "PDF")])
 def test_a_bad_file_leaves_the_session_as_it_was(client, content, cause):
     session, untouched = new_session(), new_session()

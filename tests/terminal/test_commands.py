@@ -50,6 +50,11 @@ def test_sql_shows_cells_as_text(tanong):
     assert "\x1b" not in done.stdout
 
 
+def test_the_encoding_can_be_given(tanong, tmp_path):
+    (tmp_path / "names.csv").write_text("name,n\nJosé,1\n", encoding="cp437")
+    assert "José" in tanong("sql", "names.csv", "--encoding", "cp437", "FROM names").stdout
+
+
 def test_sql_gives_every_row_as_csv_or_json(tanong):
     as_csv = tanong("sql", "--sample", "--format", "csv", "SELECT receipt_no FROM expenses").stdout
     as_json = tanong("sql", "costs.csv", "--format", "json", TOTAL).stdout

@@ -18,6 +18,33 @@ const DETECT = ["", "Detect"];
 const DATE_ORDERS = [DETECT, ["dmy", "Day, month, year"], ["mdy", "Month, day, year"], ["ymd", "Year, month, day"]];
 /** @type {[string, string][]} */
 const DECIMAL_MARKS = [DETECT, [".", "Point: 1,234.50"], [",", "Comma: 1.234,50"]];
+/** @type {[string, string][]} */
+const ENCODINGS = [
+  DETECT,
+  ["utf-8", "UTF-8"],
+  ["utf-16-le", "UTF-16 LE"],
+  ["utf-16-be", "UTF-16 BE"],
+  ["windows-1252", "Western (Windows-1252)"],
+  ["mac_roman", "Western (Mac)"],
+  ["cp850", "Western (DOS)"],
+  ["windows-1250", "Central European (Windows-1250)"],
+  ["iso8859-2", "Central European (ISO 8859-2)"],
+  ["windows-1257", "Baltic (Windows-1257)"],
+  ["windows-1251", "Cyrillic (Windows-1251)"],
+  ["koi8-r", "Cyrillic (KOI8-R)"],
+  ["cp866", "Cyrillic (DOS)"],
+  ["windows-1253", "Greek (Windows-1253)"],
+  ["windows-1254", "Turkish (Windows-1254)"],
+  ["windows-1255", "Hebrew (Windows-1255)"],
+  ["windows-1256", "Arabic (Windows-1256)"],
+  ["windows-1258", "Vietnamese (Windows-1258)"],
+  ["cp874", "Thai (Windows-874)"],
+  ["cp932", "Japanese (Shift JIS)"],
+  ["euc_jis_2004", "Japanese (EUC-JP)"],
+  ["gb18030", "Simplified Chinese (GBK)"],
+  ["big5hkscs", "Traditional Chinese (Big5)"],
+  ["cp949", "Korean (EUC-KR)"],
+];
 
 /** @param {string} session @param {Table} table @param {DataFile} file @param {() => Promise<void>} changed */
 function correct(session, table, { name, options }, changed) {
@@ -27,6 +54,10 @@ function correct(session, table, { name, options }, changed) {
   const headerBefore = header.value;
   const dates = select("Dates", DATE_ORDERS, options.date_order ?? "");
   const decimals = select("Decimal mark", DECIMAL_MARKS, options.decimal_mark ?? "");
+  const given = options.encoding ?? "";
+  // The API takes more names than the list offers, and one that was set there must survive this dialog.
+  const listed = ENCODINGS.some(([value]) => value === given);
+  const encoding = select("Encoding", listed ? ENCODINGS : [...ENCODINGS, [given, given]], given);
   const forced = new Map(Object.entries(options.column_types));
   const types = table.columns.map((column) => {
     const detect = forced.has(column.name) ? "Detect" : `${kindOf(column)} (detected)`;
@@ -45,6 +76,7 @@ function correct(session, table, { name, options }, changed) {
       }),
       date_order: dates.value || null,
       decimal_mark: decimals.value || null,
+      encoding: encoding.value || null,
       column_types: Object.fromEntries([...forced].filter(([, type]) => type)),
     });
     await changed();
@@ -55,6 +87,7 @@ function correct(session, table, { name, options }, changed) {
     { verb: "Read again", action },
     h("p", {}, "The original file is kept, so you can change these at any time. Header row 0 means there is none."),
     h("div", { class: "fields" }, field("Header row", header), field("Dates", dates), field("Decimal mark", decimals)),
+    field("Encoding", encoding),
     h("h3", {}, "Column types"),
     h("div", { class: "fields types" }, ...types),
   );

@@ -24,6 +24,7 @@ export type ReadOptions = {
   decimal_mark: string | null;
   column_types: Record<string, string>;
   sheet: string | null;
+  encoding: string | null;
 };
 export type DataFile = { name: string; size: number; kind: string; origin: string; options: ReadOptions };
 export type Tables = { tables: Table[]; files: DataFile[]; suggestions: string[] };
