@@ -54,11 +54,9 @@ async def on_error(request: Request, error: Exception) -> Response:
     return refusal(error)
 
 
-def cookie_header(request: Request, name: str, value: str, seconds: int) -> str:
+def set_cookie(request: Request, response: Response, name: str, value: str, seconds: int) -> None:
     secure = "https" in (request.url.scheme, request.headers.get("x-forwarded-proto"))
-    return f"{name}={value}; Max-Age={seconds}; Path=/; HttpOnly; SameSite=Lax" + (
-        "; Secure" if secure else ""
-    )
+    response.set_cookie(name, value, max_age=seconds, secure=secure, httponly=True, samesite="lax")
 
 
 class RequestMiddleware:
@@ -87,9 +85,8 @@ class RequestMiddleware:
                 # Only where no cache may keep it, or two visitors could be handed the same one.
                 if caller and caller.visitor_cookie and "no-store" in headers["Cache-Control"]:
                     seconds = int(self._settings.visitor_idle_days * 86400) + 86400
-                    headers.append(
-                        "Set-Cookie", cookie_header(request, VISITOR_COOKIE, caller.visitor_cookie, seconds)
-                    )
+                    set_cookie(request, carrier := Response(), VISITOR_COOKIE, caller.visitor_cookie, seconds)
+                    headers.append("Set-Cookie", carrier.headers["Set-Cookie"])
             await send(message)
 
         try:

@@ -10,7 +10,7 @@ from ..errors import Forbidden
 from ..settings import MB
 from .access import SIGN_IN_COOKIE, Caller
 from .depends import TheCaller, TheCore
-from .middleware import cookie_header
+from .middleware import set_cookie
 
 router = APIRouter(prefix="/api", tags=["server"])
 # Vercel's cap on a request is 4.5 MB, and a form adds a little to its file.
@@ -76,12 +76,12 @@ async def health(core: TheCore, caller: TheCaller) -> Health:
 async def sign_in(body: SignInBody, request: Request, response: Response) -> None:
     """Trade a token for an HttpOnly cookie."""
     cookie = request.app.state.access.sign_in(body.token)
-    response.headers.append("Set-Cookie", cookie_header(request, SIGN_IN_COOKIE, cookie, _SIGN_IN_SECONDS))
+    set_cookie(request, response, SIGN_IN_COOKIE, cookie, _SIGN_IN_SECONDS)
 
 
 @router.delete("/sign-in", status_code=204)
 async def sign_out(request: Request, response: Response) -> None:
-    response.headers.append("Set-Cookie", cookie_header(request, SIGN_IN_COOKIE, "", 0))
+    set_cookie(request, response, SIGN_IN_COOKIE, "", 0)
 
 
 def _only_local(caller: Caller) -> None:

@@ -115,7 +115,8 @@ def test_signing_in_gives_a_cookie_that_only_this_site_can_use(serve, connect):
     assert "not valid" in refused(page.post("/api/sign-in", json={"token": "wrong"}), 401)
 
     cookie = page.post("/api/sign-in", json={"token": "token-of-ana"}).headers["set-cookie"]
-    assert cookie.endswith("; HttpOnly; SameSite=Lax") and "token-of-ana" not in cookie
+    assert set(cookie.lower().split("; ")[1:]) == {"httponly", "samesite=lax", "path=/", "max-age=2592000"}
+    assert "token-of-ana" not in cookie
     assert sessions(page) == ["s"]
     assert page.delete("/api/sessions/s", headers={"Origin": APP}).status_code == 403
     assert "bearer token" in refused(page.get("/api/sessions", headers={"X-Tanong-User": "1"}), 401)

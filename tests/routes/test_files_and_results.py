@@ -121,6 +121,17 @@ def test_an_upload_that_is_cut_off_or_doubled_is_refused(client):
     assert "cut off" in refusal(client.post(url, content=cut, headers=headers), 400)
     assert "one file" in refusal(client.post(url, files=[("file", ("a.csv", COSTS))] * 2), 400)
     assert "one file" in refusal(client.post(url, json={}), 400)
+    assert "malformed" in refusal(client.post(url, content=b"a,b\n1,2\n", headers=headers), 400)
+    assert "other fields" in refusal(client.upload(new_session(), "a.csv", COSTS, sheet="x" * 300_000), 413)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "latin-1"])
+def test_an_upload_keeps_its_name(client, encoding):
+    part = 'Content-Disposition: form-data; name="file"; filename="Peña.csv"'
+    body = f"--b\r\n{part}\r\n\r\n{COSTS}\r\n--b--\r\n".encode(encoding)
+    headers = {"content-type": "multipart/form-data; boundary=b"}
+    added = client.post(f"/api/sessions/{new_session()}/files", content=body, headers=headers).json()
+    assert [(file["name"], file["size"]) for file in added["files"]] == [("Peña.csv", len(COSTS))]
 
 
 @pytest.mark.parametrize(
