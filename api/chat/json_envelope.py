@@ -14,13 +14,8 @@ _SCALAR = re.compile(r"true|false|null|NaN|-?Infinity|-?\d[\d.eE+-]*")
 _COMPANIONS = {"success", "session_id", "error", "sql"}
 _OPENING = re.compile(r"""\{\s*(["'])(?:success|answer|session_id)\1\s*:""")
 _OPENING_SO_FAR = re.compile(r"\{\s*'\w{0,10}(?:'\s*)?")
-# A text ends at the quote that the next key or the closing brace follows, whatever quotes it holds.
-_LOOSE_FIELD = re.compile(
-    r"""[{,]\s*(["'])(?P<key>success|answer|session_id|error)\1\s*:\s*
-    (?:(["'])(?P<text>.*?)\3(?=\s*(?:,\s*["']\w+["']\s*:|,?\s*\}))|(?P<word>[\w.+-]+))""",
-    re.DOTALL | re.VERBOSE,
-)
-_WORDS = {"true": True, "false": False, "null": None, "none": None}
+# What a cut leaves of an escape, or of a surrogate pair.
+_CUT_ESCAPE = re.compile(r"(?<!\\)((?:\\\\)*)(?:\\u[dD][89abAB]\w\w)?(?:\\(?:u\w{0,3})?)?\Z")
 
 
 @dataclass(frozen=True)
@@ -77,22 +72,19 @@ def is_broken_envelope(text: str, *, so_far: bool = False) -> bool:
 
 def open_broken_envelope(text: str) -> Envelope | None:
     """A model writes its JSON by hand: with bare quotes in a text, a last comma, or as Python would."""
-    value: dict[str, Any] = {}
-    for field in _LOOSE_FIELD.finditer(text):
-        word = field["word"]
-        value.setdefault(field["key"], _WORDS.get(word.lower(), word) if word else _unescaped(field["text"]))
+    value = _repaired(text)
     return _read(value) if len(value) > 1 else None
 
 
-def _unescaped(text: str) -> str:
-    """A backslash that JSON has no use for is Markdown's, and stays."""
-    mended = {'"': '\\"', "\\'": "'"}
-    text = re.sub(
-        r"""(\\(?:["\\/nrt]|u[0-9a-fA-F]{4}))|\\'|["\\]""",
-        lambda match: match[1] or mended.get(match[0], "\\\\"),
-        text,
-    )
-    return str(json.loads(f'"{text}"', strict=False))
+def _repaired(text: str) -> dict[str, Any]:
+    import json_repair
+
+    try:
+        value = json_repair.loads(text)
+    except (ValueError, RecursionError):
+        return {}
+    first = value[0] if isinstance(value, list) and value else value  # several objects come as a list
+    return first if isinstance(first, dict) else {}
 
 
 def _read(value: dict[str, Any]) -> Envelope | None:
@@ -109,13 +101,8 @@ def _read(value: dict[str, Any]) -> Envelope | None:
 
 def open_cut_envelope(text: str) -> Envelope | None:
     """The same, for an object whose end never came: what it held so far."""
-    if text.rstrip("` \n").endswith("}") and (envelope := open_broken_envelope(text)):
+    if envelope := _read(_repaired(_CUT_ESCAPE.sub(r"\1", text.rstrip()))):
         return envelope
-    text = re.sub(r"(?<!\\)((?:\\\\)*)(?:\\u[dD][89abAB]\w\w)?(?:\\(?:u\w{0,3})?)?\Z", r"\1", text.rstrip())
-    commas = [comma.start() for comma in re.finditer(",", text)][:-20:-1]
-    for attempt in (text + "}", text + '"}', *(text[:comma] + "}" for comma in commas)):
-        if envelope := open_envelope(attempt):
-            return envelope
     return Envelope("") if re.match(r'\{\s*"(success|answer)"', text) else None
 
 
