@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from ..text.months import ENGLISH_MONTHS
+
 
 @dataclass(frozen=True)
 class Vocabulary:
@@ -75,7 +77,7 @@ ENGLISH = Vocabulary(
         calculate""",
     grammar="""the a an of in on at to for from with without and or not no that this is was it its me my our
         all any""",
-    everyday="""january february march april may june july august september october november december monday
+    everyday=f"""{" ".join(ENGLISH_MONTHS)} monday
         tuesday wednesday thursday friday saturday sunday today yesterday day days week weeks month months
         quarter year years first last next recent new old late early high low big large small cheap
         expensive overdue unpaid paid active inactive open sales revenue profit cost costs spend spent price

@@ -3,23 +3,11 @@
 import re
 from datetime import date, timedelta
 
+from ..text.months import MONTH_NUMBERS
+
 _PERIOD = re.compile(r"([0-9]{4})(?:[- ]?[qQ]([1-4])|-([0-9]{1,2})(?:-([0-9]{1,2}))?)?")
-_MONTHS = (
-    "january jan enero",
-    "february feb pebrero",
-    "march mar marso",
-    "april apr abril",
-    "may mayo",
-    "june jun hunyo",
-    "july jul hulyo",
-    "august aug agosto",
-    "september sep sept setyembre",
-    "october oct oktubre",
-    "november nov nobyembre",
-    "december dec disyembre",
-)
 PARTS_OF_A_YEAR = {
-    **{name: f"{number:02}" for number, names in enumerate(_MONTHS, 1) for name in names.split()},
+    **{name: f"{number:02}" for name, number in MONTH_NUMBERS.items()},
     **{f"q{number}": f"Q{number}" for number in range(1, 5)},
 }
 

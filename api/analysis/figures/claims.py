@@ -5,11 +5,9 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from typing import Literal
 
-_MONTH = (
-    r"(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?|"
-    r"Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?|Enero|Pebrero|Marso|Abril|Mayo|Hunyo|Hulyo|Agosto|Setyembre|"
-    r"Oktubre|Nobyembre|Disyembre)\b"
-)
+from ...text.months import MONTH_NUMBERS
+
+_MONTH = rf"(?:{'|'.join(map(str.title, MONTH_NUMBERS))})\b"
 _DAY = r"(?:3[01]|[12]\d|0?[1-9])(?:st|nd|rd|th)?"
 _DAYS = rf"{_DAY}(?:\s?(?:[-–]|to|and)\s?{_DAY})?"
 _NO_CLAIM = re.compile(

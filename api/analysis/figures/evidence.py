@@ -9,6 +9,7 @@ from typing import Any
 
 from ...events import JsonObject
 from ...sql.types import is_numeric
+from ...text.months import MONTH_NUMBERS
 from .claims import numbers_in
 
 _CONDITION = re.compile(
@@ -16,11 +17,6 @@ _CONDITION = re.compile(
 )
 _PERIOD = re.compile(r"(\d{4})-(0[1-9]|1[0-2])(?:-(\d\d))?")
 _CALENDAR = re.compile(r"(?i)(?:\w+_)?(year|yr|month|quarter|week|day|id|taon|buwan)")
-_MONTHS = (
-    "jan|enero feb|pebrero mar apr|abril may jun|hunyo jul|hulyo aug|agosto sep|setyembre oct|oktubre "
-    "nov|nobyembre dec|disyembre"
-)
-_MONTH_ENDINGS = "(?:uary|ruary|ch|so|il|o|e|y|ust|t|tember|ober|ember)?"
 
 
 def _number(cell: Any) -> float | None:
@@ -115,4 +111,5 @@ class Evidence:
 
 
 def _names_month(month: int, text: str, followed_by: str = "") -> bool:
-    return bool(re.search(rf"\b(?:{_MONTHS.split()[month - 1]}){_MONTH_ENDINGS}{followed_by}\b", text))
+    names = "|".join(name for name, number in MONTH_NUMBERS.items() if number == month)
+    return bool(re.search(rf"\b(?:{names}){followed_by}\b", text))

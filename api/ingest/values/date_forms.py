@@ -1,24 +1,10 @@
 """The ways in which people write a date or a time of day."""
 
 import re
-import unicodedata
 from dataclasses import dataclass
 
-# English, Filipino, Spanish, German, French, Portuguese, Italian and Dutch, without accents.
-_MONTHS = (
-    "january enero januar janner janvier janeiro gennaio januari",
-    "february pebrero febrero februar fevrier fevereiro febbraio februari",
-    "march marso marzo marz mrz mars marco maart mrt",
-    "april abril avril aprile",
-    "may mayo mai maio maggio mei",
-    "june hunyo junio juni juin junho giugno",
-    "july hulyo julio juli juillet julho luglio",
-    "august agosto aout augustus",
-    "september setyembre septiembre septembre setembro settembre",
-    "october oktubre octubre oktober octobre outubro ottobre",
-    "november nobyembre noviembre novembre novembro",
-    "december disyembre diciembre dezember decembre dezembro dicembre",
-)
+from ...text.months import month_number
+
 _WEEKDAY = re.compile(r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +", re.IGNORECASE)
 _BRACKETED_WEEKDAY = re.compile(
     r" ?\((?:[月火水木金土日월화수목금토일]|mon|tue|wed|thu|fri|sat|sun)\)", re.IGNORECASE
@@ -100,9 +86,3 @@ def date_form(shape: str) -> DateForm | None:
 def _clock(found: re.Match[str]) -> Clock:
     parts, half = found["clock"].count(":") + 1, (found["half"] or "").lower()
     return Clock(parts, half, found["zone"] or "", bool(found.groupdict().get("place")))
-
-
-def month_number(word: str) -> int | None:
-    word = unicodedata.normalize("NFKD", word.lower()).encode("ascii", "ignore").decode()
-    months = [number for number, names in enumerate(_MONTHS, 1) if f" {word}" in f" {names}"]
-    return months[0] if len(months) == 1 and len(word) >= 3 else None

@@ -4,8 +4,9 @@ import re
 from collections import Counter
 from dataclasses import replace
 
+from ...text.months import month_number
 from ..task import Task
-from .date_forms import DateForm, month_number
+from .date_forms import DateForm
 from .dates import read_dates
 from .shapes import Reading, Values, matching
 
