@@ -18,6 +18,7 @@ from .chat import extract_clean_response
 from .core import Core
 from .errors import TanongError
 from .ingest.manifest import ReadOptions
+from .lru import LruCache
 from .mcp_server import HttpEndpoint
 from .routes import chat, exports, files, page, results, sessions, status
 from .routes.access import Access
@@ -80,6 +81,7 @@ def create_app(
     )
     app.state.settings = settings
     app.state.access = access = Access(settings)
+    app.state.page_assets = LruCache(2)  # the page's own files, and Plotly
     app.state.core = None
     app.state.open_core = lambda: Core(settings, shared, options, server_is_exiting)
 

@@ -3,7 +3,6 @@
 import asyncio
 import re
 import time
-from functools import cache
 from typing import TYPE_CHECKING
 
 from ..events import JsonObject
@@ -15,7 +14,6 @@ if TYPE_CHECKING:
 _ESCAPED_OR_LIVE = re.compile(r"\\.|(<(?=[A-Za-z/!?])|(?<=!)\[)")
 
 
-@cache
 def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 

@@ -4,16 +4,20 @@ import asyncio
 import gzip
 import hashlib
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from typing import TypeVar
 from urllib.parse import urlsplit
 
 from fastapi import APIRouter, Request, Response
 
 from ..errors import NotFound
+from ..lru import LruCache
 from ..settings import Settings
+
+T = TypeVar("T")
 
 router = APIRouter(include_in_schema=False)
 _WEB = Path(__file__).parent.parent / "web"
@@ -35,7 +39,6 @@ def _asset(content: bytes, suffix: str) -> _Asset:
     return _Asset(gzip.compress(content, 6, mtime=0), _TYPES[suffix], etag)
 
 
-@cache
 def _own_files() -> dict[str, _Asset]:
     """A request only ever picks from this list, so it cannot name a path."""
     return {
@@ -45,7 +48,6 @@ def _own_files() -> dict[str, _Asset]:
     }
 
 
-@cache
 def _plotly() -> _Asset:
     spec = find_spec("plotly")
     if not (spec and spec.origin):
@@ -57,6 +59,11 @@ def _plotly() -> _Asset:
         for name in re.findall(rb'getElementById\("([0-9a-f]{64})"\)', script)
     )
     return _asset(placeholders + script, ".js")
+
+
+async def _cached(request: Request, load: Callable[[], T]) -> T:
+    assets: LruCache = request.app.state.page_assets
+    return await asyncio.to_thread(assets.get, load, load)
 
 
 def _bucket_origin(settings: Settings) -> str | None:
@@ -102,13 +109,13 @@ async def _respond(request: Request, asset: _Asset, caching: str) -> Response:
 @router.api_route("/", methods=["GET", "HEAD"])
 async def chat_page(request: Request) -> Response:
     # Never stored, so that it can carry a visitor's cookie.
-    return await _respond(request, (await asyncio.to_thread(_own_files))["index.html"], "no-store")
+    return await _respond(request, (await _cached(request, _own_files))["index.html"], "no-store")
 
 
 @router.api_route("/static/{name:path}", methods=["GET", "HEAD"])
 async def static_file(name: str, request: Request) -> Response:
     if name == "plotly.min.js":
-        return await _respond(request, await asyncio.to_thread(_plotly), "no-cache")
-    if not (asset := (await asyncio.to_thread(_own_files)).get(name)):
+        return await _respond(request, await _cached(request, _plotly), "no-cache")
+    if not (asset := (await _cached(request, _own_files)).get(name)):
         raise NotFound("The page has no such file.")
     return await _respond(request, asset, "no-cache")

@@ -116,14 +116,14 @@ def _rejoined(row: Row, width: int, regular: Sequence[Row], delimiter: str) -> l
         pieces = cells[start : start + extra + 1]
         joined = (delimiter if start in columns else f"{delimiter} ").join(pieces)
         candidate = [*cells[:start], joined, *cells[start + extra + 1 :]]
-        kinds = [kind_of(cell) for cell in candidate]
+        kinds = [kind_of(cell, row.shape_kinds) for cell in candidate]
         allowed = (Kind.EMPTY, Kind.MISSING)
         fits = all(
             kind in allowed or kind is columns.get(place, Kind.WORD) for place, kind in enumerate(kinds)
         )
         # 1,250 is a number that was split, but 1,2 may be two numbers.
         whole = all(len(piece.split(".")[0]) == 3 for piece in pieces[1:])
-        worded = all(kind_of(piece) is Kind.WORD for piece in pieces)
+        worded = all(kind_of(piece, row.shape_kinds) is Kind.WORD for piece in pieces)
         if fits and (whole if start in columns else worded and start < width - 1):
             fitting[start] = candidate
     if len(fitting) > 1 and not fitting.keys() & columns.keys():

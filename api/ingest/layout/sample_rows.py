@@ -8,7 +8,7 @@ from itertools import groupby, pairwise
 from ...errors import InvalidRequest
 from ..grid import Grid, among, set_aside
 from ..task import Task
-from ..values.cells import Kind, Row, value_columns
+from ..values.cells import Kind, Row, ShapeKinds, value_columns
 from .blocks import Part, find_parts
 
 WHOLE_CELLS = 50_000
@@ -24,12 +24,13 @@ def fetch_rows(task: Task, grid: Grid, where: str) -> list[Row]:
     """The filled rows that meet a condition."""
     cells = ", ".join(f"c{i}" for i in range(grid.width))
     rows, gap, previous = [], 0, 0
+    shape_kinds: ShapeKinds = {}
     for number, fields, *texts in task.rows(
         f"SELECT rowid + 1, fields, {cells} FROM grid WHERE {where} ORDER BY 1"
     ):
         gap, previous = gap if number == previous + 1 else 0, number
         if any(texts):
-            rows.append(Row(number, tuple(text or "" for text in texts), fields, gap))
+            rows.append(Row(number, tuple(text or "" for text in texts), fields, gap, shape_kinds))
         gap = 0 if any(texts) else gap + 1
     return rows
 

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from .date_forms import date_form, time_form
 from .number_forms import number_form
@@ -26,16 +26,21 @@ class Kind(Enum):
 
 
 VALUES = (Kind.NUMBER, Kind.DATE, Kind.OTHER_VALUE)
+ShapeKinds = dict[str, Kind | None]
+"""The shapes that are classified so far. Rows that are fetched together share one, as shapes repeat."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Row:
+    """A non-empty row of the grid, fetched into Python. Its cells are classified on first use."""
+
     number: int
     cells: tuple[str, ...]
     fields: int
     """How many cells the source row had, empty ones included."""
     gap: int
     """How many blank rows stand right above it."""
+    shape_kinds: ShapeKinds = field(compare=False, repr=False)
 
     @cached_property
     def filled(self) -> list[int]:
@@ -43,27 +48,30 @@ class Row:
 
     @cached_property
     def kinds(self) -> list[Kind]:
-        return [kind_of(cell) for cell in self.cells]
+        return [kind_of(cell, self.shape_kinds) for cell in self.cells]
 
     @property
     def texts(self) -> list[str]:
         return [cell for cell in self.cells if cell]
 
 
-def kind_of(cell: str) -> Kind:
+def kind_of(cell: str, known: ShapeKinds | None = None) -> Kind:
     if not cell:
         return Kind.EMPTY
     if len(cell) > LONGEST_VALUE:
         return Kind.OTHER_VALUE if cell.startswith(("http://", "https://")) else Kind.WORD
     if is_missing(cell):
         return Kind.MISSING
-    shaped = _DIGIT.search(cell) and _kind_of_shape(
-        shape_of(cell if cell.isascii() else cell.translate(TO_ASCII))
-    )
-    return shaped or (Kind.OTHER_VALUE if _VALUE_LIKE.fullmatch(cell) else Kind.WORD)
+    if _DIGIT.search(cell):
+        known = {} if known is None else known
+        shape = shape_of(cell if cell.isascii() else cell.translate(TO_ASCII))
+        if shape not in known:
+            known[shape] = _kind_of_shape(shape)
+        if kind := known[shape]:
+            return kind
+    return Kind.OTHER_VALUE if _VALUE_LIKE.fullmatch(cell) else Kind.WORD
 
 
-@lru_cache(maxsize=1024)
 def _kind_of_shape(shape: str) -> Kind | None:
     if number_form(shape):
         return Kind.NUMBER
