@@ -1,1 +1,1 @@
-"""A file in; typed tables, profiles and notes out."""
+"""Reading an uploaded file into typed tables, with column profiles and notes on what was guessed."""

@@ -9,10 +9,10 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby, islice
 
-from .task import Task
+from .context import IngestContext
 
 BLANK_LINE = "\x01"
-"""Stands on each empty line of a text file, as DuckDB would skip the line and lose count of the rows."""
+"""A placeholder for each empty line of a text file. DuckDB skips empty lines, which would shift the row numbers."""
 
 _EDGE = r"[\s\p{Z}\x{200B}\x{200E}\x{200F}\x{FEFF}]+"
 _BATCH_ROWS = 2000
@@ -24,11 +24,11 @@ Spans = Mapping[tuple[int, int], int]
 
 
 @dataclass(frozen=True)
-class Hint:
+class ColumnHint:
     """What the file's format itself says about a column."""
 
     native: bool = False
-    """It holds real numbers, which we wrote out with a decimal point."""
+    """The source stores numbers, not text, so the decimal mark in the grid is a point."""
     duration: bool = False
     percent: bool = False
     unit: str | None = None
@@ -38,17 +38,19 @@ class Hint:
 
 @dataclass(frozen=True)
 class Grid:
+    """What is known about the `grid` table besides its cells: a sheet, a CSV file or a database table."""
+
     width: int
     label: str | None = None
     names: Mapping[int, str] | None = None
     """The column names, where the format has them. Otherwise the header is somewhere among the rows."""
-    hints: Mapping[int, Hint] = field(default_factory=dict)
+    hints: Mapping[int, ColumnHint] = field(default_factory=dict)
     spans: Spans = field(default_factory=dict)
     delimiter: str | None = None
     notes: Sequence[str] = ()
 
 
-def fill(task: Task, source: str, width: int, fields: str, *, keep_blank: bool = False) -> None:
+def fill(context: IngestContext, source: str, width: int, fields: str, *, keep_blank: bool = False) -> None:
     """Make the grid from the text columns of `source`. Cells are trimmed, and empty ones become NULL."""
     cleaned = ", ".join(f"{_cleaned(f'c{i}')} AS c{i}" for i in range(width))
     if width > _WIDE:
@@ -57,36 +59,36 @@ def fill(task: Task, source: str, width: int, fields: str, *, keep_blank: bool =
         source = f"(SELECT {cells} AS cells, {fields} AS fields FROM {source})"
         cleaned, fields = ", ".join(f"cells[{i + 1}] AS c{i}" for i in range(width)), "fields"
     keep = "true" if keep_blank else any_filled(range(width))
-    task.connection.execute(
+    context.connection.execute(
         f"CREATE OR REPLACE TABLE grid AS SELECT *, {keep} AS keep "
         f"FROM (SELECT {cleaned}, ({fields})::INTEGER AS fields FROM {source})"
     )
 
 
-def fill_from_rows(task: Task, rows: Iterable[Sequence[str | None]], *, width: int = 0) -> int:
+def fill_from_rows(context: IngestContext, rows: Iterable[Sequence[str | None]], *, width: int = 0) -> int:
     """Make the grid from rows of any length, and give its width. Given a `width`, blank rows are data."""
-    connection, keep_blank, remaining = task.connection, width > 0, iter(rows)
-    task.check_columns(width := max(width, 1))
+    connection, keep_blank, remaining = context.connection, width > 0, iter(rows)
+    context.check_columns(width := max(width, 1))
     columns = ", ".join(f"c{i} VARCHAR" for i in range(width))
     connection.execute(f"CREATE OR REPLACE TABLE loose (fields INTEGER, {columns})")
     while batch := list(islice(remaining, _BATCH_ROWS)):
-        task.check_columns(widest := max(width, *map(len, batch)))
+        context.check_columns(widest := max(width, *map(len, batch)))
         for position in range(width, widest):
             connection.execute(f"ALTER TABLE loose ADD COLUMN c{position} VARCHAR")
         width, padding = widest, (None,) * widest
         with connection.appender("loose") as appender:
             appender.append_rows([(len(row), *row, *padding[len(row) :]) for row in batch])
-    fill(task, "loose", width, "fields", keep_blank=keep_blank)
+    fill(context, "loose", width, "fields", keep_blank=keep_blank)
     connection.execute("DROP TABLE loose")
     return width
 
 
-def split(task: Task, grid: Grid, ranges: Sequence[range]) -> Iterator[Grid]:
+def split(context: IngestContext, grid: Grid, ranges: Sequence[range]) -> Iterator[Grid]:
     """Make a grid of each range of columns in turn."""
-    task.connection.execute("ALTER TABLE grid RENAME TO whole")
+    context.connection.execute("ALTER TABLE grid RENAME TO whole")
     for number, columns in enumerate(ranges, 1):
         cells = ", ".join(f"c{column} AS c{place}" for place, column in enumerate(columns))
-        fill(task, f"(SELECT {cells} FROM whole)", len(columns), str(len(columns)))
+        fill(context, f"(SELECT {cells} FROM whole)", len(columns), str(len(columns)))
         note = f"{len(ranges)} tables stand side by side, and this is number {number} from the left."
         yield replace(
             grid,
@@ -98,7 +100,7 @@ def split(task: Task, grid: Grid, ranges: Sequence[range]) -> Iterator[Grid]:
             },
             notes=[*grid.notes, note],
         )
-    task.connection.execute("DROP TABLE whole")
+    context.connection.execute("DROP TABLE whole")
 
 
 def any_filled(columns: Iterable[int]) -> str:
@@ -113,9 +115,9 @@ def among(numbers: Collection[int]) -> str:
     return f"rowid + 1 IN (SELECT unnest('[{','.join(map(str, numbers))}]'::BIGINT[]))"
 
 
-def set_aside(task: Task, numbers: Sequence[int]) -> None:
+def set_aside(context: IngestContext, numbers: Sequence[int]) -> None:
     if numbers:
-        task.connection.execute(f"UPDATE grid SET keep = false WHERE {among(numbers)}")
+        context.connection.execute(f"UPDATE grid SET keep = false WHERE {among(numbers)}")
 
 
 def _ranges(numbers: Iterable[int]) -> list[tuple[int, int]]:
@@ -124,7 +126,7 @@ def _ranges(numbers: Iterable[int]) -> list[tuple[int, int]]:
 
 
 def _cleaned(cell: str) -> str:
-    # The cheap tests spare nearly every cell the regular expressions.
+    # These cheap tests let nearly every cell skip the regular expressions.
     untidy = (
         f"{cell} < '!' OR suffix({cell}, ' ') OR suffix({cell}, '\t') OR contains({cell}, '\n') "
         f"OR strlen({cell}) <> length({cell})"

@@ -12,13 +12,13 @@ from ..engine.connect import attach, connect
 from ..errors import BadFile, InvalidRequest
 from ..workers.child import report_progress
 from . import word_index
-from .formats import databases, delimited, file_type, json_records, text, web_page
+from .context import IngestContext, IngestLimits
+from .formats import databases, decoding, delimited, file_type, json_records, web_page
 from .grid import Grid
 from .manifest import Manifest, ReadOptions, Table
 from .notes import listing, quoted
 from .profile import profile
-from .tables import Draft, drafts
-from .task import Limits, Task
+from .tables import TableDraft, drafts
 from .values.columns import TYPES
 
 _MARKUP = re.compile(r"[\s\x01]*<(!doctype|\?xml|html|head|body|table|meta|div|!--)", re.IGNORECASE)
@@ -32,61 +32,63 @@ def ingest(
         TemporaryDirectory(dir=Path(target).parent) as scratch,
         connect(limits["memory_mb"], spill_folder=str(Path(scratch, "spill"))) as connection,
     ):
-        task = Task(connection, name, Path(scratch), ReadOptions(**options), Limits(**limits))
-        _check_options(task.options)
+        context = IngestContext(
+            connection, name, Path(scratch), ReadOptions(**options), IngestLimits(**limits)
+        )
+        _check_options(context.options)
         report_progress("Reading the file", 0.0)
-        path = file_type.unpacked(task, Path(source))
-        kind = file_type.format_of(task, path)
+        path = file_type.unpacked(context, Path(source))
+        kind = file_type.format_of(context, path)
         connection.execute("SET TimeZone = 'UTC'")
         attach(connection, target, "stored", write=True)
         tables: list[Table] = []
         labels: list[str | None] = []
-        for grid in _grids(task, kind, path):
+        for grid in _grids(context, kind, path):
             labels.append(grid.label)
-            if grid.names is not None and task.options.header_row is not None:
+            if grid.names is not None and context.options.header_row is not None:
                 raise InvalidRequest(f"{name} names its own columns, so it has no header row to choose.")
-            for draft in drafts(task, delimited.split_single_column(task, grid)):
-                task.check_tables(len(tables) + 1)
-                tables.append(_store(task, draft, f"t{len(tables)}"))
+            for draft in drafts(context, delimited.split_single_column(context, grid)):
+                context.check_tables(len(tables) + 1)
+                tables.append(_store(context, draft, f"t{len(tables)}"))
             connection.execute("DROP TABLE grid")
         if not tables:
             raise BadFile(f"{name} is empty: none of its cells holds anything.")
-        _check_options_applied(task, tables, labels)
+        _check_options_applied(context, tables, labels)
 
         report_progress("Indexing words", 0.8)
         manifest = asdict(Manifest(tuple(tables), is_database=kind in ("sqlite", "duckdb")))
         connection.execute("USE stored")
         word_index.build(connection, tables)
         connection.execute("CREATE TABLE manifest AS SELECT $1 AS json", [json.dumps(manifest)])
-        # Closing the connection would do this too, but would keep quiet about a full disk.
+        # Closing the connection would do this too, but would not report a full disk.
         connection.execute("CHECKPOINT stored")
     return manifest
 
 
-def _grids(task: Task, kind: file_type.Format, path: Path) -> Iterator[Grid]:
+def _grids(context: IngestContext, kind: file_type.Format, path: Path) -> Iterator[Grid]:
     if kind == "workbook":
         from .formats import sheets
 
-        return sheets.load(task, path)
+        return sheets.load(context, path)
     if kind == "parquet":
-        return databases.load_parquet(task, path)
+        return databases.load_parquet(context, path)
     if kind == "duckdb":
-        return databases.load_duckdb(task, path)
+        return databases.load_duckdb(context, path)
     if kind == "sqlite":
-        return databases.load_sqlite(task, path)
-    decoded = text.decoded(task, path)
+        return databases.load_sqlite(context, path)
+    decoded = decoding.decoded(context, path)
     if _MARKUP.match(decoded.start):
-        return iter([web_page.load(task, decoded)])
-    if json_records.is_json(task.name, decoded):
-        return json_records.load(task, decoded)
-    return iter([delimited.load(task, decoded)])
+        return iter([web_page.load(context, decoded)])
+    if json_records.is_json(context.name, decoded):
+        return json_records.load(context, decoded)
+    return iter([delimited.load(context, decoded)])
 
 
-def _store(task: Task, draft: Draft, stored_as: str) -> Table:
+def _store(context: IngestContext, draft: TableDraft, stored_as: str) -> Table:
     report_progress("Storing rows", 0.5)
-    (rows,) = task.row(f"CREATE TABLE stored.{stored_as} AS {draft.select}")
+    (rows,) = context.row(f"CREATE TABLE stored.{stored_as} AS {draft.select}")
     report_progress("Profiling columns", 0.7)
-    columns = profile(task.connection, f"stored.{stored_as}", rows, draft.units)
+    columns = profile(context.connection, f"stored.{stored_as}", rows, draft.units)
     notes = list(draft.notes) if rows else [*draft.notes, "The table has column names but no rows."]
     if spoilt := [quoted(c.name) for c in columns if c.type in ("DOUBLE", "FLOAT") and c.maximum == "nan"]:
         notes.append(
@@ -105,19 +107,21 @@ def _check_options(options: ReadOptions) -> None:
             f"The decimal mark is a point or a comma, not {quoted(str(options.decimal_mark))}."
         )
     if options.encoding is not None:
-        text.check_encoding(options.encoding)
+        decoding.check_encoding(options.encoding)
     for kind in options.column_types.values():
         if kind not in TYPES:
             raise InvalidRequest(f"{quoted(kind)} is not a column type; the types are {listing(TYPES, 10)}.")
 
 
-def _check_options_applied(task: Task, tables: Sequence[Table], sheets: Sequence[str | None]) -> None:
+def _check_options_applied(
+    context: IngestContext, tables: Sequence[Table], sheets: Sequence[str | None]
+) -> None:
     names = {column.name.lower(): column.name for table in tables for column in table.columns}
-    for name in task.options.column_types:
+    for name in context.options.column_types:
         if name.strip().lower() not in names:
             known = listing(map(quoted, names.values()), 20)
-            raise InvalidRequest(f"{task.name} has no column {quoted(name)}; its columns are {known}.")
+            raise InvalidRequest(f"{context.name} has no column {quoted(name)}; its columns are {known}.")
     labels = [label for label in dict.fromkeys([*sheets, *(table.label for table in tables)]) if label]
-    if task.options.sheet is not None and task.options.sheet not in labels:
+    if context.options.sheet is not None and context.options.sheet not in labels:
         known = f"it has {listing(map(quoted, labels), 20)}" if labels else "it holds a single table"
-        raise InvalidRequest(f"{task.name} has no sheet {quoted(task.options.sheet)}; {known}.")
+        raise InvalidRequest(f"{context.name} has no sheet {quoted(context.options.sheet)}; {known}.")

@@ -1,4 +1,4 @@
-"""What reading a file produced. This is stored, so a new field needs a default."""
+"""Reading options, and the description of a file's tables. Both are stored, so a new field needs a default."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -28,6 +28,8 @@ class ReadOptions:
 
 @dataclass(frozen=True)
 class Column:
+    """A stored column's name, type and profile."""
+
     name: str
     type: str
     """DuckDB's name for the type."""
@@ -48,6 +50,8 @@ class Column:
 
 @dataclass(frozen=True)
 class Table:
+    """A stored table: its size, its columns and the notes on how it was read."""
+
     stored_as: str
     """Its name inside the stored database: `t0`, `t1`..."""
     label: str | None
@@ -60,6 +64,8 @@ class Table:
 
 @dataclass(frozen=True)
 class Manifest:
+    """The description of the tables that one file was read into."""
+
     tables: tuple[Table, ...]
     is_database: bool = False
     """The upload was a database, so its tables keep their own names where those are free."""

@@ -1,4 +1,4 @@
-"""The wording that notes share. A note goes into the prompt, so what it quotes is kept short."""
+"""Helpers for wording notes. A note goes into the prompt, so what it quotes is kept short."""
 
 from collections.abc import Iterable, Sequence
 

@@ -1,4 +1,4 @@
-"""What each column holds, for the prompt: its range, its gaps, its common values and its spellings."""
+"""Column profiles for the prompt: range, null count, common values and variant spellings."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -14,7 +14,7 @@ TOP_VALUES = 5
 VALUE_CHARS = 80
 _EXACT_ROWS = 50_000
 _SPELLING_GROUPS = 10
-_CELLS_A_QUERY = 100_000
+_CELLS_PER_QUERY = 100_000
 _HASHES = 1 << 32
 _UNORDERED = ("[", "STRUCT", "MAP", "UNION", "BLOB", "VARIANT", "GEOMETRY")
 
@@ -35,10 +35,10 @@ def profile(connection: Connection, table: str, rows: int, units: Mapping[str, s
 
 @dataclass(frozen=True)
 class _Cells:
-    """The cells of some columns of one type, under one another."""
+    """Several columns of one type, unpivoted so that one query can profile them all."""
 
     source: str
-    """What follows FROM to get each cell that is not NULL as `v`."""
+    """A FROM clause that gives each non-NULL cell as `v`."""
     place: str
     """SQL for the column that a cell is from. For a single column it is a constant, which needs no grouping."""
 
@@ -51,8 +51,8 @@ class _Cells:
 
 
 def _batches(columns: Sequence[Column], rows: int) -> Iterator[list[Column]]:
-    """A small table's columns share their queries, as planning is most of the cost."""
-    size = max(_CELLS_A_QUERY // rows, 1) if rows <= _EXACT_ROWS else 1
+    """Group a small table's columns into shared queries, as query planning is most of the cost."""
+    size = max(_CELLS_PER_QUERY // rows, 1) if rows <= _EXACT_ROWS else 1
     for _, group in groupby(sorted(columns, key=attrgetter("type")), attrgetter("type")):
         while batch := list(islice(group, size)):
             yield batch

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from ..engine.connect import Connection
 
 _MANY_VALUES = 50_000
-_CELLS_A_QUERY = 100_000
+_CELLS_PER_QUERY = 100_000
 _WORTH_COMPRESSING = 300_000
 _CODE = re.compile(r"(?=.*[0-9])[A-Za-z0-9_.:/#+-]+")
 # Letters that Unicode does not see as a plain letter with an accent.
@@ -62,9 +62,9 @@ def key_sql(text: str) -> str:
 
 
 def is_code(column: Column) -> bool:
-    """Whether this is a large column of ids, which is searched where it lies.
+    """Whether this is a large column of ids, which is searched by a scan and not indexed.
 
-    An index of it would be a second copy, and one id with a typo is only some other record's id.
+    An index would be as large as the column, and fuzzy matching is useless: a mistyped id is another id.
     """
     if column.type != "VARCHAR" or column.distinct <= _MANY_VALUES:
         return False
@@ -110,7 +110,7 @@ def _is_indexed(table: Table, column: Column) -> bool:
 
 def _sources(table: Table, columns: Sequence[Column]) -> Iterator[str]:
     """Queries for `tbl, col, v, n`. A small table's columns share them, as planning is most of their cost."""
-    size = max(1, _CELLS_A_QUERY // max(table.rows, 1))
+    size = max(1, _CELLS_PER_QUERY // max(table.rows, 1))
     for start in range(0, len(columns), size):
         batch = columns[start : start + size]
         names = ", ".join(literal(column.name) for column in batch)

@@ -144,14 +144,15 @@ def test_values_that_take_none(read, cells, values):
     assert (table["x"], table.notes) == (values, "")
 
 
-def test_a_short_file_is_not_western_if_that_garbles_it(read):
-    polish = read("Miasto;Kwota\nŁódź;1 200,00 zł\nKraków;300,00 zł\nGdańsk;5,00 zł\n".encode("cp1250"))
+def test_currency_signs_in_legacy_encodings(read):
+    content = ("Miasto;Kwota\nŁódź;1 200,00 zł\nKraków;300,00 zł\nGdańsk;5,00 zł\n".encode("cp1250"))
+    polish = read(content, encoding="cp1250")
     assert polish.rows == [("Łódź", 1200), ("Kraków", 300), ("Gdańsk", 5)]
     japanese = read('日付,金額\n2024/1/5(金),"\\1,000"\n2024/1/6(土),"\\2,000"\n'.encode("cp932"))
     assert japanese["金額"] == [1000, 2000]
 
 
-def test_columns_that_share_queries_keep_their_own_profiles_and_leftovers(read):
+def test_columns_that_share_queries_keep_their_own_profiles_and_originals(read):
     header = [f"{kind}{i}" for i in range(25) for kind in "dnt"]
     rows = [
         [cell for i in range(25) for cell in ("2024-01-05", str(i + r), "Xy"[r % 2] * (i + 1))]

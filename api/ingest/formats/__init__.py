@@ -1,1 +1,1 @@
-"""Each format, from its bytes into the grid."""
+"""A loader for each file format, which fills the grid."""

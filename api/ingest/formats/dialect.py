@@ -1,4 +1,4 @@
-"""Splitting delimited text into records: which separator it uses, and what to make of stray quotes."""
+"""Splitting delimited text into records: which separator it uses, and how to handle stray quotes."""
 
 import csv
 import re
@@ -18,7 +18,7 @@ NO_DELIMITER = "\x1f"
 
 
 class Records:
-    """The records of `lines`. A line whose quotes do not pair up is split alone, and swallows no others."""
+    """A lenient CSV reader. A line with unpaired quotes is split by itself, so it cannot absorb the next lines."""
 
     def __init__(self, lines: Iterable[str], delimiter: str) -> None:
         self._lines = iter(lines)
@@ -62,7 +62,7 @@ class Records:
         record = [inner.replace('\\"', '"').replace('""', '"') or bare for inner, bare in found]
         if text == line and found[-1][1].startswith('"') and text.count('"') % 2 and number > 1:
             self.cut_off = True
-        # Spaces after a closing quote, and quotes escaped with a backslash, leave no doubt.
+        # Spaces after a closing quote, and quotes escaped with a backslash, are unambiguous and need no note.
         if any('"' in bare or '"' in re.sub(r'\\"|""', "", inner) for inner, bare in found):
             self.repaired.append(number)
             plain = self._strict_field.findall(self._delimiter + text)

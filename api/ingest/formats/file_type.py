@@ -1,4 +1,4 @@
-"""Telling what a file is from its bytes, and unpacking it if it is gzipped."""
+"""Detecting a file's format from its first bytes, and unpacking it if it is gzipped."""
 
 import gzip
 import zipfile
@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from ...errors import BadFile
-from ..task import Task
+from ..context import IngestContext
 
 Format = Literal["text", "workbook", "parquet", "sqlite", "duckdb"]
 
@@ -37,31 +37,31 @@ _ZIPPED_DOCUMENTS = {
 }
 
 
-def unpacked(task: Task, source: Path) -> Path:
+def unpacked(context: IngestContext, source: Path) -> Path:
     with source.open("rb") as file:
         if file.read(2) != b"\x1f\x8b":
             return source
-    target = task.scratch / "unpacked"
+    target = context.scratch / "unpacked"
     try:
         with gzip.open(source) as packed, target.open("wb") as plain:
             while chunk := packed.read(1 << 20):
-                task.check_size(plain.tell() + len(chunk))
+                context.check_size(plain.tell() + len(chunk))
                 plain.write(chunk)
     except (EOFError, gzip.BadGzipFile, zlib.error):
-        raise task.damaged("a gzip file") from None
+        raise context.damaged("a gzip file") from None
     return target
 
 
-def format_of(task: Task, path: Path) -> Format:
-    task.check_size(path.stat().st_size)
+def format_of(context: IngestContext, path: Path) -> Format:
+    context.check_size(path.stat().st_size)
     with path.open("rb") as file:
         start = file.read(512)
     if not start:
-        raise BadFile(f"{task.name} is empty.")
+        raise BadFile(f"{context.name} is empty.")
     if start.startswith(b"PAR1") and not start[4:5].decode("latin-1").isprintable():
         return "parquet"
     if start.startswith(b"PARE\x15"):
-        raise task.locked()
+        raise context.locked()
     if start.startswith(b"SQLite format 3\0"):
         return "sqlite"
     if start[8:12] == b"DUCK" and b"\0" in start[12:20]:
@@ -69,23 +69,23 @@ def format_of(task: Task, path: Path) -> Format:
     if start.startswith(b"\xd0\xcf\x11\xe0"):
         return "workbook"
     if start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-        _check_zip(task, path)
+        _check_zip(context, path)
         return "workbook"
     if start[257:263] in (b"ustar\0", b"ustar "):
-        raise not_a_table(task, "a tar archive")
+        raise not_a_table(context, "a tar archive")
     for signature, kind in _NOT_TABLES.items():
         if start.startswith(signature):
-            raise not_a_table(task, kind)
+            raise not_a_table(context, kind)
     return "text"
 
 
-def not_a_table(task: Task, kind: str) -> BadFile:
+def not_a_table(context: IngestContext, kind: str) -> BadFile:
     return BadFile(
-        f"{task.name} is {kind}, so upload its data as a CSV, Excel, JSON, Parquet, SQLite or DuckDB file."
+        f"{context.name} is {kind}, so upload its data as a CSV, Excel, JSON, Parquet, SQLite or DuckDB file."
     )
 
 
-def _check_zip(task: Task, path: Path) -> None:
+def _check_zip(context: IngestContext, path: Path) -> None:
     try:
         with zipfile.ZipFile(path) as archive:
             members = archive.infolist()
@@ -94,11 +94,11 @@ def _check_zip(task: Task, path: Path) -> None:
                 with archive.open(_ODS_MANIFEST) as manifest:
                     locked = b"encryption-data" in manifest.read(100_000)
     except (zipfile.BadZipFile, zlib.error, NotImplementedError, ValueError, OSError):
-        raise task.damaged("a workbook or zip file") from None
+        raise context.damaged("a workbook or zip file") from None
     if locked:
-        raise task.locked()
-    task.check_size(sum(member.file_size for member in members))
+        raise context.locked()
+    context.check_size(sum(member.file_size for member in members))
     names = {member.filename.replace("\\", "/") for member in members}
     if not any(name.lower().startswith(("xl/", "content.xml")) for name in names):
         kinds = (kind for member, kind in _ZIPPED_DOCUMENTS.items() if member in names)
-        raise not_a_table(task, next(kinds, "a zip archive"))
+        raise not_a_table(context, next(kinds, "a zip archive"))

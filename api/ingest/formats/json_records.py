@@ -1,4 +1,4 @@
-"""JSON and JSON Lines, into the grid."""
+"""Loading JSON and JSON Lines into the grid."""
 
 import json
 import re
@@ -7,11 +7,11 @@ from itertools import chain, islice
 from typing import Any
 
 from ...errors import BadFile
-from ..grid import BLANK_LINE, Grid, Hint, fill_from_rows
+from ..context import IngestContext
+from ..grid import BLANK_LINE, ColumnHint, Grid, fill_from_rows
 from ..notes import listing, quoted
-from ..task import Task
-from .json_stream import Fraction, JsonStream, too_deep
-from .text import Text
+from .decoding import DecodedText
+from .json_stream import JsonDecimal, JsonStream, too_deep
 
 _OPENING = re.compile(r'\s*(\{\s*["}]|\[\s*(\{|\[\s*["\d\[\]ntf-]|\]\s*$))')
 _FLAT_LISTS = re.compile(r'\s*\[["\d-][^\n\[{]*\] *\n[\s\x01]*\[')
@@ -21,7 +21,7 @@ _NOTHING = object()
 _BATCH_RECORDS = 1000
 
 
-def is_json(name: str, text: Text) -> bool:
+def is_json(name: str, text: DecodedText) -> bool:
     start = text.start[:4000].replace(BLANK_LINE, "")
     named = name.lower().removesuffix(".gz").endswith((".json", ".jsonl", ".ndjson", ".geojson"))
     opens = (
@@ -30,23 +30,23 @@ def is_json(name: str, text: Text) -> bool:
     return bool(opens) or (named and start.lstrip().startswith(("{", "[", "//", "/*")))
 
 
-def load(task: Task, text: Text) -> Iterator[Grid]:
+def load(context: IngestContext, text: DecodedText) -> Iterator[Grid]:
     with text.path.open(encoding="utf-8", newline="\n") as file:
-        stream = JsonStream(task, file)
+        stream = JsonStream(context, file)
         if stream.peek() == "[" and not _FLAT_LISTS.match(text.start):
             items = _lists(stream)
             start = list(islice(items, 3))
-            if [type(item) for item in start] == [dict, list]:  # details of the page, then its records
-                yield from _from_document(task, {"page": start[0], "records": start[1]}, text.notes)
+            if [type(item) for item in start] == [dict, list]:  # paging metadata, then the records
+                yield from _from_document(context, {"page": start[0], "records": start[1]}, text.notes)
             else:
-                yield _from_list(task, chain(start, items), None, text.notes)
+                yield _from_list(context, chain(start, items), None, text.notes)
             return
         values = _values(stream)
         first = list(islice(values, 2))
         if len(first) > 1:
-            yield _from_list(task, chain(first, values), None, text.notes)
+            yield _from_list(context, chain(first, values), None, text.notes)
         else:
-            yield from _from_document(task, first[0], text.notes)
+            yield from _from_document(context, first[0], text.notes)
 
 
 def _values(stream: JsonStream) -> Iterator[Any]:
@@ -62,24 +62,24 @@ def _lists(stream: JsonStream) -> Iterator[Any]:
         yield from stream.items() if stream.peek() == "[" else [stream.value()]
 
 
-def _from_document(task: Task, document: dict[str, Any], notes: Iterable[str]) -> Iterator[Grid]:
-    _check_depth(task, document, 1)
+def _from_document(context: IngestContext, document: dict[str, Any], notes: Iterable[str]) -> Iterator[Grid]:
+    _check_depth(context, document, 1)
     if (records := _as_records(document)) is not None:
-        yield _from_list(task, records, None, notes)
+        yield _from_list(context, records, None, notes)
         return
     lists: dict[str, list[Any]] = {}
     others: dict[str, Any] = {}
     _find_lists(document, "", lists, others)
     if not lists:
         empty = [] in others.values() and len(others) == 1
-        yield _from_list(task, [] if empty else [document], None, notes)
+        yield _from_list(context, [] if empty else [document], None, notes)
         return
     if others:
         shown = (quoted(f"{key}: {_json(value)}") for key, value in others.items())
         notes = [*notes, f"Values outside the list of records were left out: {listing(shown, 8)}."]
-    task.check_tables(len(lists))
+    context.check_tables(len(lists))
     for path, items in lists.items():
-        yield _from_list(task, items, path if len(lists) > 1 else None, notes)
+        yield _from_list(context, items, path if len(lists) > 1 else None, notes)
 
 
 def _as_records(document: dict[str, Any]) -> list[Any] | None:
@@ -117,18 +117,18 @@ def _find_lists(
             others[prefix + key] = value
 
 
-def _from_list(task: Task, items: Iterable[Any], label: str | None, notes: Iterable[str]) -> Grid:
+def _from_list(context: IngestContext, items: Iterable[Any], label: str | None, notes: Iterable[str]) -> Grid:
     remaining = (item for item in items if item is not None)
     first = next(remaining, _NOTHING)
     if first is _NOTHING:
-        raise BadFile(f"{task.name} is empty: its JSON holds no records.")
-    table = _Flattener(task)
+        raise BadFile(f"{context.name} is empty: its JSON holds no records.")
+    table = _Flattener(context)
     if isinstance(first, list):
-        width = fill_from_rows(task, map(table.cells, chain([first], remaining)))
+        width = fill_from_rows(context, map(table.cells, chain([first], remaining)))
         return Grid(width, label, hints=table.hints, notes=list(notes))
-    width = fill_from_rows(task, table.rows(chain([first], remaining)), width=1)
+    width = fill_from_rows(context, table.rows(chain([first], remaining)), width=1)
     if not table.places:
-        raise BadFile(f"{task.name} is empty: its JSON records have no fields.")
+        raise BadFile(f"{context.name} is empty: its JSON records have no fields.")
     names = [".".join(path) for path in table.places]
     # A field that is null in one record and an object in the next is only the parent of its own fields.
     parents = {path[:end] for path in table.places for end in range(1, len(path))}
@@ -143,10 +143,10 @@ def _from_list(task: Task, items: Iterable[Any], label: str | None, notes: Itera
 class _Flattener:
     """Turns records into rows of text. Each path to a value, such as `address.city`, is a column."""
 
-    def __init__(self, task: Task) -> None:
-        self._task = task
+    def __init__(self, context: IngestContext) -> None:
+        self._context = context
         self.places: dict[tuple[str, ...], int] = {}
-        self.hints: dict[int, Hint] = {}
+        self.hints: dict[int, ColumnHint] = {}
         self.filled: set[int] = set()
         self.lists: set[int] = set()
 
@@ -166,8 +166,8 @@ class _Flattener:
     def _add(
         self, records: list[dict[str, Any]], prefix: tuple[str, ...], columns: dict[int, list[str | None]]
     ) -> None:
-        if len(prefix) >= self._task.limits.max_json_depth:
-            raise too_deep(self._task)
+        if len(prefix) >= self._context.limits.max_json_depth:
+            raise too_deep(self._context)
         for key in dict.fromkeys(chain.from_iterable(records)):
             path, values = (*prefix, _SURROGATE.sub("\ufffd", key)), [record.get(key) for record in records]
             kinds = set(map(type, values)) - {type(None)}
@@ -177,17 +177,17 @@ class _Flattener:
                     continue
                 values = [None if type(value) is dict else value for value in values]
             place = self.places.setdefault(path, len(self.places))
-            self._task.check_columns(place + 1)
+            self._context.check_columns(place + 1)
             columns[place] = self._texts(values, kinds, place, len(path))
 
     def _texts(self, values: list[Any], kinds: set[type], place: int, depth: int) -> list[str | None]:
         if kinds:
             self.filled.add(place)
-        if Fraction in kinds:
-            self.hints[place] = Hint(native=True)
+        if JsonDecimal in kinds:
+            self.hints[place] = ColumnHint(native=True)
         if kinds == {bool}:
             return list(map({True: "true", False: "false"}.get, values))
-        if kinds <= {str, int, Fraction}:
+        if kinds <= {str, int, JsonDecimal}:
             texts = [None if value is None else str(value) for value in values]
             joined = "".join(filter(None, texts))
             if joined.isascii() or not _SURROGATE.search(joined):
@@ -197,21 +197,21 @@ class _Flattener:
     def _text(self, value: Any, place: int, depth: int) -> str | None:
         if value is None:
             return None
-        if type(value) is Fraction and place not in self.hints:
-            self.hints[place] = Hint(native=True)
+        if type(value) is JsonDecimal and place not in self.hints:
+            self.hints[place] = ColumnHint(native=True)
         elif isinstance(value, list | dict):
-            _check_depth(self._task, value, depth + 1)
+            _check_depth(self._context, value, depth + 1)
             self.lists.add(place)
         text = str(value) if isinstance(value, str) else _json(value)
         return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
-def _check_depth(task: Task, value: Any, depth: int) -> None:
-    if depth > task.limits.max_json_depth:
-        raise too_deep(task)
+def _check_depth(context: IngestContext, value: Any, depth: int) -> None:
+    if depth > context.limits.max_json_depth:
+        raise too_deep(context)
     for item in value.values() if isinstance(value, dict) else value:
         if isinstance(item, dict | list):
-            _check_depth(task, item, depth + 1)
+            _check_depth(context, item, depth + 1)
 
 
 def _json(value: Any) -> str:
@@ -219,4 +219,4 @@ def _json(value: Any) -> str:
         return "{" + ", ".join(f"{_json(key)}: {_json(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):
         return "[" + ", ".join(map(_json, value)) + "]"
-    return str(value) if type(value) in (Fraction, int) else json.dumps(value, ensure_ascii=False)
+    return str(value) if type(value) in (JsonDecimal, int) else json.dumps(value, ensure_ascii=False)

@@ -6,22 +6,24 @@ from collections.abc import Iterator
 from typing import Any, TextIO
 
 from ...errors import BadFile, LimitExceeded
+from ..context import IngestContext
 from ..grid import BLANK_LINE
-from ..task import Task
 
 _CHUNK = 1 << 20
 _SPACE = re.compile(r"\s*")
 _BETWEEN_ITEMS = re.compile(r"\s*,\s*(?=[^\s\]])")
 
 
-class Fraction(str):
+class JsonDecimal(str):
     """A JSON number with a decimal point or an exponent, kept as written so that no digit is lost."""
 
 
 class JsonStream:
-    def __init__(self, task: Task, file: TextIO) -> None:
-        self._task, self._file = task, file
-        self._decoder = json.JSONDecoder(parse_float=Fraction, parse_constant=Fraction, strict=False)
+    """An incremental JSON parser, which gives one value at a time from a buffer that it refills."""
+
+    def __init__(self, context: IngestContext, file: TextIO) -> None:
+        self._context, self._file = context, file
+        self._decoder = json.JSONDecoder(parse_float=JsonDecimal, parse_constant=JsonDecimal, strict=False)
         self._text, self._at, self._lines_before = "", 0, 0
 
     def peek(self) -> str:
@@ -42,7 +44,7 @@ class JsonStream:
                 if not (at_end and self._read_more()):
                     raise self._invalid(error.pos, cut_off=error.msg.startswith("Unterminated")) from None
             except RecursionError:
-                raise too_deep(self._task) from None
+                raise too_deep(self._context) from None
             except ValueError:  # an integer of thousands of digits
                 raise self._invalid(self._at) from None
             else:
@@ -65,7 +67,7 @@ class JsonStream:
         self._at += 1
 
     def ready(self, separator: re.Pattern[str]) -> Iterator[Any]:
-        """The values in the piece at hand that another one follows, which need none of `value`'s care."""
+        """The fast path: buffered values that a separator follows, so that they are known to be complete."""
         text, decode = self._text, self._decoder.raw_decode
         while True:
             try:
@@ -89,13 +91,13 @@ class JsonStream:
 
     def _invalid(self, position: int, cut_off: bool = False) -> BadFile:
         if cut_off or not self._text[position:].strip():
-            return self._task.damaged("a JSON file")
+            return self._context.damaged("a JSON file")
         line = self._lines_before + self._text.count("\n", 0, position) + 1
         near = self._text[position : position + 20].split("\n")[0]
-        return BadFile(f"{self._task.name} is not valid JSON: line {line:,} goes wrong at {near!r}.")
+        return BadFile(f"{self._context.name} is not valid JSON: line {line:,} goes wrong at {near!r}.")
 
 
-def too_deep(task: Task) -> LimitExceeded:
+def too_deep(context: IngestContext) -> LimitExceeded:
     return LimitExceeded(
-        f"{task.name} is nested more than {task.limits.max_json_depth} levels deep (TANONG_MAX_JSON_DEPTH)."
+        f"{context.name} is nested more than {context.limits.max_json_depth} levels deep (TANONG_MAX_JSON_DEPTH)."
     )

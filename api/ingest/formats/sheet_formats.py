@@ -21,7 +21,9 @@ _RELATION = "{http://schemas.openxmlformats.org/officeDocument/2006/relationship
 
 
 @dataclass(frozen=True)
-class Looks:
+class SheetFormats:
+    """What one sheet's cell formats say about its columns."""
+
     units: dict[int, str] = field(default_factory=dict)
     """For a column, the `%` or currency that its numbers are shown with."""
     padded: dict[int, int] = field(default_factory=dict)
@@ -31,8 +33,8 @@ class Looks:
     """It has formulas that were saved without their results."""
 
 
-def looks_of(path: Path) -> dict[str, Looks]:
-    """By sheet name. The values do not depend on this, so a workbook that cannot tell gives nothing."""
+def read_sheet_formats(path: Path) -> dict[str, SheetFormats]:
+    """The formats by sheet name. They are optional, so an xls file or unreadable XML gives none."""
     try:
         with zipfile.ZipFile(path) as archive:
             return _of_ods(archive) if "content.xml" in archive.namelist() else _of_xlsx(archive)
@@ -40,7 +42,7 @@ def looks_of(path: Path) -> dict[str, Looks]:
         return {}
 
 
-def _of_xlsx(archive: zipfile.ZipFile) -> dict[str, Looks]:
+def _of_xlsx(archive: zipfile.ZipFile) -> dict[str, SheetFormats]:
     styles, relations, workbook = (
         ElementTree.fromstring(archive.read(f"xl/{name}"))
         for name in ("styles.xml", "_rels/workbook.xml.rels", "workbook.xml")
@@ -55,7 +57,7 @@ def _of_xlsx(archive: zipfile.ZipFile) -> dict[str, Looks]:
     }
 
 
-def _of_worksheet(archive: zipfile.ZipFile, member: str, formats: dict[str, str]) -> Looks:
+def _of_worksheet(archive: zipfile.ZipFile, member: str, formats: dict[str, str]) -> SheetFormats:
     used: dict[int, Counter[str]] = defaultdict(Counter)
     uncomputed, seen = False, 0
     with archive.open(member) as file:
@@ -69,7 +71,7 @@ def _of_worksheet(archive: zipfile.ZipFile, member: str, formats: dict[str, str]
             if (seen := seen + 1) > _SAMPLE_CELLS:
                 break
     usual = {column: counts.most_common(1)[0][0] for column, counts in used.items()}
-    return Looks(
+    return SheetFormats(
         units={column: unit for column, code in usual.items() if (unit := _unit_in(code))},
         padded={column: len(code) for column, code in usual.items() if re.fullmatch("0{3,}", code)},
         uncomputed=uncomputed,
@@ -89,8 +91,8 @@ def _unit_in(code: str) -> str | None:
     return next((text for piece in pieces if is_currency(text := "".join(piece).strip())), None)
 
 
-def _of_ods(archive: zipfile.ZipFile) -> dict[str, Looks]:
-    sheets: dict[str, Looks] = {}
+def _of_ods(archive: zipfile.ZipFile) -> dict[str, SheetFormats]:
+    sheets: dict[str, SheetFormats] = {}
     used: dict[int, Counter[str]] = defaultdict(Counter)
     merges: list[Merge] = []
     row = 0
@@ -102,7 +104,7 @@ def _of_ods(archive: zipfile.ZipFile) -> dict[str, Looks]:
                 element.clear()
             elif element.tag == f"{_TABLE}table":
                 units = {column: unit for column, n in used.items() if (unit := n.most_common(1)[0][0])}
-                sheets[element.get(f"{_TABLE}name", "")] = Looks(units, merges=merges)
+                sheets[element.get(f"{_TABLE}name", "")] = SheetFormats(units, merges=merges)
                 used, merges, row = defaultdict(Counter), [], 0
     return sheets
 

@@ -1,4 +1,4 @@
-"""Excel and OpenDocument workbooks, a sheet at a time, into the grid."""
+"""Loading Excel and OpenDocument workbooks into the grid, a sheet at a time."""
 
 import shutil
 from collections import defaultdict
@@ -19,37 +19,37 @@ from python_calamine import (
 )
 
 from ...errors import BadFile
-from ..grid import Grid, Hint, fill_from_rows
+from ..context import IngestContext
+from ..grid import ColumnHint, Grid, fill_from_rows
 from ..notes import listing, quoted
-from ..task import Task
-from .sheet_formats import Looks, Merge, looks_of
+from .sheet_formats import Merge, SheetFormats, read_sheet_formats
 
 
-def load(task: Task, path: Path) -> Iterator[Grid]:
-    with _reading(task):
-        workbook = _open(task, path)
+def load(context: IngestContext, path: Path) -> Iterator[Grid]:
+    with _reading(context):
+        workbook = _open(context, path)
     with workbook:
         sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         hidden = [sheet.name for sheet in sheets if sheet.visible != SheetVisibleEnum.Visible]
         if hidden and len(hidden) == len(sheets):
-            raise BadFile(f"Every sheet of {task.name} is hidden, so unhide the ones that should be read.")
+            raise BadFile(f"Every sheet of {context.name} is hidden, so unhide the ones that should be read.")
         notes = [f"Hidden sheets were skipped: {listing(map(quoted, hidden))}."] if hidden else []
-        looks = looks_of(path)
+        formats = read_sheet_formats(path)
         for name in (sheet.name for sheet in sheets if sheet.name not in hidden):
-            with _reading(task):
+            with _reading(context):
                 sheet = workbook.get_sheet_by_name(name)
             if sheet.start and sheet.end:
-                task.check_columns(sheet.end[1] + 1)
-                yield _grid(task, sheet, looks.get(name, Looks()), notes)
+                context.check_columns(sheet.end[1] + 1)
+                yield _grid(context, sheet, formats.get(name, SheetFormats()), notes)
 
 
-def _open(task: Task, path: Path) -> CalamineWorkbook:
+def _open(context: IngestContext, path: Path) -> CalamineWorkbook:
     try:
         with path.open("rb") as file:
             return CalamineWorkbook.from_filelike(file)
     except CalamineError:
         # Calamine reports a password only when the file's name tells it which format to expect.
-        copy = Path(shutil.copyfile(path, task.scratch / "book"))
+        copy = Path(shutil.copyfile(path, context.scratch / "book"))
         for extension in (".xlsx", ".xls"):
             copy = copy.rename(copy.with_suffix(extension))
             try:
@@ -61,38 +61,38 @@ def _open(task: Task, path: Path) -> CalamineWorkbook:
 
 
 @contextmanager
-def _reading(task: Task) -> Iterator[None]:
+def _reading(context: IngestContext) -> Iterator[None]:
     try:
         yield
     except PasswordError:
-        raise task.locked() from None
+        raise context.locked() from None
     except CalamineError as error:
         if "password" in str(error).lower():
-            raise task.locked() from None
+            raise context.locked() from None
         if "limit exceeded" in str(error):
             raise BadFile(
-                f"A sheet of {task.name} covers too many cells; look for a stray cell far from the table."
+                f"A sheet of {context.name} covers too many cells; look for a stray cell far from the table."
             ) from None
-        raise task.damaged("a workbook") from None
+        raise context.damaged("a workbook") from None
     except BaseException as error:
         # A Rust panic arrives as a class that cannot be imported, and is no Exception.
         if type(error).__name__ == "PanicException":
-            raise task.damaged("a workbook") from None
+            raise context.damaged("a workbook") from None
         raise
 
 
-def _grid(task: Task, sheet: CalamineSheet, looks: Looks, notes: list[str]) -> Grid:
-    merges = sheet.merged_cell_ranges or looks.merges
+def _grid(context: IngestContext, sheet: CalamineSheet, formats: SheetFormats, notes: list[str]) -> Grid:
+    merges = sheet.merged_cell_ranges or formats.merges
     hints = {
-        column: Hint(percent=unit == "%", unit=unit.strip("%") or None)
-        for column, unit in looks.units.items()
+        column: ColumnHint(percent=unit == "%", unit=unit.strip("%") or None)
+        for column, unit in formats.units.items()
     }
     copied: list[int] = []
-    width = fill_from_rows(task, _rows(sheet, looks, merges, hints, copied))
+    width = fill_from_rows(context, _rows(sheet, formats, merges, hints, copied))
     notes = list(notes)
     if copied:
         notes.append("The text of cells that are merged across rows was repeated on each of those rows.")
-    if looks.uncomputed:
+    if formats.uncomputed:
         notes.append(
             "Some formulas have no saved result and were read as empty; open the workbook in a spreadsheet "
             "program and save it to fill them in."
@@ -102,7 +102,11 @@ def _grid(task: Task, sheet: CalamineSheet, looks: Looks, notes: list[str]) -> G
 
 
 def _rows(
-    sheet: CalamineSheet, looks: Looks, merges: list[Merge], hints: dict[int, Hint], copied: list[int]
+    sheet: CalamineSheet,
+    formats: SheetFormats,
+    merges: list[Merge],
+    hints: dict[int, ColumnHint],
+    copied: list[int],
 ) -> Iterator[list[str | None]]:
     """The sheet's cells as text, from A1. What the cells' own types say is added to `hints` on the way."""
     downward = defaultdict(list)
@@ -119,7 +123,7 @@ def _rows(
                 native.add(column)
             elif isinstance(cell, timedelta):
                 durations.add(column)
-        for column, digits in looks.padded.items():
+        for column, digits in formats.padded.items():
             if column < len(cells) and type(cells[column]) in (int, float):
                 texts[column] = str(texts[column]).zfill(digits)
         for column, (bottom, text) in list(carried.items()):
@@ -129,13 +133,13 @@ def _rows(
                 texts[column] = text
                 copied[:] = [number]
         for column, bottom in downward.get(number, ()):
-            # An amount that is merged over three rows was spent once. A number at the far left is a label.
+            # Repeating a merged amount would inflate sums. A number in the first column is a label.
             if column < len(cells) and (type(cells[column]) not in (int, float) or column == first_column):
                 carried[column] = (bottom, texts[column])
         yield texts
     for column in native | durations:
         hints[column] = replace(
-            hints.get(column, Hint()), native=column in native, duration=column in durations
+            hints.get(column, ColumnHint()), native=column in native, duration=column in durations
         )
 
 
@@ -143,7 +147,7 @@ def _text(cell: Any) -> str | None:
     if isinstance(cell, str):
         return cell or None
     if isinstance(cell, float):
-        # Excel keeps 15 digits. What lies beyond them is the noise of binary fractions.
+        # Excel keeps 15 digits. Any more are floating-point error.
         return str(int(cell)) if cell.is_integer() and abs(cell) < 1e18 else f"{cell:.15g}"
     if isinstance(cell, timedelta):
         minutes, seconds = divmod(round(abs(cell.total_seconds()), 3), 60)

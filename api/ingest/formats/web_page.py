@@ -1,32 +1,32 @@
-"""HTML tables, into the grid. Many banks and reporting tools save one under the name `.xls`."""
+"""Loading HTML tables into the grid. Many banks and reporting tools save one under the name `.xls`."""
 
 from collections.abc import Iterator
 from html.parser import HTMLParser
 
+from ..context import IngestContext
 from ..grid import BLANK_LINE, Grid, fill_from_rows
-from ..task import Task
+from .decoding import DecodedText
 from .file_type import not_a_table
-from .text import Text
 
 _MAX_SPAN = 1000
 
 
-def load(task: Task, text: Text) -> Grid:
-    parser = _Tables(task)
-    width = fill_from_rows(task, parser.rows(text))
+def load(context: IngestContext, text: DecodedText) -> Grid:
+    parser = _TableParser(context)
+    width = fill_from_rows(context, parser.rows(text))
     if not parser.count:
-        raise not_a_table(task, "a web page or XML document with no HTML table in it")
+        raise not_a_table(context, "a web page or XML document with no HTML table in it")
     if parser.depth > 0:
-        raise task.damaged("a web page")
+        raise context.damaged("a web page")
     return Grid(width, spans=parser.spans, notes=text.notes)
 
 
-class _Tables(HTMLParser):
+class _TableParser(HTMLParser):
     """Every table's rows, one table under another. Closing tags are optional, as in a browser."""
 
-    def __init__(self, task: Task) -> None:
+    def __init__(self, context: IngestContext) -> None:
         super().__init__()
-        self._task = task
+        self._context = context
         self._done: list[list[str]] = []
         self._row: list[str] = []
         self._cell: list[str] | None = None
@@ -37,7 +37,7 @@ class _Tables(HTMLParser):
         self.count = 0
         self.depth = 0
 
-    def rows(self, text: Text) -> Iterator[list[str]]:
+    def rows(self, text: DecodedText) -> Iterator[list[str]]:
         with text.path.open(encoding="utf-8") as file:
             while chunk := file.read(1 << 18):
                 self.feed(chunk.replace(BLANK_LINE, ""))
@@ -87,7 +87,7 @@ class _Tables(HTMLParser):
         if across > 1:
             self.spans[self.count + 1, column] = column + across - 1
         self._row += [text, *[""] * (across - 1)]
-        self._task.check_columns(len(self._row))
+        self._context.check_columns(len(self._row))
         self._cell = None
 
     def _end_row(self) -> None:

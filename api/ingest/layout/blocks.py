@@ -8,7 +8,7 @@ from itertools import pairwise
 from ..grid import Spans
 from ..values.cells import VALUES, Kind, Row, below, misfits, value_columns
 from ..values.shapes import shape_of
-from .headers import Head, find_head, given_head, is_header, stands_out
+from .headers import TableHead, find_head, given_head, is_header, stands_out
 from .total_words import is_total_label
 
 _MAX_TITLES = 5
@@ -32,10 +32,10 @@ _COLUMN_NAME = re.compile(
 
 
 @dataclass(frozen=True)
-class Part:
-    """One table's place in the grid."""
+class TableRegion:
+    """The rows of the grid that one table takes up: its head, its data and its footnotes."""
 
-    head: Head
+    head: TableHead
     first: int
     last: int
     """The numbers of its first and last data rows."""
@@ -44,7 +44,7 @@ class Part:
     footer: Sequence[Row]
     page_titles: Sequence[Row]
     """Titles that come again with the header on each page of a printed report."""
-    seams: Sequence[Row]
+    possible_headers: Sequence[Row]
     """Rows that could be the header of another table, but were read as data."""
 
     @property
@@ -53,38 +53,40 @@ class Part:
         return " ".join(titles[-1].split())[:60] if titles else None
 
 
-def find_parts(rows: Sequence[Row], spans: Spans, header_row: int | None = None) -> list[Part]:
+def find_regions(rows: Sequence[Row], spans: Spans, header_row: int | None = None) -> list[TableRegion]:
     """`rows` are the grid's filled rows. Of a long grid, only those near its ends and its gaps are needed."""
-    parts: list[Part] = []
+    regions: list[TableRegion] = []
     while rows:
-        head = find_head(rows, spans) if parts or header_row is None else given_head(rows, header_row)
+        head = find_head(rows, spans) if regions or header_row is None else given_head(rows, header_row)
         first = rows[head.size - 1].number + 1 if head.size else rows[0].number
         rest = rows[head.size :]
         end, page_titles = _end_of_table(head, rest)
         body, rows = rest[:end], rest[end:]
         size = len(body) - _count_footnotes(head, body)
         last = body[size - 1].number if size else first - 1
-        seams = _seams(body[:size])
-        parts.append(Part(head, first, last, body[: min(size, 50)], body[size:], page_titles, seams))
-    return parts
+        possible_headers = _possible_headers(body[:size])
+        regions.append(
+            TableRegion(head, first, last, body[: min(size, 50)], body[size:], page_titles, possible_headers)
+        )
+    return regions
 
 
 def same_cells(row: Row, other: Row) -> bool:
     return [cell.lower() for cell in row.cells] == [cell.lower() for cell in other.cells]
 
 
-def _seams(body: Sequence[Row]) -> list[Row]:
-    """Where there are only words, a block that shares none with the rows above may be another table."""
+def _possible_headers(body: Sequence[Row]) -> list[Row]:
+    """In an all-text table, the first row of each block that shares no value with the rows above it."""
     if value_columns(body[:50]):
         return []
-    seams, seen = [], set[tuple[int, str]]()
+    possible_headers, seen = [], set[tuple[int, str]]()
     for block in _blocks(body):
         cells = _cells(block)
         full = [row for row in block if len(row.filled) > 1]
         if seen and len(full) > 1 and not cells & seen:
-            seams.append(full[0])
+            possible_headers.append(full[0])
         seen |= cells
-    return seams
+    return possible_headers
 
 
 def _cells(rows: Sequence[Row]) -> set[tuple[int, str]]:
@@ -96,7 +98,7 @@ def _blocks(rows: Sequence[Row]) -> list[Sequence[Row]]:
     return [rows[start:end] for start, end in pairwise([*starts, len(rows)])]
 
 
-def _end_of_table(head: Head, body: Sequence[Row]) -> tuple[int, list[Row]]:
+def _end_of_table(head: TableHead, body: Sequence[Row]) -> tuple[int, list[Row]]:
     if not body:
         return 0, []
     columns = value_columns([body[0], *below(body, 0)])
@@ -114,7 +116,7 @@ def _end_of_table(head: Head, body: Sequence[Row]) -> tuple[int, list[Row]]:
             if new and (body[start].gap or titles):
                 return start, page_titles
             page_titles += [title for title in lead if title not in new]
-            # Details that come again differ only in their digits, such as the page's number.
+            # Repeated page headers differ only in their digits, such as the page's number.
             details = {shape_of(" ".join(above.texts)) for above in head.above}
             before = body[max(place - len(head.above), 0) : place]
             page_titles += [r for r in before if r not in lead and shape_of(" ".join(r.texts)) in details]
@@ -138,7 +140,9 @@ def _start_of_titles(body: Sequence[Row], place: int) -> int:
     return next((at for at in range(start, place + 1) if body[at].gap), start)
 
 
-def _begins_table(head: Head, body: Sequence[Row], place: int, start: int, columns: dict[int, Kind]) -> bool:
+def _begins_table(
+    head: TableHead, body: Sequence[Row], place: int, start: int, columns: dict[int, Kind]
+) -> bool:
     row, following = body[place], below(body, place)
     if not following or _FOOTNOTE.match(row.texts[0]) or not is_header(body, place):
         return False
@@ -157,7 +161,7 @@ def _begins_table(head: Head, body: Sequence[Row], place: int, start: int, colum
         unlike = bool(words) and not recurring and not lower_case
         return reshaped or start < place or unlike or not columns or has_figures
     if columns:
-        # Words alone make a new table if they go on where this one has values.
+        # An all-text block is a new table if it has words in this table's number or date columns.
         worded = all(misfits(other, columns) for other in [row, *following])
         return worded and (reshaped or start < place or len(following) > 1)
     named = 3 * sum(bool(_COLUMN_NAME.fullmatch(text)) for text in row.texts) > 2 * len(row.filled)
@@ -167,7 +171,7 @@ def _begins_table(head: Head, body: Sequence[Row], place: int, start: int, colum
     return (narrower or row.filled[-1] > header.filled[-1]) and row.filled[-1] == reach
 
 
-def _count_footnotes(head: Head, body: Sequence[Row]) -> int:
+def _count_footnotes(head: TableHead, body: Sequence[Row]) -> int:
     """How many rows at the end of the body are remarks about the table."""
     if len(body) < 2:
         return 0
@@ -177,7 +181,7 @@ def _count_footnotes(head: Head, body: Sequence[Row]) -> int:
     columns = value_columns(data)
     longest = max((len(cell) for row in data for cell in row.cells), default=0)
     count = 0
-    # Under a heading such as "Notes:", a remark needs no mark of its own.
+    # Under a heading such as "Notes:", a footnote needs no marker of its own.
     for place in range(len(body) - 1, start - 1, -1):
         row = body[place]
         if not columns or any(row.kinds[column] is kind for column, kind in columns.items()):
@@ -187,7 +191,7 @@ def _count_footnotes(head: Head, body: Sequence[Row]) -> int:
     for place in range(len(body) - 1 - count, start - 1, -1):
         row = body[place]
         tail = body[start : place + 1]
-        # It stands apart if only sparse rows lie between it and a blank row or a total.
+        # The row is separate from the data if only sparse rows lie between it and a blank row or a total.
         edge = next((r for r in reversed(tail) if r.gap or 2 * len(r.filled) > max(width, 2)), row)
         apart = edge.gap > 0 and 2 * len(edge.filled) <= max(width, 2)
         if not _is_footnote(row, columns, width, longest, apart):

@@ -1,4 +1,4 @@
-"""From header rows to column names that are present and unique."""
+"""Making non-empty, unique column names from header rows."""
 
 import re
 from collections.abc import Container, Mapping, Sequence
@@ -19,7 +19,7 @@ def header_texts(rows: Sequence[Row], spans: Spans, columns: Sequence[int]) -> d
         group, reach = "", -1
         merged = any(number == row.number for number, _ in spans)
         for column in columns:
-            # Survey tools end their header with a row of JSON, which is meant for themselves.
+            # Survey tools end their header with a row of JSON metadata, which is no part of a name.
             if row.cells[column] and (row is rows[0] or not row.cells[column].startswith('{"')):
                 group = row.cells[column]
                 stands_alone = merged or row is rows[-1] or rows[-1].cells[column] in ("", group)

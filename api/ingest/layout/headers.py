@@ -23,7 +23,9 @@ _UNIT = re.compile(r"[(\[].{1,20}[)\]]|in .{1,20}|[ymd]{2,4}[-/.][ymd/.-]+|hh:mm
 
 
 @dataclass(frozen=True)
-class Head:
+class TableHead:
+    """The rows above a table's data: any titles, the header rows, and a row of units."""
+
     above: Sequence[Row] = ()
     """Titles and export details."""
     rows: Sequence[Row] = ()
@@ -34,7 +36,7 @@ class Head:
         return len(self.above) + len(self.rows) + bool(self.units)
 
 
-def find_head(rows: Sequence[Row], spans: Spans) -> Head:
+def find_head(rows: Sequence[Row], spans: Spans) -> TableHead:
     rows = rows[: 2 * _WINDOW]
     start = next((place for place, row in enumerate(rows) if len(row.filled) > 1), None)
     if start is None:
@@ -48,15 +50,15 @@ def find_head(rows: Sequence[Row], spans: Spans) -> Head:
     top, end = _top(rows, main, spans), main + 1
     while end - top < _MAX_HEADER_ROWS and not _is_units(rows, end) and _continues(rows, end, spans):
         end += 1
-    return Head(rows[:top], rows[top:end], rows[end] if _is_units(rows, end) else None)
+    return TableHead(rows[:top], rows[top:end], rows[end] if _is_units(rows, end) else None)
 
 
-def given_head(rows: Sequence[Row], number: int) -> Head:
+def given_head(rows: Sequence[Row], number: int) -> TableHead:
     """The head of a table whose header is known to be in row `number`, or absent if that is 0."""
     if not number:
-        return Head()
+        return TableHead()
     place = [row.number for row in rows].index(number)
-    return Head(
+    return TableHead(
         rows[:place], rows[place : place + 1], rows[place + 1] if _is_units(rows, place + 1) else None
     )
 
@@ -70,14 +72,14 @@ def is_header(rows: Sequence[Row], place: int) -> bool:
         return _are_periods(row, figures, body) or (unlike and len(body) > 0)
     if misfits(row, columns) or not body:
         return True
-    # With words everywhere, a first row is data only if its cells turn up again below it.
+    # In an all-text table, the first row is data only if its values recur below it.
     others = [other for other in body if other.cells != row.cells]
     again = [c for c in row.filled if any(_alike(row.cells[c], other.cells[c]) for other in others)]
     return 2 * len(again) <= len(row.filled)
 
 
 def stands_out(rows: Sequence[Row], place: int) -> bool:
-    """Whether the row is a header with values below it, which leaves little doubt."""
+    """Whether the row is clearly a header: it has names above columns of numbers or dates."""
     row, body = rows[place], below(rows, place)
     columns = value_columns(body)
     return any(column in columns for column in row.filled if row.kinds[column] is not Kind.MISSING) and (
@@ -109,17 +111,17 @@ def _are_periods(row: Row, figures: list[int], body: Sequence[Row]) -> bool:
     return False
 
 
-def _head_of_list(rows: Sequence[Row]) -> Head:
+def _head_of_list(rows: Sequence[Row]) -> TableHead:
     place = next((place for place, row in enumerate(rows[:5]) if place and row.gap), 0)
     titles = rows[:place]
     worded = place + 1 < len(rows) and all(Kind.WORD in row.kinds for row in rows[: place + 1])
     if not (worded and (stands_out(rows, place) or (place == 1 and " " in titles[0].texts[0]))):
         place = 0
-    return Head(rows[:place], rows[place : place + 1] if rows and is_header(rows, place) else ())
+    return TableHead(rows[:place], rows[place : place + 1] if rows and is_header(rows, place) else ())
 
 
-def _head_without_names(rows: Sequence[Row], first: int) -> Head:
-    """Rows with one cell above the data: titles, the header of one column, or data with gaps."""
+def _head_without_names(rows: Sequence[Row], first: int) -> TableHead:
+    """The head of a table with no full header. A one-cell row above the data may be a title, a header or data."""
     columns = value_columns(rows[first : first + 25])
     while first and not rows[first].gap and any(kind in VALUES for kind in rows[first - 1].kinds):
         first -= 1
@@ -127,17 +129,17 @@ def _head_without_names(rows: Sequence[Row], first: int) -> Head:
         # In a statement of accounts, the first section's heading comes between the header and the figures.
         for top in range(first - 1, max(first - 4, -1), -1):
             if rows[top].filled[0] > rows[first].filled[0] and misfits(rows[top], columns):
-                return Head(rows[:top], [rows[top]])
+                return TableHead(rows[:top], [rows[top]])
             if rows[top].gap:
                 break
         last = rows[first - 1]
         if first == 1 and len(last.texts[0].split()) == 1 and len(rows[1].filled) == 1:
-            return Head(rows[: first - 1], [last])
-    return Head(rows[:first])
+            return TableHead(rows[: first - 1], [last])
+    return TableHead(rows[:first])
 
 
 def _ends_details(rows: Sequence[Row], start: int, place: int, spans: Spans) -> bool:
-    """Whether the row is the real header, and what stands above it is only about the export."""
+    """Whether the row is the real header, and the rows above it are only export metadata."""
     row, widest = rows[place], max(len(other.filled) for other in rows[start:place])
     if widest > len(row.filled) and not row.gap and not rows[start].texts[0].startswith("#"):
         return False

@@ -1,40 +1,40 @@
-"""Mending the rows of one table: headers that come again, rows of the wrong length, labels written once."""
+"""Repairing a table's rows: repeated headers, rows of the wrong length, and group labels to fill down."""
 
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 from ...sql.quoting import literal
+from ..context import IngestContext
 from ..grid import Grid, any_filled, set_aside
 from ..notes import numbered, quoted
-from ..task import Task
 from ..values.cells import Kind, Row, kind_of, value_columns
-from ..values.shapes import Reading
-from .blocks import Part
+from ..values.shapes import ColumnReading
+from .blocks import TableRegion
 from .sample_rows import fetch_rows
 
 _MAX_REJOINED = 20_000
 
 
-def drop_repeated_headers(task: Task, grid: Grid, part: Part, rows: str) -> list[str]:
-    headers = [*part.head.rows, *filter(None, [part.head.units])]
-    numbers = [row.number for row in part.page_titles]
+def drop_repeated_headers(context: IngestContext, grid: Grid, region: TableRegion, rows: str) -> list[str]:
+    headers = [*region.head.rows, *filter(None, [region.head.units])]
+    numbers = [row.number for row in region.page_titles]
     # In a list, one word that equals the header may well be a value.
     for header in headers if any(len(row.filled) > 1 for row in headers) else ():
         same = (f"lower(c{i}) = lower({literal(header.cells[i])})" for i in header.filled[:30])
         blank = [f"c{i} IS NULL" for i, cell in enumerate(header.cells[:30]) if not cell]
         sized = f"length(c{header.filled[0]}) = {len(header.texts[0])}"
-        numbers += _numbers(task, rows, " AND ".join([sized, *same, *blank]))
-    set_aside(task, numbers)
+        numbers += _numbers(context, rows, " AND ".join([sized, *same, *blank]))
+    set_aside(context, numbers)
     if not numbers:
         return []
     return [f"The header comes again in {numbered(sorted(numbers))}, which was left out."]
 
 
-def short_rows(task: Task, grid: Grid, part: Part, rows: str) -> list[str]:
-    if not grid.delimiter or not part.head.rows:
+def short_rows(context: IngestContext, grid: Grid, region: TableRegion, rows: str) -> list[str]:
+    if not grid.delimiter or not region.head.rows:
         return []
-    width = max(row.filled[-1] for row in part.head.rows) + 1
-    if not (short := _numbers(task, rows, f"fields < {width}")):
+    width = max(row.filled[-1] for row in region.head.rows) + 1
+    if not (short := _numbers(context, rows, f"fields < {width}")):
         return []
     return [
         f"There are fewer cells than headers in {numbered(short)}, so the last columns are empty there; "
@@ -42,23 +42,25 @@ def short_rows(task: Task, grid: Grid, part: Part, rows: str) -> list[str]:
     ]
 
 
-def mend_long_rows(task: Task, grid: Grid, part: Part, rows: str) -> list[str]:
-    if not grid.delimiter or not part.head.rows:
+def repair_long_rows(context: IngestContext, grid: Grid, region: TableRegion, rows: str) -> list[str]:
+    if not grid.delimiter or not region.head.rows:
         return []
     notes: list[str] = []
-    fields = max(row.fields for row in part.head.rows)
+    fields = max(row.fields for row in region.head.rows)
     if fields >= grid.width:
         return notes
     too_long = any_filled(range(fields, grid.width))
-    regular = [row for row in part.sample if row.fields <= fields]
-    long = fetch_rows(task, grid, f"rowid IN (SELECT rowid FROM {rows} AND {too_long} LIMIT {_MAX_REJOINED})")
+    regular = [row for row in region.sample if row.fields <= fields]
+    long = fetch_rows(
+        context, grid, f"rowid IN (SELECT rowid FROM {rows} AND {too_long} LIMIT {_MAX_REJOINED})"
+    )
     mended = {row.number: cells for row in long if (cells := _rejoined(row, fields, regular, grid.delimiter))}
     if mended:
-        _rewrite(task, grid, mended)
+        _rewrite(context, grid, mended)
         notes.append(
             f"A value in {numbered(list(mended))} was split by an unquoted separator, and was rejoined."
         )
-    if left := _numbers(task, rows, too_long):
+    if left := _numbers(context, rows, too_long):
         notes.append(
             f"There are more cells than headers in {numbered(left)}, so values there may be in the wrong "
             "columns; the extra cells are in columns at the end."
@@ -67,33 +69,37 @@ def mend_long_rows(task: Task, grid: Grid, part: Part, rows: str) -> list[str]:
 
 
 def fill_group_labels(
-    task: Task, rows: str, readings: Mapping[int, Reading], names: Mapping[int, str], subtotals: bool
+    context: IngestContext,
+    rows: str,
+    readings: Mapping[int, ColumnReading],
+    names: Mapping[int, str],
+    subtotals: bool,
 ) -> list[str]:
-    """In a report, a group's label stands on its first row alone, or on a row of its own above it."""
+    """Fill down group labels, which a report writes only on a group's first row or on a row above it."""
     notes: list[str] = []
     places = list(readings)
     for place, following in pairwise(places[:4]):
         label, rest = f"c{place}", any_filled(places[places.index(place) + 1 :])
         if readings[place].type != "VARCHAR":
             break
-        if not task.rows(f"FROM (SELECT {label} FROM {rows} LIMIT 100) WHERE {label} IS NULL LIMIT 1"):
+        if not context.rows(f"FROM (SELECT {label} FROM {rows} LIMIT 100) WHERE {label} IS NULL LIMIT 1"):
             break
         groups = (
             f"SELECT rowid AS id, {label} AS own, c{following} AS item, {rest} AS has_data, "
             f"last_value({label} IGNORE NULLS) OVER (ORDER BY rowid) AS label, "
             f"count({label}) OVER (ORDER BY rowid) AS nth FROM {rows}"
         )
-        height, labels, distinct, orphans, headings, itemless, items, pairs = task.row(
+        height, labels, distinct, orphans, headings, itemless, items, pairs = context.row(
             "SELECT count(*), count(own), count(DISTINCT own), count(*) - count(label), "
             "count(own) FILTER (NOT has_data), count(*) FILTER (has_data AND item IS NULL), "
             f"count(DISTINCT item), count(DISTINCT (nth, item)) FROM ({groups})"
         )
-        # Without subtotals, it takes the same items under each label to tell a report from a list with gaps.
+        # Without subtotals, blanks count as grouping only if the same items recur under each label.
         crossed = readings[following].type == "VARCHAR" and pairs == height and 1.5 * items <= height
         once = distinct == labels or notes
         if orphans or itemless or labels < 2 or not once or not (subtotals or crossed or headings == labels):
             break
-        task.connection.execute(
+        context.connection.execute(
             f"UPDATE grid SET {label} = label, keep = has_data OR {headings != labels} "
             f"FROM ({groups}) WHERE grid.rowid = id"
         )
@@ -103,12 +109,12 @@ def fill_group_labels(
     return notes
 
 
-def _numbers(task: Task, rows: str, condition: str) -> list[int]:
-    return [number for (number,) in task.rows(f"SELECT rowid + 1 FROM {rows} AND {condition} ORDER BY 1")]
+def _numbers(context: IngestContext, rows: str, condition: str) -> list[int]:
+    return [number for (number,) in context.rows(f"SELECT rowid + 1 FROM {rows} AND {condition} ORDER BY 1")]
 
 
 def _rejoined(row: Row, width: int, regular: Sequence[Row], delimiter: str) -> list[str] | None:
-    """The row with one value put together again, if one such choice stands out and makes every column fit."""
+    """Rejoin a value that an unquoted delimiter split, if exactly one way of doing so fits every column."""
     columns = value_columns(regular)
     cells, extra = list(row.cells[: row.fields]), row.fields - width
     fitting = {}
@@ -133,13 +139,13 @@ def _rejoined(row: Row, width: int, regular: Sequence[Row], delimiter: str) -> l
     return next(iter(fitting.values())) if len(fitting) == 1 else None
 
 
-def _rewrite(task: Task, grid: Grid, rows: Mapping[int, Sequence[str]]) -> None:
+def _rewrite(context: IngestContext, grid: Grid, rows: Mapping[int, Sequence[str]]) -> None:
     columns = ", ".join(f"c{i} VARCHAR" for i in range(grid.width))
-    task.connection.execute(f"CREATE OR REPLACE TABLE mended (id BIGINT, {columns})")
-    with task.connection.appender("mended") as appender:
+    context.connection.execute(f"CREATE OR REPLACE TABLE mended (id BIGINT, {columns})")
+    with context.connection.appender("mended") as appender:
         for number, cells in rows.items():
             appender.append_row(
                 number - 1, *(cell or None for cell in cells), *[None] * (grid.width - len(cells))
             )
     changes = ", ".join(f"c{i} = mended.c{i}" for i in range(grid.width))
-    task.connection.execute(f"UPDATE grid SET {changes} FROM mended WHERE grid.rowid = mended.id")
+    context.connection.execute(f"UPDATE grid SET {changes} FROM mended WHERE grid.rowid = mended.id")

@@ -1,4 +1,4 @@
-"""Bringing the rows that show a grid's layout into Python, and applying the reader's header row to them."""
+"""Fetching a sample of the grid's rows, and finding its tables in them, with the option `header_row` applied."""
 
 import re
 from collections.abc import Sequence
@@ -6,26 +6,26 @@ from dataclasses import replace
 from itertools import groupby, pairwise
 
 from ...errors import InvalidRequest
+from ..context import IngestContext
 from ..grid import Grid, among, set_aside
-from ..task import Task
 from ..values.cells import Kind, Row, ShapeKinds, value_columns
-from .blocks import Part, find_parts
+from .blocks import TableRegion, find_regions
 
 WHOLE_CELLS = 50_000
 """A grid of no more cells than this is fetched whole."""
 
 _EDGE_ROWS = 150
-_MAX_LANDMARKS = 400
+_MAX_BOUNDARIES = 400
 _BEFORE, _AFTER = 8, 26
 _RULE = re.compile(r"[-=:+_]{3,}|\*{5,}")
 
 
-def fetch_rows(task: Task, grid: Grid, where: str) -> list[Row]:
+def fetch_rows(context: IngestContext, grid: Grid, where: str) -> list[Row]:
     """The filled rows that meet a condition."""
     cells = ", ".join(f"c{i}" for i in range(grid.width))
     rows, gap, previous = [], 0, 0
     shape_kinds: ShapeKinds = {}
-    for number, fields, *texts in task.rows(
+    for number, fields, *texts in context.rows(
         f"SELECT rowid + 1, fields, {cells} FROM grid WHERE {where} ORDER BY 1"
     ):
         gap, previous = gap if number == previous + 1 else 0, number
@@ -35,14 +35,16 @@ def fetch_rows(task: Task, grid: Grid, where: str) -> list[Row]:
     return rows
 
 
-def side_by_side(task: Task, grid: Grid) -> list[range]:
+def side_by_side(context: IngestContext, grid: Grid) -> list[range]:
     """The column ranges of tables that stand next to each other, or nothing if there is just one.
 
-    An empty column may be a mere spacer, so it takes a table that ends before its neighbour does.
+    An empty column may be a mere spacer, so the tables must also end on different rows.
     """
-    if grid.width < 5 or (task.options.header_row is not None and task.options.sheet in (None, grid.label)):
+    if grid.width < 5 or (
+        context.options.header_row is not None and context.options.sheet in (None, grid.label)
+    ):
         return []
-    top = fetch_rows(task, grid, f"rowid < {_EDGE_ROWS}")
+    top = fetch_rows(context, grid, f"rowid < {_EDGE_ROWS}")
     used = {column for row in top for column in row.filled}
     runs = [list(run) for filled, run in groupby(range(grid.width), used.__contains__) if filled]
     if len(runs) < 2 or any(len(run) < 2 for run in runs):
@@ -54,36 +56,38 @@ def side_by_side(task: Task, grid: Grid) -> list[range]:
         if len(own) < 3 or (run is not runs[0] and value_columns(own).get(run[0]) is Kind.NUMBER):
             return []
         wide = " + ".join(f"(c{column} IS NOT NULL)::INTEGER" for column in run)
-        ends.add(task.row(f"SELECT max(rowid) FROM grid WHERE {wide} > 1")[0])
+        ends.add(context.row(f"SELECT max(rowid) FROM grid WHERE {wide} > 1")[0])
     starts = [0, *(run[0] for run in runs[1:]), grid.width]
     return [range(*edges) for edges in pairwise(starts)] if len(ends) > 1 else []
 
 
-def survey(task: Task, grid: Grid) -> list[tuple[str | None, Part]]:
+def find_tables(context: IngestContext, grid: Grid) -> list[tuple[str | None, TableRegion]]:
     """The grid's tables, each with its label."""
-    (height,) = task.row("SELECT count(*) FROM grid")
+    (height,) = context.row("SELECT count(*) FROM grid")
     whole = height <= 2 * _EDGE_ROWS or height * grid.width <= WHOLE_CELLS
-    rows = fetch_rows(task, grid, "true" if whole else among(_telling_rows(task, grid, height)))
-    rows = _without_rules(task, grid, rows)
+    rows = fetch_rows(context, grid, "true" if whole else among(_sample_row_numbers(context, grid, height)))
+    rows = _without_rules(context, grid, rows)
     if len(rows) > 3 and sum(row.gap > 0 for row in rows[1:]) > 0.9 * (len(rows) - 1):
-        rows = [replace(row, gap=max(row.gap - 1, 0)) for row in rows]  # double-spaced, so those mean nothing
-    header_row, sheet = task.options.header_row, task.options.sheet
+        rows = [replace(row, gap=max(row.gap - 1, 0)) for row in rows]  # the file is double-spaced
+    header_row, sheet = context.options.header_row, context.options.sheet
     if header_row is not None and rows and sheet in (None, grid.label):
-        return _labelled(grid, _with_header(task, grid, rows, header_row, height))
-    tables = _labelled(grid, find_parts(rows, grid.spans))
+        return _labelled(grid, _with_header(context, grid, rows, header_row, height))
+    tables = _labelled(grid, find_regions(rows, grid.spans))
     if header_row is not None:
         for place, (label, _) in enumerate(tables):
             if label == sheet:
                 after = _last_row(tables[place - 1][1]) if place else 0
                 own = [row for row in rows if after < row.number <= _last_row(tables[place][1])]
-                parts = _with_header(task, grid, own, header_row, own[-1].number)
-                labelled = [(label if not at else f"{label} {at + 1}", part) for at, part in enumerate(parts)]
+                regions = _with_header(context, grid, own, header_row, own[-1].number)
+                labelled = [
+                    (label if not at else f"{label} {at + 1}", region) for at, region in enumerate(regions)
+                ]
                 return [*tables[:place], *labelled, *tables[place + 1 :]]
     return tables
 
 
-def _without_rules(task: Task, grid: Grid, rows: Sequence[Row]) -> list[Row]:
-    """The ruled lines of a text table hold nothing, and unlike blank rows they separate nothing."""
+def _without_rules(context: IngestContext, grid: Grid, rows: Sequence[Row]) -> list[Row]:
+    """Drop horizontal rules such as `-----`. Unlike blank rows, they do not separate tables."""
     kept, rules, gap = [], [], 0
     header = next((place for place, row in enumerate(rows) if len(row.filled) > 1), 0)
     for place, row in enumerate(rows):
@@ -97,48 +101,53 @@ def _without_rules(task: Task, grid: Grid, rows: Sequence[Row]) -> list[Row]:
         else:
             kept.append(replace(row, gap=row.gap + gap) if gap else row)
             gap = 0
-    set_aside(task, rules)
+    set_aside(context, rules)
     return kept
 
 
-def _telling_rows(task: Task, grid: Grid, height: int) -> set[int]:
+def _sample_row_numbers(context: IngestContext, grid: Grid, height: int) -> set[int]:
     """The rows at both ends, and around anything that could be the start of another table."""
     digits = " ".join(f"WHEN regexp_matches(c{i}, '\\d') THEN false" for i in range(grid.width))
     # Most rows fail on a cell's first character, which is far quicker to test.
     leading = " AND ".join(f"(c{i} IS NULL OR c{i} < '0' OR c{i} > ':')" for i in range(min(grid.width, 20)))
     wordy = f"{leading} AND CASE {digits} ELSE true END"
-    found = task.rows(f"SELECT rowid + 1 FROM grid WHERE keep AND {wordy} LIMIT {_MAX_LANDMARKS + 1}")
-    landmarks = [number for (number,) in found] if len(found) <= _MAX_LANDMARKS else []
-    # The row after a gap matters most when it has no plain number, as a header has none.
+    found = context.rows(f"SELECT rowid + 1 FROM grid WHERE keep AND {wordy} LIMIT {_MAX_BOUNDARIES + 1}")
+    boundaries = [number for (number,) in found] if len(found) <= _MAX_BOUNDARIES else []
+    # Of the rows after a blank one, those with no number come first, as they may be headers.
     figures = " OR ".join(f"TRY_CAST(c{i} AS DOUBLE) IS NOT NULL" for i in range(min(grid.width, 20)))
-    after_gaps = task.rows(
+    after_gaps = context.rows(
         "SELECT rowid + 1 FROM grid WHERE keep AND rowid - 1 IN (SELECT rowid FROM grid WHERE NOT keep) "
-        f"ORDER BY {figures}, rowid LIMIT {_MAX_LANDMARKS}"
+        f"ORDER BY {figures}, rowid LIMIT {_MAX_BOUNDARIES}"
     )
-    landmarks += [number for (number,) in after_gaps] + [task.options.header_row or 0]
-    top, bottom = task.row("SELECT coalesce(min(rowid), 0), coalesce(max(rowid), 0) FROM grid WHERE keep")
+    boundaries += [number for (number,) in after_gaps] + [context.options.header_row or 0]
+    top, bottom = context.row("SELECT coalesce(min(rowid), 0), coalesce(max(rowid), 0) FROM grid WHERE keep")
     numbers = {*range(top, top + _EDGE_ROWS), *range(bottom - _EDGE_ROWS // 2, bottom + 2)}
-    for number in landmarks:
+    for number in boundaries:
         numbers.update(range(number - _BEFORE, number + _AFTER))
     return {number for number in numbers if 0 < number <= height}
 
 
-def _with_header(task: Task, grid: Grid, rows: Sequence[Row], number: int, height: int) -> list[Part]:
-    place = f"{task.name} (sheet {grid.label})" if grid.label else task.name
+def _with_header(
+    context: IngestContext, grid: Grid, rows: Sequence[Row], number: int, height: int
+) -> list[TableRegion]:
+    place = f"{context.name} (sheet {grid.label})" if grid.label else context.name
     if number > height:
         raise InvalidRequest(f"The header cannot be in row {number}, as {place} ends at row {height}.")
     if number and all(row.number != number for row in rows):
         raise InvalidRequest(f"The header cannot be in row {number}, as that row of {place} is empty.")
-    return find_parts(rows, grid.spans, number)
+    return find_regions(rows, grid.spans, number)
 
 
-def _last_row(part: Part) -> int:
-    return part.footer[-1].number if part.footer else part.last
+def _last_row(region: TableRegion) -> int:
+    return region.footer[-1].number if region.footer else region.last
 
 
-def _labelled(grid: Grid, parts: Sequence[Part]) -> list[tuple[str | None, Part]]:
-    if len(parts) == 1:
-        return [(grid.label, parts[0])]
-    titles = [part.title for part in parts]
+def _labelled(grid: Grid, regions: Sequence[TableRegion]) -> list[tuple[str | None, TableRegion]]:
+    if len(regions) == 1:
+        return [(grid.label, regions[0])]
+    titles = [region.title for region in regions]
     own = [title if title and titles.count(title) == 1 else str(n) for n, title in enumerate(titles, 1)]
-    return [(" ".join(filter(None, [grid.label, name])), part) for name, part in zip(own, parts, strict=True)]
+    return [
+        (" ".join(filter(None, [grid.label, name])), region)
+        for name, region in zip(own, regions, strict=True)
+    ]

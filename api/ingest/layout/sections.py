@@ -1,33 +1,38 @@
-"""Headings that stand among a table's rows, in the same column as the labels of the rows under them."""
+"""Section headings among a table's rows, which are moved into a column of their own."""
 
 import re
 from collections.abc import Sequence
 from itertools import pairwise
 
+from ..context import IngestContext
 from ..grid import Grid, among, any_filled, set_aside
 from ..notes import listing, numbered, quoted
-from ..task import Task
 from ..values.cells import Kind, Row, kind_of, value_columns
-from .blocks import Part
+from .blocks import TableRegion
 
 _MAX_HEADINGS = 5000
 _TOTAL_OF = re.compile(r"^(sub)?total( for)?\W+|\W+(sub)?total$")
 
 
 def lift_headings(
-    task: Task, grid: Grid, part: Part, rows: str, places: Sequence[int], totals: Sequence[int]
+    context: IngestContext,
+    grid: Grid,
+    region: TableRegion,
+    rows: str,
+    places: Sequence[int],
+    totals: Sequence[int],
 ) -> tuple[bool, list[str]]:
     """Move the headings to a new last column of the grid. Gives whether that was done, and the notes."""
-    lone = [row for row in part.sample if row.filled == list(places[:1])]
-    items = [row for row in part.sample if row not in lone and row.number not in totals]
+    lone = [row for row in region.sample if row.filled == list(places[:1])]
+    items = [row for row in region.sample if row not in lone and row.number not in totals]
     if len(places) < 2 or not lone or not items:
         return False, []
-    label, leading = f"c{places[0]}", lone[0] is part.sample[0]
-    found = task.rows(
+    label, leading = f"c{places[0]}", lone[0] is region.sample[0]
+    found = context.rows(
         f"SELECT rowid + 1, {label} FROM {rows} AND NOT {any_filled(places[1:])} "
         f"ORDER BY 1 LIMIT {_MAX_HEADINGS}"
     )
-    closed = _closed_by_totals(task, label, found, totals)
+    closed = _closed_by_totals(context, label, found, totals)
     found = closed or [(number, text) for number, text in found if kind_of(text) is Kind.WORD]
     marked = bool(closed) or ((leading or len(lone) > 1) and _set_apart(lone, items))
     if not (marked or leading) or not 0 < len(found) < _MAX_HEADINGS:
@@ -36,37 +41,39 @@ def lift_headings(
     where = f"{numbered(numbers)} ({listing(quoted(text) for _, text in found)})"
     marked = marked or (len(totals) > 1 and len(found) > 1)
     if not marked:
-        sizes = [end - start - 1 for start, end in pairwise([*numbers, part.last + 1])]
-        labels = [row.cells[places[0]].lower() for row in part.sample]
-        # A list with gaps is often in order, and has its gaps anywhere.
+        sizes = [end - start - 1 for start, end in pairwise([*numbers, region.last + 1])]
+        labels = [row.cells[places[0]].lower() for row in region.sample]
+        # Sorted labels, or an empty section, suggest data rows with missing values and not headings.
         if len(found) < 2 or min(sizes) < 1 or labels == sorted(labels):
             return False, []
         if min(sizes) < 2 or len(places) < 3 or any(len(row.filled) < len(places) for row in items):
             return False, [f"Only the first cell is filled in {where}. They may be headings, but were kept."]
-    task.connection.execute(f"ALTER TABLE grid ADD COLUMN IF NOT EXISTS c{grid.width} VARCHAR")
-    task.connection.execute(
+    context.connection.execute(f"ALTER TABLE grid ADD COLUMN IF NOT EXISTS c{grid.width} VARCHAR")
+    context.connection.execute(
         f"UPDATE grid SET c{grid.width} = heading FROM (SELECT rowid AS id, "
         f"last_value(CASE WHEN {among(numbers)} THEN {label} END IGNORE NULLS) OVER (ORDER BY rowid) "
         f"AS heading FROM {rows}) WHERE grid.rowid = id"
     )
-    set_aside(task, numbers)
+    set_aside(context, numbers)
     return True, [f"Headings in {where} were moved to a last column, which gives the one above each row."]
 
 
 def _closed_by_totals(
-    task: Task, label: str, found: Sequence[tuple[int, str]], totals: Sequence[int]
+    context: IngestContext, label: str, found: Sequence[tuple[int, str]], totals: Sequence[int]
 ) -> list[tuple[int, str]]:
     """`Total Income` shows that `Income` is a heading, unlike an account that merely has no figures."""
     if not totals:
         return []
-    labels = task.rows(f"SELECT DISTINCT lower({label}) FROM grid WHERE {among(totals)} AND {label} NOT NULL")
+    labels = context.rows(
+        f"SELECT DISTINCT lower({label}) FROM grid WHERE {among(totals)} AND {label} NOT NULL"
+    )
     named = {_TOTAL_OF.sub("", text) for (text,) in labels}
     closed = [(number, text) for number, text in found if text.lower() in named]
     return closed if 2 * len(closed) > len(found) else []
 
 
 def _set_apart(lone: Sequence[Row], items: Sequence[Row]) -> bool:
-    """Whether the rows with one cell are written in a way that the others are not."""
+    """Whether the one-cell rows are styled as headings: by capitals, a colon, a blank row or their type."""
     place = lone[0].filled[0]
     if place in value_columns(items):
         return True

@@ -24,7 +24,7 @@ def is_bare_total(text: str) -> bool:
 
 
 def label_among(texts: Sequence[str]) -> tuple[str, bool]:
-    """A row's label, and whether it speaks of a total. A remark further along the row does not count."""
+    """A row's label, and whether it names a total. A remark further along the row does not count."""
     for text in texts:
         if is_bare_total(text):
             return text, True
@@ -35,7 +35,7 @@ def label_among(texts: Sequence[str]) -> tuple[str, bool]:
 
 
 def is_result_label(text: str) -> bool:
-    """Whether it names a line that a statement of accounts works out from its totals."""
+    """Whether it names a derived line of a financial statement, such as net income."""
     return bool(
         re.match(r"(net|gross|operating) |(profit|loss|surplus|deficit|ebit(da)?)\b", text, re.IGNORECASE)
     )

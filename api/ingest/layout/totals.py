@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from itertools import accumulate, pairwise, product
 from math import isclose
 
+from ..context import IngestContext
 from ..grid import among
-from ..task import Task
-from ..values.shapes import Reading
+from ..values.shapes import ColumnReading
 from .total_words import SUMMARY, is_average_label, is_bare_total, is_result_label, label_among
 
 _MAX_CANDIDATES = 50_000
@@ -18,13 +18,15 @@ _SMALL_TABLE = 5000
 _MAX_FIGURES = 40
 _MAX_LABELS = 8
 _STARTS_TRIED = 30
-_TELLING_ENDS = (("prefix", "Total"), ("prefix", "TOTAL"), ("suffix", "otal"), ("suffix", "umme"))
+_TOTAL_AFFIXES = (("prefix", "Total"), ("prefix", "TOTAL"), ("suffix", "otal"), ("suffix", "umme"))
 
 Sums = tuple[float, ...]
 
 
 @dataclass(frozen=True)
 class Totals:
+    """The row numbers of a table's totals, by how sure we are of them."""
+
     found: Sequence[int] = ()
     """The numbers of the rows that add up."""
     doubtful: Sequence[int] = ()
@@ -35,15 +37,16 @@ class Totals:
 
 @dataclass(frozen=True)
 class _Run:
-    """A row that may be a total, or a stretch of the rows between such rows."""
+    """One candidate total row, or the consecutive data rows between two candidates, summed."""
 
     number: int
     rows: int
     sums: Sums
     counts: Sums
     label: str | None = None
-    """None for a stretch, and empty for a row that has no label."""
+    """None for a run of data rows, and empty for a row that has no label."""
     named: bool = False
+    """Its label has a word such as Total."""
     sparse: bool = False
     """It lacks some of the words or dates that describe a row of data."""
     dated: bool = False
@@ -53,11 +56,11 @@ class _Run:
     last: bool = False
 
 
-def find_totals(task: Task, rows: str, readings: Mapping[int, Reading]) -> Totals:
+def find_totals(context: IngestContext, rows: str, readings: Mapping[int, ColumnReading]) -> Totals:
     numeric = ("BIGINT", "DECIMAL", "DOUBLE")
     figures = {place: r for place, r in readings.items() if r.type.startswith(numeric)}
     figures = dict(list(figures.items())[-_MAX_FIGURES:])
-    runs = _runs(task, rows, readings, figures) if figures else []
+    runs = _runs(context, rows, readings, figures) if figures else []
     if not runs:
         return Totals()
     steps = [10.0 ** -int(r.type[:-1].split(",")[1]) if "," in r.type else 0.0 for r in figures.values()]
@@ -91,11 +94,14 @@ def _possible(runs: Sequence[_Run]) -> list[int]:
 
 
 def _runs(
-    task: Task, rows: str, readings: Mapping[int, Reading], figures: Mapping[int, Reading]
+    context: IngestContext,
+    rows: str,
+    readings: Mapping[int, ColumnReading],
+    figures: Mapping[int, ColumnReading],
 ) -> list[_Run]:
     # A label may stand in a column of ids or dates as well as in one of text.
     worded = [p for p, r in readings.items() if not r.fits and (p not in figures or r.beside)][:_MAX_LABELS]
-    first, last, height = task.row(f"SELECT min(rowid) + 1, max(rowid) + 1, count(*) FROM {rows}")
+    first, last, height = context.row(f"SELECT min(rowid) + 1, max(rowid) + 1, count(*) FROM {rows}")
     if height < 2 or (not worded and len(figures) < 2):
         return []
     worded = worded or list(figures)[:1]
@@ -106,7 +112,7 @@ def _runs(
     doubles = [f"({reading.sql})::DOUBLE" for reading in figures.values()]
     sparse = " OR ".join(f"c{place} IS NULL" for place in readings)
     dated = " OR ".join(f"({readings[place].sql}) IS NOT NULL" for place in dates) or "false"
-    candidates = task.rows(
+    candidates = context.rows(
         f"SELECT rowid + 1, [{', '.join(f'c{place}' for place in worded)}], {sparse}, {dated}, "
         f"{', '.join(doubles)} FROM {rows} AND ({picked} OR rowid + 1 IN ({first}, {last})) "
         f"ORDER BY 1 DESC LIMIT {_MAX_CANDIDATES}"
@@ -120,12 +126,12 @@ def _runs(
         runs.append(
             _Run(number, 1, sums, counts, label, named, is_sparse, is_dated, described, number == last)
         )
-    if len(runs) < height and _worth_summing(task, rows, runs, doubles):
+    if len(runs) < height and _worth_summing(context, rows, runs, doubles):
         numbers = among([run.number for run in runs])
         named_values = ", ".join(f"{sql} AS v{i}" for i, sql in enumerate(doubles))
         sums_sql = ", ".join(f"coalesce(fsum(v{i}), 0)" for i in range(len(doubles)))
         counts_sql = ", ".join(f"count(v{i})" for i in range(len(doubles)))
-        stretches = task.rows(
+        stretches = context.rows(
             f"SELECT min(here), count(*), [{sums_sql}], [{counts_sql}] "
             f"FROM (SELECT rowid + 1 AS here, {named_values} FROM {rows} AND NOT {numbers}) "
             f"ASOF LEFT JOIN (SELECT rowid + 1 AS mark FROM grid WHERE {numbers}) ON here > mark "
@@ -138,20 +144,20 @@ def _runs(
 
 
 def _likely_totals(worded: Sequence[int], texts: Sequence[int]) -> str:
-    """The full pattern is slow, so in a long table it is kept for rows with a gap or a telling end."""
+    """SQL that picks candidates in a long table. The slow regex runs only on rows with a blank or an affix."""
     blank = [f"c{place} IS NULL" for place in worded]
-    ends = [f"{test}(c{place}, '{text}')" for place in texts for test, text in _TELLING_ENDS]
+    ends = [f"{test}(c{place}, '{text}')" for place in texts for test, text in _TOTAL_AFFIXES]
     label = f"concat_ws(' ', {', '.join(f'c{place}' for place in worded)})"
     named = f"regexp_matches({label}, '(?i){SUMMARY}')"
     return f"CASE WHEN {' OR '.join(blank + ends)} THEN {named} OR ({' AND '.join(blank)}) END"
 
 
-def _worth_summing(task: Task, rows: str, runs: Sequence[_Run], doubles: Sequence[str]) -> bool:
-    """In a long table, a total without a telling label at least dwarfs the rows near the top."""
+def _worth_summing(context: IngestContext, rows: str, runs: Sequence[_Run], doubles: Sequence[str]) -> bool:
+    """Whether any candidate could be a total: one not labelled so must exceed the sum of the first 100 rows."""
     if any(run.named or not run.label for run in runs):
         return True
     sizes = ", ".join(f"coalesce(sum(abs({sql})), 0)" for sql in doubles)
-    floor = task.row(f"SELECT {sizes} FROM (FROM {rows} LIMIT 100 OFFSET 1)")
+    floor = context.row(f"SELECT {sizes} FROM (FROM {rows} LIMIT 100 OFFSET 1)")
     return any(
         all(
             abs(value) > size for value, size, count in zip(run.sums, floor, run.counts, strict=True) if count
@@ -175,7 +181,7 @@ def _walk(runs: Sequence[_Run], steps: Sequence[float], *, upward: bool = False)
             spans = ((at, tuple(a - b for a, b in zip(state, starts[at], strict=True))) for at in tried)
             match = next(((at, span) for at, span in spans if _adds_up(run, span, steps, at_end)), None)
             if match:
-                weak = not at_end and (run.described or (not run.label and _telling_digits(run.sums) < 3))
+                weak = not at_end and (run.described or (not run.label and _significant_digits(run.sums) < 3))
                 (single if weak or match[1][-1] == 1 else found).add(run.number)
                 starts[match[0] + 1 :] = [state]
                 continue
@@ -211,7 +217,7 @@ def _adds_up(run: _Run, span: Sums, steps: Sequence[float], at_end: bool) -> boo
     if not run.label:
         return rows > 1 and agree >= differ
     # Under any other name, such as a country's, the match must be too exact to be chance.
-    return rows > 2 and agree > differ and not run.dated and _telling_digits(agreeing) >= 4
+    return rows > 2 and agree > differ and not run.dated and _significant_digits(agreeing) >= 4
 
 
 def _results(runs: Sequence[_Run], found: set[int]) -> set[int]:
@@ -230,13 +236,13 @@ def _results(runs: Sequence[_Run], found: set[int]) -> set[int]:
     return {run.number for run in totals}
 
 
-def _telling_digits(figures: Sequence[float]) -> int:
-    """Round figures match by chance far more often than others do."""
+def _significant_digits(figures: Sequence[float]) -> int:
+    """How many significant digits the figures have. Round figures often match by chance."""
     return sum(len(f"{abs(figure):.4f}".replace(".", "").strip("0")) for figure in set(figures))
 
 
 def _parents(runs: Sequence[_Run]) -> set[int]:
-    """A pivot table's compact form: each group's sum stands above it, under the group's own name."""
+    """The subtotal rows of a compact pivot table, which sit above their group and carry its name."""
     if len(runs) < 5 or not is_bare_total(runs[-1].label or "") or any(run.label is None for run in runs):
         return set()
     *body, grand = runs

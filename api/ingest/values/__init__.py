@@ -1,1 +1,1 @@
-"""What the text in a column means: its type, and the SQL that converts it."""
+"""Type inference: each column's type, and the SQL that converts its text."""

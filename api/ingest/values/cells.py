@@ -1,4 +1,4 @@
-"""Rows as a person glancing at the sheet sees them: which cells are words, numbers or dates."""
+"""Classifying single cells as words, numbers or dates, which is what layout detection works from."""
 
 import re
 from collections.abc import Sequence
@@ -16,13 +16,15 @@ _LOOK_AHEAD = 25
 
 
 class Kind(Enum):
+    """What a cell appears to hold, judged from its text alone."""
+
     EMPTY = auto()
     MISSING = auto()
     WORD = auto()
     NUMBER = auto()
     DATE = auto()
     OTHER_VALUE = auto()
-    """An address or a truth value: text that no header would be."""
+    """An email address, a URL or a boolean: text that is never a header."""
 
 
 VALUES = (Kind.NUMBER, Kind.DATE, Kind.OTHER_VALUE)

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from ..context import IngestContext
 from ..grid import Grid
-from ..task import Task
-from . import dates, months, numbers, times
-from .pattern_counts import take_census
-from .shapes import Reading, Values
-from .unconverted import accounted
+from . import dates, numbers, times, year_months
+from .pattern_counts import count_shapes
+from .shapes import ColumnReading, ColumnValues
+from .unconverted import keep_unconverted
 
 TYPES = ("text", "integer", "number", "date", "time", "timestamp", "boolean")
 
@@ -19,49 +19,59 @@ _NO = "'false', 'falsch', 'faux', 'f', 'no', 'n', '0', 'hindi', 'nein', 'non'"
 
 
 @dataclass(frozen=True)
-class _Column:
+class _ColumnEvidence:
+    """A column's values, with the number and date formats that they match."""
+
     cell: str
     """SQL for the cell as it was written."""
-    values: Values
+    values: ColumnValues
     numbers: numbers.Forms
     dates: dates.Forms
     orders: Counter[str]
 
 
 @dataclass(frozen=True)
-class _Customs:
-    """How the table as a whole writes numbers and dates, for the columns that do not show it themselves."""
+class _Conventions:
+    """The table's usual decimal mark and date order, for columns whose own values are ambiguous."""
 
     mark: str
     mark_is_sure: bool
     order: str | None
 
 
-def read_columns(task: Task, grid: Grid, rows: str, names: Mapping[int, str]) -> dict[int, Reading]:
+def read_columns(
+    context: IngestContext, grid: Grid, rows: str, names: Mapping[int, str]
+) -> dict[int, ColumnReading]:
     """How to read the grid's columns `names`, in the rows that `FROM rows` gives."""
-    forced = {name.strip().lower(): kind for name, kind in task.options.column_types.items()}
+    forced = {name.strip().lower(): kind for name, kind in context.options.column_types.items()}
     readings, open_names = {}, {}
     for place, name in names.items():
         declared = grid.hints[place].declared if place in grid.hints else None
         if declared not in (None, "VARCHAR") and name.lower() not in forced:
-            readings[place] = Reading(str(declared), f"c{place}")
+            readings[place] = ColumnReading(str(declared), f"c{place}")
         else:
             open_names[place] = name
     columns = {}
-    for place, values in take_census(task, grid, rows, open_names, forced.keys()).items():
+    for place, values in count_shapes(context, grid, rows, open_names, forced.keys()).items():
         date_forms = dates.forms_of(values)
-        orders = dates.proven_orders(task, values, date_forms)
-        columns[place] = _Column(f"c{place}::VARCHAR", values, numbers.forms_of(values), date_forms, orders)
-    customs = _customs(grid, list(columns.values()))
+        orders = dates.proven_orders(context, values, date_forms)
+        columns[place] = _ColumnEvidence(
+            f"c{place}::VARCHAR", values, numbers.forms_of(values), date_forms, orders
+        )
+    conventions = _conventions(grid, list(columns.values()))
     for place, column in columns.items():
         kind = forced.get(column.values.name.lower())
-        reading = _forced(task, column, customs, kind) if kind else _inferred(task, column, customs)
-        readings[place] = reading or Reading("VARCHAR", column.cell)
+        reading = (
+            _forced(context, column, conventions, kind) if kind else _inferred(context, column, conventions)
+        )
+        readings[place] = reading or ColumnReading("VARCHAR", column.cell)
     typed = {place: column.values for place, column in columns.items() if readings[place].type != "VARCHAR"}
-    return {place: readings[place] for place in names} | accounted(task, typed, readings, forced.keys())
+    return {place: readings[place] for place in names} | keep_unconverted(
+        context, typed, readings, forced.keys()
+    )
 
 
-def _customs(grid: Grid, columns: Sequence[_Column]) -> _Customs:
+def _conventions(grid: Grid, columns: Sequence[_ColumnEvidence]) -> _Conventions:
     marks = {
         mark
         for column in columns
@@ -76,15 +86,15 @@ def _customs(grid: Grid, columns: Sequence[_Column]) -> _Customs:
     pounds = any(form.unit == "£" for column in columns for form in column.numbers.values())
     day_first = "dmy" if continental or mark == "," or euros or pounds else None
     sure = len(marks) == 1 or (not marks and not euros and grid.delimiter == ",")
-    return _Customs(mark, sure, next(iter(orders)) if len(orders) == 1 else day_first)
+    return _Conventions(mark, sure, next(iter(orders)) if len(orders) == 1 else day_first)
 
 
-def _mostly(values: Values, fitting: int) -> bool:
+def _mostly(values: ColumnValues, fitting: int) -> bool:
     others = values.count(values.shapes) - fitting
     return fitting > 0 and (3 * others <= fitting or (others == 1 and fitting == 2))
 
 
-def _mostly_numbers(column: _Column) -> bool:
+def _mostly_numbers(column: _ColumnEvidence) -> bool:
     values, count = column.values, column.values.count(column.numbers)
     # Prices with decimals are prices even if many cells say "free", but 8, 10, S and M are sizes.
     priced = any(not form.whole for form in column.numbers.values())
@@ -92,7 +102,9 @@ def _mostly_numbers(column: _Column) -> bool:
     return enough and not numbers.are_codes(values, column.numbers)
 
 
-def _inferred(task: Task, column: _Column, customs: _Customs) -> Reading | None:
+def _inferred(
+    context: IngestContext, column: _ColumnEvidence, conventions: _Conventions
+) -> ColumnReading | None:
     values = column.values
     dated = values.count(column.dates)
     serials = values.count(dates.number_shapes(values))
@@ -102,25 +114,29 @@ def _inferred(task: Task, column: _Column, customs: _Customs) -> Reading | None:
         # Amounts with a stray date among them are still amounts.
         only_serials = serials == values.count(column.numbers)
         if dated > serials or (only_serials and (dates.named_as_date(values) or 5 * dated >= serials)):
-            reading = dates.read_dates(task, values, column.dates, column.orders, customs.order)
-            if dated or _mostly(values, task.row(f"SELECT count({reading.sql}) FROM {values.rows}")[0]):
+            reading = dates.read_dates(context, values, column.dates, column.orders, conventions.order)
+            if dated or _mostly(values, context.row(f"SELECT count({reading.sql}) FROM {values.rows}")[0]):
                 return reading
     if values.hint.declared:
         return None
     if _mostly(values, values.count(times.spelt_durations(values))):
         return times.read_spelt_durations(values)
-    if not dated and _mostly(values, values.count(forms := months.forms_of(values))):
-        return months.read_months(task, values, forms)
+    if not dated and _mostly(values, values.count(forms := year_months.forms_of(values))):
+        return year_months.read_months(context, values, forms)
     if _mostly_numbers(column):
-        return numbers.read_numbers(task, values, column.numbers, customs.mark, customs.mark_is_sure)
+        return numbers.read_numbers(
+            context, values, column.numbers, conventions.mark, conventions.mark_is_sure
+        )
     if _mostly(values, values.count(times.shapes_of_times(values))):
-        return times.read_times_or_durations(task, values)
+        return times.read_times_or_durations(context, values)
     if values.shapes and all(shape.lower() in _TRUTH for shape in values.shapes):
         return _booleans(values)
-    return Reading("VARCHAR", column.cell, remarks=numbers.why_text(values, column.numbers))
+    return ColumnReading("VARCHAR", column.cell, remarks=numbers.why_text(values, column.numbers))
 
 
-def _forced(task: Task, column: _Column, customs: _Customs, kind: str) -> Reading | None:
+def _forced(
+    context: IngestContext, column: _ColumnEvidence, conventions: _Conventions, kind: str
+) -> ColumnReading | None:
     values = column.values
     if kind == "text":
         return None
@@ -129,8 +145,8 @@ def _forced(task: Task, column: _Column, customs: _Customs, kind: str) -> Readin
     if kind == "time":
         return times.read_times(values)
     if kind in ("date", "timestamp"):
-        forms = column.dates or months.forms_of(values)
-        reading = dates.read_dates(task, values, forms, column.orders, customs.order)
+        forms = column.dates or year_months.forms_of(values)
+        reading = dates.read_dates(context, values, forms, column.orders, conventions.order)
         if kind == "date" and reading.type != "DATE":
             reading = replace(reading, beside=(("original", column.cell),))
             remarks = (*reading.remarks, "the times of day are kept only in the column beside it")
@@ -139,7 +155,9 @@ def _forced(task: Task, column: _Column, customs: _Customs, kind: str) -> Readin
     if not column.numbers and times.shapes_of_times(values):
         reading = times.read_durations(values)
     else:
-        reading = numbers.read_numbers(task, values, column.numbers, customs.mark, customs.mark_is_sure)
+        reading = numbers.read_numbers(
+            context, values, column.numbers, conventions.mark, conventions.mark_is_sure
+        )
     if kind == "integer" and reading.type != "BIGINT":
         whole = "DECIMAL(38,0)" if reading.type == "DECIMAL(38,0)" else "BIGINT"
         sql = f"CASE WHEN ({reading.sql}) % 1 = 0 THEN TRY_CAST({reading.sql} AS {whole}) END"
@@ -147,6 +165,8 @@ def _forced(task: Task, column: _Column, customs: _Customs, kind: str) -> Readin
     return reading
 
 
-def _booleans(values: Values) -> Reading:
+def _booleans(values: ColumnValues) -> ColumnReading:
     word = f"lower({values.sql})"
-    return Reading("BOOLEAN", f"CASE WHEN {word} IN ({_YES}) THEN true WHEN {word} IN ({_NO}) THEN false END")
+    return ColumnReading(
+        "BOOLEAN", f"CASE WHEN {word} IN ({_YES}) THEN true WHEN {word} IN ({_NO}) THEN false END"
+    )

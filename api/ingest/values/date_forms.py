@@ -29,7 +29,9 @@ _NAMED = (
 
 
 @dataclass(frozen=True)
-class Clock:
+class TimeForm:
+    """The format of a time of day."""
+
     parts: int
     """2 for hours and minutes, 3 with seconds."""
     half: str
@@ -41,17 +43,19 @@ class Clock:
 
 @dataclass(frozen=True)
 class DateForm:
+    """The format of a date, as parsed from a shape such as `99/99/9999`."""
+
     order: str
     """What its runs of digits are, such as `ymd` or `dy`. Empty if day and month could be either way."""
     month: int | None = None
     short_year: bool = False
     separator: str = ""
-    clock: Clock | None = None
+    clock: TimeForm | None = None
     era: int = 0
     """The year before the first of the Japanese era that it counts from."""
 
 
-def time_form(shape: str) -> Clock | None:
+def time_form(shape: str) -> TimeForm | None:
     found = _TIME.fullmatch(shape)
     return _clock(found) if found and not found["zone"] else None
 
@@ -83,6 +87,6 @@ def date_form(shape: str) -> DateForm | None:
     return None
 
 
-def _clock(found: re.Match[str]) -> Clock:
+def _clock(found: re.Match[str]) -> TimeForm:
     parts, half = found["clock"].count(":") + 1, (found["half"] or "").lower()
-    return Clock(parts, half, found["zone"] or "", bool(found.groupdict().get("place")))
+    return TimeForm(parts, half, found["zone"] or "", bool(found.groupdict().get("place")))

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Mapping
 from datetime import date
 
-from ..task import Task
+from ..context import IngestContext
 from .date_forms import DateForm, date_form
-from .shapes import Reading, Values, matching
+from .shapes import ColumnReading, ColumnValues, matching
 from .times import clock_shift
 
 Forms = Mapping[str, DateForm]
@@ -24,28 +24,28 @@ _YEARS_AHEAD = 20
 _ORDER_NAMES = {"dmy": "day/month/year", "mdy": "month/day/year", "ymd": "year/month/day"}
 
 
-def forms_of(values: Values) -> dict[str, DateForm]:
+def forms_of(values: ColumnValues) -> dict[str, DateForm]:
     return {shape: form for shape in values.shapes if (form := date_form(shape))}
 
 
-def named_as_date(values: Values) -> bool:
+def named_as_date(values: ColumnValues) -> bool:
     words = values.words
     if words[-2:] == ["to", "date"] or words[-1] in ("id", "count", "diff", "days", "amount", "total"):
         return False
     return words[0] in _DATE_WORDS or words[-1] in _DATE_WORDS or words[-1].endswith("datum")
 
 
-def number_shapes(values: Values) -> list[str]:
+def number_shapes(values: ColumnValues) -> list[str]:
     """The shapes that are dates only in a date column: spreadsheet serials, and 20240131."""
     return [shape for shape in values.shapes if shape == _COMPACT or _SERIAL.fullmatch(shape)]
 
 
-def proven_orders(task: Task, values: Values, forms: Forms) -> Counter[str]:
-    """For each order of day and month, how many values make sense in it alone. `?` counts the open ones."""
+def proven_orders(context: IngestContext, values: ColumnValues, forms: Forms) -> Counter[str]:
+    """For each order of day and month, how many values make sense in it alone. `?` counts the ambiguous ones."""
     shapes = [shape for shape, form in forms.items() if not form.order]
     if not shapes:
         return Counter()
-    found = task.rows(
+    found = context.rows(
         rf"""
         SELECT CASE WHEN a > 31 THEN 'ymd' WHEN a > 12 AND b <= 12 THEN 'dmy'
             WHEN b > 12 AND a <= 12 THEN 'mdy' WHEN a <> b THEN '?' END AS proof, sum(n)
@@ -59,9 +59,11 @@ def proven_orders(task: Task, values: Values, forms: Forms) -> Counter[str]:
     return Counter(dict(found))
 
 
-def read_dates(task: Task, values: Values, forms: Forms, proofs: Counter[str], usual: str | None) -> Reading:
+def read_dates(
+    context: IngestContext, values: ColumnValues, forms: Forms, proofs: Counter[str], usual: str | None
+) -> ColumnReading:
     """`usual` is the order of day and month that the rest of the table suggests."""
-    orders, remarks = _orders(task, forms, proofs, usual)
+    orders, remarks = _orders(context, forms, proofs, usual)
     numbers = number_shapes(values)
     zones = {form.clock.zone if form.clock else "" for form in forms.values()}
     kind = "DATE"
@@ -91,15 +93,17 @@ def read_dates(task: Task, values: Values, forms: Forms, proofs: Counter[str], u
         remarks.append("numbers such as 20240131 were read as year, month and day")
     if set(numbers) - {_COMPACT}:
         remarks.append("numbers such as 45322 were read as spreadsheet dates (that one is 2024-01-31)")
-    return Reading(kind, f"({values.by_shape(conversions)})::{kind}", remarks=tuple(remarks))
+    return ColumnReading(kind, f"({values.by_shape(conversions)})::{kind}", remarks=tuple(remarks))
 
 
-def _orders(task: Task, forms: Forms, proofs: Counter[str], usual: str | None) -> tuple[list[str], list[str]]:
+def _orders(
+    context: IngestContext, forms: Forms, proofs: Counter[str], usual: str | None
+) -> tuple[list[str], list[str]]:
     """The orders to try on dates such as 01/02/2024, and what was guessed."""
     open_forms = [form for form in forms.values() if not form.order]
     short = all(form.short_year for form in open_forms)
     proven = [order for order, _ in proofs.most_common() if order != "?" and (short or order != "ymd")]
-    chosen = task.options.date_order
+    chosen = context.options.date_order
     if not open_forms:
         return [], []
     if chosen == "ymd" and short:

@@ -45,6 +45,8 @@ FLAG = r" ?(\*{1,3}|[†‡]|\[\w\]|\([efpr]\))$"
 
 @dataclass(frozen=True)
 class NumberForm:
+    """The format of a number, as parsed from a shape such as `$9,999.99`."""
+
     body: str
     """The digits with their separators."""
     marks: str
@@ -85,7 +87,7 @@ def number_form(shape: str) -> NumberForm | None:
 
 
 def possible_form(shape: str) -> NumberForm | None:
-    """Also the forms that are numbers only if the rest of their column says so."""
+    """Like `number_form`, but also accepts shapes such as `12B`, which are numbers only among other numbers."""
     if form := _plain_form(shape):
         return form
     if flag := re.search(FLAG, shape):

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from ...sql.quoting import literal
+from ..context import IngestContext
 from ..notes import listing, quoted
-from ..task import Task
 from .number_forms import FLAG, NumberForm, is_currency, number_form, possible_form
-from .shapes import Reading, Values
+from .shapes import ColumnReading, ColumnValues
 
 Forms = Mapping[str, NumberForm]
 
@@ -29,7 +29,7 @@ _MAX_SCALE = 9
 _MARK_NAMES = {".": "point", ",": "comma"}
 
 
-def forms_of(values: Values) -> dict[str, NumberForm]:
+def forms_of(values: ColumnValues) -> dict[str, NumberForm]:
     forms = {shape: form for shape in values.shapes if (form := possible_form(shape))}
     sure = {shape: form for shape, form in forms.items() if number_form(shape)}
     if not (_QUANTITY.search(" ".join(values.words)) or any(not form.whole for form in sure.values())):
@@ -44,7 +44,7 @@ def forms_of(values: Values) -> dict[str, NumberForm]:
     return forms
 
 
-def proven_marks(values: Values, forms: Forms) -> Counter[str]:
+def proven_marks(values: ColumnValues, forms: Forms) -> Counter[str]:
     """For each decimal mark, how many values make sense with it alone."""
     marks: Counter[str] = Counter()
     for shape, form in forms.items():
@@ -53,8 +53,8 @@ def proven_marks(values: Values, forms: Forms) -> Counter[str]:
     return marks
 
 
-def are_codes(values: Values, forms: Forms) -> bool:
-    """Whether the digits name things, so that as numbers they would lose something or invite a sum."""
+def are_codes(values: ColumnValues, forms: Forms) -> bool:
+    """Whether the values are identifiers, such as phone numbers or zip codes, which must stay text."""
     others = values.shapes.keys() - forms.keys()
     keyed = values.words[-1] in _KEY_WORDS
     marked = any(form.unit or form.power or re.search("[.,]", form.body) for form in forms.values())
@@ -79,9 +79,11 @@ def are_codes(values: Values, forms: Forms) -> bool:
     return any(_CODE.fullmatch(shape) for shape in others)
 
 
-def read_numbers(task: Task, values: Values, forms: Forms, usual_mark: str, sure: bool) -> Reading:
+def read_numbers(
+    context: IngestContext, values: ColumnValues, forms: Forms, usual_mark: str, sure: bool
+) -> ColumnReading:
     """`usual_mark` settles values like `1.234` when their own column cannot. Unless `sure`, it is a guess."""
-    marks, remarks = _marks(task, values, forms, usual_mark, sure)
+    marks, remarks = _marks(context, values, forms, usual_mark, sure)
     forms = {shape: forms[shape] for shape in marks}
     signs = {form.sign for form in forms.values()}
     # A card statement marks only its credits, and a bank statement its debits or both.
@@ -95,7 +97,7 @@ def read_numbers(task: Task, values: Values, forms: Forms, usual_mark: str, sure
     sizes = [form.digits(marks[shape]) for shape, form in forms.items()]
     kind = _type_for(sizes)
     if any(form.exponent for form in forms.values()):
-        kind = _type_with_exponents(task, values, text)
+        kind = _type_with_exponents(context, values, text)
     if "()" in signs:
         remarks.append("numbers in brackets were read as negative")
     remarks += [
@@ -129,11 +131,11 @@ def read_numbers(task: Task, values: Values, forms: Forms, usual_mark: str, sure
     sql = f"TRY_CAST({text} AS {kind})"
     if kind == "DOUBLE" and not fits:
         sql = f"nullif(nullif({sql}, 'inf'::DOUBLE), '-inf'::DOUBLE)"
-    return Reading(kind, sql, unit, tuple(remarks), fits, beside)
+    return ColumnReading(kind, sql, unit, tuple(remarks), fits, beside)
 
 
-def why_text(values: Values, forms: Forms) -> tuple[str, ...]:
-    """A remark for a column that stays text, if its owner would take it for amounts."""
+def why_text(values: ColumnValues, forms: Forms) -> tuple[str, ...]:
+    """A remark for a column that stays text, although it looks like amounts."""
     possible = {shape: form for shape in values.shapes if (form := possible_form(shape))}
     if 2 * values.count(possible) < values.count(values.shapes) or (forms and are_codes(values, forms)):
         return ()
@@ -144,10 +146,10 @@ def why_text(values: Values, forms: Forms) -> tuple[str, ...]:
 
 
 def _marks(
-    task: Task, values: Values, forms: Forms, usual: str, sure: bool
+    context: IngestContext, values: ColumnValues, forms: Forms, usual: str, sure: bool
 ) -> tuple[dict[str, str], list[str]]:
     """The decimal mark of each shape that can be read, and what was guessed on the way."""
-    proven, chosen = proven_marks(values, forms), task.options.decimal_mark
+    proven, chosen = proven_marks(values, forms), context.options.decimal_mark
     mark = chosen or (proven.most_common(1)[0][0] if proven else usual)
     marks, doubtful = {}, []
     for shape, form in forms.items():
@@ -176,7 +178,7 @@ def _marks(
 
 
 def _plain(value: str, shape: str, form: NumberForm, mark: str, negative: bool) -> str:
-    """SQL for the value as DuckDB writes a number."""
+    """SQL that rewrites the value as text that DuckDB can cast to a number."""
     if _CASTABLE.fullmatch(shape) and (mark == "." or "." not in shape):
         return value
     if form.flagged:
@@ -217,9 +219,9 @@ def _type_for(sizes: list[tuple[int, int]]) -> str:
     return f"DECIMAL({18 if whole + scale <= 9 and scale <= 4 else 38},{scale})"
 
 
-def _type_with_exponents(task: Task, values: Values, text: str) -> str:
-    """A shape does not show how far an exponent moves the point, so the values are asked."""
-    whole, scale = task.row(
+def _type_with_exponents(context: IngestContext, values: ColumnValues, text: str) -> str:
+    """A shape does not show how far an exponent moves the point, so the values are queried."""
+    whole, scale = context.row(
         rf"""
         SELECT max(length(regexp_extract(t, '\d+')) + e),
             max(length(rtrim(regexp_extract(t, '\.(\d+)', 1), '0')) - e)

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from ...sql.quoting import literal
-from ..grid import Hint
+from ..grid import ColumnHint
 
 LONGEST_VALUE = 80
 """Longer text is no number or date, and is not matched against any pattern."""
@@ -33,17 +33,17 @@ _PLACEHOLDER = re.compile(r"[$€£¥₱]?\s*[-–—−]+\s*€?|[.…?]+|##+|:
 
 
 @dataclass(frozen=True)
-class Values:
-    """One column of one table."""
+class ColumnValues:
+    """One column of a table, summarised as the count of each shape among its values."""
 
     name: str
     sql: str
     rows: str
-    """What follows FROM to get the table's rows."""
+    """The FROM and WHERE clauses that give the table's rows, without the word FROM."""
     shapes: Mapping[str, int]
     """Every shape but those of missing values. In a large table the counts of common ones are estimates."""
     missing: tuple[str, ...] = ()
-    hint: Hint = field(default_factory=Hint)
+    hint: ColumnHint = field(default_factory=ColumnHint)
 
     @property
     def words(self) -> list[str]:
@@ -65,8 +65,8 @@ class Values:
 
 
 @dataclass(frozen=True)
-class Reading:
-    """How a column's text becomes values of one type."""
+class ColumnReading:
+    """The type chosen for a column, and the SQL that converts its text to that type."""
 
     type: str
     sql: str
@@ -74,9 +74,9 @@ class Reading:
     remarks: tuple[str, ...] = ()
     """Guesses, each worded to follow `In "column", `."""
     fits: bool = False
-    """Every value is known to convert, so none need be looked for that does not."""
+    """Every value is known to convert, so the search for unconverted cells can be skipped."""
     beside: tuple[tuple[str, str], ...] = ()
-    """Columns to add after it, each as the end of its name and its SQL."""
+    """Extra columns to add after it, each as a name suffix and its SQL."""
 
 
 def shape_of(value: str) -> str:

@@ -1,24 +1,27 @@
-"""The cells that a column's reading cannot convert: each is counted, told of, and kept beside the column."""
+"""Cells that do not convert to their column's type: they are counted, noted, and kept in an extra column."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
+from ..context import IngestContext
 from ..notes import counted, listing, quoted
-from ..task import Task
-from .shapes import Reading, Values, matching
+from .shapes import ColumnReading, ColumnValues, matching
 
 _NOUNS = {"BOOLEAN": "true or false", "TIME": "a time", "DATE": "a date", "TIMESTAMP": "a date"}
 _MANY_COLUMNS = 20
-_COLUMNS_A_QUERY = 100
+_COLUMNS_PER_QUERY = 100
 
 
-def accounted(
-    task: Task, columns: Mapping[int, Values], readings: Mapping[int, Reading], forced: Collection[str]
-) -> dict[int, Reading]:
-    """The readings with a place for their leftovers. A column with too many goes back to being text."""
+def keep_unconverted(
+    context: IngestContext,
+    columns: Mapping[int, ColumnValues],
+    readings: Mapping[int, ColumnReading],
+    forced: Collection[str],
+) -> dict[int, ColumnReading]:
+    """Add an `(original)` column where cells do not convert. A column with too many of them stays text."""
     lost = {p: _lost(p, values, readings[p]) for p, values in columns.items() if not readings[p].fits}
     if len(lost) > _MANY_COLUMNS:
-        lost = _with_any(task, next(iter(columns.values())).rows, lost)
+        lost = _with_any(context, next(iter(columns.values())).rows, lost)
     done = {}
     for place, values in columns.items():
         reading = readings[place]
@@ -26,35 +29,37 @@ def accounted(
             markers = listing(map(quoted, sorted(values.missing)))
             reading = replace(reading, remarks=(*reading.remarks, f"{markers} was read as a missing value"))
         if place in lost:
-            reading = _with_originals(task, place, values, reading, values.name.lower() in forced)
+            reading = _with_originals(context, place, values, reading, values.name.lower() in forced)
         done[place] = reading
     return done
 
 
-def _lost(place: int, values: Values, reading: Reading) -> str:
+def _lost(place: int, values: ColumnValues, reading: ColumnReading) -> str:
     lost = f"c{place} IS NOT NULL AND ({reading.sql}) IS NULL"
     return f"{lost} AND NOT {matching(values.sql, values.missing)}" if values.missing else lost
 
 
-def _with_any(task: Task, rows: str, lost: Mapping[int, str]) -> dict[int, str]:
+def _with_any(context: IngestContext, rows: str, lost: Mapping[int, str]) -> dict[int, str]:
     """In a wide table, planning a query for each column would take longer than running them all."""
     places, found = list(lost), list[bool]()
-    for start in range(0, len(places), _COLUMNS_A_QUERY):
-        tests = ", ".join(f"bool_or({lost[place]})" for place in places[start : start + _COLUMNS_A_QUERY])
-        found += task.row(f"SELECT {tests} FROM {rows}")
+    for start in range(0, len(places), _COLUMNS_PER_QUERY):
+        tests = ", ".join(f"bool_or({lost[place]})" for place in places[start : start + _COLUMNS_PER_QUERY])
+        found += context.row(f"SELECT {tests} FROM {rows}")
     return {place: lost[place] for place, has_any in zip(places, found, strict=True) if has_any}
 
 
-def _with_originals(task: Task, place: int, values: Values, reading: Reading, forced: bool) -> Reading:
+def _with_originals(
+    context: IngestContext, place: int, values: ColumnValues, reading: ColumnReading, forced: bool
+) -> ColumnReading:
     cell, lost = f"c{place}::VARCHAR", _lost(place, values, reading)
-    count, total, examples = task.row(
+    count, total, examples = context.row(
         f"SELECT sum(n) FILTER (lost), sum(n), min({cell}, 3) FILTER (lost) FROM ("
         f"SELECT *, {lost} AS lost FROM (SELECT c{place}, count(c{place}) AS n FROM {values.rows} GROUP BY 1))"
     )
     if not count:
         return reading
     if not forced and (2 * count >= total or values.hint.declared):
-        return Reading("VARCHAR", cell)
+        return ColumnReading("VARCHAR", cell)
     noun = _NOUNS.get(
         reading.type.removesuffix("TZ"), "a whole number" if "% 1" in reading.sql else "a number"
     )

@@ -5,10 +5,10 @@ from collections import Counter
 from dataclasses import replace
 
 from ...text.months import month_number
-from ..task import Task
+from ..context import IngestContext
 from .date_forms import DateForm
 from .dates import read_dates
-from .shapes import Reading, Values, matching
+from .shapes import ColumnReading, ColumnValues, matching
 
 _NAMED = re.compile(r"([^\W\d_]{3,10})[-/.,' ]+(\d{4}|\d\d)")
 _NUMBERED = re.compile(r"\d\d?[-/.]\d{4}")
@@ -17,7 +17,7 @@ _MONTH_WORDS = frozenset({"month", "period", "monat", "mes", "mois", "buwan", "m
 _DAY_WORDS = frozenset({"day", "birthday", "week"})
 
 
-def forms_of(values: Values) -> dict[str, DateForm]:
+def forms_of(values: ColumnValues) -> dict[str, DateForm]:
     named_so = bool(_MONTH_WORDS.intersection(values.words))
     forms = {}
     for shape in values.shapes:
@@ -30,17 +30,17 @@ def forms_of(values: Values) -> dict[str, DateForm]:
     return forms
 
 
-def read_months(task: Task, values: Values, forms: dict[str, DateForm]) -> Reading:
+def read_months(context: IngestContext, values: ColumnValues, forms: dict[str, DateForm]) -> ColumnReading:
     short = [shape for shape, form in forms.items() if form.short_year]
     if short and not _MONTH_WORDS.intersection(values.words):
-        numbers, months = task.row(
+        numbers, months = context.row(
             f"SELECT count(DISTINCT right(v, 2)), count(DISTINCT left(v, 3)) FROM "
             f"(SELECT DISTINCT {values.sql} AS v FROM {values.rows}) WHERE {matching('v', short)}"
         )
-        # A year is shared by several months, and days are all different.
+        # If the two digits are years, several months share each. If they are days, most differ.
         if 2 * numbers > months or _DAY_WORDS.intersection(values.words):
             doubt = "values such as Jan-24 were kept as text, as the number could be a day or a year"
-            return Reading("VARCHAR", values.sql, remarks=(doubt,))
-    reading = read_dates(task, values, forms, Counter(), None)
+            return ColumnReading("VARCHAR", values.sql, remarks=(doubt,))
+    reading = read_dates(context, values, forms, Counter(), None)
     remark = "each month was read as its first day, so January 2024 is 2024-01-01"
     return replace(reading, remarks=(remark, *reading.remarks))

@@ -1,4 +1,4 @@
-"""Bytes to text: a copy of the file in UTF-8, with one kind of line end and no code fence."""
+"""Decoding a text file into a UTF-8 copy, with LF line ends and no Markdown code fence."""
 
 import codecs
 import re
@@ -8,9 +8,9 @@ from pathlib import Path
 
 from ...errors import BadFile, InvalidRequest
 from ...text.encoding import detect_encoding
+from ..context import IngestContext
 from ..grid import BLANK_LINE
 from ..notes import quoted
-from ..task import Task
 from .file_type import not_a_table
 
 _CHUNK = 1 << 20
@@ -22,7 +22,9 @@ _NOT_CHARSETS = ("charmap", "idna", "punycode", "raw-unicode-escape", "undefined
 
 
 @dataclass(frozen=True)
-class Text:
+class DecodedText:
+    """A text file after decoding: the path of its UTF-8 copy, and a note if it had another encoding."""
+
     path: Path
     start: str
     """Its first megabyte or so."""
@@ -40,28 +42,28 @@ def check_encoding(name: str) -> None:
     )
 
 
-def decoded(task: Task, source: Path) -> Text:
-    encoding = task.options.encoding or detect_encoding(source)
+def decoded(context: IngestContext, source: Path) -> DecodedText:
+    encoding = context.options.encoding or detect_encoding(source)
     codec = codecs.lookup(encoding).name
     name = re.sub(r"^CP(?=125)", "Windows-", codec.removesuffix("-sig").upper())
     with source.open("rb") as file:
         head = file.read(4096).decode(encoding, "replace")
-    if len(_CONTROLS.findall(head)) > max(len(head) // 20, 2) and not task.options.encoding:
-        raise not_a_table(task, "encrypted, or in a binary format that is not a table")
-    target = task.scratch / "text"
+    if len(_CONTROLS.findall(head)) > max(len(head) // 20, 2) and not context.options.encoding:
+        raise not_a_table(context, "encrypted, or in a binary format that is not a table")
+    target = context.scratch / "text"
     try:
         start, lines = _copy(source, target, encoding)
     except UnicodeError:
         raise BadFile(
-            f"{task.name} is not valid {name}{_error_location(source, encoding)}, so set the reading option "
+            f"{context.name} is not valid {name}{_error_location(source, encoding)}, so set the reading option "
             "encoding to the one that it was saved in, or export it again as UTF-8."
         ) from None
     if not start.replace(BLANK_LINE, "").strip():
-        raise BadFile(f"{task.name} is empty.")
+        raise BadFile(f"{context.name} is empty.")
     note = (
         f"The text was read as {name}; if letters look wrong, read the file again with the option encoding."
     )
-    return Text(target, start, lines, () if name == "UTF-8" else (note,))
+    return DecodedText(target, start, lines, () if name == "UTF-8" else (note,))
 
 
 def _error_location(source: Path, encoding: str) -> str:

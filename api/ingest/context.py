@@ -1,4 +1,4 @@
-"""One reading of one file: what every step of it needs."""
+"""The state that the steps of reading one file share, and their common errors."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +10,9 @@ from .manifest import ReadOptions
 
 
 @dataclass(frozen=True)
-class Limits:
+class IngestLimits:
+    """The settings that bound the reading of one file."""
+
     max_bytes: int
     max_columns: int
     max_json_depth: int
@@ -19,13 +21,15 @@ class Limits:
 
 
 @dataclass(frozen=True)
-class Task:
+class IngestContext:
+    """What every step of reading one file needs: a DuckDB connection, a scratch folder, options and limits."""
+
     connection: Connection
     name: str
-    """What the file's owner calls it. It goes into messages, never into a path."""
+    """The file's name as uploaded. It is untrusted, so it goes into messages but never into a path."""
     scratch: Path
     options: ReadOptions
-    limits: Limits
+    limits: IngestLimits
 
     def rows(self, sql: str) -> list[tuple[Any, ...]]:
         return self.connection.execute(sql).fetchall()
