@@ -145,7 +145,7 @@ def test_values_that_take_none(read, cells, values):
 
 
 def test_currency_signs_in_legacy_encodings(read):
-    content = ("Miasto;Kwota\nŁódź;1 200,00 zł\nKraków;300,00 zł\nGdańsk;5,00 zł\n".encode("cp1250"))
+    content = "Miasto;Kwota\nŁódź;1 200,00 zł\nKraków;300,00 zł\nGdańsk;5,00 zł\n".encode("cp1250")
     polish = read(content, encoding="cp1250")
     assert polish.rows == [("Łódź", 1200), ("Kraków", 300), ("Gdańsk", 5)]
     japanese = read('日付,金額\n2024/1/5(金),"\\1,000"\n2024/1/6(土),"\\2,000"\n'.encode("cp932"))

@@ -5,6 +5,8 @@ from decimal import Decimal
 import pytest
 
 from api.errors import BadFile
+from api.ingest import grid
+from api.ingest.formats import delimited
 
 CLEAN = 'name,city,amount\nAna,"Parañaque, NCR",10.50\nJosé,Köln,7.25\nZoë,Cebu,3.00\n'
 ROWS = [
@@ -118,6 +120,14 @@ def test_bytes_that_do_not_decode_are_refused(read):
 def test_lines_in_two_encodings_are_read_in_one_with_a_note(read):
     table = read("name,n\nJosé,1\n".encode() + "Peña,2\n".encode("cp1252"))
     assert len(table.rows) == 2 and "option encoding" in table.notes
+
+
+@pytest.mark.parametrize("last", ["c,d", "short", '"two\nlines",d', '"two\nlines"'])
+def test_a_regular_large_file_never_falls_back_to_the_slow_reader(read, monkeypatch, last):
+    """Both readers give the same table, so no test of the table can tell which one ran."""
+    monkeypatch.setattr(delimited, "BULK_BYTES", 0)
+    monkeypatch.delattr(grid, "fill_from_rows")
+    assert len(read(f"name,note\na,b\n{last}\ne,f\n").rows) == 3
 
 
 def test_quoted_line_breaks_and_quotes(read, either_reader):
