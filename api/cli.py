@@ -1,4 +1,4 @@
-"""The `tanong` command. This file is its grammar; the work is in `terminal/`, which loads on demand."""
+"""The `tanong` command. This file declares its arguments; the work is in `terminal/`, which loads on demand."""
 
 import gc
 import sys

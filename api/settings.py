@@ -44,6 +44,8 @@ def _user_data_dir() -> Path:
 
 
 class Settings(BaseSettings):
+    """Every setting. A field is its variable's name in lower case, without `TANONG_`."""
+
     model_config = SettingsConfigDict(
         env_prefix="TANONG_",
         env_file=".env",

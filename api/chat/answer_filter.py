@@ -34,6 +34,8 @@ def _unstyled(text: str) -> str:
 
 
 class AnswerFilter:
+    """Takes a reply's text piece by piece, and gives back what may be shown so far."""
+
     def __init__(self, earlier: str = "") -> None:
         """`earlier` was shown before this reply. If the reply opens by repeating it, that is dropped."""
         self.shown = ""
@@ -83,7 +85,8 @@ class AnswerFilter:
         if self._trim and rest != self._held:
             self._held = rest
         elif self._echo and rest.startswith(self._echo) and rest != self._echo:
-            # Words that end no sentence may also begin a new one, so they repeat only as whole lines.
+            # Earlier text that is no whole sentence may just be how a new one begins, so it counts as
+            # repeated only when a line break follows it.
             following = rest[len(self._echo)]
             if following == "\n" or (following.isspace() and _SENTENCE_END.search(self._echo[-200:])):
                 self._held, self._trim = rest[len(self._echo) :], True
@@ -118,7 +121,7 @@ class AnswerFilter:
         scanned = held[start:] if end == -1 else held[start:end]
         envelope = None
         if end and not in_code and is_broken_envelope(scanned, so_far=not final):
-            if not final:  # with its quotes in doubt, only the reply's end tells where it ends
+            if not final:  # its quotes cannot be trusted, so its end is known only when the reply ends
                 return False
             last = held.rfind("}") + 1
             if envelope := open_broken_envelope(held[start:last]):

@@ -20,6 +20,8 @@ _CUT_ESCAPE = re.compile(r"(?<!\\)((?:\\\\)*)(?:\\u[dD][89abAB]\w\w)?(?:\\(?:u\w
 
 @dataclass(frozen=True)
 class Envelope:
+    """What a reply's JSON wrapper held: the answer, or the error."""
+
     text: str
     failed: bool = False
 
@@ -73,7 +75,9 @@ def is_broken_envelope(text: str, *, so_far: bool = False) -> bool:
 def open_broken_envelope(text: str) -> Envelope | None:
     """A model writes its JSON by hand: with bare quotes in a text, a last comma, or as Python would."""
     value = _repaired(text)
-    return _read(value) if len(value) > 1 else None
+    # A quoted word and a colon inside the answer can be taken for a key, which would cut the answer short.
+    real_keys = all(re.search(rf"""[{{,]\s*["']?{re.escape(key)}""", text) for key in value)
+    return _read(value) if len(value) > 1 and real_keys else None
 
 
 def _repaired(text: str) -> dict[str, Any]:

@@ -18,7 +18,7 @@ _POINTING = frozenset(tuple(phrase.split("-")) for phrase in both("pointing"))
 
 
 class SelectionStrategy(Enum):
-    """In order of priority."""
+    """How a reply was matched to an option, in order of priority."""
 
     NUMBER = "number"
     ENGLISH_ORDINAL = "english_ordinal"
@@ -38,12 +38,12 @@ class SelectionResult:
 
 @dataclass(frozen=True)
 class Unclear:
-    """An attempt to choose that failed."""
+    """A reply that tried to choose, and fits no option or several."""
 
     candidates: tuple[int, ...] = ()
     out_of_range: bool = False
     by_name: bool = False
-    """The reply is true of each candidate, so a further reply only has to tell those apart."""
+    """The reply fits each candidate, so a further reply only has to tell those apart."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Cancelled:
 
 
 Reading = SelectionResult | Unclear | Cancelled | None
-"""None is no attempt to choose."""
+"""What a reply that picks nothing was. None means that it was no attempt to choose."""
 
 _BARE = (
     ("number", SelectionStrategy.NUMBER),
@@ -62,6 +62,8 @@ _BARE = (
 
 
 class SelectionDetector:
+    """Tells which option a reply picks."""
+
     @staticmethod
     def detect(user_input: str, options: Sequence[Any]) -> int | None:
         """The index of the chosen option, from 0."""

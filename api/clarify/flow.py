@@ -72,7 +72,7 @@ def _choice(pending: PendingChoice, message: str) -> int | Reading:
     if is_request(message):
         return None
     if isinstance(reading, Unclear) and reading.by_name:
-        # A surname and then a table's name say together what neither says alone.
+        # Two replies combine: a surname and then a table's name may leave one option.
         in_both = tuple(index for index in reading.candidates if index in pending.shortlist)
         return in_both[0] if len(in_both) == 1 else replace(reading, candidates=in_both or reading.candidates)
     return reading

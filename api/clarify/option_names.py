@@ -10,7 +10,7 @@ from .replies import Token, plain_words
 
 def _texts(value: Any) -> Iterator[str]:
     if isinstance(value, Mapping):
-        # A count of rows is a fact about the list, and "120" is not what anyone calls an option.
+        # An option's count of rows is not one of its names: nobody picks it by saying "120".
         value = [part for key, part in value.items() if not (key == "count" and isinstance(part, int))]
     if isinstance(value, list | tuple):
         for part in value:
@@ -84,7 +84,7 @@ class OptionNames:
         return _having(self._name_words, holds) or _having(self._field_words, holds)
 
     def counted(self, words: Sequence[str]) -> set[int]:
-        """The options that "38 rows" is true of."""
+        """The options that have the count in a reply such as "38 rows"."""
         return {
             n for n, count in enumerate(self._counts) if words in ([f"{count}", "rows"], [f"{count}", "row"])
         }

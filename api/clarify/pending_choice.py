@@ -36,7 +36,7 @@ class PendingChoice:
     elsewhere: tuple[Match, ...] = ()
     """The other columns that hold the listed values, when each value is listed only once."""
     shortlist: tuple[int, ...] = ()
-    """The options that the last reply was true of."""
+    """The options that the last reply fitted. The next reply only has to tell those apart."""
 
     def places(self, index: int) -> list[Match]:
         match = self.matches[index]

@@ -65,7 +65,7 @@ _CORRECTIONS = both("corrections")
 
 
 def plain_words(text: str) -> list[str]:
-    """Upper case first, since a few letters fold differently from there."""
+    """Split a reply into words. It goes through upper case, since a few letters fold differently from there."""
     return words_of(unicodedata.normalize("NFKC", text).upper())
 
 

@@ -8,31 +8,31 @@ from ..text.months import ENGLISH_MONTHS
 @dataclass(frozen=True)
 class Vocabulary:
     ordinals: str
-    """From first upwards. A slash separates the ways to say one of them."""
+    """The ordinals, from first upwards. A slash separates the ways to say one of them."""
     cardinals: str
     top: str
     last: str
     next_to_last: str
     labels: str
-    """What stands before a number that is a place in the list."""
+    """Words that stand before a number that is a place in the list."""
     articles: str
     pointing: str
     """Two words that begin the description of an option."""
     filler: str
-    """What people put around a choice without changing it."""
+    """Words that people put around a choice without changing it."""
     negations: str
     corrections: str
-    """What takes back all that came before it."""
+    """Words that take back all that came before them."""
     contrasts: str
     vague: str
     """An answer to the question that singles nothing out."""
     cancels: str
     questions: str
     analysis: str
-    """What asks for a calculation, or for rows that meet a condition."""
+    """Words that ask for a calculation, or for rows that meet a condition."""
     grammar: str
     everyday: str
-    """Likelier to be part of a question than of a name, though it may be either."""
+    """Words that are likelier to be part of a question than of a name, though they may be either."""
 
 
 ENGLISH = Vocabulary(

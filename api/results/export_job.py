@@ -27,7 +27,7 @@ _CELL_CHARACTERS = 32_767
 _EXCEL_DIGITS = 15
 # Excel counts a 29 February 1900, so its earlier dates are off by one.
 _FIRST_DAY = datetime(1900, 3, 1)
-# It has no time zones, and nothing finer than a millisecond.
+# Excel has no time zones, and nothing finer than a millisecond.
 _EXCEL_MOMENT = re.compile(r"\d{4}-\d\d-\d\d(T[\d:]+(\.\d{1,3})?)?")
 # A spreadsheet may trim leading space before it looks for a formula. Python and DuckDB both read this.
 _FORMULA = r"^(\s*[=+\-@＝＋－＠]|[\t\r])"

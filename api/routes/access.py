@@ -22,6 +22,8 @@ _CLOSED = "This server answers only on its own machine until TANONG_TOKENS or TA
 
 @dataclass(frozen=True)
 class Caller:
+    """Who sent a request."""
+
     kind: Literal["local", "token", "visitor", "signed-out", "closed"]
     address: str
     name: str = ""
@@ -71,6 +73,8 @@ def _same(given: str, expected: str) -> bool:
 
 
 class Access:
+    """Identifies the caller of a request, from the settings' tokens and its headers and cookies."""
+
     def __init__(self, settings: Settings) -> None:
         self.origins = [
             origin.strip().rstrip("/") for origin in settings.cors_origins.split(",") if origin.strip()
@@ -88,7 +92,7 @@ class Access:
         scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
         if self._tokens and scheme.lower() == "bearer":
             return self._by_token(bearer.strip(), request.headers.get("x-tanong-user"), address)
-        # Everything below rests on what a browser sends by itself, so another site must not borrow it.
+        # A browser sends cookies and its address by itself, even for another site's request, so check the origin.
         self._check_origin(request)
         if "x-tanong-user" in request.headers:
             refusal = Unauthorized("X-Tanong-User needs a bearer token from TANONG_TOKENS.")
@@ -141,7 +145,7 @@ class Access:
         relayed = [
             hop for name in names for value in request.headers.getlist(name) for hop in value.split(",")
         ]
-        # A bare `proxy_pass` in nginx names no client and rewrites Host. In older versions, this gives it away.
+        # A bare `proxy_pass` in nginx names no client and rewrites Host. Older versions show by using HTTP/1.0.
         nginx = request.scope.get("http_version") == "1.0" and request.headers.get("connection") == "close"
         return bool(
             self._settings.on_vercel

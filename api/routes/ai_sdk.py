@@ -32,7 +32,7 @@ def _metadata(finish: TurnFinished) -> JsonObject:
 
 
 class StreamEncoder:
-    """The client fails on a part that is left open, so this keeps track of what is."""
+    """Turns events into chunks. The client fails on a part that is left open, so this tracks the open ones."""
 
     def __init__(self) -> None:
         self._text_id: str | None = None

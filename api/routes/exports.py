@@ -33,7 +33,7 @@ _MARKDOWN_ROWS = 20
 
 
 async def _cleanup() -> AsyncIterator[AsyncExitStack]:
-    """Unwinds once the response has been sent, or its client has left."""
+    """An exit stack that is closed once the response has been sent, or its client has left."""
     async with AsyncExitStack() as stack:
         yield stack
 

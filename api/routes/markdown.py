@@ -55,7 +55,7 @@ def inert(text: str) -> str:
     for token in _parser().parse(text):
         if token.type == "fence" and token.level == 0 and token.map:
             code.update(range(*token.map))
-            # A stopped answer may leave its fence open, which would turn what follows inside out.
+            # A stopped answer may leave its fence open, which would show all that follows as code.
             if token.map[1] - token.map[0] < token.content.count("\n") + 2:
                 closing = [token.markup]
     escaped = (

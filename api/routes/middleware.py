@@ -60,6 +60,8 @@ def set_cookie(request: Request, response: Response, name: str, value: str, seco
 
 
 class RequestMiddleware:
+    """Wraps the whole application, so that no route can be added without these checks."""
+
     def __init__(self, app: ASGIApp, settings: Settings, access: Access) -> None:
         self._app = app
         self._settings = settings
@@ -82,7 +84,7 @@ class RequestMiddleware:
                 headers = MutableHeaders(scope=message)
                 headers.update({"X-Request-Id": request_id, "X-Content-Type-Options": "nosniff"})
                 headers.setdefault("Cache-Control", "no-store")
-                # Only where no cache may keep it, or two visitors could be handed the same one.
+                # The cookie goes only on uncached responses, or a cache could give two visitors the same one.
                 if caller and caller.visitor_cookie and "no-store" in headers["Cache-Control"]:
                     seconds = int(self._settings.visitor_idle_days * 86400) + 86400
                     set_cookie(request, carrier := Response(), VISITOR_COOKIE, caller.visitor_cookie, seconds)
@@ -103,7 +105,7 @@ class RequestMiddleware:
         except asyncio.CancelledError:
             if not server_is_exiting():
                 raise
-            # uvicorn has run out of patience, and would answer with a bare 500 and log a stack trace.
+            # uvicorn's shutdown timeout has passed. It would answer with a bare 500 and log a stack trace.
             if not started:
                 closing = Unavailable("The server is shutting down, so try again in a moment.")
                 await refusal(closing)(scope, receive, send_with_headers)

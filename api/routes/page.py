@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 router = APIRouter(include_in_schema=False)
 _WEB = Path(__file__).parent.parent / "web"
-# Not left to `mimetypes`, which on Windows may call JavaScript plain text.
+# Listed here because on Windows, `mimetypes` may call JavaScript plain text.
 _TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 # Plotly adds an empty <style>, and then fills it through the CSS object model.
 _EMPTY_STYLE = "'sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU='"
@@ -108,7 +108,7 @@ async def _respond(request: Request, asset: _Asset, caching: str) -> Response:
 
 @router.api_route("/", methods=["GET", "HEAD"])
 async def chat_page(request: Request) -> Response:
-    # Never stored, so that it can carry a visitor's cookie.
+    # The page is never cached, so that its response can set a visitor's cookie.
     return await _respond(request, (await _cached(request, _own_files))["index.html"], "no-store")
 
 

@@ -38,6 +38,8 @@ async def _frames(batches: AsyncIterator[list[Event]], html: bool) -> AsyncItera
 
 
 class TurnStream(EventSourceResponse):
+    """The response that sends a turn's events."""
+
     def __init__(
         self,
         batches: AsyncIterator[list[Event]],

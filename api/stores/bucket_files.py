@@ -36,7 +36,7 @@ def _connect(settings: Settings) -> LocalStore | S3Store:
         return LocalStore(url2pathname(url.path), automatic_cleanup=True)
     if url.scheme != "s3" or not url.netloc:
         raise InvalidRequest("TANONG_FILES_URL must be s3://bucket/prefix or file:///folder.")
-    # Without keys, the library would go and ask the cloud's metadata service for some.
+    # Without keys, the library would ask the cloud's metadata service for some.
     if not (settings.aws_access_key_id and settings.aws_secret_access_key):
         raise InvalidRequest("A bucket needs AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.")
     config: dict[str, Any] = {
@@ -87,6 +87,8 @@ def _reason(error: Exception) -> str:
 
 
 class BucketFiles(FileStore):
+    """The file store on obstore. Workers read local files, so each is fetched into a cache first."""
+
     def __init__(self, settings: Settings) -> None:
         self._store = _connect(settings)
         self.kind = "s3" if isinstance(self._store, S3Store) else "shared folder"
@@ -96,7 +98,7 @@ class BucketFiles(FileStore):
     def put(self, key: str, source: Path) -> None:
         with _failures():
             obstore.put(self._store, key, source, max_concurrency=4)
-        with contextlib.suppress(StoreError):  # it is stored; the cache is only a shortcut
+        with contextlib.suppress(StoreError):  # it is in the bucket, so a failure to cache it is no loss
             self._make_room(source.stat().st_size)
             self._cache.put(key, source)
 
@@ -137,7 +139,7 @@ class BucketFiles(FileStore):
         self._cache.tidy()
 
     def _make_room(self, needed: int) -> None:
-        """Drop the least lately used files, except those that a worker may be about to open."""
+        """Drop the least recently used files, except those that a worker may be about to open."""
         listing = self._cache.listing("")
         excess = sum(status.st_size for status in listing.values()) + needed - self._cache_bytes
         for path, status in sorted(listing.items(), key=lambda item: item[1].st_mtime):

@@ -34,7 +34,10 @@ class _TextDisk(diskcache.Disk):  # type: ignore[misc]
 
 
 class DiskState(StateStore):
-    """A list is its length under `KEY#`, and an entry for each item under `KEY#0`, `KEY#1`..."""
+    """The default state store.
+
+    A list is its length under `KEY#`, and an entry for each item under `KEY#0`, `KEY#1`...
+    """
 
     kind = "disk"
 

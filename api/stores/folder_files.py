@@ -14,6 +14,8 @@ _ABANDONED_SECONDS = 3600
 
 
 class FolderFiles(FileStore):
+    """The default file store: a key is a path below `root`."""
+
     kind = "folder"
 
     def __init__(self, root: Path) -> None:

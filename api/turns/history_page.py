@@ -10,6 +10,8 @@ from .lease import Lease
 
 @dataclass(frozen=True)
 class HistoryPage:
+    """A conversation's record, and some of its exchanges."""
+
     record: SessionRecord
     exchanges: list[Exchange]
     start: int

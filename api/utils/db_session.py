@@ -31,6 +31,8 @@ _LIGHTER = "Hint: filter or aggregate earlier, and check that every join has a c
 
 @dataclass(frozen=True)
 class DatabaseFile:
+    """A DuckDB file to attach, and the tables of it to show."""
+
     path: str
     views: tuple[tuple[str, str], ...]
     """Each table's name in the session, with its name inside the file."""
@@ -64,7 +66,10 @@ def connection_options(files: Sequence[DatabaseFile], settings: Settings, second
 
 
 class EnhancedDuckDBSession:
-    """Without a `pool` it starts workers of its own, which `close` ends."""
+    """A guarded DuckDB connection in a worker, which is checked before use and rebuilt when it breaks.
+
+    Without a `pool` it starts workers of its own, which `close` ends.
+    """
 
     def __init__(
         self,
@@ -226,7 +231,7 @@ class ConnectionCache:
         session.use_files(files)
         session.tenant = tenant or session_id
         self._sessions[session_id] = session
-        if len(self._sessions) > self._size:  # its connection falls to the worker's own, smaller bound
+        if len(self._sessions) > self._size:  # the worker closes its connection, as it keeps fewer
             del self._sessions[next(iter(self._sessions))]
         return session
 

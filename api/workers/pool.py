@@ -15,7 +15,7 @@ from .child import CONNECTIONS_PER_WORKER
 from .process import Progress, Worker
 
 _WAIT_SECONDS = 30
-# Beyond one worker a core, another only helps when a job is slow: quick ones just take turns.
+# Past one worker for each core, another is started only while a job has run for this long.
 _SLOW_SECONDS = 0.25
 
 
@@ -27,6 +27,8 @@ class _Waiter:
 
 
 class WorkerPool:
+    """Starts workers on demand, hands each job to one, and kills a worker whose job overruns."""
+
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._idle: list[Worker] = []

@@ -41,6 +41,8 @@ importlib.import_module(package + ".workers.child").serve(*caps)
 
 
 class Worker:
+    """A child process that runs one job at a time, and talks JSON over its pipes."""
+
     def __init__(self, memory_mb: int, file_mb: int) -> None:
         package = __name__.removesuffix(".workers.process")
         boot = [package, sys.modules[package].__file__, sys.path, memory_mb, file_mb]
@@ -57,7 +59,7 @@ class Worker:
         self.since = time.monotonic()
         """When it last became busy or idle."""
         self.affinities: dict[str, None] = {}
-        """What it worked on lately, oldest first."""
+        """The affinities of its latest jobs, oldest first: the connections that it probably has open."""
         self.working = False
         """A job is in the process now, and not just waiting for a busy event loop to send or collect it."""
         self._killed = False

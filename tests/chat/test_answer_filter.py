@@ -137,3 +137,10 @@ def test_any_split_of_a_reply_gives_the_same_text(pieces, earlier, data):
 def test_any_answer_comes_out_of_its_envelope(answer, fenced, ascii_only):
     text = json.dumps({"success": True, "answer": answer, "error": None}, ensure_ascii=ascii_only)
     assert extract_clean_response(f"```json\n{text}\n```" if fenced else text) == answer.strip()
+
+
+def test_a_broken_envelope_is_never_opened_at_the_cost_of_its_words():
+    assert 'and "Davao": 5' in extract_clean_response(
+        '{"success": true, "answer": "In "Cebu" 4, and "Davao": 5"}'
+    )
+    assert extract_clean_response('{"success": true, "answer": "It is 5.", "confidence": 0.9,}') == "It is 5."
