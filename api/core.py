@@ -7,13 +7,13 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppres
 from dataclasses import dataclass
 from pathlib import Path
 
-from anyio import to_thread
+from anyio import from_thread, to_thread
 
 from . import semantic
 from .analysis import recording, suggestions
 from .cleanup import run_cleanup_loop
-from .conversations.context import ToolContext
-from .conversations.conversation import ConversationDataset
+from .conversations.context import ToolContext, call_tool
+from .conversations.conversation import Conversation, ConversationDataset
 from .conversations.exchange import Question
 from .conversations.records import SessionRecord, SessionRef
 from .conversations.store import ConversationStore
@@ -24,7 +24,7 @@ from .datasets.presigned import PresignedUploads
 from .datasets.quota import StorageQuota
 from .datasets.shared import SharedDataset
 from .datasets.uploads import Added, Uploads
-from .errors import NotFound, StoreError, TanongError
+from .errors import NotFound, StoreError, TanongError, Unavailable
 from .events import Event, JsonObject
 from .ingest.manifest import ReadOptions
 from .llm.base import ToolSpec
@@ -43,7 +43,7 @@ from .turns.manager import TurnManager
 from .turns.rate_limits import RateLimiter
 from .turns.task import TurnTask
 from .utils.db_session import ConnectionCache
-from .utils.tools import ToolOutput, dispatch
+from .utils.tools import ToolOutput
 from .workers.pool import WorkerPool
 from .workers.process import Progress
 from .workspace import WorkspaceLoader
@@ -117,9 +117,9 @@ class Core:
 
     async def call_tool(self, ref: SessionRef, name: str, arguments: JsonObject) -> ToolOutput:
         """Run one of `tools` for another assistant."""
-        conversation, started = self._conversations.open(ref), time.perf_counter()
+        conversation, started = await self._open(ref), time.perf_counter()
         context = ToolContext(await self._workspaces.load(conversation.dataset), conversation)
-        output = await dispatch(EXTERNAL_TOOLS, context, name, arguments)
+        output = await call_tool(EXTERNAL_TOOLS, context, name, arguments)
         await _remember(context, output, started)
         return output
 
@@ -131,31 +131,35 @@ class Core:
     async def history(
         self, ref: SessionRef, before: int | None = None, limit: int | None = None
     ) -> HistoryPage:
-        return await asyncio.to_thread(read_history, self._conversations.open(ref), before, limit)
+        return await asyncio.to_thread(read_history, await self._open(ref), before, limit)
 
     async def memory(self, ref: SessionRef) -> JsonObject:
-        conversation = self._conversations.open(ref)
+        conversation = await self._open(ref)
         record = await asyncio.to_thread(conversation.get)
         workspace = await self._workspaces.load(conversation.dataset, record.files)
         return await asyncio.to_thread(lambda: recording.memory_json(workspace, recording.load(conversation)))
 
     async def rename(self, ref: SessionRef, title: str) -> SessionRecord:
-        return await asyncio.to_thread(self._conversations.open(ref).rename, title)
+        return await asyncio.to_thread((await self._open(ref)).rename, title)
 
-    async def delete(self, ref: SessionRef, *, missing_ok: bool = False) -> None:
-        """Stop the conversation's turn, and delete it with its dataset."""
-        conversation = self._conversations.open(ref)
-        if not missing_ok:
-            await asyncio.to_thread(conversation.get)
-        await self._turns.stop(ref)
-        await self._connections.discard(conversation.dataset.key)
-        await to_thread.run_sync(conversation.delete)
+    async def delete(self, ref: SessionRef) -> None:
+        """Delete a conversation with its dataset. Work that is running on it can store nothing more."""
+
+        async def stop_work() -> None:
+            with suppress(Unavailable):  # a turn that does not stop is still shut out
+                await self._turns.stop(ref)
+            await self._connections.discard(ref.key)
+
+        await to_thread.run_sync(self._conversations.delete, ref, lambda: from_thread.run(stop_work))
+
+    async def _open(self, ref: SessionRef) -> Conversation:
+        return await asyncio.to_thread(self._conversations.open, ref)
 
     # Datasets and their files
 
-    def dataset(self, ref: SessionRef) -> Dataset:
+    async def dataset(self, ref: SessionRef) -> Dataset:
         """A conversation's dataset. The conversation comes into being once something is stored in it."""
-        return self._conversations.open(ref).dataset
+        return (await self._open(ref)).dataset
 
     @asynccontextmanager
     async def temporary_dataset(self, owner: str) -> AsyncIterator[Dataset]:

@@ -26,6 +26,13 @@ class NotFound(TanongError):
     status = 404
 
 
+class Deleted(NotFound):
+    """The conversation was deleted, perhaps while this request was working on it."""
+
+    def __init__(self, message: str = "This conversation was deleted.") -> None:
+        super().__init__(message)
+
+
 class Conflict(TanongError):
     status = 409
 

@@ -52,6 +52,8 @@ class Data:
 class TurnFinished:
     ending: Ending
     error: str | None = None
+    saved: bool = True
+    """Whether the turn is in the conversation's history."""
 
 
 Event = TurnStarted | StepStarted | TextDelta | ToolCalled | ToolReturned | ToolFailed | Data | TurnFinished

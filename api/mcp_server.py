@@ -11,6 +11,8 @@ from .core import Core
 from .errors import TanongError
 from .events import JsonObject, TextDelta
 from .llm.flat_schema import flatten
+from .owners import is_visitor
+from .text.for_visitors import without_settings
 from .text.json_safe import json_safe
 
 if TYPE_CHECKING:
@@ -28,7 +30,7 @@ async def _call(core: Core, ref: SessionRef, name: str, arguments: JsonObject) -
     try:
         output = await core.call_tool(ref, name, json_safe(arguments))
     except TanongError as error:
-        return {"error": str(error)}
+        return {"error": without_settings(str(error)) if is_visitor(ref.owner) else str(error)}
     # There is no chat page here to show the SQL or a "which one?", so they go to the client.
     said = "".join(event.text for event in output.events if isinstance(event, TextDelta))
     extra = {"sql": output.result and output.result.sql, "ask_the_user": said}

@@ -48,17 +48,17 @@ async def test_sql_runs_and_exports_in_a_dataset_with_no_conversation(core, tmp_
 
 
 async def test_a_query_that_stores_nothing_makes_no_conversation(core):
-    assert (await core.query(core.dataset(REF), TOTAL, 10, 10)).rows == [[14]]
+    assert (await core.query(await core.dataset(REF), TOTAL, 10, 10)).rows == [[14]]
     assert (await core.call_tool(REF, "list_tables", {})).response["tables"][0]["name"] == "costs"
     assert await core.conversations("local") == []
 
-    await core.run_sql(core.dataset(REF), TOTAL)
+    await core.run_sql(await core.dataset(REF), TOTAL)
 
     assert [record.id for record in await core.conversations("local")] == ["s"]
 
 
 async def test_removing_the_sample_from_one_conversation_leaves_it_to_others(core):
-    one, other = (core.dataset(SessionRef("local", id)) for id in "12")
+    one, other = [await core.dataset(SessionRef("local", id)) for id in "12"]
     await core.add_sample(one)
     await core.add_sample(other)
 
@@ -78,7 +78,7 @@ async def test_a_turn_reads_each_part_of_its_conversation_once(core, gemini, mon
             outermost, depth.inside = not getattr(depth, "inside", False), True
             try:
                 if outermost:
-                    used[name, key.removeprefix(REF.key).strip("/") or "record"] += 1
+                    used[name, key.removeprefix(REF.key).strip("/").partition("/")[0] or "record"] += 1
                 return method(store, key, *arguments, **options)
             finally:
                 depth.inside = not outermost
@@ -93,7 +93,7 @@ async def test_a_turn_reads_each_part_of_its_conversation_once(core, gemini, mon
     # How often the lease is checked depends on how long the turn takes.
     assert {call: times for call, times in used.items() if call[1] != "lease"} == {
         ("update", "record"): 1,
-        ("get", "record"): 1,
+        ("get", "deleted"): 1,
         ("length", "exchanges"): 2,
         ("read", "exchanges"): 1,
         ("get", "clarification"): 1,

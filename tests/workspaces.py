@@ -36,7 +36,7 @@ def upload(core, tmp_path_factory):
     source = tmp_path_factory.mktemp("upload") / "file"
 
     async def add(files, to=None, sample=False):
-        dataset = to.dataset if to else core.dataset(SessionRef("local", uuid.uuid4().hex))
+        dataset = to.dataset if to else await core.dataset(SessionRef("local", uuid.uuid4().hex))
         if sample:
             await core._uploads.add_sample(dataset)
         for name, content in files.items():

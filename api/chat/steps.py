@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..events import Event, ToolFailed, ToolReturned
+from ..events import Event, JsonObject, ToolFailed, ToolReturned
 from ..llm.base import Usage
 from ..llm.messages import Message
 from ..utils.tools import ToolOutput
@@ -38,7 +38,21 @@ class ModelAnswered:
     """The failure that the model itself reported, in a JSON envelope."""
 
 
-Step = Event | RequestSent | Usage | HistoryRefused | ToolRan | ModelAnswered
+@dataclass(frozen=True)
+class Offered:
+    """The turn asks "which one?". This is what a later turn needs to carry on from an option."""
+
+    pending: JsonObject
+
+
+@dataclass(frozen=True)
+class Picked:
+    """The question picks the option of this name."""
+
+    name: str
+
+
+Step = Event | Offered | Picked | RequestSent | Usage | HistoryRefused | ToolRan | ModelAnswered
 
 
 def tool_steps(call_id: str, output: ToolOutput, milliseconds: float) -> list[Step]:
@@ -49,4 +63,5 @@ def tool_steps(call_id: str, output: ToolOutput, milliseconds: float) -> list[St
     shown = output.response
     if output.result:
         shown = {key: value for key, value in shown.items() if key != "note"} | output.result.to_json()
-    return [ran, ToolReturned(call_id, shown), *output.events]
+    offered = [Offered(output.facts["offered"])] if "offered" in output.facts else []
+    return [ran, ToolReturned(call_id, shown), *offered, *output.events]

@@ -4,13 +4,13 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Mapping, Sequence
 
-from ..conversations.context import ToolContext
+from ..conversations.context import ToolContext, call_tool
 from ..conversations.exchange import new_id, tool_record
 from ..events import Event, StepStarted, TextDelta, ToolCalled
 from ..llm.base import LanguageModel, ModelRequest, OutOfRounds, Refused
 from ..llm.messages import Message, Text, ToolCall, answer_calls, model_says, user_says
 from ..text.json_safe import json_safe
-from ..utils.tools import Tool, ToolOutput, dispatch
+from ..utils.tools import Tool, ToolOutput
 from .context_window import ContextWindow
 from .model_call import ModelCall, ModelReply
 from .steps import HistoryRefused, ModelAnswered, Step, tool_steps
@@ -113,11 +113,11 @@ class ToolLoop:
                     if any(output.ends_turn for output in outputs.values()):
                         outputs[position] = ToolOutput(tool.when_turn_is_over)
                     else:
-                        outputs[position] = await dispatch(
+                        outputs[position] = await call_tool(
                             self._tools, self._context, call.name, call.arguments
                         )
             else:
-                outputs[position] = await dispatch(self._tools, self._context, call.name, call.arguments)
+                outputs[position] = await call_tool(self._tools, self._context, call.name, call.arguments)
             return tool_steps(call.call_id, outputs[position], (time.perf_counter() - started) * 1000)
 
         tasks = [asyncio.create_task(run(position, call)) for position, call in enumerate(called)]

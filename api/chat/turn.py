@@ -18,6 +18,7 @@ from ..keyless.answer import answer_plainly
 from ..llm.base import LanguageModel
 from ..llm.messages import user_says
 from ..llm.registry import ModelRegistry
+from ..owners import is_visitor
 from ..tools.query import EXECUTE_QUERY, with_chart
 from ..tools.query_model import QUERY_MODEL
 from ..tools.registry import TOOLS
@@ -25,7 +26,7 @@ from ..utils.tools import ToolOutput
 from ..workspace import WorkspaceLoader
 from .figure_check import check_answer
 from .prompt import system_prompt
-from .steps import Step, ToolRan, tool_steps
+from .steps import Offered, Picked, Step, ToolRan, tool_steps
 from .tool_loop import ToolLoop
 from .turn_start import TurnStart
 
@@ -33,9 +34,17 @@ _EXPIRED = {
     "en": "This conversation has expired, so I am starting afresh: upload its files again if you need them.",
     "tl": "Nag-expire na ang usapang ito, kaya magsisimula ako ulit: i-upload muli ang mga file kung kailangan.",
 }
+_DELETED = {
+    "en": "This conversation was deleted, so I am starting afresh: upload its files again if you need them.",
+    "tl": "Binura na ang usapang ito, kaya magsisimula ako ulit: i-upload muli ang mga file kung kailangan.",
+}
 _NEEDS_KEY = {
     "en": "This question needs a {provider} key: get one at {key_page} and set {key_variable}",
     "tl": "Kailangan ng tanong na ito ng {provider} key: kumuha sa {key_page} at itakda ang {key_variable}",
+}
+_NO_MODEL_HERE = {
+    "en": "This question needs a language model, and this site has none: tell its owner",
+    "tl": "Kailangan ng tanong na ito ng language model, at wala nito ang site: sabihan ang may-ari",
 }
 _OR_TRY = {
     "en": ", or try one that works without it, such as ",
@@ -50,28 +59,36 @@ class Turn:
         self,
         conversation: Conversation,
         question: Question,
+        start: TurnStart,
         workspaces: WorkspaceLoader,
         models: ModelRegistry,
     ) -> None:
         self._conversation = conversation
         self._question = question
+        self._start = start
         self._workspaces = workspaces
         self._models = models
         self._started = time.perf_counter()
 
-    async def run(self, start: TurnStart) -> AsyncIterator[Step]:
+    async def run(self) -> AsyncIterator[Step]:
+        start = self._start
         workspace = await self._workspaces.load(self._conversation.dataset, start.record.files)
         context = ToolContext(workspace, self._conversation, self._question.text)
         language = language_of(self._question.text, workspace.settings.language)
         if self._question.expects_history and not start.existed:
-            yield notice(_EXPIRED[language])
+            yield notice((_DELETED if self._conversation.was_deleted else _EXPIRED)[language])
 
-        outcome = await flow.resolve_or_look_up(context, start.pending)
+        if start.choice and start.chosen_from:
+            outcome = await flow.pick(context, start.chosen_from, start.choice.index)
+        else:
+            outcome = await flow.resolve_or_look_up(context, start.pending)
+        if outcome.picked:
+            yield Picked(outcome.picked)
         if isinstance(outcome, flow.Reply):
             steps = self._own_reply(outcome)
         else:
             context = replace(context, question=outcome.question)
-            steps = self._answer(context, start, outcome.note, language)
+            steps = self._answer(context, outcome.note, language)
         analyses, asks_which = [], False
         async for step in steps:
             if isinstance(step, ToolRan) and step.output.result:
@@ -88,33 +105,34 @@ class Turn:
         if offered := await asyncio.to_thread(suggestions.suggest, workspace, memory):
             yield Data("suggestions", {"suggestions": offered})
 
-    async def _answer(
-        self, context: ToolContext, start: TurnStart, note: str, language: str
-    ) -> AsyncIterator[Step]:
+    async def _answer(self, context: ToolContext, note: str, language: str) -> AsyncIterator[Step]:
         """A suggestion, or any question without a key, goes to the semantic models. The rest go to the model."""
         workspace, status = context.workspace, self._models.status()
         try_plainly = (
             self._question.suggested
             or not status.name
-            or await asyncio.to_thread(suggestions.is_suggestion, workspace, start.memory, context.question)
+            or await asyncio.to_thread(
+                suggestions.is_suggestion, workspace, self._start.memory, context.question
+            )
         )
         if try_plainly and (plain := await answer_plainly(context, language)):
             for step in self._own_query(QUERY_MODEL.name, plain.arguments, with_chart(plain.output)):
                 yield step
             yield TextDelta(plain.text)
         elif model := await self._models.get():
-            async for step in self._ask_model(model, context, start, note):
+            async for step in self._ask_model(model, context, note):
                 yield step
         else:
-            sentence = _NEEDS_KEY[language].format_map(vars(status))
+            sentence = (_NO_MODEL_HERE if is_visitor(context.conversation.ref.owner) else _NEEDS_KEY)[
+                language
+            ].format_map(vars(status))
             if examples := await asyncio.to_thread(suggestions.starters, workspace):
                 yield Data("suggestions", {"suggestions": examples})
                 sentence += _OR_TRY[language] + ", ".join(f"“{example}”" for example in examples)
             raise KeyMissing(f"{sentence}.")
 
-    async def _ask_model(
-        self, model: LanguageModel, context: ToolContext, start: TurnStart, note: str
-    ) -> AsyncIterator[Step]:
+    async def _ask_model(self, model: LanguageModel, context: ToolContext, note: str) -> AsyncIterator[Step]:
+        start = self._start
         values = await flow.matching_values(context)
         system = await asyncio.to_thread(system_prompt, context.workspace)
         loop = ToolLoop(model, TOOLS, context, system, start.window, recording.memory_interests(start.memory))
@@ -134,8 +152,9 @@ class Turn:
         for step in opening:
             yield step
         yield TextDelta(reply.text)
-        if reply.clarification:
-            yield Data("clarification", reply.clarification)
+        if reply.offered:
+            yield Offered(reply.offered.to_json())
+            yield Data("clarification", reply.offered.clarification)
 
     def _own_query(self, tool: str, arguments: JsonObject, output: ToolOutput) -> list[Step]:
         """A query that no model asked for looks the same to a client as one that it did."""

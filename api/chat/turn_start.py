@@ -6,8 +6,10 @@ from ..analysis import recording
 from ..analysis.memory import ConversationMemory
 from ..clarify import pending_choice
 from ..conversations.conversation import Conversation
-from ..conversations.exchange import Question
+from ..conversations.exchange import Choice, Exchange, Question
 from ..conversations.records import SessionRecord
+from ..conversations.transcript import Place, Transcript
+from ..errors import Conflict, InvalidRequest
 from ..events import JsonObject
 from .context_window import ContextWindow
 
@@ -18,34 +20,59 @@ class TurnStart:
 
     record: SessionRecord
     existed: bool
-    count: int
-    """How many exchanges it had."""
+    place: Place
     window: ContextWindow
-    """Its `count` is the place of this turn's exchange. An edit or a regenerate replaces all from there on."""
     pending: JsonObject | None
     """The "which one?" that was open at that place."""
+    open_now: JsonObject | None
+    """The one that is open at the transcript's end. It is put back if a replacement comes to nothing."""
+    choice: Choice | None
+    chosen_from: Exchange | None
+    """The exchange that showed the list which `choice` picks from."""
     memory: ConversationMemory
 
 
 def start_turn(conversation: Conversation, question: Question) -> TurnStart:
-    """Read the conversation, or bring it into being. This blocks."""
+    """Read the conversation, or bring it into being. Raises if the question is refused. This blocks."""
 
     def titled(record: SessionRecord) -> SessionRecord:
         return replace(record, title=record.title or " ".join(question.text.split())[:80])
 
     record, transcript = conversation.update(titled), conversation.transcript
-    count = len(transcript) if record else 0
-    position = transcript.position_for(question, count)
-    if position < count:
-        pending = transcript.exchanges(position, position + 1)[0].pending
+    place = transcript.place_of(question) if record else Place(0, 0)
+    if place.removes_unseen:
+        raise Conflict("This conversation has newer messages that this would remove, so reload it first.")
+    pending = open_now = pending_choice.load_stored(conversation) if record else None
+    choice = question.choice
+    if place.replaces:
+        (replaced,) = transcript.exchanges(place.position, place.position + 1)
+        pending = replaced.pending
+        # A client that regenerates sends only the message's text again.
+        choice = choice or (replaced.choice if replaced.question == question.text else None)
+    window = ContextWindow.read(transcript, place.position)
+    chosen_from = _offering(choice, window, transcript) if choice else None
+    if place.replaces and open_now:
         pending_choice.clear(conversation)
-    else:
-        pending = pending_choice.load_stored(conversation)
     return TurnStart(
         record=record or conversation.create(titled),
         existed=record is not None,
-        count=count,
-        window=ContextWindow.read(transcript, position),
+        place=place,
+        window=window,
         pending=pending,
+        open_now=open_now,
+        choice=choice,
+        chosen_from=chosen_from,
         memory=recording.load(conversation) if record else ConversationMemory(),
     )
+
+
+def _offering(choice: Choice, window: ContextWindow, transcript: Transcript) -> Exchange:
+    """A list's id is that of the exchange which showed it."""
+    exchange = next((one for one in window.exchanges if one.id == choice.id), None) or transcript.find(
+        choice.id, window.count
+    )
+    if not (exchange and (lists := exchange.data("clarification"))):
+        raise Conflict("That list of options is no longer in this conversation, so ask again.")
+    if choice.index >= len(lists[0]["options"]):
+        raise InvalidRequest(f"That list has {len(lists[0]['options'])} options, counted from 0.")
+    return exchange

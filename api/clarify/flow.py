@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ..conversations.context import ToolContext
+from ..conversations.exchange import Exchange
 from ..errors import error_location
 from ..events import JsonObject
 from ..ingest.word_index import words_of
@@ -16,7 +17,7 @@ from ..sql.result import Result
 from .detector import Cancelled, Reading, SelectionDetector, Unclear, read_reply
 from .language import Language, language_of
 from .lookup import is_request, look_up, schema_words
-from .pending_choice import PendingChoice, ask, forget, from_stored, remember
+from .pending_choice import PendingChoice, ask, forget, from_stored, offered_by, remember
 from .vocabulary import ASKING, COMMON, GRAMMAR, both
 from .wording import objection, rows_found, shown, wording
 
@@ -33,7 +34,13 @@ class Reply:
 
     text: str
     result: Result | None = None
-    clarification: JsonObject | None = None
+    offered: PendingChoice | None = None
+    picked: str | None = None
+    """The name of the option that the message picked."""
+
+    @property
+    def clarification(self) -> JsonObject | None:
+        return self.offered.clarification if self.offered else None
 
 
 @dataclass(frozen=True)
@@ -42,6 +49,7 @@ class Proceed:
 
     question: str
     note: str = ""
+    picked: str | None = None
 
 
 async def resolve_or_look_up(context: ToolContext, stored: JsonObject | None) -> Reply | Proceed:
@@ -62,6 +70,13 @@ async def resolve_or_look_up(context: ToolContext, stored: JsonObject | None) ->
     if lookup := await look_up(context.workspace, message):
         return await _answer(context, message, *lookup, language_of(message, setting))
     return Proceed(context.question)
+
+
+async def pick(context: ToolContext, exchange: Exchange, index: int) -> Reply | Proceed:
+    """Carry on from an option of the list that `exchange` showed, however long ago. Any open list is closed."""
+    offered = await offered_by(context.workspace, exchange)
+    await forget(context)
+    return await _carry_on(context, offered, offered.places(index))
 
 
 def _choice(pending: PendingChoice, message: str) -> int | Reading:
@@ -86,7 +101,7 @@ async def _settle(
     if isinstance(choice, Unclear):
         shortlist = choice.candidates if choice.by_name else ()
         await remember(context, replace(pending, step=pending.step + 1, shortlist=shortlist))
-        return Reply(pending.text(objection(say, choice, pending.matches)), None, pending.clarification)
+        return Reply(pending.text(objection(say, choice, pending.matches)), None, pending)
     await forget(context)
     if isinstance(choice, int):
         return await _carry_on(context, pending, pending.places(choice))
@@ -101,7 +116,7 @@ async def _answer(context: ToolContext, query: str, term: str, found: Found, lan
         return Reply((say.none if context.workspace.tables else say.no_data).format(term=shown(term)))
     if len(found.matches) > 1:
         pending = await ask(context, query, term, found, language, for_model=False)
-        return Reply(pending.text(), clarification=pending.clarification)
+        return Reply(pending.text(), offered=pending)
     reply = await _rows(context, found.matches[0], language)
     if found.fuzzy:
         return replace(reply, text=f"{say.close.format(term=shown(term))}\n\n{reply.text}")
@@ -120,13 +135,13 @@ async def _rows(context: ToolContext, match: Match, language: Language) -> Reply
 async def _carry_on(context: ToolContext, pending: PendingChoice, places: Sequence[Match]) -> Reply | Proceed:
     present = [match for match in places if text_columns(context.workspace, match.table, match.column)]
     if not pending.for_model or not present:
-        return await _rows(context, places[0], pending.language)
+        return replace(await _rows(context, places[0], pending.language), picked=places[0].name)
     note = [
         f"You asked which {_quoted(pending.term)} the user means. Answer their question for their choice "
         "alone, and do not ask about it again. It is stored as:",
         *(f"- {_described(match)}: WHERE {condition(match)}" for match in present[:_PLACES_IN_NOTE]),
     ]
-    return Proceed(pending.original_query, "\n".join(note))
+    return Proceed(pending.original_query, "\n".join(note), places[0].name)
 
 
 async def _narrow(context: ToolContext, pending: PendingChoice, message: str) -> Reply | Proceed | None:
@@ -144,7 +159,7 @@ async def _narrow(context: ToolContext, pending: PendingChoice, message: str) ->
     if not pending.for_model:
         return await _answer(context, pending.original_query, term, found, pending.language)
     again = await ask(context, pending.original_query, term, found, pending.language, for_model=True)
-    return Reply(again.text(), clarification=again.clarification)
+    return Reply(again.text(), offered=again)
 
 
 async def matching_values(context: ToolContext) -> str:

@@ -9,12 +9,14 @@ from pydantic import TypeAdapter
 
 from ..conversations.context import ToolContext
 from ..conversations.conversation import Conversation
+from ..conversations.exchange import Exchange
 from ..errors import error_location
 from ..events import JsonObject
-from ..search.matches import Found, Match
+from ..search.matches import Found, Match, search, text_columns
 from ..search.rows import Trait, traits_of
-from .language import Language
-from .state import MAX_RESULTS, ConversationHandler
+from ..workspace import Workspace
+from .language import Language, language_of
+from .state import MAX_RESULTS, ClarificationState, ConversationHandler
 from .wording import closing, heading, option_line, wording
 
 logger = logging.getLogger("tanong")
@@ -55,6 +57,10 @@ class PendingChoice:
             }
             for match, traits in zip(self.matches, self.traits, strict=True)
         ]
+
+    def to_json(self) -> JsonObject:
+        stored: JsonObject = _PENDING.dump_python(self, mode="json")
+        return stored
 
     @property
     def clarification(self) -> JsonObject:
@@ -121,6 +127,33 @@ def from_stored(stored: JsonObject) -> PendingChoice:
     return _PENDING.validate_python(
         stored | stored["details"] | {"term": stored["search_term"], "matches": stored["last_results"]}
     )
+
+
+async def offered_by(workspace: Workspace, exchange: Exchange) -> PendingChoice:
+    """The list that an exchange showed. An exchange without `offered` has its options searched for again."""
+    if exchange.offered:
+        return _PENDING.validate_python(exchange.offered)
+    shown, matches = exchange.data("clarification")[0], []
+    for option in shown["options"]:
+        name, table, column = option["name"], option["source"], option["column"]
+        found = await search(workspace, name, within=text_columns(workspace, table, column), fuzzy=False)
+        as_shown = Match(option["project"], table, column, (name,), option["count"], key=name)
+        matches.append(next((match for match in found.matches if match.name == name), as_shown))
+    earlier = from_stored(exchange.pending) if exchange.pending else None
+    if not (earlier and shown["term"].startswith(earlier.term)):
+        earlier = None
+    for_model = earlier.for_model if earlier else exchange.rounds > 0
+    query = earlier.original_query if earlier else exchange.question
+    return PendingChoice(query, shown["term"], tuple(matches), (), 0, language_of(query), for_model)
+
+
+def restore(conversation: Conversation, stored: JsonObject | None) -> None:
+    """Make the open "which one?" what `load_stored` gave earlier, with its own time. This blocks."""
+    handler = ConversationHandler(conversation.state)
+    if stored:
+        handler.restore(ClarificationState.from_dict(stored))
+    else:
+        handler.clear_clarification(conversation.ref.key)
 
 
 def clear(conversation: Conversation) -> None:

@@ -96,7 +96,11 @@ class ConversationHandler:
             step=step,
             details=details or {},
         )
-        self._store.set(_key(user_id), {"format": FORMAT, **state.to_dict()}, expire=TTL_MINUTES * 60)
+        self.restore(state)
+
+    def restore(self, state: ClarificationState) -> None:
+        """Keep this state as it is, with its own timestamp."""
+        self._store.set(_key(state.user_id), {"format": FORMAT, **state.to_dict()}, expire=TTL_MINUTES * 60)
 
     def get_clarification(self, user_id: str) -> JsonObject | None:
         stored = self._store.get(_key(user_id))

@@ -1,7 +1,12 @@
-"""What every tool is given."""
+"""What every tool is given, and calling one for a conversation."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
+from ..events import JsonObject
+from ..owners import is_visitor
+from ..text.for_visitors import without_settings
+from ..utils.tools import Tool, ToolOutput, dispatch
 from ..workspace import Workspace
 from .conversation import Conversation
 
@@ -14,3 +19,13 @@ class ToolContext:
     conversation: Conversation
     question: str = ""
     """The question being answered, in the user's words. Empty over MCP."""
+
+
+async def call_tool(
+    tools: Mapping[str, Tool[ToolContext]], context: ToolContext, name: str, arguments: JsonObject
+) -> ToolOutput:
+    """Run one call. A model repeats what an error says, so a visitor's model is not told of settings either."""
+    output = await dispatch(tools, context, name, arguments)
+    if output.error and is_visitor(context.conversation.ref.owner):
+        return ToolOutput({"error": without_settings(output.error)})
+    return output

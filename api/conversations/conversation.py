@@ -7,12 +7,11 @@ from dataclasses import replace
 from typing import Any
 
 from ..datasets.dataset import Dataset, Files
-from ..errors import NotFound, StoreError
+from ..errors import Deleted, NotFound
 from ..owners import is_visitor, owner_folder
 from ..settings import Settings
 from ..stores import FileStore, StateStore
 from ..stores.versioned import VersionedJson
-from .exchange import Exchange
 from .records import SessionRecord, SessionRef
 from .transcript import Transcript
 
@@ -35,9 +34,18 @@ def has_expired(owner: str, stored: Any, settings: Settings) -> bool:
 class Conversation:
     """A handle on a conversation, for one request or turn. It need not exist yet. Its methods block."""
 
-    def __init__(self, ref: SessionRef, settings: Settings, state: StateStore, store: FileStore) -> None:
+    def __init__(
+        self,
+        ref: SessionRef,
+        settings: Settings,
+        state: StateStore,
+        store: FileStore,
+        was_deleted: bool = False,
+    ) -> None:
+        """`state` refuses every write once the conversation is deleted. `was_deleted` tells of an earlier time."""
         self.ref = ref
         self.state = state
+        self.was_deleted = was_deleted
         self.transcript = Transcript(state, ref)
         self.dataset = ConversationDataset(self)
         self._settings = settings
@@ -47,7 +55,7 @@ class Conversation:
     def find(self) -> SessionRecord | None:
         stored = self.state.get(self.ref.key)
         if stored and has_expired(self.ref.owner, stored, self._settings):
-            self.delete()
+            self.erase()
             return None
         return RECORD.load(stored) if stored else None
 
@@ -65,7 +73,7 @@ class Conversation:
 
         stored = self.state.update(self.ref.key, apply)
         if stored and has_expired(self.ref.owner, stored, self._settings):
-            self.delete()
+            self.erase()
             return None
         self._written = bool(stored)
         return RECORD.load(stored) if stored else None
@@ -96,15 +104,7 @@ class Conversation:
             return record
         raise self._not_found()
 
-    def save(self, exchange: Exchange, position: int, count: int) -> None:
-        """Put an exchange at `position`, in a transcript that had `count` when its turn began."""
-        if self.find():
-            # A frozen or cut-off instance loses its lease, and saving would cut off the turns since.
-            if len(self.transcript) != count:
-                raise StoreError("A newer question took its place.")
-            self.transcript.save(exchange, position)
-
-    def delete(self) -> None:
+    def erase(self) -> None:
         """The record goes last, so a deletion that fails half way can be asked for again."""
         key = self.ref.key
         self.dataset.erase(self._store)
@@ -118,7 +118,11 @@ class Conversation:
         self.state.delete(f"{key}/logs")
 
     def _not_found(self) -> NotFound:
-        return NotFound(f"There is no conversation with the id {self.ref.id}.")
+        return (
+            Deleted()
+            if self.was_deleted
+            else NotFound(f"There is no conversation with the id {self.ref.id}.")
+        )
 
 
 def _changed(record: SessionRecord, change: Change) -> Any:

@@ -16,6 +16,14 @@ def new_id() -> str:
 
 
 @dataclass(frozen=True)
+class Choice:
+    """A pick from a "which one?": the list's id, and the option's place in it, from 0."""
+
+    id: str
+    index: int
+
+
+@dataclass(frozen=True)
 class Question:
     """What a user asked, and where it goes in the transcript."""
 
@@ -28,6 +36,9 @@ class Question:
     """The client shows earlier answers."""
     suggested: bool = False
     """It is one of our suggestions, clicked."""
+    seen: str | None = None
+    """The id of the last message that the client has."""
+    choice: Choice | None = None
 
 
 @dataclass(frozen=True)
@@ -54,6 +65,11 @@ class Exchange:
     """The "which one?" that was open when it began, so that the same reply can be read against it again."""
     rounds: int = 0
     usage: Usage = field(default_factory=Usage)
+    offered: JsonObject | None = None
+    """The "which one?" that it asked, with all that is needed to carry on from any of its options."""
+    choice: Choice | None = None
+    picked: str | None = None
+    """The name of the option that its question picked, by a button or by a typed reply."""
 
     @property
     def success(self) -> bool:
@@ -61,7 +77,14 @@ class Exchange:
 
     @property
     def events(self) -> list[Event]:
-        return [events.from_json(event) for event in self.shown]
+        return [with_list_id(events.from_json(event), self.id) for event in self.shown]
+
+    @property
+    def heading(self) -> str:
+        """The question, or the option that it picked: "2" means nothing away from its list."""
+        options = self.pending["options"] if self.pending else []
+        by_number = {str(number): option["name"] for number, option in enumerate(options, 1)}
+        return self.picked or by_number.get(self.question, self.question)
 
     @property
     def results(self) -> list[Result]:
@@ -81,7 +104,15 @@ class Exchange:
             said += (
                 "\n\n(The user stopped this answer.)" if self.ending == "stopped" else "\n\n(No full answer.)"
             )
-        return user_says(tool_record(self.events), self.question), model_says(said.strip())
+        return user_says(tool_record(self.events), self.heading), model_says(said.strip())
+
+
+def with_list_id(event: Event, exchange_id: str) -> Event:
+    """A turn asks one "which one?" at most, so that list goes by its exchange's id."""
+    is_list = isinstance(event, Data) and event.kind == "clarification"
+    return (
+        Data(event.kind, {"id": exchange_id, **event.data}) if isinstance(event, Data) and is_list else event
+    )
 
 
 def results_in(shown: list[Event]) -> list[Result]:

@@ -1,11 +1,14 @@
 """All conversations: who has which, and when a visitor's expires."""
 
 import time
+from collections.abc import Callable
 from typing import Any
 
+from ..errors import NotFound
 from ..settings import Settings
 from ..stores import FileStore, StateStore
 from .conversation import RECORD, VISITORS_INDEX, Conversation, has_expired, owner_index
+from .deletion import DeletionMark
 from .records import SessionRecord, SessionRef
 
 # Well past the time between listing a conversation and writing its record.
@@ -14,7 +17,7 @@ _BATCH = 500
 
 
 class ConversationStore:
-    """Opens, lists and expires conversations. Its methods block."""
+    """Opens, lists, deletes and expires conversations. Its methods block."""
 
     def __init__(self, settings: Settings, state: StateStore, store: FileStore) -> None:
         self._settings = settings
@@ -22,6 +25,22 @@ class ConversationStore:
         self._store = store
 
     def open(self, ref: SessionRef) -> Conversation:
+        was_deleted, fence = DeletionMark(ref, self._settings, self._state).read()
+        return Conversation(ref, self._settings, self._state.fenced(fence), self._store, was_deleted)
+
+    def delete(self, ref: SessionRef, stop_turn: Callable[[], None]) -> None:
+        """Raises `NotFound` if there is no such conversation."""
+        mark, conversation = DeletionMark(ref, self._settings, self._state), self._unfenced(ref)
+        try:
+            conversation.get()
+        except NotFound:
+            mark.stop_first_writes()
+            raise
+        with mark.deleting():
+            stop_turn()
+            conversation.erase()
+
+    def _unfenced(self, ref: SessionRef) -> Conversation:
         return Conversation(ref, self._settings, self._state, self._store)
 
     def of_owner(self, owner: str) -> list[SessionRecord]:
@@ -52,5 +71,5 @@ class ConversationStore:
         """Its visitor may have come back since the batch was read."""
         ref = SessionRef(*entry[:2])
         if due := self._is_due(entry, self._state.get(ref.key)):
-            self.open(ref).delete()
+            self._unfenced(ref).erase()
         return due

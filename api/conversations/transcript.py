@@ -5,6 +5,7 @@ Beside each exchange lies a short summary, so that nothing has to read them all.
 
 from dataclasses import dataclass
 
+from ..errors import StoreError
 from ..stores import StateStore
 from ..stores.versioned import VersionedJson
 from .exchange import Exchange, Question
@@ -22,6 +23,21 @@ class Summary:
     queries: tuple[tuple[str, str], ...]
     """Each result's id and SQL."""
     withheld: bool = False
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a question's exchange goes in a transcript. It replaces all from there on."""
+
+    position: int
+    count: int
+    """How many exchanges the transcript has."""
+    removes_unseen: bool = False
+    """It would replace a message that comes after the last one that the client has."""
+
+    @property
+    def replaces(self) -> bool:
+        return self.position < self.count
 
 
 _EXCHANGE = VersionedJson(Exchange)
@@ -61,20 +77,29 @@ class Transcript:
             return []
         return [_SUMMARY.load(stored) for stored in self._state.read(self._summaries, max(start, 0), stop)]
 
-    def position_for(self, question: Question, count: int) -> int:
-        """How many of the `count` exchanges come before this question's."""
-        if not (question.replaces or question.regenerate):
-            return count
-        summaries = self.summaries(0, count)
-        for position, summary in reversed(list(enumerate(summaries))):
-            if summary.id in question.replaces or summary.question_id in question.replaces:
-                return position
-        # With ids that we never saw, as after a crash, only the very same question is replaced.
-        if question.regenerate and summaries and summaries[-1].question == question.text[:1000]:
-            return len(summaries) - 1
-        return count
+    def find(self, exchange_id: str, stop: int) -> Exchange | None:
+        """That exchange, if it is among the first `stop`."""
+        for position, summary in enumerate(self.summaries(0, stop)):
+            if summary.id == exchange_id:
+                return self.exchanges(position, position + 1)[0]
+        return None
 
-    def save(self, exchange: Exchange, position: int) -> None:
+    def place_of(self, question: Question) -> Place:
+        count = len(self)
+        summaries = self.summaries(0, count) if question.replaces or question.regenerate else []
+        named = [n for n, one in enumerate(summaries) if {one.id, one.question_id} & set(question.replaces)]
+        # With ids that we never saw, as after a crash, only the very same question is replaced.
+        if not named and question.regenerate and summaries and summaries[-1].question == question.text[:1000]:
+            named = [len(summaries) - 1]
+        if not named:
+            return Place(count, count)
+        return Place(named[-1], count, question.seen not in (None, summaries[-1].id))
+
+    def save(self, exchange: Exchange, place: Place) -> None:
+        # A frozen or cut-off instance loses its lease, and saving would cut off the turns since.
+        if len(self) != place.count:
+            raise StoreError("A newer question took its place.")
+        position = place.position
         # The summary goes first: one that a crash leaves without its exchange is cut off by the next save.
         self._state.append(self._summaries, [_SUMMARY.dump(summary_of(exchange))], keep=position)
         self._state.append(self._exchanges, [_EXCHANGE.dump(exchange)], keep=position)

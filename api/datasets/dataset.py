@@ -1,5 +1,6 @@
 """What a dataset is, and what it stores."""
 
+import asyncio
 import secrets
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -55,6 +56,10 @@ class Dataset(ABC):
 
     async def touch(self) -> None:  # noqa: B027  (most datasets have nothing to do)
         """Called before anything is stored under its key, so that whoever deletes the dataset will find it."""
+
+    async def check_not_deleted(self) -> None:
+        """Raise `Deleted` if it was deleted since it was opened. Its writes to `state` check this themselves."""
+        await asyncio.to_thread(self.state.check_fence)
 
     @property
     def tenant(self) -> str:

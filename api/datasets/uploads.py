@@ -1,12 +1,13 @@
 """Adding, replacing, removing and re-reading a dataset's files. A failure leaves the dataset as it was."""
 
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from anyio import to_thread
 
-from ..errors import Forbidden, InvalidRequest, LimitExceeded, NotFound, StoreError
+from ..errors import Forbidden, InvalidRequest, LimitExceeded, NotFound, StoreError, TanongError
 from ..ingest.manifest import ReadOptions
 from ..settings import Settings
 from ..stores import FileStore
@@ -55,20 +56,12 @@ class Uploads:
         file = StoredFile(
             name, key, f"{key}.original", size, "semantic" if is_semantic(name) else "data", options=options
         )
-        try:
+        async with self._undone_on_failure(dataset, key, file.original):
             if file.kind == "data":
                 await self._data_files.build(file, source, dataset.tenant)
             await to_thread.run_sync(self._store.put, file.original, source)
             await self._quota.check_room(dataset.owner, 0)
             return await self._commit(dataset, [file])
-        except (LimitExceeded, InvalidRequest):
-            await self._data_files.discard(f"{key}.duckdb", f"{key}.json", file.original)
-            raise
-        except StoreError:
-            # The write may have succeeded with only its reply lost, so the stored list decides.
-            if all(kept.key != key for kept in await dataset.files()):
-                await self._data_files.discard(f"{key}.duckdb", f"{key}.json", file.original)
-            raise
 
     async def add_sample(self, dataset: Dataset) -> Added:
         await self._quota.check_room(dataset.owner, 0)
@@ -81,13 +74,25 @@ class Uploads:
         await self._quota.check_room(dataset.owner, old.size)
         file = replace(old, key=dataset.new_file_key(), options=options)
         source = await to_thread.run_sync(self._store.path, old.original)
-        await self._data_files.build(file, source, dataset.tenant)
-        return replace(await self._commit(dataset, [file]), replaced=())
+        async with self._undone_on_failure(dataset, file.key):
+            await self._data_files.build(file, source, dataset.tenant)
+            return replace(await self._commit(dataset, [file]), replaced=())
 
     async def remove(self, dataset: Dataset, name: str) -> None:
         old = await self._own_file(dataset, name)
         await dataset.change(lambda files: tuple(file for file in files if file.name != name))
         await self._drop_original(dataset, old)
+
+    @asynccontextmanager
+    async def _undone_on_failure(self, dataset: Dataset, key: str, *more: str) -> AsyncIterator[None]:
+        """Delete what the block stored for the file with this `key`, unless the dataset came to list it."""
+        try:
+            yield
+        except TanongError as error:
+            # After a store's failure, the write may have been made with only its reply lost.
+            if not isinstance(error, StoreError) or all(kept.key != key for kept in await dataset.files()):
+                await self._data_files.discard(f"{key}.duckdb", f"{key}.json", *more)
+            raise
 
     async def _own_file(self, dataset: Dataset, name: str) -> StoredFile:
         if own := [file for file in await dataset.files() if file.name == name]:

@@ -4,12 +4,13 @@ import asyncio
 import re
 import time
 from collections import deque
+from contextlib import suppress
 from dataclasses import replace
 
 from ..conversations.exchange import Exchange, Question, new_id, results_in
 from ..conversations.records import SessionRef
 from ..core import Core
-from ..errors import BadFile, KeyMissing, QueryError, QuotaExhausted, TanongError
+from ..errors import BadFile, KeyMissing, NotFound, QueryError, QuotaExhausted, TanongError
 from ..events import StepStarted
 from ..llm.base import Blocked, CutShort, OutOfRounds, SlowDown
 from ..owners import LOCAL_OWNER
@@ -71,7 +72,7 @@ async def _final_results(core: Core, ref: SessionRef, exchange: Exchange) -> lis
     starts = [n for n, event in enumerate(exchange.events) if isinstance(event, StepStarted)]
     last = next((found for n in reversed(starts) if (found := results_in(exchange.events[n:]))), [])
     return [
-        (await core.page(core.dataset(ref), result.result_id)).result if result.truncated else result
+        (await core.page(await core.dataset(ref), result.result_id)).result if result.truncated else result
         for result in last
     ]
 
@@ -135,7 +136,8 @@ async def run_case(core: Core, case: Case, right: list[list[Result]], pace: Pace
                 return replace(score, outcome="wrong" if models_own else "error")
         return score
     finally:
-        await core.delete(ref, missing_ok=True)
+        with suppress(NotFound):
+            await core.delete(ref)
 
 
 async def _run_turn(

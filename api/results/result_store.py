@@ -14,7 +14,7 @@ from anyio import to_thread
 from ..datasets.data_files import DataFiles
 from ..datasets.dataset import Dataset
 from ..datasets.quota import StorageQuota
-from ..errors import InvalidRequest, LimitExceeded, NotFound, OutOfTime
+from ..errors import Deleted, InvalidRequest, LimitExceeded, NotFound, OutOfTime
 from ..events import JsonObject
 from ..settings import Settings
 from ..sources.base import PinnedFile
@@ -173,6 +173,11 @@ class ResultStore:
                 await self._quota.check_room(dataset.owner, size)
                 if await to_thread.run_sync(self._store.size, key) is None:
                     await to_thread.run_sync(self._store.put, key, target)
+                try:
+                    await dataset.check_not_deleted()
+                except Deleted:
+                    await self._data_files.discard(key)
+                    raise
         return await to_thread.run_sync(self._store.path, key)
 
     async def _run(self, dataset: Dataset, job: str, **arguments: Any) -> Any:

@@ -14,6 +14,7 @@ from starlette.requests import HTTPConnection
 from ..errors import Forbidden, InvalidRequest, TanongError, Unauthorized
 from ..owners import LOCAL_OWNER, VISITOR_PREFIX, digest
 from ..settings import Settings
+from ..text.for_visitors import without_settings
 
 SIGN_IN_COOKIE = "tanong_sign_in"
 VISITOR_COOKIE = "tanong_visitor"
@@ -37,6 +38,10 @@ class Caller:
         if self.refusal:
             raise self.refusal
         return self.name
+
+    def worded(self, sentence: str) -> str:
+        """One of our sentences as this caller may read it."""
+        return without_settings(sentence) if self.kind == "visitor" else sentence
 
 
 def _parse_tokens(setting: str) -> list[tuple[str, str]]:

@@ -28,7 +28,13 @@ def frame(chunks: Iterable[JsonObject]) -> bytes:
 
 
 def _metadata(finish: TurnFinished) -> JsonObject:
-    return {"ending": finish.ending, **({"error": finish.error} if finish.error else {})}
+    error = {"error": finish.error} if finish.error else {}
+    return {"ending": finish.ending, **error, **({} if finish.saved else {"saved": False})}
+
+
+def _data_part(event: Data) -> JsonObject:
+    named = {"id": event.data["id"]} if event.kind == "clarification" and "id" in event.data else {}
+    return {"type": f"data-{event.kind}", **named, "data": event.data}
 
 
 class StreamEncoder:
@@ -76,8 +82,8 @@ class StreamEncoder:
                 return [{"type": "tool-output-available", "toolCallId": call_id, "output": output}]
             case ToolFailed(call_id, error):
                 return [{"type": "tool-output-error", "toolCallId": call_id, "errorText": error}]
-            case Data(kind, data):
-                return [{"type": f"data-{kind}", "data": data}]
+            case Data():
+                return [_data_part(event)]
             case TurnFinished(ending, error):
                 chunks = self._close_step()
                 # The client drops all that follows an error, and an answer that was only cut is still an answer.
@@ -112,8 +118,8 @@ def ui_messages(exchange: Exchange) -> list[JsonObject]:
                 tools[call_id] |= {"state": "output-available", "output": output}
             case ToolFailed(call_id, error):
                 tools[call_id] |= {"state": "output-error", "errorText": error}
-            case Data(kind, data):
-                parts.append({"type": f"data-{kind}", "data": data})
+            case Data():
+                parts.append(_data_part(event))
             case TurnFinished():
                 metadata = _metadata(event)
     # The client's validator refuses a message with no parts.
@@ -123,4 +129,8 @@ def ui_messages(exchange: Exchange) -> list[JsonObject]:
         "metadata": metadata,
         "parts": parts or [{"type": "step-start"}],
     }
-    return [user_message(Question(exchange.question, exchange.question_id)), reply]
+    asked = user_message(Question(exchange.question, exchange.question_id))
+    return [
+        asked | ({} if exchange.heading == exchange.question else {"metadata": {"picked": exchange.heading}}),
+        reply,
+    ]

@@ -1,5 +1,7 @@
 """What a route asks for. All are async, since FastAPI sends a plain function to a thread."""
 
+from collections.abc import AsyncIterator
+from contextlib import suppress
 from typing import Annotated, Any
 
 from fastapi import Depends, Path, Request
@@ -7,6 +9,7 @@ from fastapi import Depends, Path, Request
 from ..conversations.records import SESSION_ID, SessionRef
 from ..core import Core
 from ..datasets.dataset import Dataset
+from ..errors import StoreError, TanongError
 from .access import Caller
 
 # The pattern is for the schema alone: `SessionRef` refuses a bad id in plainer words.
@@ -38,8 +41,15 @@ async def _session(id: Annotated[str, Path(json_schema_extra=ID_SCHEMA)], caller
 Session = Annotated[SessionRef, Depends(_session)]
 
 
-async def _dataset(ref: Session, core: TheCore) -> Dataset:
-    return core.dataset(ref)
+async def _dataset(ref: Session, core: TheCore) -> AsyncIterator[Dataset]:
+    dataset = await core.dataset(ref)
+    try:
+        yield dataset
+    except TanongError:
+        # Work whose files are deleted under it fails in many ways, and the deletion is the one to tell.
+        with suppress(StoreError):
+            await dataset.check_not_deleted()
+        raise
 
 
 TheDataset = Annotated[Dataset, Depends(_dataset)]

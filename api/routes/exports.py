@@ -13,7 +13,7 @@ from ..conversations.exchange import Exchange, results_in
 from ..core import Core
 from ..datasets.dataset import Dataset
 from ..datasets.naming import snake_case
-from ..events import Data, TextDelta
+from ..events import Data, TextDelta, ToolCalled, ToolFailed
 from ..results.result_store import ExportFormat
 from ..sql.result import Result
 from ..sql.types import is_numeric
@@ -78,9 +78,13 @@ async def export_parquet(dataset: MeteredDataset, result_id: str, core: TheCore,
     return await _export(core, dataset, result_id, "parquet", stack)
 
 
+def _sql_block(sql: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", sql))])
+    return f"{fence}sql\n{sql.strip()}\n{fence}"
+
+
 def _result_blocks(result: Result) -> Iterator[str]:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", result.sql))])
-    yield f"{fence}sql\n{result.sql.strip()}\n{fence}"
+    yield _sql_block(result.sql)
     rows = result.rows[:_MARKDOWN_ROWS]
     lines = [
         [escape(column.name) for column in result.columns],
@@ -93,9 +97,16 @@ def _result_blocks(result: Result) -> Iterator[str]:
 
 
 def _exchange_blocks(exchange: Exchange) -> Iterator[str]:
-    yield f"## {escape(exchange.question)}"
+    yield f"## {escape(exchange.heading)}"
+    calls: dict[str, ToolCalled] = {}
     for event in exchange.events:
         match event:
+            case ToolCalled(call_id):
+                calls[call_id] = event
+            case ToolFailed(call_id, error):
+                if isinstance(sql := calls[call_id].arguments.get("sql"), str):
+                    yield _sql_block(sql)
+                yield f"*No result. {escape(error)}*"
             case TextDelta(text):
                 yield inert(text)
             case Data("check", check):

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import re
 import secrets
+from collections.abc import Mapping
 
 from fastapi.exceptions import RequestValidationError
 from starlette.datastructures import MutableHeaders
@@ -25,13 +26,21 @@ _OPEN = ("/api/health", "/api/sign-in")
 _UPLOAD = re.compile(r"/api/sessions/[^/]+/files")
 
 
-def refusal(error: TanongError) -> JSONResponse:
+def _error_response(
+    request: Request, sentence: str, status: int, headers: Mapping[str, str] | None = None
+) -> JSONResponse:
+    caller: Caller | None = getattr(request.state, "caller", None)
+    sentence = caller.worded(sentence) if caller else sentence
+    return JSONResponse({"error": json_safe(sentence)}, status, headers)
+
+
+def refusal(request: Request, error: TanongError) -> JSONResponse:
     headers = {}
     if error.status == 429:
         headers["Retry-After"] = str(error.retry_after if isinstance(error, RateLimited) else 60)
     if isinstance(error, Unauthorized):
         headers["WWW-Authenticate"] = "Bearer"
-    return JSONResponse({"error": json_safe(str(error))}, error.status, headers)
+    return _error_response(request, str(error), error.status, headers)
 
 
 async def on_error(request: Request, error: Exception) -> Response:
@@ -42,16 +51,20 @@ async def on_error(request: Request, error: Exception) -> Response:
             404: "There is nothing at this address; /openapi.json lists the routes.",
             405: f"This route does not take {request.method} requests.",
         }.get(error.status_code, error.detail)
-        return JSONResponse({"error": sentence}, error.status_code, error.headers)
+        return _error_response(request, sentence, error.status_code, error.headers)
     if isinstance(error, RequestValidationError):
         problem = error.errors()[0]
         where = ".".join(map(str, problem["loc"][1:]))
         if problem["type"] == "json_invalid" or not where:
-            return refusal(InvalidRequest("The body must be a JSON object, sent as application/json."))
+            return refusal(
+                request, InvalidRequest("The body must be a JSON object, sent as application/json.")
+            )
         reason = problem["msg"].removeprefix("Value error, ")
-        return refusal(InvalidRequest(f"{where[:100]} is not valid: {reason[:1].lower()}{reason[1:]}."))
+        return refusal(
+            request, InvalidRequest(f"{where[:100]} is not valid: {reason[:1].lower()}{reason[1:]}.")
+        )
     assert isinstance(error, TanongError)
-    return refusal(error)
+    return refusal(request, error)
 
 
 def set_cookie(request: Request, response: Response, name: str, value: str, seconds: int) -> None:
@@ -108,13 +121,13 @@ class RequestMiddleware:
             # uvicorn's shutdown timeout has passed. It would answer with a bare 500 and log a stack trace.
             if not started:
                 closing = Unavailable("The server is shutting down, so try again in a moment.")
-                await refusal(closing)(scope, receive, send_with_headers)
+                await refusal(request, closing)(scope, receive, send_with_headers)
         except Exception as error:
             if not isinstance(error, TanongError):
                 logger.error("request=%s failed with %s", request_id, error_location(error))
                 error = TanongError(f"Something went wrong on our side (request {request_id}).")
             if not started:
-                await refusal(error)(scope, receive, send_with_headers)
+                await refusal(request, error)(scope, receive, send_with_headers)
 
     def _capped(self, request: Request, receive: Receive) -> Receive:
         limit, received = self._settings.max_body_mb * MB, 0

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, AliasChoices, BaseModel, Field
 
-from ..conversations.exchange import Question, new_id
+from ..conversations.exchange import Choice, Question, new_id
 from ..errors import InvalidRequest
 from ..ingest.manifest import ReadOptions
 from ..text.json_safe import json_safe
@@ -25,12 +25,22 @@ class ClientMessage(BaseModel):
     content: str | list[dict[str, Any]] | None = Field(None, description="What clients before AI SDK 5 send.")
 
 
+class ChoiceIn(BaseModel):
+    id: MessageId = Field(description="The id of a `data-clarification` part.")
+    index: int = Field(ge=0, description="The option's place in that list, from 0.")
+
+
 class ChatBody(BaseModel):
     id: str = Field(json_schema_extra=ID_SCHEMA)
     messages: list[ClientMessage]
     trigger: Literal["submit-message", "regenerate-message"] | None = None
     message_id: MessageId | None = Field(None, alias="messageId")
     suggested: bool = Field(False, description="The question is one of our suggestions, clicked.")
+    choice: ChoiceIn | None = Field(None, description="The option that a button stands for.")
+    seen: MessageId | None = Field(
+        None,
+        description="The last message that the client has. A request that would remove later ones gets 409.",
+    )
 
     def question(self) -> Question:
         """The server's history is the truth, so only the last user message counts."""
@@ -55,6 +65,8 @@ class ChatBody(BaseModel):
             regenerate=regenerate,
             expects_history=any(message.role == "assistant" for message in self.messages[: asked[-1]]),
             suggested=self.suggested,
+            seen=self.seen,
+            choice=Choice(self.choice.id, self.choice.index) if self.choice else None,
         )
 
 
@@ -151,9 +163,17 @@ class SessionList(BaseModel):
     sessions: list[SessionSummary]
 
 
+class Replacing(BaseModel):
+    message_id: str = Field(description="The first message that the running turn will replace.")
+    question: dict[str, Any] = Field(description="Its own question, as a UI message.")
+
+
 class SessionOut(SessionSummary, TablesOut):
     messages: list[dict[str, Any]] = Field(description="AI SDK UI messages, oldest first.")
     before: int | None = Field(
         description="Pass this as `before` for the earlier messages; null if there are none."
     )
     running: bool
+    replacing: Replacing | None = Field(
+        description="A regenerate or an edit that is running, and has written nothing yet."
+    )

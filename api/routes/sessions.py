@@ -15,7 +15,7 @@ from .ai_sdk import ui_messages, user_message
 from .depends import Session, TheCaller, TheCore
 from .files import tables_out
 from .markdown import add_html
-from .schemas import SessionList, SessionOut, SessionSummary, Words
+from .schemas import Replacing, SessionList, SessionOut, SessionSummary, Words
 
 router = APIRouter(prefix="/api/sessions", tags=["sessions"])
 # Vercel refuses a response over 4.5 MB.
@@ -34,7 +34,7 @@ def summary_of(record: SessionRecord) -> SessionSummary:
 
 def _messages(history: HistoryPage, html: bool) -> tuple[list[JsonObject], int]:
     """The latest messages that fit a response, and how many exchanges come before them."""
-    messages = [user_message(history.running)] if history.running else []
+    messages = [user_message(history.running)] if history.running and not history.replacing else []
     start, room = history.start + len(history.exchanges), _PAGE_CHARACTERS
     for exchange in reversed(history.exchanges):
         if room < 0:
@@ -64,12 +64,16 @@ async def get_session(
     """A conversation's tables and its latest messages."""
     history = await core.history(ref, before, limit)
     messages, start = await asyncio.to_thread(_messages, history, html)
+    replacing = None
+    if history.running and history.replacing:
+        replacing = Replacing(message_id=history.replacing, question=user_message(history.running))
     return SessionOut(
         **dict(summary_of(history.record)),
-        **dict(tables_out(await core.tables(core.dataset(ref)))),
+        **dict(tables_out(await core.tables(await core.dataset(ref)))),
         messages=messages,
         before=start or None,
         running=history.running is not None,
+        replacing=replacing,
     )
 
 

@@ -65,7 +65,7 @@ async def health(core: TheCore, caller: TheCaller) -> Health:
         can_sign_in=bool(settings.tokens),
         can_set_key=caller.kind == "local" and not model.key_is_fixed,
         temporary=temporary,
-        notices=notices,
+        notices=[caller.worded(notice) for notice in notices],
         stores=stores,
         max_upload_bytes=min(largest, _VERCEL_FILE_BYTES) if settings.on_vercel and not direct else largest,
         direct_upload_above=_VERCEL_FILE_BYTES if direct else None,

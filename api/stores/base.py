@@ -5,8 +5,10 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from ..errors import StoreError, reason_of
 
@@ -18,10 +20,30 @@ class FileMissing(StoreError):
         super().__init__(f"{name} is missing from the server, so upload it again.")
 
 
+@dataclass(frozen=True)
+class Fence:
+    """A condition on writes. `check` gets the value at `key`, atomically with the write, and raises to refuse it."""
+
+    key: str
+    check: Callable[[Any], None]
+
+
 class StateStore(ABC):
     """JSON values and lists of them, by key. `expire` is in seconds. Each call is atomic."""
 
     kind: str
+    _fence: Fence | None = None
+
+    def fenced(self, fence: Fence) -> Self:
+        """The same store, with a condition on every write that goes through the returned object."""
+        view = copy(self)
+        view._fence = fence  # noqa: SLF001
+        return view
+
+    def check_fence(self) -> None:
+        """Raise if a write would be refused now."""
+        if self._fence:
+            self._fence.check(self.get(self._fence.key))
 
     def get(self, key: str) -> Any:
         """The value, or None."""

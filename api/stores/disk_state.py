@@ -73,16 +73,22 @@ class DiskState(StateStore):
         with self._lock, self._failures(), self._cache.transact():
             yield
 
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        with self._transaction():
+            self.check_fence()
+            yield
+
     def get_many(self, keys: Sequence[str]) -> list[Any]:
         with self._failures():
             return [loads(self._cache.get(key)) for key in keys]
 
     def set(self, key: str, value: Any, expire: float | None = None) -> None:
-        with self._transaction():
+        with self._writing():
             self._cache.set(key, dumps(value), expire)
 
     def update(self, key: str, change: Callable[[Any], Any], expire: float | None = None) -> Any:
-        with self._transaction():
+        with self._writing():
             value = change(loads(self._cache.get(key)))
             if value is None:
                 self._cache.delete(key)
@@ -91,7 +97,7 @@ class DiskState(StateStore):
             return value
 
     def delete(self, key: str) -> None:
-        with self._transaction():
+        with self._writing():
             self._cut(key, 0)
             self._cache.delete(f"{key}#")
             self._cache.delete(key)
@@ -99,7 +105,7 @@ class DiskState(StateStore):
     def append(
         self, key: str, items: Sequence[Any], *, keep: int | None = None, expire: float | None = None
     ) -> int:
-        with self._transaction():
+        with self._writing():
             start = self.length(key) if keep is None else self._cut(key, keep)
             for position, item in enumerate(items, start):
                 self._cache.set(f"{key}#{position}", dumps(item), expire)
@@ -116,7 +122,7 @@ class DiskState(StateStore):
         return self.get(f"{key}#") or 0
 
     def remove(self, key: str, items: Sequence[Any]) -> None:
-        with self._transaction():
+        with self._writing():
             stored, unwanted = self.read(key), set(map(dumps, items))
             first = next((at for at, item in enumerate(stored) if dumps(item) in unwanted), len(stored))
             if kept := [item for item in stored if dumps(item) not in unwanted]:

@@ -36,7 +36,7 @@ class _Checks:
         return self._core.store_kinds()["files"]
 
     async def worker(self) -> str:
-        dataset = self._core.dataset(self._ref)
+        dataset = await self._core.dataset(self._ref)
         async with self._core.scratch() as folder:
             (folder / "table").write_text(_TABLE)
             await self._core.upload(dataset, folder / "table", "doctor.csv", ReadOptions())

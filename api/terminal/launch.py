@@ -99,4 +99,4 @@ async def conversation(core: Core) -> AsyncIterator[SessionRef]:
         yield ref
     finally:
         with suppress(TanongError):
-            await core.delete(ref, missing_ok=True)
+            await core.delete(ref)

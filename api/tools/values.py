@@ -56,10 +56,11 @@ async def _ask_which(context: ToolContext, arguments: Term) -> ToolOutput:
         )
     query = storable(context.question)
     language = language_of(query, context.workspace.settings.language)
-    question = await ask(context, query, storable(arguments.term), found, language, for_model=True)
+    pending = await ask(context, query, storable(arguments.term), found, language, for_model=True)
     return ToolOutput(
         _response(context, found, "The user was shown these as a numbered list, and will choose next."),
-        events=(TextDelta(question.text()), Data("clarification", question.clarification)),
+        events=(TextDelta(pending.text()), Data("clarification", pending.clarification)),
+        facts={"offered": pending.to_json()},
         ends_turn=True,
     )
 

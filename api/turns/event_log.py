@@ -93,7 +93,7 @@ async def _stored_batches(state: StateStore, ref: SessionRef, turn_id: str) -> A
             if not items and (silent_since or now - checked > _CHECK_SECONDS):
                 checked, ending = now, await asyncio.to_thread(_ending, state, ref, turn_id)
         except StoreError as error:
-            items, ending = [], TurnFinished("failed", str(error))
+            items, ending = [], TurnFinished("failed", str(error), saved=False)
         batch = [events.from_json(event) for item in items for event in item][0 if position else 1 :]
         position += len(items)
         silent_since = (silent_since or now) if ending else None
@@ -110,4 +110,8 @@ def _ending(state: StateStore, ref: SessionRef, turn_id: str) -> TurnFinished | 
     holder = Lease(state, ref).holder()
     if holder and holder.turn_id == turn_id:
         return None
-    return TurnFinished("failed", _LOST) if state.get(ref.key) else TurnFinished("stopped")
+    return (
+        TurnFinished("failed", _LOST, saved=False)
+        if state.get(ref.key)
+        else TurnFinished("stopped", saved=False)
+    )

@@ -23,6 +23,8 @@ class Holder:
     stop: bool = False
     watched: bool = False
     """Another instance is reading its events, so they must be copied to the store."""
+    writing: bool = False
+    """It replaces earlier exchanges, and has begun its own answer."""
 
 
 _HOLDER = VersionedJson(Holder)

@@ -5,21 +5,24 @@ import time
 from collections.abc import AsyncIterator, Callable
 from dataclasses import replace
 
+from ..chat.steps import Step
 from ..chat.turn import Turn
 from ..conversations.exchange import Question, new_id
 from ..conversations.records import SessionRef
 from ..conversations.store import ConversationStore
-from ..errors import InvalidRequest, LimitExceeded, StoreError, Unavailable
+from ..errors import InvalidRequest, LimitExceeded, TanongError, Unavailable
 from ..events import Event, TurnFinished
 from ..llm.registry import ModelRegistry
+from ..owners import is_visitor
 from ..settings import Settings
 from ..stores import StateStore
 from ..text.json_safe import json_safe
 from ..workspace import WorkspaceLoader
+from .admission import admit
 from .event_log import POLL_SECONDS, EventLog, read_remote
 from .lease import LEASE_SECONDS, Lease
 from .rate_limits import RateLimiter
-from .task import TurnTask
+from .task import TurnRequest, TurnTask
 
 _SHUTDOWN = TurnFinished("failed", "The server is shutting down, so please ask again in a moment.")
 
@@ -51,24 +54,31 @@ class TurnManager:
 
     async def start(self, ref: SessionRef, question: Question, address: str, request_id: str) -> TurnTask:
         """Raises if the question is refused. Whatever goes wrong after that is told in the turn's events."""
-        question, turn_id = self._cleaned(question), new_id()
-        conversation, lease = self._conversations.open(ref), Lease(self._state, ref)
-        turn: Turn | StoreError = Turn(conversation, question, self._workspaces, self._models)
+        question, turn_id, lease = self._cleaned(question), new_id(), Lease(self._state, ref)
+        request = TurnRequest(
+            turn_id, request_id or new_id(), question, self._settings.turn_seconds, is_visitor(ref.owner)
+        )
+        log = EventLog(self._state, ref, turn_id)
         try:
-            await asyncio.to_thread(self._admit, ref, lease, turn_id, question, address)
-        except StoreError as error:
-            turn = error
-        log, seconds = EventLog(self._state, ref, turn_id), self._settings.turn_seconds
-        task = TurnTask(turn_id, conversation, question, turn, lease, log, seconds, request_id or new_id())
-        if isinstance(turn, Turn):
-            self._running[ref] = task
-            task.outcome.add_done_callback(lambda _: self._forget(ref, turn_id, task))
-            if self._watcher is None or self._watcher.done():
-                self._watcher = asyncio.create_task(self._watch_for_exit())
+            if finished := self._unreleased.get(ref):
+                await asyncio.to_thread(lease.release, finished)
+            admission = await asyncio.to_thread(
+                admit, ref, question, address, turn_id, lease, self._conversations, self._limiter
+            )
+        except Exception as error:
+            if isinstance(error, TanongError) and error.status < 500:
+                raise
+            return TurnTask(request, _raising(error), None, lease, log)
+        turn = Turn(admission.conversation, question, admission.start, self._workspaces, self._models)
+        task = self._running[ref] = TurnTask(request, turn.run(), admission, lease, log)
+        task.outcome.add_done_callback(lambda _: self._forget(ref, turn_id, task))
+        if self._watcher is None or self._watcher.done():
+            self._watcher = asyncio.create_task(self._watch_for_exit())
         return task
 
     def _cleaned(self, question: Question) -> Question:
         text, limit = json_safe(question.text).replace("\0", "").strip(), self._settings.max_question_chars
+        text = text or (str(question.choice.index + 1) if question.choice else "")
         if not text:
             raise InvalidRequest("The question is empty.")
         if len(text) > limit:
@@ -76,16 +86,6 @@ class TurnManager:
                 f"A question can be {limit:,} characters at most (TANONG_MAX_QUESTION_CHARS)."
             )
         return replace(question, text=text, id=json_safe(question.id))
-
-    def _admit(self, ref: SessionRef, lease: Lease, turn_id: str, question: Question, address: str) -> None:
-        if finished := self._unreleased.get(ref):
-            lease.release(finished)
-        lease.hold(turn_id, question)
-        try:
-            self._limiter.spend_turn(ref.owner, address)
-        except Exception:
-            lease.release(turn_id)
-            raise
 
     def _forget(self, ref: SessionRef, turn_id: str, task: TurnTask) -> None:
         if self._running.get(ref) is task:
@@ -134,3 +134,9 @@ class TurnManager:
                 for task in self._running.values():
                     task.stop(_SHUTDOWN)
             await asyncio.sleep(0.05)
+
+
+async def _raising(error: Exception) -> AsyncIterator[Step]:
+    """The steps of a turn that could not begin, so that its failure is told in a stream like any other."""
+    raise error
+    yield

@@ -33,15 +33,22 @@ class RateLimiter:
         self._per_address = settings.address_turns_per_minute or settings.turns_per_minute
 
     def spend_turn(self, owner: str, address: str) -> None:
-        if owner == LOCAL_OWNER:
-            return
+        if owner != LOCAL_OWNER:
+            self._spend([*self._minute_caps(owner, address), *self._day_caps(owner)])
+
+    def refund_turn(self, owner: str, *, used_the_model: bool) -> None:
+        """Give a visitor back a question of their day. The site's cap bounds a bill, so it counts any tokens."""
+        for cap in self._day_caps(owner)[: 1 if used_the_model else 2]:
+            self._add(cap, -cap.cost)
+
+    def _minute_caps(self, owner: str, address: str) -> list[_Cap]:
         limits = self._settings
         address_setting = (
             "TANONG_ADDRESS_TURNS_PER_MINUTE"
             if limits.address_turns_per_minute
             else "TANONG_TURNS_PER_MINUTE"
         )
-        caps = [
+        return [
             _Cap(
                 f"turns {owner}",
                 _MINUTE,
@@ -55,22 +62,25 @@ class RateLimiter:
                 f"One address can ask {{}} questions a minute ({address_setting})",
             ),
         ]
-        if is_visitor(owner):
-            caps += [
-                _Cap(
-                    f"day {owner}",
-                    _DAY,
-                    limits.visitor_turns_per_day,
-                    "A visitor can ask {} questions a day (TANONG_VISITOR_TURNS_PER_DAY)",
-                ),
-                _Cap(
-                    "site",
-                    _DAY,
-                    limits.site_turns_per_day,
-                    "This site answers {} questions a day (TANONG_SITE_TURNS_PER_DAY)",
-                ),
-            ]
-        self._spend(caps)
+
+    def _day_caps(self, owner: str) -> list[_Cap]:
+        if not is_visitor(owner):
+            return []
+        limits = self._settings
+        return [
+            _Cap(
+                f"day {owner}",
+                _DAY,
+                limits.visitor_turns_per_day,
+                "A visitor can ask {} questions a day (TANONG_VISITOR_TURNS_PER_DAY)",
+            ),
+            _Cap(
+                "site",
+                _DAY,
+                limits.site_turns_per_day,
+                "This site answers {} questions a day (TANONG_SITE_TURNS_PER_DAY)",
+            ),
+        ]
 
     def spend_job(self, address: str) -> None:
         """A visitor can drop their cookie, so their work outside a turn is counted by address."""

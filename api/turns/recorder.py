@@ -3,9 +3,10 @@
 import time
 
 from .. import events
-from ..chat.steps import HistoryRefused, ModelAnswered, RequestSent, Step, ToolRan
+from ..chat.steps import HistoryRefused, ModelAnswered, Offered, Picked, RequestSent, Step, ToolRan
+from ..chat.turn_start import TurnStart
 from ..conversations.exchange import Exchange, Question
-from ..events import Event, JsonObject, TextDelta, TurnFinished, TurnStarted
+from ..events import Event, JsonObject, TextDelta, ToolCalled, TurnFinished, TurnStarted
 from ..llm.base import Usage
 
 
@@ -23,6 +24,8 @@ class TurnRecorder:
         self._usage = Usage()
         self._history_refused = False
         self._answered: ModelAnswered | None = None
+        self._offered: JsonObject | None = None
+        self._picked: str | None = None
 
     def add(self, step: Step) -> None:
         match step:
@@ -36,12 +39,22 @@ class TurnRecorder:
                 self._tool_ms.append(step.milliseconds)
             case ModelAnswered():
                 self._answered = step
+            case Offered():
+                self._offered = step.pending
+            case Picked():
+                self._picked = step.name
             case _:
                 self.shown.append(step)
                 if isinstance(step, TextDelta) and self._first_text_ms is None:
                     self._first_text_ms = self._elapsed_ms()
 
-    def exchange(self, finish: TurnFinished, pending: JsonObject | None, withheld: bool) -> Exchange:
+    @property
+    def has_answer_text(self) -> bool:
+        """Whether there is text after the last tool call. Text before a call only says what is about to be done."""
+        said = [event for event in self.shown if isinstance(event, TextDelta | ToolCalled)]
+        return bool(said) and isinstance(said[-1], TextDelta)
+
+    def exchange(self, finish: TurnFinished, start: TurnStart | None, withheld: bool) -> Exchange:
         answered = self._answered if finish.ending == "answered" else None
         return Exchange(
             id=self._turn_id,
@@ -56,9 +69,12 @@ class TurnRecorder:
             fingerprint=self._requests[-1].fingerprint if self._requests else "",
             history_refused=self._history_refused,
             withheld=withheld,
-            pending=pending,
+            pending=start.pending if start else None,
             rounds=len(self._requests),
             usage=self._usage,
+            offered=self._offered,
+            choice=start.choice if start else None,
+            picked=self._picked,
         )
 
     def figures(self) -> str:

@@ -5,16 +5,15 @@ import logging
 import time
 from collections.abc import AsyncIterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..chat.steps import Step
-from ..chat.turn import Turn
-from ..chat.turn_start import TurnStart, start_turn
-from ..conversations.conversation import Conversation
-from ..conversations.exchange import Exchange, Question
-from ..errors import Conflict, StoreError, TanongError, Unavailable, error_location
+from ..conversations.exchange import Exchange, Question, with_list_id
+from ..errors import Conflict, Deleted, StoreError, TanongError, Unavailable, error_location
 from ..events import Event, TextDelta, ToolFailed, TurnFinished, notice, open_calls
-from ..llm.base import Blocked, CutShort, Refused
+from ..llm.base import Blocked, CutShort, OutOfRounds, Refused
+from ..text.for_visitors import without_settings
+from .admission import Admission
 from .event_log import POLL_SECONDS, EventLog
 from .lease import LEASE_SECONDS, Lease
 from .recorder import TurnRecorder
@@ -22,7 +21,20 @@ from .recorder import TurnRecorder
 logger = logging.getLogger("tanong")
 _CHECK_SECONDS = 0.5
 _STOPPED = TurnFinished("stopped")
-_OVERTAKEN = TurnFinished("failed", "A newer question took this one's place, so it was not saved.")
+_OVERTAKEN = TurnFinished("failed", "A newer question took this one's place.")
+_NOT_SAVED = "This answer was not saved, so follow-ups will not see it."
+_KEPT = "This was not saved, so the conversation keeps its earlier answer."
+
+
+@dataclass(frozen=True)
+class TurnRequest:
+    """A question, and what a task needs to know of how it was asked."""
+
+    turn_id: str
+    request_id: str
+    question: Question
+    seconds: float
+    from_visitor: bool
 
 
 @dataclass(frozen=True)
@@ -32,7 +44,7 @@ class TurnOutcome:
     exchange: Exchange
     failure: TanongError | None
     not_saved: str
-    """The sentence that says so, if the exchange could not be saved."""
+    """The sentence that says so, if the exchange is not in the history."""
     lease_released: bool
 
     def with_warning(self, text: str) -> str:
@@ -45,28 +57,21 @@ class TurnTask:
 
     def __init__(
         self,
-        turn_id: str,
-        conversation: Conversation,
-        question: Question,
-        turn: Turn | StoreError,
+        request: TurnRequest,
+        steps: AsyncIterator[Step],
+        admission: Admission | None,
         lease: Lease,
         log: EventLog,
-        seconds: float,
-        request_id: str,
     ) -> None:
-        """With an error in place of the turn, the lease was never taken, and the task only reports that."""
-        self._id = turn_id
-        self._conversation = conversation
-        self._question = question
+        """Without an `admission` it has no lease and saves nothing, and its steps only raise the reason."""
+        self._request = request
+        self._id = request.turn_id
+        self._admission = admission
         self._lease = lease
         self._log = log
-        self._seconds = seconds
-        self._request_id = request_id
-        self._recorder = TurnRecorder(turn_id, question)
-        self._has_lease = isinstance(turn, Turn)
+        self._recorder = TurnRecorder(self._id, request.question)
         self._interrupted: TurnFinished | None = None
-        self._start: TurnStart | None = None
-        self._work = asyncio.create_task(self._run(turn))
+        self._work = asyncio.create_task(self._run(steps))
         self.outcome = asyncio.create_task(self._supervise())
 
     def events(self) -> AsyncIterator[list[Event]]:
@@ -80,24 +85,20 @@ class TurnTask:
     async def wait(self) -> TurnOutcome:
         return await asyncio.shield(self.outcome)
 
-    async def _run(self, turn: Turn | StoreError) -> None:
-        if isinstance(turn, StoreError):
-            raise turn
-        self._start = await asyncio.to_thread(start_turn, self._conversation, self._question)
+    async def _run(self, steps: AsyncIterator[Step]) -> None:
         # Nothing else is awaited here, so a cancellation always lands inside the turn and unwinds all of it.
-        async for step in turn.run(self._start):
+        async for step in steps:
             self._emit(step)
 
     def _emit(self, step: Step) -> None:
         self._recorder.add(step)
         if isinstance(step, Event):
-            self._log.append(step)
+            self._log.append(with_list_id(step, self._id))
 
     async def _supervise(self) -> TurnOutcome:
-        late = f"The answer took over {self._seconds:g} seconds (TANONG_TURN_SECONDS), so it was ended."
-        deadline = asyncio.get_running_loop().call_later(
-            self._seconds, self.stop, TurnFinished("failed", late)
-        )
+        seconds = self._request.seconds
+        late = f"The answer took over {seconds:g} seconds (TANONG_TURN_SECONDS), so it was ended."
+        deadline = asyncio.get_running_loop().call_later(seconds, self.stop, TurnFinished("failed", late))
         try:
             await self._keep_lease()
         finally:
@@ -108,28 +109,19 @@ class TurnTask:
             self._emit(ToolFailed(call_id, "Stopped." if finish.ending == "stopped" else "Not finished."))
         if finish.ending == "length":  # whatever shows the text then also shows that it is cut
             self._emit(TextDelta(f"\n\n{finish.error}"))
-        pending = self._start.pending if self._start else None
-        exchange = self._recorder.exchange(finish, pending, withheld=isinstance(failure, Blocked | Refused))
-        not_saved, released, watched = "", True, False
-        if self._has_lease:
-            if not_saved := await self._save(exchange):
-                self._log.append(notice(not_saved))
-            try:
-                watched = await asyncio.to_thread(self._lease.release, self._id)
-            except StoreError:
-                released = False
+        start = self._admission.start if self._admission else None
+        exchange = self._recorder.exchange(finish, start, withheld=isinstance(failure, Blocked | Refused))
+        not_saved, released, watched = await asyncio.to_thread(self._conclude, exchange, failure)
+        if not_saved:
+            self._log.append(notice(not_saved))
         # Only now may a client see the finish: its next question must find the conversation free.
-        self._log.append(finish)
+        self._log.append(replace(finish, saved=not not_saved))
         if watched:
             with suppress(StoreError):
-                await self._log.copy_to_store(self._seconds + 60)
-        cause = type(failure).__name__ if failure else "-"
+                await self._log.copy_to_store(seconds + 60)
+        cause, figures = type(failure).__name__ if failure else "-", self._recorder.figures()
         logger.info(
-            "turn request=%s ending=%s cause=%s %s",
-            self._request_id,
-            finish.ending,
-            cause,
-            self._recorder.figures(),
+            "turn request=%s ending=%s cause=%s %s", self._request.request_id, finish.ending, cause, figures
         )
         return TurnOutcome(exchange, failure, not_saved, released)
 
@@ -144,40 +136,71 @@ class TurnTask:
                     if now - renewed < LEASE_SECONDS / 4:
                         holder = await asyncio.to_thread(self._lease.holder)
                     if holder is None or holder.turn_id != self._id:
-                        holder = await asyncio.to_thread(self._lease.hold, self._id, self._question)
+                        holder = await asyncio.to_thread(self._lease.hold, self._id, self._request.question)
                         renewed = now
                     watched = holder.watched
                     if holder.stop:
                         self.stop()
+                    if self._replaces and self._recorder.has_answer_text and not holder.writing:
+                        await asyncio.to_thread(self._lease.flag, self._id, writing=True)
                 if watched:
-                    await self._log.copy_to_store(self._seconds + 60)
+                    await self._log.copy_to_store(self._request.seconds + 60)
             except Conflict:
-                self._has_lease = False
                 self.stop(_OVERTAKEN)
             except StoreError:
                 continue  # the answer can still be given
 
+    @property
+    def _replaces(self) -> bool:
+        return bool(self._admission and self._admission.start.place.replaces)
+
     def _ending(self) -> tuple[TurnFinished, TanongError | None]:
         if self._work.cancelled():
             finish = self._interrupted or _STOPPED
-            return finish, Unavailable(finish.error) if finish.error else None
-        error = self._work.exception()
-        if error is None:
+            if not finish.error:
+                return finish, None
+            error: BaseException | None = Unavailable(finish.error)
+        elif (error := self._work.exception()) is None:
             return TurnFinished("answered"), None
+        if isinstance(error, Deleted):
+            return _STOPPED, error
         if not isinstance(error, TanongError):
-            logger.error("request=%s turn failed with %s", self._request_id, error_location(error))
+            assert error
+            logger.error("request=%s turn failed with %s", self._request.request_id, error_location(error))
             error = TanongError("Something went wrong on our side, so please ask again.")
-        return TurnFinished("length" if isinstance(error, CutShort) else "failed", str(error)), error
+        return TurnFinished(
+            "length" if isinstance(error, CutShort) else "failed", self._worded(str(error))
+        ), error
 
-    async def _save(self, exchange: Exchange) -> str:
-        """The sentence for the user, if it could not be saved."""
+    def _worded(self, sentence: str) -> str:
+        return without_settings(sentence) if self._request.from_visitor else sentence
+
+    def _conclude(self, exchange: Exchange, failure: TanongError | None) -> tuple[str, bool, bool]:
+        """Why the exchange is not saved, if so; whether the lease was released; and whether it was watched."""
+        if self._admission is None:
+            return _NOT_SAVED, True, False
+        not_saved = self._worded(self._save(self._admission, exchange))
+        # A filter and the limit on rounds are set off by the question itself, so those count.
+        if exchange.ending == "failed" and not isinstance(failure, Blocked | OutOfRounds):
+            self._admission.refund(used_the_model=exchange.usage.input_tokens > 0)
         try:
-            if self._start:
-                await asyncio.to_thread(
-                    self._conversation.save, exchange, self._start.window.count, self._start.count
-                )
+            return not_saved, True, self._lease.release(self._id)
+        except StoreError:
+            return not_saved, False, False
+
+    def _save(self, admission: Admission, exchange: Exchange) -> str:
+        """An answer takes the place of earlier ones only if it ended well, or was stopped once it had begun."""
+        is_an_answer = exchange.ending != "failed" and (exchange.success or self._recorder.has_answer_text)
+        try:
+            if self._interrupted is _OVERTAKEN:
+                return _NOT_SAVED
+            if self._replaces and not is_an_answer:
+                admission.discard()
+                return _KEPT
+            admission.save(exchange)
+        except Deleted:
+            return "This conversation was deleted, so this answer was not saved."
         except Exception as error:
-            logger.error("request=%s turn not saved: %s", self._request_id, error_location(error))
-            reason = f" {error}" if isinstance(error, StoreError) else ""
-            return f"This answer was not saved, so follow-ups will not see it.{reason}"
+            logger.error("request=%s turn not saved: %s", self._request.request_id, error_location(error))
+            return f"{_NOT_SAVED} {error}" if isinstance(error, StoreError) else _NOT_SAVED
         return ""

@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from ..errors import InvalidRequest, StoreError, TanongError, error_location
+from ..errors import Deleted, InvalidRequest, StoreError, TanongError, error_location
 from ..events import Event, JsonObject
 from ..llm.base import ToolSpec
 from ..settings import Settings
@@ -65,12 +65,12 @@ class Tool(Generic[Context]):
 async def dispatch(
     tools: Mapping[str, Tool[Context]], context: Context, name: str, arguments: JsonObject
 ) -> ToolOutput:
-    """Run one call. Whatever goes wrong in it comes back as its response, except a store that is down."""
+    """Run one call. A failure comes back as its response, unless a store is down or the conversation is gone."""
     try:
         if name not in tools:
             raise InvalidRequest(f"There is no tool named {name!r}. The tools are {', '.join(tools)}.")
         return await tools[name].run(context, _validated(tools[name], arguments))
-    except StoreError:
+    except (StoreError, Deleted):
         raise
     except TanongError as error:
         return ToolOutput({"error": str(error)})
