@@ -49,15 +49,14 @@ def start_turn(conversation: Conversation, question: Question) -> TurnStart:
         pending = replaced.pending
         # A client that regenerates sends only the message's text again.
         choice = choice or (replaced.choice if replaced.question == question.text else None)
-    window = ContextWindow.read(transcript, place.position)
-    chosen_from = _offering(choice, window, transcript) if choice else None
+    chosen_from = _offering(choice, transcript, place) if choice else None
     if place.replaces and open_now:
         pending_choice.clear(conversation)
     return TurnStart(
         record=record or conversation.create(titled),
         existed=record is not None,
         place=place,
-        window=window,
+        window=ContextWindow.read(transcript, place.position),
         pending=pending,
         open_now=open_now,
         choice=choice,
@@ -66,11 +65,8 @@ def start_turn(conversation: Conversation, question: Question) -> TurnStart:
     )
 
 
-def _offering(choice: Choice, window: ContextWindow, transcript: Transcript) -> Exchange:
-    """A list's id is that of the exchange which showed it."""
-    exchange = next((one for one in window.exchanges if one.id == choice.id), None) or transcript.find(
-        choice.id, window.count
-    )
+def _offering(choice: Choice, transcript: Transcript, place: Place) -> Exchange:
+    exchange = transcript.find_list(choice.id, place.position)
     if not (exchange and (lists := exchange.data("clarification"))):
         raise Conflict("That list of options is no longer in this conversation, so ask again.")
     if choice.index >= len(lists[0]["options"]):

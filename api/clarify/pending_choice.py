@@ -2,14 +2,14 @@
 
 import asyncio
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from pydantic import TypeAdapter
 
 from ..conversations.context import ToolContext
 from ..conversations.conversation import Conversation
-from ..conversations.exchange import Exchange
+from ..conversations.exchange import Exchange, new_id
 from ..errors import error_location
 from ..events import JsonObject
 from ..search.matches import Found, Match, search, text_columns
@@ -39,6 +39,8 @@ class PendingChoice:
     """The other columns that hold the listed values, when each value is listed only once."""
     shortlist: tuple[int, ...] = ()
     """The options that the last reply fitted. The next reply only has to tell those apart."""
+    id: str = field(default_factory=new_id)
+    """What a client's `choice` names. It stays the same when the list is shown again."""
 
     def places(self, index: int) -> list[Match]:
         match = self.matches[index]
@@ -64,7 +66,7 @@ class PendingChoice:
 
     @property
     def clarification(self) -> JsonObject:
-        return {"term": self.term, "options": self.options, "more": self.more}
+        return {"id": self.id, "term": self.term, "options": self.options, "more": self.more}
 
     def text(self, objection: str = "") -> str:
         say = wording(self.language)

@@ -77,7 +77,7 @@ class Exchange:
 
     @property
     def events(self) -> list[Event]:
-        return [with_list_id(events.from_json(event), self.id) for event in self.shown]
+        return [_with_list_id(events.from_json(event), self.id) for event in self.shown]
 
     @property
     def heading(self) -> str:
@@ -107,12 +107,11 @@ class Exchange:
         return user_says(tool_record(self.events), self.heading), model_says(said.strip())
 
 
-def with_list_id(event: Event, exchange_id: str) -> Event:
-    """A turn asks one "which one?" at most, so that list goes by its exchange's id."""
-    is_list = isinstance(event, Data) and event.kind == "clarification"
-    return (
-        Data(event.kind, {"id": exchange_id, **event.data}) if isinstance(event, Data) and is_list else event
-    )
+def _with_list_id(event: Event, exchange_id: str) -> Event:
+    """A "which one?" that was stored without an id goes by its exchange's."""
+    if isinstance(event, Data) and event.kind == "clarification":
+        return Data(event.kind, {"id": exchange_id, **event.data})
+    return event
 
 
 def results_in(shown: list[Event]) -> list[Result]:

@@ -23,6 +23,8 @@ class Summary:
     queries: tuple[tuple[str, str], ...]
     """Each result's id and SQL."""
     withheld: bool = False
+    list_id: str | None = None
+    """The id of the "which one?" that it showed."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,7 @@ def summary_of(exchange: Exchange) -> Summary:
         exchange.answer[:600],
         queries,
         exchange.withheld,
+        exchange.offered["id"] if exchange.offered else None,
     )
 
 
@@ -77,10 +80,10 @@ class Transcript:
             return []
         return [_SUMMARY.load(stored) for stored in self._state.read(self._summaries, max(start, 0), stop)]
 
-    def find(self, exchange_id: str, stop: int) -> Exchange | None:
-        """That exchange, if it is among the first `stop`."""
+    def find_list(self, list_id: str, stop: int) -> Exchange | None:
+        """The exchange, among the first `stop`, that showed the "which one?" with this id."""
         for position, summary in enumerate(self.summaries(0, stop)):
-            if summary.id == exchange_id:
+            if list_id == (summary.list_id or summary.id):
                 return self.exchanges(position, position + 1)[0]
         return None
 

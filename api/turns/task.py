@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from ..chat.steps import Step
-from ..conversations.exchange import Exchange, Question, with_list_id
+from ..conversations.exchange import Exchange, Question
 from ..errors import Conflict, Deleted, StoreError, TanongError, Unavailable, error_location
 from ..events import Event, TextDelta, ToolFailed, TurnFinished, notice, open_calls
 from ..llm.base import Blocked, CutShort, OutOfRounds, Refused
@@ -93,7 +93,7 @@ class TurnTask:
     def _emit(self, step: Step) -> None:
         self._recorder.add(step)
         if isinstance(step, Event):
-            self._log.append(with_list_id(step, self._id))
+            self._log.append(step)
 
     async def _supervise(self) -> TurnOutcome:
         seconds = self._request.seconds
