@@ -17,7 +17,7 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from .errors import InvalidRequest
+from .errors import InvalidRequest, reason_of
 
 MB = 1024 * 1024
 
@@ -62,7 +62,7 @@ class Settings(BaseSettings):
     vertex_project: str | None = _named("GOOGLE_CLOUD_PROJECT")
     vertex_location: str | None = _named("GOOGLE_CLOUD_LOCATION")
     model: str = "gemini-4-hydrogen"
-    thinking: Literal["minimal", "low", "medium", "high", "xhigh"] = "low"
+    thinking: Literal["auto", "minimal", "low", "medium", "high", "xhigh"] = "low"
     language: Literal["auto", "en", "tl"] = "auto"
     timezone: str | None = None
 
@@ -144,6 +144,12 @@ def load_settings() -> Settings:
     """Read the settings, and name the variable at fault if one is wrong."""
     try:
         return Settings()
+    except UnicodeError:
+        raise InvalidRequest(
+            "The file .env is not UTF-8 text, so save it again with that encoding."
+        ) from None
+    except OSError as error:
+        raise InvalidRequest(f"The file .env cannot be read: {reason_of(error)}.") from None
     except ValidationError as error:
         problem = error.errors()[0]
         name = str(problem["loc"][0])

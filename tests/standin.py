@@ -208,13 +208,15 @@ class _Server(ThreadingHTTPServer):
 class StandIn:
     """Queue replies with `script`, or set `default` to a function of the request."""
 
-    def __init__(self, keys=(KEY,)):
+    def __init__(self, keys=(KEY,), tls=None):
         self.keys = set(keys)
         self._replies = set()
         self.reset()
         self._server = _Server(("127.0.0.1", 0), _Handler)
         self._server.standin = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self._server.server_port}"
         threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
 
     def reset(self):

@@ -19,6 +19,8 @@ class RequestSent:
 class HistoryRefused:
     """The model refused the history in its own form, and now gets it as plain text."""
 
+    provider_said: str
+
 
 @dataclass(frozen=True)
 class ToolRan:

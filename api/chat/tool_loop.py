@@ -80,11 +80,12 @@ class ToolLoop:
                     shown += step.text if isinstance(step, TextDelta) else ""
                     yield step
                 break
-            except Refused:
+            except Refused as error:
                 if is_retry or shown or len(request.messages) == 1:
                     raise
+                refused = HistoryRefused(error.provider_said)
             # A provider may have rules that it does not publish. Plain text breaks none of them.
-            yield HistoryRefused()
+            yield refused
             self._as_plain_text = True
             record = tool_record(self._tool_events, self._settings.model_rows, self._settings.model_kb * 1000)
             self._messages = [user_says(record, *(p.text for p in question.parts if isinstance(p, Text)))]

@@ -15,7 +15,7 @@ from ..conversations.exchange import Question, new_id
 from ..errors import KeyMissing, StoreError
 from ..events import Data, Event, JsonObject, StepStarted, TextDelta, ToolCalled, notice
 from ..keyless.answer import answer_plainly
-from ..llm.base import LanguageModel
+from ..llm.base import NotSetUp
 from ..llm.messages import user_says
 from ..llm.registry import ModelRegistry
 from ..owners import is_visitor
@@ -115,24 +115,37 @@ class Turn:
                 suggestions.is_suggestion, workspace, self._start.memory, context.question
             )
         )
-        if try_plainly and (plain := await answer_plainly(context, language)):
-            for step in self._own_query(QUERY_MODEL.name, plain.arguments, with_chart(plain.output)):
-                yield step
-            yield TextDelta(plain.text)
-        elif model := await self._models.get():
-            async for step in self._ask_model(model, context, note):
-                yield step
-        else:
-            sentence = (_NO_MODEL_HERE if is_visitor(context.conversation.ref.owner) else _NEEDS_KEY)[
-                language
-            ].format_map(vars(status))
+        steps = await self._plain_answer(context, language) if try_plainly else []
+        if not steps and status.name:
+            try:
+                async for step in self._ask_model(context, note):
+                    yield step
+            except NotSetUp as error:
+                # What works with no key must also work with a bad one.
+                if try_plainly or not (steps := await self._plain_answer(context, language)):
+                    raise
+                yield notice(str(error))
+        elif not steps:
+            needs = _NO_MODEL_HERE if is_visitor(context.conversation.ref.owner) else _NEEDS_KEY
+            sentence = needs[language].format_map(vars(status))
             if examples := await asyncio.to_thread(suggestions.starters, workspace):
                 yield Data("suggestions", {"suggestions": examples})
                 sentence += _OR_TRY[language] + ", ".join(f"“{example}”" for example in examples)
             raise KeyMissing(f"{sentence}.")
+        for step in steps:
+            yield step
 
-    async def _ask_model(self, model: LanguageModel, context: ToolContext, note: str) -> AsyncIterator[Step]:
-        start = self._start
+    async def _plain_answer(self, context: ToolContext, language: str) -> list[Step]:
+        """No steps, if the semantic models cannot answer the question."""
+        if not (plain := await answer_plainly(context, language)):
+            return []
+        return [
+            *self._own_query(QUERY_MODEL.name, plain.arguments, with_chart(plain.output)),
+            TextDelta(plain.text),
+        ]
+
+    async def _ask_model(self, context: ToolContext, note: str) -> AsyncIterator[Step]:
+        model, start = await self._models.get(), self._start
         values = await flow.matching_values(context)
         system = await asyncio.to_thread(system_prompt, context.workspace)
         loop = ToolLoop(model, TOOLS, context, system, start.window, recording.memory_interests(start.memory))

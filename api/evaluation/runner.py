@@ -10,7 +10,7 @@ from dataclasses import replace
 from ..conversations.exchange import Exchange, Question, new_id, results_in
 from ..conversations.records import SessionRef
 from ..core import Core
-from ..errors import BadFile, KeyMissing, NotFound, QueryError, QuotaExhausted, TanongError
+from ..errors import BadFile, KeyMissing, ModelError, NotFound, QueryError, QuotaExhausted, TanongError
 from ..events import StepStarted
 from ..llm.base import Blocked, CutShort, OutOfRounds, SlowDown
 from ..owners import LOCAL_OWNER
@@ -146,6 +146,9 @@ async def _run_turn(
     started = time.monotonic()
     outcome = await (await core.ask(ref, Question(step.ask))).wait()
     exchange = outcome.exchange
+    if exchange.success and exchange.rounds and not exchange.messages:
+        # The model was asked and could not be used, so Tanong answered. That must not count as the model's.
+        raise ModelError(exchange.data("notice")[-1]["message"])
     seconds = round(time.monotonic() - started, 2)
     try:
         reason = _fault(step, right, exchange, await _final_results(core, ref, exchange))

@@ -73,6 +73,15 @@ class SlowDown(Transient):
 class Refused(ModelError):
     """The request itself was rejected, most likely for its history."""
 
+    def __init__(self, message: str, provider_said: str = "") -> None:
+        """`provider_said` may quote the request, so it is shown only by `tanong doctor`."""
+        super().__init__(message)
+        self.provider_said = provider_said
+
+
+class NotSetUp(ModelError):
+    """The key or this machine's set-up is wrong, so no request can work until someone mends it."""
+
 
 class Blocked(ModelError):
     """A content filter stopped the question or its answer."""

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 from pydantic import SecretStr
 
+from ..errors import KeyMissing
 from ..settings import Settings
 from .base import LanguageModel
-from .gemini.key import KEY_PAGE, KEY_VARIABLE, PROVIDER, GeminiKey
+from .gemini.key import KEY_PAGE, KEY_TERMS, KEY_VARIABLE, PROVIDER, GeminiKey
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,8 @@ class ModelStatus:
     provider: str
     key_variable: str
     key_page: str
+    key_terms: str
+    """What someone should know before they get a key."""
     key_is_fixed: bool
 
 
@@ -34,16 +37,16 @@ class ModelRegistry:
 
     def status(self) -> ModelStatus:
         name = self._settings.model if self.key.is_usable else None
-        return ModelStatus(name, PROVIDER, KEY_VARIABLE, KEY_PAGE, self.key.is_fixed)
+        return ModelStatus(name, PROVIDER, KEY_VARIABLE, KEY_PAGE, KEY_TERMS, self.key.is_fixed)
 
     def settings_with_key(self) -> Settings:
         """The settings with any pasted key in them, for use with another data folder."""
         key = self.key.read()
         return self._settings.model_copy(update={"gemini_api_key": key and SecretStr(key)})
 
-    async def get(self) -> LanguageModel | None:
+    async def get(self) -> LanguageModel:
         if not self.key.is_usable:
-            return None
+            raise KeyMissing(f"There is no {PROVIDER} key.")
         # An adapter's connections belong to one event loop.
         wanted = (key := self.key.read(), asyncio.get_running_loop())
         if (

@@ -10,7 +10,7 @@ from pathlib import Path
 from ..conversations.exchange import Question
 from ..conversations.records import SessionRef
 from ..core import Core
-from ..errors import TanongError
+from ..errors import KeyMissing, TanongError
 from ..events import coalesce
 from ..ingest.manifest import ReadOptions
 from . import launch, screen
@@ -30,6 +30,8 @@ async def _turn(core: Core, ref: SessionRef, text: str, suggest: bool) -> tuple[
         signal.signal(signal.SIGINT, before)
     outcome = await turn.wait()
     exchange = outcome.exchange
+    if isinstance(outcome.failure, KeyMissing) and not suggest:  # `chat` has said so at its start
+        screen.aside(core.model_status().key_terms)
     if exchange.ending == "stopped":
         return launch.INTERRUPTED, False
     return 0 if exchange.success else launch.exit_code(outcome.failure), bool(exchange.data("clarification"))
@@ -81,6 +83,7 @@ async def run_chat(files: Sequence[Path], options: ReadOptions) -> int:
             screen.aside(
                 f"Look-ups and plain totals work now. For the rest, set {model.key_variable} ({model.key_page})."
             )
+            screen.aside(model.key_terms)
         if listing.suggestions:
             screen.aside("Try: " + "  |  ".join(listing.suggestions))
         while question := _next_question():

@@ -8,6 +8,7 @@ from ..core import Core
 from ..errors import KeyMissing, ModelError, TanongError
 from ..events import StepStarted, TextDelta, ToolCalled
 from ..ingest.manifest import ReadOptions
+from ..llm.base import Refused
 from ..settings import load_settings
 from . import launch, screen
 
@@ -26,6 +27,7 @@ class _Checks:
         self._ref = ref
         self._core = core
         self._first: Exchange
+        self._said = ""
 
     async def state(self) -> str:
         await self._core.try_state_store()
@@ -48,7 +50,9 @@ class _Checks:
     async def key(self) -> str:
         model = self._core.model_status()
         if not model.name:
-            raise KeyMissing(f"There is none: get one at {model.key_page} and set {model.key_variable}.")
+            raise KeyMissing(
+                f"There is none: get one at {model.key_page} and set {model.key_variable}. {model.key_terms}"
+            )
         return f"present, for {model.name}"
 
     async def streaming(self) -> str:
@@ -73,6 +77,12 @@ class _Checks:
         turn = await self._core.ask(self._ref, Question(text))
         pieces = [event async for batch in turn.events() for event in batch if isinstance(event, TextDelta)]
         outcome = await turn.wait()
+        provider = self._core.model_status().provider
+        self._said = (
+            f" {provider} said: {screen.printable(outcome.refusal[:1000])}" if outcome.refusal else ""
+        )
+        if isinstance(outcome.failure, Refused):
+            raise ModelError(f"{provider} rejected the request.{self._said}")
         if not outcome.exchange.success:
             raise outcome.failure or ModelError(outcome.exchange.error or "The answer was stopped.")
         return outcome.exchange, len(pieces)
@@ -81,7 +91,7 @@ class _Checks:
         if exchange.history_refused:
             raise ModelError(
                 f"{self._core.model_status().provider} refused the history, and answered only once it was "
-                "sent as plain text."
+                f"sent as plain text.{self._said}"
             )
 
 

@@ -33,6 +33,9 @@ def run(command: Coroutine[Any, Any, int]) -> NoReturn:
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         with suppress(AttributeError, ValueError):
             stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    if not sys.stdout.isatty():  # Windows would use its code page, which has no ₱
+        with suppress(AttributeError, ValueError):
+            sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     try:
         code = asyncio.run(command)
     except TanongError as error:

@@ -64,6 +64,7 @@ async def run_server(files: Sequence[Path], options: ReadOptions, host: str, por
     screen.aside(f"Tanong is at http://{shown}:{listener.getsockname()[1]}", "bold")
     if not (model := core.model_status()).name:
         screen.aside(f"Without {model.key_variable} ({model.key_page}), SQL, look-ups and plain totals work.")
+        screen.aside(model.key_terms)
     if not (settings.tokens or settings.public or host in ("localhost", "::1") or host.startswith("127.")):
         screen.aside("Other machines get no data until TANONG_TOKENS or TANONG_PUBLIC is set.", "yellow")
     import uvicorn

@@ -22,7 +22,7 @@ class TurnRecorder:
         self._tool_ms: list[float] = []
         self._requests: list[RequestSent] = []
         self._usage = Usage()
-        self._history_refused = False
+        self.refused: HistoryRefused | None = None
         self._answered: ModelAnswered | None = None
         self._offered: JsonObject | None = None
         self._picked: str | None = None
@@ -34,7 +34,7 @@ class TurnRecorder:
             case Usage():
                 self._usage += step
             case HistoryRefused():
-                self._history_refused = True
+                self.refused = step
             case ToolRan():
                 self._tool_ms.append(step.milliseconds)
             case ModelAnswered():
@@ -67,7 +67,7 @@ class TurnRecorder:
             shown=tuple(map(events.to_json, events.coalesce([*self.shown, finish]))),
             messages=answered.messages if answered else (),
             fingerprint=self._requests[-1].fingerprint if self._requests else "",
-            history_refused=self._history_refused,
+            history_refused=self.refused is not None,
             withheld=withheld,
             pending=start.pending if start else None,
             rounds=len(self._requests),

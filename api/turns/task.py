@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from ..chat.steps import Step
 from ..conversations.exchange import Exchange, Question
 from ..errors import Conflict, Deleted, StoreError, TanongError, Unavailable, error_location
-from ..events import Event, TextDelta, ToolFailed, TurnFinished, notice, open_calls
+from ..events import Data, Event, TextDelta, ToolFailed, TurnFinished, notice, open_calls
 from ..llm.base import Blocked, CutShort, OutOfRounds, Refused
 from ..text.for_visitors import without_settings
 from .admission import Admission
@@ -46,6 +46,8 @@ class TurnOutcome:
     not_saved: str
     """The sentence that says so, if the exchange is not in the history."""
     lease_released: bool
+    refusal: str
+    """The provider's own words, if it rejected a request. They may quote it, so no client is shown them."""
 
     def with_warning(self, text: str) -> str:
         """For a front end that shows no notices: the text, followed by `not_saved`."""
@@ -91,6 +93,8 @@ class TurnTask:
             self._emit(step)
 
     def _emit(self, step: Step) -> None:
+        if isinstance(step, Data) and step.kind == "notice":
+            step = Data("notice", step.data | {"message": self._worded(step.data["message"])})
         self._recorder.add(step)
         if isinstance(step, Event):
             self._log.append(step)
@@ -123,7 +127,8 @@ class TurnTask:
         logger.info(
             "turn request=%s ending=%s cause=%s %s", self._request.request_id, finish.ending, cause, figures
         )
-        return TurnOutcome(exchange, failure, not_saved, released)
+        refused = failure if isinstance(failure, Refused) else self._recorder.refused
+        return TurnOutcome(exchange, failure, not_saved, released, refused.provider_said if refused else "")
 
     async def _keep_lease(self) -> None:
         """Until the work ends: renew the lease, and act on the flags that other instances set on it."""

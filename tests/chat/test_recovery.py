@@ -142,3 +142,8 @@ def test_the_model_is_told_when_its_rows_are_cut(client, gemini):
     assert (len(shown["rows"]), shown["truncated"]) == (70, False)
     assert (len(told["rows"]), told["truncated"]) == (50, True)
     assert "first 50 rows" in told["note"]
+
+
+def test_no_thinking_level_is_sent_on_auto(serve, gemini):
+    serve(thinking="auto").client.ask("s", "Well?")
+    assert "thinking" not in json.dumps(gemini.requests[0].get("generationConfig"))

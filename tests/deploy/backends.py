@@ -7,6 +7,7 @@ import shutil
 import socket
 import subprocess
 import threading
+import time
 import uuid
 from contextlib import suppress
 from pathlib import Path
@@ -158,7 +159,11 @@ class S3Server(_Server):
 
 
 class Relay:
-    """Passes connections on to a port. While it is `down`, it drops them all."""
+    """Passes connections on to a port, each piece `delay` seconds late. While it is `down`, it drops them all."""
+
+    delay = 0
+    lose_reply_to = None
+    """Bytes. The next request that holds them is delivered, and its connection then dropped."""
 
     def __init__(self, target):
         self._target = target
@@ -185,6 +190,13 @@ class Relay:
     def _pass(self, source, target):
         with suppress(OSError):
             while (data := source.recv(65536)) and not self._down:
+                time.sleep(self.delay)
+                if self.lose_reply_to and self.lose_reply_to in data:
+                    self.lose_reply_to = None
+                    _hang_up([source])
+                    target.sendall(data)
+                    time.sleep(0.1)
+                    break
                 target.sendall(data)
         _hang_up([source, target])
 

@@ -1,4 +1,5 @@
 import shutil
+import sqlite3
 from contextlib import ExitStack, closing
 
 import pytest
@@ -49,3 +50,22 @@ def connect():
             return stack.enter_context(Client(server.url, headers=given))
 
         yield open_client
+
+
+@pytest.fixture(params=["default stores", "redis and s3"])
+def stores(request, serve, tmp_path):
+    """A way to start an instance, and a look at every key and file that belongs to an owner."""
+    if request.param == "redis and s3":
+        start, redis, s3 = map(request.getfixturevalue, ("cluster", "redis_server", "s3"))
+
+        def names(server):
+            return redis.names() | s3.names(server.core.settings.files_url)
+    else:
+        start, home = serve, tmp_path / "served"
+
+        def names(server):
+            with closing(sqlite3.connect(home / "state" / "cache.db")) as database:
+                keys = {key for (key,) in database.execute("SELECT key FROM Cache")}
+            return keys | {str(path) for path in (home / "files").rglob("*.*")}
+
+    return start, lambda server: {name for name in names(server) if "owners/" in name}

@@ -6,13 +6,15 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 
 import httpx
 import psutil
 import pytest
 
+from tests.deploy.backends import Relay
 from tests.deploy.scenes import (
     SLOW,
     Reading,
@@ -24,7 +26,7 @@ from tests.deploy.scenes import (
     with_costs,
 )
 from tests.servers import ROOT, Client, user, wait_until
-from tests.standin import calls, sql
+from tests.standin import calls, say, sql
 
 
 @pytest.fixture(params=["default stores", "redis and s3"])
@@ -161,3 +163,16 @@ def test_several_uvicorn_workers_share_the_default_stores_and_shut_down_clearly(
     with half_answered(other, gemini) as reading:
         process.terminate()
         assert "shutting down" in reading.rest().error
+
+
+def test_a_stop_straight_after_the_start_is_saved_with_redis_far_away(serve, redis_server, gemini):
+    gemini.default = say(threading.Event())
+    with closing(Relay(redis_server.port)) as relay:
+        relay.delay = 0.005
+        client = serve(redis_url=redis_server.url.replace(str(redis_server.port), str(relay.port))).client
+        for session in "abc":
+            with client.asking(session, "Well?") as response:
+                reading = Reading(response, "start")
+                client.post(f"/api/chat/{session}/stop")
+                assert reading.rest().chunks[-1]["messageMetadata"] == {"ending": "stopped"}
+            assert history(client, session) == ["Well?", ""]

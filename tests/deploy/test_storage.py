@@ -1,8 +1,6 @@
 """Direct uploads, Vercel without stores, and what deleting and expiry leave behind."""
 
-import sqlite3
 import time
-from contextlib import closing
 
 import pytest
 
@@ -130,25 +128,6 @@ def test_with_redis_alone_a_conversation_outlives_its_files(serve, connect, redi
     assert other.upload("s", "more.csv", COSTS).is_success
     with_costs(other)
     ask_total(other, gemini)
-
-
-@pytest.fixture(params=["default stores", "redis and s3"])
-def stores(request, serve, tmp_path):
-    """A way to start an instance, and a look at every key and file that belongs to an owner."""
-    if request.param == "redis and s3":
-        start, redis, s3 = map(request.getfixturevalue, ("cluster", "redis_server", "s3"))
-
-        def names(server):
-            return redis.names() | s3.names(server.core.settings.files_url)
-    else:
-        start, home = serve, tmp_path / "served"
-
-        def names(server):
-            with closing(sqlite3.connect(home / "state" / "cache.db")) as database:
-                keys = {key for (key,) in database.execute("SELECT key FROM Cache")}
-            return keys | {str(path) for path in (home / "files").rglob("*.*")}
-
-    return start, lambda server: {name for name in names(server) if "owners/" in name}
 
 
 def use_everything(client, gemini, session):

@@ -14,7 +14,8 @@ from hypothesis import strategies as st
 from api.errors import InvalidRequest, LimitExceeded, StoreError
 from api.settings import MB, Settings
 from api.stores import open_files, open_state
-from tests.deploy.backends import REDIS_PASSWORD
+from api.stores.base import Fence
+from tests.deploy.backends import REDIS_PASSWORD, Relay
 from tests.servers import Client, wait_until
 
 
@@ -308,3 +309,37 @@ def test_health_names_what_is_wrong_with_the_bucket(serve, s3, change, cause):
 def test_a_wrong_files_url_is_refused(tmp_path, url, cause):
     with pytest.raises(InvalidRequest, match=cause):
         open_files(Settings(data_dir=tmp_path, files_url=url))
+
+
+def test_a_fence_refuses_every_kind_of_write_and_no_read(state):
+    def check(mark):
+        if mark:
+            raise InvalidRequest("Closed.")
+
+    fenced = state.fenced(Fence("mark", check))
+    fenced.set("value", 1)
+    assert (fenced.update("value", lambda n: n + 1), fenced.append("list", [1, 2])) == (2, 2)
+
+    state.set("mark", True)
+
+    for write in (
+        lambda: fenced.set("value", 0),
+        lambda: fenced.update("value", lambda n: 0),
+        lambda: fenced.delete("value"),
+        lambda: fenced.append("list", [3], keep=0),
+        lambda: fenced.remove("list", [1]),
+    ):
+        with pytest.raises(InvalidRequest):
+            write()
+    assert (fenced.get("value"), fenced.read("list")) == (2, [1, 2])
+
+
+def test_a_redis_update_whose_reply_is_lost_is_not_made_again(redis_server):
+    with closing(Relay(redis_server.port)) as relay:
+        url = redis_server.url.replace(str(redis_server.port), str(relay.port))
+        with closing(open_state(Settings(redis_url=url))) as state:
+            state.set("count", 0)
+            relay.lose_reply_to = b"EXEC"
+            with pytest.raises(StoreError):
+                state.update("count", lambda count: count + 1)
+            wait_until(lambda: state.get("count") == 1)

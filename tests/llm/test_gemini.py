@@ -7,7 +7,7 @@ import pytest
 import respx
 
 from api.errors import ModelError, QuotaExhausted
-from api.llm.base import Blocked, CutShort, ModelRequest, Refused, SlowDown, Transient, Usage
+from api.llm.base import Blocked, CutShort, ModelRequest, NotSetUp, Refused, SlowDown, Transient, Usage
 from api.llm.gemini.adapter import Gemini
 from api.llm.messages import Message, Text, ToolCall, answer_calls, user_says
 from api.settings import Settings
@@ -32,7 +32,7 @@ def failure(status, /, *details, **fields):
 
 @pytest.fixture
 async def stream():
-    model = Gemini(Settings(gemini_base_url=BASE), SECRET)
+    model = Gemini(Settings(gemini_base_url=BASE, gemini_api_key=SECRET), SECRET)
 
     async def run(outcome, history=None):
         with respx.mock(base_url=BASE, assert_all_called=False) as mock:
@@ -74,8 +74,8 @@ async def test_parts_signatures_and_usage(stream):
 @pytest.mark.parametrize(
     ("outcome", "kind", "words"),
     [
-        (failure(400, {"reason": "API_KEY_INVALID"}), ModelError, "GEMINI_API_KEY"),
-        (failure(403), ModelError, "denied access"),
+        (failure(400, {"reason": "API_KEY_INVALID"}), NotSetUp, "GEMINI_API_KEY"),
+        (failure(403), NotSetUp, "denied access"),
         (failure(404), ModelError, "TANONG_MODEL"),
         (failure(400), Refused, "rejected"),
         (failure(400, status="FAILED_PRECONDITION"), ModelError, "region"),
@@ -86,6 +86,32 @@ async def test_parts_signatures_and_usage(stream):
         ),
         (failure(429, {"retryDelay": "34.4s"}), SlowDown, "per-minute"),
         (failure(429, {"retryDelay": "600s"}), QuotaExhausted, "10 min"),
+        (
+            failure(429, message="Your project has exceeded its monthly spending cap."),
+            QuotaExhausted,
+            "spending cap",
+        ),
+        (failure(402), QuotaExhausted, "prepaid"),
+        (failure(429, message="Your prepayment credits are depleted."), QuotaExhausted, "prepaid"),
+        (
+            failure(
+                429,
+                {"violations": [{"quotaId": "PerDay"}]},
+                {"retryDelay": "9s"},
+                message="limit: 0, model: m",
+            ),
+            QuotaExhausted,
+            "no free quota",
+        ),
+        (failure(429, {"retryDelay": "34.4s"}, message="Quota exceeded, limit: 10"), SlowDown, "per-minute"),
+        (failure(429, message="You can make 20 requests per day."), QuotaExhausted, "daily"),
+        (failure(400, message="This model only supports Interactions API."), ModelError, "Interactions API"),
+        (
+            failure(400, message="Thinking level is not supported for this model."),
+            ModelError,
+            "THINKING to auto",
+        ),
+        (httpx.ConnectError("[SSL: CERTIFICATE_VERIFY_FAILED] unknown issuer"), NotSetUp, "not trusted"),
         (failure(500), Transient, "HTTP 500"),
         (httpx.Response(504, text="<html>Gateway timeout</html>"), Transient, "HTTP 504"),
         (httpx.ConnectError("no route"), Transient, "could not be reached"),

@@ -86,7 +86,7 @@ def schema(request):
     ],
 )
 def test_the_stand_in_refuses_each_breach(client, gemini, damage, words):
-    gemini.script(calls(sql("SELECT 1"), call("describe_table", table="t")))
+    gemini.script(calls(sql("SELECT 'only here'"), call("describe_table", table="t")))
     client.ask(new_session(), "Well?")
     request = gemini.requests[-1]
     damage(request)

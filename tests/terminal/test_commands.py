@@ -13,7 +13,7 @@ from api.events import TextDelta
 from api.terminal import screen
 from api.terminal.answer_view import AnswerView
 from tests.servers import ROOT, TANONG
-from tests.standin import analyst, calls, http_error, say, sql
+from tests.standin import KEY, analyst, calls, http_error, say, sql
 
 TOTAL = "SELECT sum(amount) AS total FROM costs"
 
@@ -139,3 +139,26 @@ def test_an_answer_taller_than_the_terminal_is_drawn_whole_only_once(monkeypatch
     view.show(TextDelta("".join(f"- item {n}\n" for n in range(20))))
     view.close()
     assert capsys.readouterr().out.count("item 19") == 1
+
+
+def test_doctor_shows_googles_own_words_for_an_unknown_400_without_the_key(tanong, gemini):
+    gemini.default = http_error(400, f'A new "rule" for {KEY}.')
+    done = tanong("doctor")
+    assert 'Gemini rejected the request. Gemini said: A new "rule" for [the key].' in done.stdout
+
+
+def test_redirected_output_is_utf8_whatever_the_code_page(tanong):
+    for format in ("csv", "json"):
+        done = tanong(
+            "sql", "costs.csv", "--format", format, "SELECT chr(8369) AS sign", PYTHONIOENCODING="cp1252"
+        )
+        assert "₱" in done.stdout
+
+
+def test_an_env_file_in_utf16_is_a_sentence(tanong, tmp_path):
+    (tmp_path / ".env").write_text("GEMINI_API_KEY=abcd\n", encoding="utf-16")
+    done = tanong("doctor")
+    assert (done.returncode, done.stderr) == (
+        2,
+        "The file .env is not UTF-8 text, so save it again with that encoding.\n",
+    )

@@ -7,8 +7,8 @@ store one model content for each chunk, which the service then rejects.
 import asyncio
 import base64
 import hashlib
+import json
 import logging
-import ssl
 import warnings
 from collections.abc import AsyncIterator
 from typing import Any
@@ -21,10 +21,11 @@ from google.genai import errors, types
 from ...errors import ModelError
 from ...settings import Settings
 from ...text.json_safe import json_safe
-from ..base import ModelRequest, Refused, ToolSpec, Transient, Usage
+from ..base import ModelRequest, NotSetUp, Refused, ToolSpec, Transient, Usage
 from ..flat_schema import flatten
 from ..messages import Message, Part, Text, ToolCall, ToolResult
 from . import failures as failures
+from .connection import Connection, unreachable
 from .history_rules import first_broken_rule, without_ref_keys
 from .key import PROVIDER
 
@@ -74,7 +75,9 @@ def _to_config(
         system_instruction=request.system,
         tools=[types.Tool(function_declarations=declarations)] if declarations else None,
         tool_config=None if request.allow_calls else types.ToolConfig(function_calling_config=tools_off),
-        thinking_config=types.ThinkingConfig(thinking_level=types.ThinkingLevel(thinking.upper())),
+        thinking_config=None
+        if thinking == "auto"
+        else types.ThinkingConfig(thinking_level=types.ThinkingLevel(thinking.upper())),
         automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
     )
 
@@ -93,13 +96,8 @@ class Gemini:
         self._declarations: dict[str, types.FunctionDeclaration] = {}
         # New finish reasons appear all the time, and the SDK warns of each one that it does not know.
         warnings.filterwarnings("ignore", r".* is not a valid \w+$", module=r"google\.genai\..*")
-        # Left alone, the SDK loads the certificates three times, and uses an HTTP client that respx misses.
-        certificates: ssl.SSLContext = httpx.create_ssl_context()
-        self._sync_http = httpx.Client(verify=certificates)
-        self._http = httpx.AsyncClient(
-            verify=certificates,
-            limits=httpx.Limits(max_connections=None, max_keepalive_connections=20),
-        )
+        self._key, self._key_is_pasted = key, not (settings.gemini_api_key or settings.use_vertex)
+        self._connection = connection = Connection()
         vertex: dict[str, Any] = {"project": settings.vertex_project, "location": settings.vertex_location}
         try:
             self._client = genai.Client(
@@ -109,13 +107,13 @@ class Gemini:
                 http_options=types.HttpOptions(
                     base_url=None if settings.use_vertex else settings.gemini_base_url,
                     api_version=None if settings.use_vertex else "v1beta",
-                    httpx_client=self._sync_http,
-                    httpx_async_client=self._http,
-                    async_client_args={"ssl": certificates},
+                    httpx_client=connection.blocking,
+                    httpx_async_client=connection.client,
+                    async_client_args={"ssl": connection.certificates},
                 ),
             )
         except (GoogleAuthError, ValueError):
-            raise ModelError(_VERTEX) from None
+            raise NotSetUp(_VERTEX) from None
 
     async def stream(self, request: ModelRequest) -> AsyncIterator[Part | Usage]:
         if rule := first_broken_rule(request.messages):
@@ -142,19 +140,24 @@ class Gemini:
                     for part in (candidate.content and candidate.content.parts) or []:
                         yield _from_part(part)
         except errors.APIError as error:
-            raise failures.of_status(error.code or 500, error.details, self.name) from None
-        except (httpx.ConnectError, httpx.ProxyError, httpx.UnsupportedProtocol, httpx.InvalidURL):
-            raise Transient(failures.UNREACHABLE) from None
+            raise self._refusal(error.code or 500, error.details) from None
+        except (httpx.ConnectError, httpx.ProxyError, httpx.UnsupportedProtocol, httpx.InvalidURL) as error:
+            raise unreachable(error) from None
         except (httpx.LocalProtocolError, UnicodeEncodeError):  # a key that cannot go in a header
-            raise failures.of_status(401, None, self.name) from None
+            raise self._refusal(401, None) from None
         except (httpx.HTTPError, ValueError):  # the SDK's ValueErrors: half an event, or not JSON at all
             raise Transient(failures.CUT) from None
         except GoogleAuthError:
-            raise ModelError(_VERTEX) from None
+            raise NotSetUp(_VERTEX) from None
         if usage:
             yield _from_usage(usage)
         if failure := failures.of_finish(finish and finish.value):
             raise failure
+
+    def _refusal(self, status: int, body: Any) -> ModelError:
+        text = json.dumps(body, default=str)
+        text = text.replace(self._key, "[the key]") if self._key else text
+        return failures.of_status(status, text, self.name, self._key_is_pasted)
 
     async def _next(
         self, chunks: AsyncIterator[types.GenerateContentResponse]
@@ -166,8 +169,7 @@ class Gemini:
             raise failures.of_silence(self._settings.silence_seconds) from None
 
     async def close(self) -> None:
-        self._sync_http.close()
-        await self._http.aclose()
+        await self._connection.close()
 
 
 _VERTEX = "Vertex AI needs Google credentials and GOOGLE_CLOUD_PROJECT, and these are missing or refused."

@@ -11,6 +11,10 @@ from ...stores.base import local_disk, private_folder
 PROVIDER = "Gemini"
 KEY_VARIABLE = "GEMINI_API_KEY"
 KEY_PAGE = "https://aistudio.google.com/apikey"
+KEY_TERMS = (
+    "On the free tier, Google may read what is sent and train on it, and its terms forbid personal or "
+    "confidential data there."
+)
 
 
 class GeminiKey:
