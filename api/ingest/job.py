@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from ..data_warnings import DataWarning
 from ..engine.connect import attach, connect
 from ..errors import BadFile, InvalidRequest
 from ..workers.child import report_progress
@@ -16,7 +17,7 @@ from .context import IngestContext, IngestLimits
 from .formats import databases, decoding, delimited, file_type, json_records, web_page
 from .grid import Grid
 from .manifest import Manifest, ReadOptions, Table
-from .notes import listing, quoted
+from .notes import doubt, listing, quoted
 from .profile import profile
 from .tables import TableDraft, drafts
 from .values.columns import TYPES
@@ -33,7 +34,7 @@ def ingest(
         connect(limits["memory_mb"], spill_folder=str(Path(scratch, "spill"))) as connection,
     ):
         context = IngestContext(
-            connection, name, Path(scratch), ReadOptions(**options), IngestLimits(**limits)
+            connection, name, Path(scratch), ReadOptions.from_json(options), IngestLimits(**limits)
         )
         _check_options(context.options)
         report_progress("Reading the file", 0.0)
@@ -90,11 +91,17 @@ def _store(context: IngestContext, draft: TableDraft, stored_as: str) -> Table:
     report_progress("Profiling columns", 0.7)
     columns = profile(context.connection, f"stored.{stored_as}", rows, draft.units)
     notes = list(draft.notes) if rows else [*draft.notes, "The table has column names but no rows."]
-    if spoilt := [quoted(c.name) for c in columns if c.type in ("DOUBLE", "FLOAT") and c.maximum == "nan"]:
+    if spoilt := [c.name for c in columns if c.type in ("DOUBLE", "FLOAT") and c.maximum == "nan"]:
+        names = listing(map(quoted, spoilt))
         notes.append(
-            f"Some values in {listing(spoilt)} are NaN, which spoils a sum unless they are filtered out."
+            doubt(
+                f"Some values in {names} are NaN, which spoils a sum unless they are filtered out.", *spoilt
+            )
         )
-    return Table(stored_as, draft.label, rows, columns, tuple(notes))
+    warnings = tuple(note for note in notes if isinstance(note, DataWarning))
+    return Table(
+        stored_as, draft.label, rows, columns, tuple(n for n in notes if isinstance(n, str)), warnings
+    )
 
 
 def _check_options(options: ReadOptions) -> None:

@@ -1,7 +1,10 @@
 """Reading options, and the description of a file's tables. Both are stored, so a new field needs a default."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
+
+from ..data_warnings import DataWarning
 
 FORMAT = 1
 """The version of a stored database's layout: its manifest, its tables and its word index."""
@@ -24,6 +27,25 @@ class ReadOptions:
     """The label of the one table that `header_row` is meant for. None means every table."""
     encoding: str | None = None
     """A text file's character encoding, by any name that Python knows. None means that it is detected."""
+    delimiter: str | None = None
+    """The one character between the cells of a text file."""
+    skip_rows: tuple[int, ...] = ()
+    """Rows to leave out, numbered as `header_row` is."""
+    keep_rows: tuple[int, ...] = ()
+    """Rows to keep as data, whatever they look like."""
+    fill_down: tuple[str, ...] = ()
+    """Columns in which an empty cell takes the value above it."""
+    sheets: "dict[str, ReadOptions]" = field(default_factory=dict)
+    """Options for one sheet, by its name. Where it has none of its own, those above apply."""
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "ReadOptions":
+        """The inverse of `dataclasses.asdict`, after a trip through JSON."""
+        plain: Any = {
+            name: tuple(value) if isinstance(value, list) else value for name, value in stored.items()
+        }
+        sheets = {name: cls.from_json(own) for name, own in stored.get("sheets", {}).items()}
+        return cls(**plain | {"sheets": sheets})
 
 
 @dataclass(frozen=True)
@@ -46,6 +68,8 @@ class Column:
     """The currency sign, `%` or unit that was taken off the numbers."""
     sketch: tuple[int, ...] = ()
     """The smallest hashes of the distinct values, from which join keys are guessed."""
+    unit_column: str | None = None
+    """The column that holds each row's currency or unit, where those differ."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +84,8 @@ class Table:
     columns: tuple[Column, ...]
     notes: tuple[str, ...] = ()
     """Every guess made in reading it, as sentences for the user and the model."""
+    warnings: tuple[DataWarning, ...] = ()
+    """The doubts that can change a total."""
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 
+from ..data_warnings import DataWarning
+
+Note = str | DataWarning
+"""What a step of reading has to say. A plain sentence only tells what was done."""
+
+
+def doubt(message: str, *columns: str) -> DataWarning:
+    """A doubt that can change a total: of these columns, or with none, of any."""
+    return DataWarning("reading", message, columns)
+
 
 def quoted(text: str, limit: int = 60) -> str:
     text = " ".join(text.split())

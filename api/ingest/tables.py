@@ -13,7 +13,7 @@ from .layout.column_names import free_name, header_texts, unique_names
 from .layout.sample_rows import fetch_rows, find_tables, side_by_side
 from .layout.sections import lift_headings
 from .layout.totals import find_totals
-from .notes import listing, numbered, quoted
+from .notes import Note, doubt, listing, numbered, quoted
 from .values.cells import Row
 from .values.columns import read_columns
 from .values.shapes import ColumnReading
@@ -28,7 +28,7 @@ class TableDraft:
     label: str | None
     select: str
     units: Mapping[str, str]
-    notes: Sequence[str]
+    notes: Sequence[Note]
 
 
 def drafts(context: IngestContext, grid: Grid) -> Iterator[TableDraft]:
@@ -136,11 +136,12 @@ def _draft(
     names: Mapping[int, str],
     readings: Mapping[int, ColumnReading],
     header_units: Mapping[int, str],
-    notes: Sequence[str],
+    notes: Sequence[Note],
 ) -> TableDraft:
     taken = {name.lower() for name in names.values()}
     selected, units = [], {}
     remarks: dict[str, list[str]] = {}
+    doubts: list[Note] = []
     for place, reading in readings.items():
         name, hint = names[place], grid.hints.get(place)
         selected.append(f"{reading.sql} AS {quote_name(name)}")
@@ -153,5 +154,8 @@ def _draft(
         percent = ["the sheet shows percentages but stores fractions, so 0.125 means 12.5%"]
         for remark in [*reading.remarks, *(percent if shown and shown.percent else [])]:
             remarks.setdefault(remark, []).append(quoted(name))
+        doubts += [doubt(f"In {quoted(name)}, {clause}.", name) for clause in reading.doubts]
     told = [f"In {listing(columns, 12)}, {remark}." for remark, columns in remarks.items()]
-    return TableDraft(label, f"SELECT {', '.join(selected)} FROM {rows}", units, [*grid.notes, *notes, *told])
+    return TableDraft(
+        label, f"SELECT {', '.join(selected)} FROM {rows}", units, [*grid.notes, *notes, *told, *doubts]
+    )

@@ -6,7 +6,7 @@ values by shape. A first digit of zero stays, as it tells an id from a quantity.
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ...sql.quoting import literal
@@ -73,6 +73,8 @@ class ColumnReading:
     unit: str | None = None
     remarks: tuple[str, ...] = ()
     """Guesses, each worded to follow `In "column", `."""
+    doubts: Sequence[str] = field(default=(), kw_only=True)
+    """The same, for what can change a total. Each becomes a warning on the column."""
     fits: bool = False
     """Every value is known to convert, so the search for unconverted cells can be skipped."""
     beside: tuple[tuple[str, str], ...] = ()

@@ -1,0 +1,19 @@
+"""A warning: a reason why a figure may be wrong. A note only says what was done."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+WarningKind = Literal["reading", "mixed_units"]
+
+
+@dataclass(frozen=True)
+class DataWarning:
+    """It goes with its table or result to the model, the page, the terminal and MCP. This is stored."""
+
+    kind: WarningKind
+    message: str
+    columns: tuple[str, ...] = ()
+    """The columns of its table that it is about. With none it is about the rows, and so about any result."""
+
+    def to_json(self) -> dict[str, str]:
+        return {"kind": self.kind, "message": self.message}
