@@ -9,15 +9,10 @@ from typing import Annotated
 import typer
 
 from . import __version__
+from .cli_options import with_reading_options
 from .ingest.manifest import ReadOptions
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-
-
-class DateOrder(StrEnum):
-    dmy = "dmy"
-    mdy = "mdy"
-    ymd = "ymd"
 
 
 class Format(StrEnum):
@@ -28,18 +23,6 @@ class Format(StrEnum):
 
 Files = Annotated[list[Path] | None, typer.Argument(help="Data files, folders of them, or semantic models.")]
 Sample = Annotated[bool, typer.Option("--sample", help="Add the made-up sample data.")]
-HeaderRow = Annotated[int | None, typer.Option(min=0, help="The header's row, from 1; 0 for no header.")]
-Dates = Annotated[DateOrder | None, typer.Option(help="How to read a date such as 03/04/2025.")]
-DecimalMark = Annotated[str | None, typer.Option(help="The decimal mark: a point or a comma.")]
-Encoding = Annotated[str | None, typer.Option(help="The encoding of text files, such as windows-1252.")]
-
-
-def _options(
-    header_row: int | None, date_order: DateOrder | None, decimal_mark: str | None, encoding: str | None
-) -> ReadOptions:
-    if decimal_mark not in (None, ".", ","):
-        raise typer.BadParameter("use . or ,", param_hint="--decimal-mark")
-    return ReadOptions(header_row, date_order and date_order.value, decimal_mark, encoding=encoding)  # type: ignore[arg-type]
 
 
 def _show_version(wanted: bool) -> None:
@@ -58,97 +41,82 @@ def tanong(
 
 
 @app.command()
+@with_reading_options
 def serve(
+    options: ReadOptions,
     files: Files = None,
     host: Annotated[
         str, typer.Option(help="Beyond loopback, set TANONG_TOKENS or TANONG_PUBLIC.")
     ] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
     sample: Sample = False,
-    header_row: HeaderRow = None,
-    date_order: Dates = None,
-    decimal_mark: DecimalMark = None,
-    encoding: Encoding = None,
 ) -> None:
     """Serve the chat page and the API. FILES are shared, read-only, with every conversation."""
     from .terminal import launch
     from .terminal.serve import run_server
 
-    options = _options(header_row, date_order, decimal_mark, encoding)
     launch.run(run_server(launch.paths(files, sample), options, host, port))
 
 
 @app.command()
+@with_reading_options
 def ask(
+    options: ReadOptions,
     words: Annotated[
         list[str], typer.Argument(metavar="[FILES]... QUESTION", help="Files, then the question.")
     ],
     sample: Sample = False,
-    header_row: HeaderRow = None,
-    date_order: Dates = None,
-    decimal_mark: DecimalMark = None,
-    encoding: Encoding = None,
 ) -> None:
     """Ask one question."""
     from .terminal import launch
     from .terminal.chat import run_ask
 
     paths, question = launch.split(words, sample, "question")
-    options = _options(header_row, date_order, decimal_mark, encoding)
     launch.run(run_ask(paths, options, question))
 
 
 @app.command()
+@with_reading_options
 def chat(
+    options: ReadOptions,
     files: Files = None,
     sample: Sample = False,
-    header_row: HeaderRow = None,
-    date_order: Dates = None,
-    decimal_mark: DecimalMark = None,
-    encoding: Encoding = None,
 ) -> None:
     """Hold a conversation. Ctrl-C stops an answer; Ctrl-D or `exit` leaves."""
     from .terminal import launch
     from .terminal.chat import run_chat
 
-    options = _options(header_row, date_order, decimal_mark, encoding)
     launch.run(run_chat(launch.paths(files, sample), options))
 
 
 @app.command()
+@with_reading_options
 def sql(
+    options: ReadOptions,
     words: Annotated[list[str], typer.Argument(metavar="[FILES]... SQL", help="Files, then one statement.")],
     format: Annotated[Format, typer.Option(help="csv and json give every row.")] = Format.table,
     sample: Sample = False,
-    header_row: HeaderRow = None,
-    date_order: Dates = None,
-    decimal_mark: DecimalMark = None,
-    encoding: Encoding = None,
 ) -> None:
     """Run one read-only query. This needs no key."""
     from .terminal import launch
     from .terminal.sql import run_sql
 
     paths, statement = launch.split(words, sample, "SQL")
-    options = _options(header_row, date_order, decimal_mark, encoding)
     launch.run(run_sql(paths, options, statement, format.value))
 
 
 @app.command()
+@with_reading_options
 def mcp(
+    options: ReadOptions,
     files: Files = None,
     session: Annotated[str, typer.Option(help="The conversation that its analyses are recorded in.")] = "mcp",
     sample: Sample = False,
-    header_row: HeaderRow = None,
-    date_order: Dates = None,
-    decimal_mark: DecimalMark = None,
-    encoding: Encoding = None,
 ) -> None:
     """Offer the tools to an MCP client, over standard input and output."""
     from .terminal import launch
     from .terminal.mcp import run_mcp
 
-    options = _options(header_row, date_order, decimal_mark, encoding)
     launch.run(run_mcp(launch.paths(files, sample), options, session))
 
 

@@ -11,6 +11,7 @@ from anyio import from_thread, to_thread
 
 from . import semantic
 from .analysis import recording, suggestions
+from .analysis.review import review
 from .cleanup import run_cleanup_loop
 from .conversations.context import ToolContext, call_tool
 from .conversations.conversation import Conversation, ConversationDataset
@@ -87,7 +88,7 @@ class Core:
         self._presigned = PresignedUploads(store, data_files, quota)
         self._results = ResultStore(settings, store, data_files, quota, self._workers)
         self._workspaces = WorkspaceLoader(
-            settings, store, data_files, self.shared, self._connections, self._results
+            settings, store, data_files, self.shared, self._connections, self._results, review
         )
         self._conversations = ConversationStore(settings, state, store)
         self._models = ModelRegistry(settings)

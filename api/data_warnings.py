@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-WarningKind = Literal["reading", "mixed_units"]
+WarningKind = Literal["reading", "mixed_units", "analysis"]
 
 
 @dataclass(frozen=True)

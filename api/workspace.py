@@ -1,11 +1,12 @@
 """The data that a turn or a query works on: the files of every dataset in view, as one source."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Awaitable, Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from anyio import to_thread
 
+from .data_warnings import DataWarning
 from .datasets.data_files import DataFiles
 from .datasets.dataset import Dataset, Files, StoredFile
 from .datasets.naming import name_tables
@@ -22,6 +23,8 @@ from .stores import FileMissing, FileStore
 from .utils.db_session import ConnectionCache
 
 T = TypeVar("T")
+Review = Callable[["Workspace", str], Awaitable[tuple[DataWarning, ...]]]
+"""Gives the warnings for a query."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,7 @@ class Workspace:
         semantic_files: Sequence[SemanticFile],
         source: Source,
         results: ResultStore,
+        review: Review,
         cache: LruCache,
     ) -> None:
         self.settings = settings
@@ -51,6 +55,7 @@ class Workspace:
         self.dialect = source.dialect
         self._source = source
         self._results = results
+        self._review = review
         self._cache = cache
 
     def table(self, name: str) -> SourceTable | None:
@@ -74,8 +79,9 @@ class Workspace:
         return kept[sql]
 
     async def run_and_save(self, sql: str, params: Sequence[Value] = ()) -> Result:
-        """Run a query for the user to see, and store it, pinned to today's files."""
+        """Run a query for the user to see, and store it with its warnings, pinned to today's files."""
         result = await self._source.query(sql, params)
+        result = replace(result, warnings=await self._review(self, result.sql))
         return await self._results.save(self.dataset, result, self._source.pinned)
 
     async def latest_results(self, count: int) -> list[Result]:
@@ -93,6 +99,7 @@ class WorkspaceLoader:
         shared: SharedDataset,
         connections: ConnectionCache,
         results: ResultStore,
+        review: Review,
     ) -> None:
         self._settings = settings
         self._store = store
@@ -100,6 +107,7 @@ class WorkspaceLoader:
         self._shared = shared
         self._connections = connections
         self._results = results
+        self._review = review
         self._caches = LruCache(64)
 
     async def load(self, dataset: Dataset, own: Files | None = None, *, skip_lost: bool = False) -> Workspace:
@@ -137,7 +145,7 @@ class WorkspaceLoader:
         )
         semantic = [SemanticFile(f.name, self._data_files.text(f)) for f in files if f.kind == "semantic"]
         cache = self._caches.get(signature, lambda: LruCache(32))
-        return Workspace(self._settings, dataset, files, semantic, source, self._results, cache)
+        return Workspace(self._settings, dataset, files, semantic, source, self._results, self._review, cache)
 
     def _layered(self, outer: Files, inner: Files) -> Files:
         """Both lists as one. Where the names of files or of tables clash, the inner ones win."""

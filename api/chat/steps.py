@@ -65,5 +65,6 @@ def tool_steps(call_id: str, output: ToolOutput, milliseconds: float) -> list[St
     shown = output.response
     if output.result:
         shown = {key: value for key, value in shown.items() if key != "note"} | output.result.to_json()
+        shown["warnings"] = output.response.get("warnings", shown["warnings"])
     offered = [Offered(output.facts["offered"])] if "offered" in output.facts else []
     return [ran, ToolReturned(call_id, shown), *offered, *output.events]

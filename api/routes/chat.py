@@ -2,12 +2,12 @@
 
 from fastapi import APIRouter, Request, Response
 
-from ..conversations.exchange import Question, new_id
+from ..conversations.exchange import Exchange, Question, new_id
 from ..conversations.records import SessionRef
 from ..errors import Conflict, ModelError
 from ..turns.task import TurnTask
 from .depends import Session, TheCore, caller_of, core_of
-from .schemas import Analysis, AnalyzeBody, PlainChatBody, PlainReply
+from .schemas import Analysis, AnalyzeBody, PlainChatBody, PlainReply, WarningOut
 from .stream import TurnStream
 
 router = APIRouter(tags=["chat"])
@@ -38,7 +38,7 @@ async def stop(ref: Session, core: TheCore) -> None:
     await core.stop(ref)
 
 
-@router.post("/api/analyze")
+@router.post("/api/analyze", response_model_exclude_defaults=True)
 async def analyze(body: AnalyzeBody, request: Request) -> Analysis:
     """The answer alone."""
     outcome = await (await start_turn(request, body.session_id, Question(body.query))).wait()
@@ -47,7 +47,7 @@ async def analyze(body: AnalyzeBody, request: Request) -> Analysis:
         raise outcome.failure or (
             ModelError(exchange.error) if exchange.error else Conflict("The answer was stopped.")
         )
-    return Analysis(response=outcome.with_warning(exchange.answer))
+    return Analysis(response=outcome.with_warning(exchange.answer), warnings=_warnings(exchange))
 
 
 @router.post("/chat/v2")
@@ -69,4 +69,10 @@ async def chat_v2(body: PlainChatBody, request: Request) -> PlainReply:
         result_id=result.result_id if result else None,
         truncated=bool(result and result.truncated),
         error=exchange.error,
+        warnings=_warnings(exchange),
     )
+
+
+def _warnings(exchange: Exchange) -> list[WarningOut]:
+    found = dict.fromkeys(warning for result in exchange.results for warning in result.warnings)
+    return [WarningOut(**warning.to_json()) for warning in found]

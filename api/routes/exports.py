@@ -94,6 +94,8 @@ def _result_blocks(result: Result) -> Iterator[str]:
     yield "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
     if result.truncated or len(rows) < len(result.rows):
         yield f"*These are only the first {len(rows)} rows.*"
+    for warning in result.warnings:
+        yield f"> **Warning:** {escape(warning.message)}"
 
 
 def _exchange_blocks(exchange: Exchange) -> Iterator[str]:

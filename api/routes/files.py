@@ -1,20 +1,16 @@
 """Putting files into a conversation, looking at them, reading them again and taking them out."""
 
-import json
-from contextlib import suppress
-from dataclasses import asdict
 from functools import partial
-from typing import Any
 
 from fastapi import APIRouter, Request
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from ..core import TableListing
 from ..errors import InvalidRequest
-from ..ingest.manifest import ReadOptions
+from ..ingest.option_schema import ReadingOptions, options_from_text
 from .depends import MeteredDataset, Session, TheCaller, TheCore, TheDataset
 from .multipart import receive_upload
-from .schemas import ColumnOut, FileOut, ReadingOptions, ResultOut, TableOut, TablesOut, Words
+from .schemas import ColumnOut, FileOut, ResultOut, TableOut, TablesOut, WarningOut, Words
 
 router = APIRouter(prefix="/api/sessions/{id}", tags=["files"])
 _FORM = {
@@ -28,6 +24,11 @@ _FORM = {
         "column_types": {"type": "string", "description": "A JSON object: column name to type."},
         "sheet": {"type": "string"},
         "encoding": {"type": "string", "description": "Of a text file, such as windows-1252."},
+        "delimiter": {"type": "string", "description": "The character between a text file's cells."},
+        "skip_rows": {"type": "string", "description": "Row numbers: a JSON list, or such as 3,7-9."},
+        "keep_rows": {"type": "string", "description": "As skip_rows."},
+        "fill_down": {"type": "string", "description": "A column's name, or a JSON list of them."},
+        "sheets": {"type": "string", "description": "A JSON object: sheet name to its own options."},
     },
 }
 
@@ -53,26 +54,17 @@ def tables_out(listing: TableListing) -> TablesOut:
             rows=table.stored.rows,
             columns=[ColumnOut(name=column.name, type=column.type) for column in table.stored.columns],
             notes=[*replaced.get(table.file, []), *table.stored.notes],
+            warnings=[WarningOut(**warning.to_json()) for warning in table.stored.warnings],
             file=table.file,
             label=table.stored.label,
         )
         for table in listing.tables
     ]
-    files = [FileOut.model_validate(asdict(file)) for file in listing.files]
+    files = [
+        FileOut.model_validate(vars(file) | {"options": ReadingOptions.of(file.options)})
+        for file in listing.files
+    ]
     return TablesOut(tables=tables, files=files, suggestions=listing.suggestions)
-
-
-def _form_options(given: dict[str, Any]) -> ReadOptions:
-    given = {name: value for name, value in given.items() if value != ""}
-    with suppress(KeyError, ValueError, RecursionError):
-        given["column_types"] = json.loads(given["column_types"])
-    try:
-        return ReadingOptions.model_validate(given).options()
-    except ValidationError as error:
-        problem = error.errors()[0]
-        raise InvalidRequest(
-            f"The option {problem['loc'][0]} is not valid: {problem['msg'].lower()}."
-        ) from None
 
 
 @router.post(
@@ -87,7 +79,7 @@ async def upload_file(
         name, fields = await receive_upload(
             request, folder / "upload", partial(core.check_upload_size, dataset)
         )
-        options = _form_options({**request.query_params, **fields})
+        options = options_from_text({**request.query_params, **fields})
         return tables_out(await core.upload(dataset, folder / "upload", name, options, caller.address))
 
 

@@ -6,7 +6,7 @@ from pydantic import AfterValidator, AliasChoices, BaseModel, Field
 
 from ..conversations.exchange import Choice, Question, new_id
 from ..errors import InvalidRequest
-from ..ingest.manifest import ReadOptions
+from ..ingest.option_schema import ReadingOptions
 from ..text.json_safe import json_safe
 from .depends import ID_SCHEMA
 
@@ -75,8 +75,14 @@ class AnalyzeBody(BaseModel):
     query: str
 
 
+class WarningOut(BaseModel):
+    kind: str
+    message: str = Field(description="A reason why a figure may be wrong.")
+
+
 class Analysis(BaseModel):
     response: str
+    warnings: list[WarningOut] = Field([], description="Those of its results. Left out if there are none.")
 
 
 class PlainChatBody(BaseModel):
@@ -94,6 +100,7 @@ class PlainReply(BaseModel):
     result_id: str | None = None
     truncated: bool = Field(False, description="The result has more rows than `data`.")
     error: str | None = None
+    warnings: list[WarningOut] = Field([], description="Those of its results.")
 
 
 class SqlBody(BaseModel):
@@ -111,6 +118,7 @@ class ResultOut(BaseModel):
     columns: list[ColumnOut]
     rows: list[list[Any]]
     truncated: bool
+    warnings: list[WarningOut]
 
 
 class PageOut(ResultOut):
@@ -118,23 +126,12 @@ class PageOut(ResultOut):
     total_rows: int
 
 
-class ReadingOptions(BaseModel):
-    header_row: int | None = Field(None, ge=0, le=10**9, description="From 1; 0 for a file with no header.")
-    date_order: Literal["dmy", "mdy", "ymd"] | None = None
-    decimal_mark: Literal[".", ","] | None = None
-    column_types: dict[Words, Words] = {}
-    sheet: Words | None = Field(None, description="The one table that `header_row` is for, by its label.")
-    encoding: Words | None = Field(None, max_length=100, description="Of a text file, such as windows-1252.")
-
-    def options(self) -> ReadOptions:
-        return ReadOptions(**self.model_dump(include=set(ReadingOptions.model_fields)))
-
-
 class TableOut(BaseModel):
     name: str
     rows: int
     columns: list[ColumnOut]
     notes: list[str]
+    warnings: list[WarningOut]
     file: str
     label: str | None
 

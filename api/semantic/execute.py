@@ -51,6 +51,8 @@ async def run_query(workspace: Workspace, query: Query) -> ToolOutput:
     filtered = [condition.on for condition in query.conditions if isinstance(condition.on, Measure)]
     await check_joins(workspace, query.model, query.joins, [*query.measures, *filtered])
     result = await workspace.run_and_save(*await asyncio.to_thread(compile_query, query))
-    warnings = {"warnings": notes} if (notes := _notes(query)) else {}
+    # Its own warnings are plain sentences, so beside them the result's are too.
+    notes = _notes(query)
+    warnings = {"warnings": [*notes, *(warning.message for warning in result.warnings)]} if notes else {}
     output = sql_output(result, workspace.settings, sql=result.sql, **warnings)
     return replace(output, facts=_facts(query, len(result.rows)))

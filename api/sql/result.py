@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Self
 
+from ..data_warnings import DataWarning
 from ..events import JsonObject
 
 Row = list[Any]
@@ -27,11 +28,19 @@ class Result:
     """The query has more than this: further rows, or the rest of a very long cell."""
     result_id: str = ""
     """Empty until the result is stored."""
+    warnings: tuple[DataWarning, ...] = ()
 
     @classmethod
     def from_json(cls, value: JsonObject) -> Self:
         columns = tuple(ResultColumn(**column) for column in value["columns"])
-        return cls(value["sql"], columns, value["rows"], value["truncated"], value.get("result_id", ""))
+        # A tool that has warnings of its own, as a statistical test does, lists them all as plain sentences.
+        listed = value.get("warnings", ())
+        warnings = tuple(
+            DataWarning(**w) if isinstance(w, dict) else DataWarning("analysis", w) for w in listed
+        )
+        return cls(
+            value["sql"], columns, value["rows"], value["truncated"], value.get("result_id", ""), warnings
+        )
 
     def to_json(self) -> JsonObject:
         return {
@@ -40,6 +49,7 @@ class Result:
             "columns": [{"name": column.name, "type": column.type} for column in self.columns],
             "rows": self.rows,
             "truncated": self.truncated,
+            "warnings": [warning.to_json() for warning in self.warnings],
         }
 
     def records(self) -> list[JsonObject]:

@@ -36,6 +36,10 @@ class AnswerView:
                 for result in results_in([event]):
                     self._out.print(screen.printable(result.sql), style="dim", soft_wrap=True)
                     show_result(result, _ROWS, "`tanong sql --format csv` gives all of them.")
+                    for warning in result.warnings:
+                        self._out.print(
+                            screen.printable(f"Warning: {warning.message}"), style="yellow", soft_wrap=True
+                        )
                     self._out.print()
             case ToolFailed(_, error) if error != _STOPPED:
                 screen.aside(error)

@@ -13,7 +13,7 @@ from ..core import Core
 from ..errors import KeyMissing, TanongError
 from ..events import coalesce
 from ..ingest.manifest import ReadOptions
-from . import launch, screen
+from . import launch, piped, screen
 from .answer_view import AnswerView
 
 
@@ -66,6 +66,8 @@ def _next_question() -> str | None:
 
 async def run_ask(files: Sequence[Path], options: ReadOptions, question: str) -> int:
     async with launch.open_core(files, options, model=True) as core, launch.conversation(core) as ref:
+        if any(map(piped.is_stdin, files)):
+            piped.listen_to_the_terminal()
         code, asking = await _turn(core, ref, question, suggest=False)
         while asking and sys.stdin.isatty() and sys.stdout.isatty() and (reply := _next_question()):
             code, asking = await _turn(core, ref, reply, suggest=False)
@@ -76,6 +78,8 @@ async def run_chat(files: Sequence[Path], options: ReadOptions) -> int:
     with suppress(ImportError):
         import readline  # noqa: F401  (gives `input` line editing and history)
     async with launch.open_core(files, options, model=True) as core, launch.conversation(core) as ref:
+        if any(map(piped.is_stdin, files)):
+            piped.listen_to_the_terminal()
         listing = await core.tables(core.shared)
         for table in listing.tables:
             screen.aside(f"{table.name}: {table.stored.rows:,} rows, {len(table.stored.columns)} columns")

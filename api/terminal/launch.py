@@ -17,7 +17,7 @@ from ..errors import InvalidRequest, KeyMissing, ModelError, QueryError, TanongE
 from ..ingest.manifest import ReadOptions
 from ..owners import LOCAL_OWNER
 from ..settings import load_settings
-from . import screen
+from . import piped, screen
 
 FAILED, BAD_INPUT, NO_KEY, INTERRUPTED = 1, 2, 3, 130
 
@@ -75,6 +75,8 @@ async def load_files(core: Core) -> None:
     for table in tables:
         for note in table.stored.notes:
             screen.aside(f"{table.name}: {note}")
+        for warning in table.stored.warnings:
+            screen.warning(f"{table.name}: {warning.message}")
 
 
 @asynccontextmanager
@@ -83,15 +85,16 @@ async def open_core(files: Sequence[Path], options: ReadOptions, *, model: bool)
     settings = private_settings(load_settings())
     if not files and not settings.shared:
         raise InvalidRequest("Name a data file, or add --sample to try the sample data.")
-    core = Core(settings, files, options)
-    try:
-        core.warm(model)
-        await load_files(core)
-        await core.trim_shared()
-        finish_loading()
-        yield core
-    finally:
-        await core.close()
+    with piped.as_files(files, settings) as real_files:
+        core = Core(settings, real_files, options)
+        try:
+            core.warm(model)
+            await load_files(core)
+            await core.trim_shared()
+            finish_loading()
+            yield core
+        finally:
+            await core.close()
 
 
 @asynccontextmanager

@@ -5,20 +5,24 @@ from pathlib import Path
 
 from ..conversations.records import SessionRef
 from ..core import Core
+from ..errors import InvalidRequest
 from ..ingest.manifest import ReadOptions
 from ..mcp_server import serve_stdio
 from ..owners import LOCAL_OWNER
 from ..settings import load_settings
-from . import launch
+from . import launch, piped
 
 
 async def run_mcp(files: Sequence[Path], options: ReadOptions, session: str) -> int:
-    ref = SessionRef(LOCAL_OWNER, session)
-    core = Core(load_settings(), files, options)
-    try:
-        await launch.load_files(core)
-        launch.finish_loading()
-        await serve_stdio(core, ref)
-    finally:
-        await core.close()
+    if any(map(piped.is_stdin, files)):
+        raise InvalidRequest("The MCP client speaks on standard input, so name a file in place of -.")
+    ref, settings = SessionRef(LOCAL_OWNER, session), load_settings()
+    with piped.as_files(files, settings) as real_files:
+        core = Core(settings, real_files, options)
+        try:
+            await launch.load_files(core)
+            launch.finish_loading()
+            await serve_stdio(core, ref)
+        finally:
+            await core.close()
     return 0

@@ -40,6 +40,10 @@ def aside(text: str, style: str = "dim") -> None:
         print(printable(text), file=sys.stderr, flush=True)
 
 
+def warning(text: str) -> None:
+    aside(f"Warning: {text}", "yellow")
+
+
 def error(text: str) -> None:
     aside(text, "red")
 

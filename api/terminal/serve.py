@@ -10,7 +10,7 @@ from ..core import Core
 from ..errors import InvalidRequest, reason_of
 from ..ingest.manifest import ReadOptions
 from ..settings import Settings, load_settings
-from . import launch, screen
+from . import launch, piped, screen
 
 if TYPE_CHECKING:
     from fastapi import FastAPI
@@ -45,6 +45,13 @@ def _is_exiting() -> bool:
 
 async def run_server(files: Sequence[Path], options: ReadOptions, host: str, port: int) -> int:
     settings = load_settings()
+    with piped.as_files(files, settings) as real_files:
+        return await _serve(settings, real_files, options, host, port)
+
+
+async def _serve(
+    settings: Settings, files: Sequence[Path], options: ReadOptions, host: str, port: int
+) -> int:
     core = Core(settings, files, options, _is_exiting)
     core.warm(model=False)
     # A worker reads the files on one core while the web framework and the SDK load on another.

@@ -11,7 +11,7 @@ from ..datasets.dataset import Dataset
 from ..ingest.manifest import ReadOptions
 from ..owners import LOCAL_OWNER
 from ..sql.result import Result
-from . import launch
+from . import launch, screen
 from .result_table import show_result
 
 
@@ -43,4 +43,7 @@ async def run_sql(files: Sequence[Path], options: ReadOptions, sql: str, format:
                     sys.stdout.write(f"{opening}\n{json.dumps(record, ensure_ascii=False)}")
                     opening = ","
             sys.stdout.write("[]\n" if opening == "[" else "\n]\n")
+        sys.stdout.flush()
+        for warning in result.warnings:
+            screen.warning(warning.message)
     return 0

@@ -153,6 +153,7 @@ async def _run(context: ToolContext, arguments: TestArguments) -> ToolOutput:
         raise InvalidRequest(f"{error} {_left_out(left_out)}" if left_out else str(error)) from None
     check_finite(*_floats(report))
     report["warnings"] += [_left_out(left_out)] if left_out else []
+    report["warnings"] += [warning.message for warning in shown.warnings]
     if limited:
         report["warnings"].append("The query limits or samples its rows, so the test speaks only of those.")
     sentence = _sentence(test, rows, report)

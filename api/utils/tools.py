@@ -106,4 +106,6 @@ def sql_output(result: Result, settings: Settings, **extra: Any) -> ToolOutput:
     if width < len(result.columns):
         notes.append(f"Only the first {width} of {len(result.columns)} columns are shown.")
     response = {"result_id": result.result_id, "columns": columns, "rows": rows, "truncated": bool(notes)}
+    if result.warnings:
+        response["warnings"] = [warning.to_json() for warning in result.warnings]
     return ToolOutput(response | ({"note": " ".join(notes)} if notes else {}) | extra, result)

@@ -162,3 +162,16 @@ def test_an_env_file_in_utf16_is_a_sentence(tanong, tmp_path):
         2,
         "The file .env is not UTF-8 text, so save it again with that encoding.\n",
     )
+
+
+@pytest.mark.parametrize("name", ["-", "/dev/stdin"])
+def test_a_pipe_is_read_as_a_file(tanong, name):
+    done = tanong(
+        "sql", name, "costs.csv", "--format", "csv", "SELECT sum(n) FROM stdin, costs", input="n\n1\n2\n"
+    )
+    assert done.stdout.splitlines()[1:] == ["6"]
+
+
+def test_a_pipe_past_the_limit_is_refused(tanong):
+    done = tanong("sql", "-", "FROM stdin", input="n\n" + "1\n" * 1000, TANONG_MAX_UPLOAD_MB="0.001")
+    assert (done.returncode, "TANONG_MAX_UPLOAD_MB" in done.stderr) == (2, True)
