@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,7 +35,7 @@ from .settings import Settings
 from .sources.base import SourceTable
 from .sql.quoting import quote_name
 from .sql.result import Result
-from .stores import open_files, open_state, probes
+from .stores import open_files, open_state, probes, sign_outs
 from .stores.folder_files import FolderFiles
 from .tools.registry import EXTERNAL_TOOLS
 from .turns.history_page import HistoryPage, read_history
@@ -259,6 +259,16 @@ class Core:
         """Count a request that gives a worker something to do outside a turn. Raises past a visitor's cap."""
         if is_visitor(owner):
             await asyncio.to_thread(self._limiter.spend_job, address)
+
+    # Signing out
+
+    async def sign_out(self, sign_ins: Mapping[str, int | None]) -> None:
+        """End these sign-ins on every instance. Each id is remembered for its seconds, or for ever."""
+        for sign_in_id, seconds in sign_ins.items():
+            await asyncio.to_thread(sign_outs.record, self._state, sign_in_id, seconds)
+
+    async def is_signed_out(self, sign_in_id: str) -> bool:
+        return await asyncio.to_thread(sign_outs.has, self._state, sign_in_id)
 
     # The model and the stores
 

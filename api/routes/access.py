@@ -1,6 +1,5 @@
 """Who is asking: the local owner, a token's holder, one of that holder's users, or a visitor."""
 
-import hmac
 import ipaddress
 import re
 import secrets
@@ -15,8 +14,8 @@ from ..errors import Forbidden, InvalidRequest, TanongError, Unauthorized
 from ..owners import LOCAL_OWNER, VISITOR_PREFIX, digest
 from ..settings import Settings
 from ..text.for_visitors import without_settings
+from .sign_in import SIGN_IN_COOKIE, SignIn, new_cookie, read_cookie, same
 
-SIGN_IN_COOKIE = "tanong_sign_in"
 VISITOR_COOKIE = "tanong_visitor"
 _CLOSED = "This server answers only on its own machine until TANONG_TOKENS or TANONG_PUBLIC is set."
 
@@ -31,6 +30,7 @@ class Caller:
     refusal: TanongError | None = None
     """Why it gets no data. The page and the health route are still served, so that they can say so."""
     visitor_cookie: str | None = None
+    token_name: str | None = None
 
     @property
     def owner(self) -> str:
@@ -38,6 +38,16 @@ class Caller:
         if self.refusal:
             raise self.refusal
         return self.name
+
+    @property
+    def identity(self) -> str | None:
+        """Stands for the owner in a page, which sends it back to be sure that it acts as nobody else."""
+        return digest(f"identity {self.name}") if self.name else None
+
+    def check_identity(self, request: HTTPConnection) -> None:
+        """A browser's tabs share their cookies, so another tab may have changed who this one is."""
+        if request.headers.get("x-tanong-identity") not in (None, self.identity):
+            raise Unauthorized("This browser has signed in or out since this page was opened, so reload it.")
 
     def worded(self, sentence: str) -> str:
         """One of our sentences as this caller may read it."""
@@ -68,15 +78,6 @@ def _is_loopback(host: str) -> bool:
     return name == "localhost" or bool(address and address.is_loopback)
 
 
-def _cookie_for(token: str) -> str:
-    """Proof of the token that does not reveal it, and stops working when the token is changed."""
-    return hmac.new(token.encode(), b"tanong sign-in", "sha256").hexdigest()
-
-
-def _same(given: str, expected: str) -> bool:
-    return hmac.compare_digest(given.encode(errors="replace"), expected.encode())
-
-
 class Access:
     """Identifies the caller of a request, from the settings' tokens and its headers and cookies."""
 
@@ -91,20 +92,24 @@ class Access:
         self._tokens = _parse_tokens(settings.tokens.get_secret_value()) if settings.tokens else []
         self._settings = settings
 
-    def identify(self, request: HTTPConnection) -> Caller:
+    def sign_in_of(self, request: HTTPConnection) -> SignIn | None:
+        """What its cookie stands for, unless it has a bearer token. Only the store knows if that was signed out."""
+        if self._bearer(request) is not None or not (cookie := request.cookies.get(SIGN_IN_COOKIE)):
+            return None
+        return next(filter(None, (read_cookie(cookie, name, token) for name, token in self._tokens)), None)
+
+    def identify(self, request: HTTPConnection, sign_in: SignIn | None) -> Caller:
         """Raises for a request that gets nothing at all, not even the page."""
         address = self._address(request)
-        scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
-        if self._tokens and scheme.lower() == "bearer":
-            return self._by_token(bearer.strip(), request.headers.get("x-tanong-user"), address)
+        if (bearer := self._bearer(request)) is not None:
+            return self._by_token(bearer, request.headers.get("x-tanong-user"), address)
         # A browser sends cookies and its address by itself, even for another site's request, so check the origin.
         self._check_origin(request)
         if "x-tanong-user" in request.headers:
             refusal = Unauthorized("X-Tanong-User needs a bearer token from TANONG_TOKENS.")
             return Caller("signed-out", address, refusal=refusal)
-        for name, token in self._tokens:
-            if _same(request.cookies.get(SIGN_IN_COOKIE, ""), _cookie_for(token)):
-                return Caller("token", address, f"token:{name}")
+        if sign_in:
+            return Caller("token", address, f"token:{sign_in.name}", token_name=sign_in.name)
         if self._settings.public:
             cookie = request.cookies.get(VISITOR_COOKIE, "")
             cookie = cookie if re.fullmatch(r"[\w-]{43}", cookie, re.ASCII) else secrets.token_urlsafe(32)
@@ -119,20 +124,25 @@ class Access:
         return Caller("local", address, LOCAL_OWNER)
 
     def sign_in(self, given: str) -> str:
-        """The cookie for a token."""
+        """A new cookie for a token."""
         caller = self._by_token(given.strip(), None, "")
         if caller.refusal:
             raise caller.refusal
-        return _cookie_for(given.strip())
+        return new_cookie(given.strip())
+
+    def _bearer(self, request: HTTPConnection) -> str | None:
+        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        return token.strip() if self._tokens and scheme.lower() == "bearer" else None
 
     def _by_token(self, given: str, user: str | None, address: str) -> Caller:
-        names = [name for name, token in self._tokens if _same(given, token)]
+        names = [name for name, token in self._tokens if same(given, token)]
         if not names:
             return Caller("signed-out", address, refusal=Unauthorized("That token is not valid."))
         # An empty header is most likely a back end's bug, which must not pool its users under one owner.
         if user is not None and not 0 < len(user.strip()) <= 256:
             raise InvalidRequest("X-Tanong-User must be 1 to 256 characters long.")
-        return Caller("token", address, f"token:{names[0]}" + (f":{user.strip()}" if user else ""))
+        owner = f"token:{names[0]}" + (f":{user.strip()}" if user else "")
+        return Caller("token", address, owner, token_name=names[0])
 
     def _check_origin(self, request: HTTPConnection) -> None:
         origin = request.headers.get("origin")

@@ -5,6 +5,7 @@ import logging
 import re
 import secrets
 from collections.abc import Mapping
+from dataclasses import replace
 
 from fastapi.exceptions import RequestValidationError
 from starlette.datastructures import MutableHeaders
@@ -13,10 +14,19 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from ..errors import InvalidRequest, RateLimited, TanongError, Unauthorized, Unavailable, error_location
+from ..errors import (
+    InvalidRequest,
+    RateLimited,
+    StoreError,
+    TanongError,
+    Unauthorized,
+    Unavailable,
+    error_location,
+)
 from ..settings import MB, Settings
 from ..text.json_safe import json_safe
 from .access import VISITOR_COOKIE, Access, Caller
+from .depends import core_of
 from .stream import server_is_exiting
 
 logger = logging.getLogger("tanong")
@@ -105,9 +115,11 @@ class RequestMiddleware:
             await send(message)
 
         try:
-            request.state.caller = caller = self._access.identify(request)
-            if caller.refusal and path.startswith(_GUARDED) and path not in _OPEN:
-                raise caller.refusal
+            request.state.caller = caller = await self._identify(request, path)
+            if path.startswith(_GUARDED) and path not in _OPEN:
+                if caller.refusal:
+                    raise caller.refusal
+                caller.check_identity(request)
             await self._app(
                 scope,
                 receive if _UPLOAD.fullmatch(path) else self._capped(request, receive),
@@ -128,6 +140,17 @@ class RequestMiddleware:
                 error = TanongError(f"Something went wrong on our side (request {request_id}).")
             if not started:
                 await refusal(request, error)(scope, receive, send_with_headers)
+
+    async def _identify(self, request: Request, path: str) -> Caller:
+        """The page's files are the same for everyone, so a sign-in is neither looked up nor counted for them."""
+        sign_in = self._access.sign_in_of(request) if path.startswith(_GUARDED) else None
+        caller = self._access.identify(request, sign_in)
+        try:
+            if sign_in and await (await core_of(request)).is_signed_out(sign_in.id):
+                return self._access.identify(request, None)
+        except StoreError as error:
+            return replace(caller, refusal=error)
+        return caller
 
     def _capped(self, request: Request, receive: Receive) -> Receive:
         limit, received = self._settings.max_body_mb * MB, 0

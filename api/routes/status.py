@@ -8,14 +8,14 @@ from pydantic import BaseModel, Field
 from .. import __version__
 from ..errors import Forbidden
 from ..settings import MB
-from .access import SIGN_IN_COOKIE, Caller
-from .depends import TheCaller, TheCore
+from .access import Caller
+from .depends import TheCaller, TheCore, core_of
 from .middleware import set_cookie
+from .sign_in import SIGN_IN_COOKIE, SIGN_IN_SECONDS
 
 router = APIRouter(prefix="/api", tags=["server"])
 # Vercel's cap on a request is 4.5 MB, and a form adds a little to its file.
 _VERCEL_FILE_BYTES = 4_400_000
-_SIGN_IN_SECONDS = 30 * 86400
 
 
 class Health(BaseModel):
@@ -25,6 +25,8 @@ class Health(BaseModel):
     access: Literal["local", "token", "visitor", "signed-out", "closed"] = Field(
         description="Of this caller."
     )
+    name: str | None = Field(description="The name of this caller's token.")
+    identity: str | None = Field(description="Sent back as `X-Tanong-Identity`, it refuses any other caller.")
     can_sign_in: bool
     can_set_key: bool
     temporary: bool = Field(description="Conversations may vanish at any time.")
@@ -44,9 +46,17 @@ class KeyBody(BaseModel):
     key: str
 
 
+def _replace_shared_cookie(request: Request, response: Response, caller: Caller) -> None:
+    """With a cookie of its own, a browser stays signed in when another signs out."""
+    current = request.app.state.access.sign_in_of(request)
+    if current and current.successor and caller.kind == "token" and not caller.refusal:
+        set_cookie(request, response, SIGN_IN_COOKIE, current.successor, SIGN_IN_SECONDS)
+
+
 @router.get("/health")
-async def health(core: TheCore, caller: TheCaller) -> Health:
+async def health(request: Request, response: Response, core: TheCore, caller: TheCaller) -> Health:
     """Needs no token."""
+    _replace_shared_cookie(request, response, caller)
     settings, stores, model = core.settings, core.store_kinds(), core.model_status()
     problems = await core.store_problems()
     temporary = bool(settings.on_vercel) and not (settings.redis_url and stores["files"] == "s3")
@@ -62,6 +72,8 @@ async def health(core: TheCore, caller: TheCaller) -> Health:
         model=model.name,
         version=__version__,
         access=caller.kind,
+        name=caller.token_name,
+        identity=caller.identity,
         can_sign_in=bool(settings.tokens),
         can_set_key=caller.kind == "local" and not model.key_is_fixed,
         temporary=temporary,
@@ -76,11 +88,15 @@ async def health(core: TheCore, caller: TheCaller) -> Health:
 async def sign_in(body: SignInBody, request: Request, response: Response) -> None:
     """Trade a token for an HttpOnly cookie."""
     cookie = request.app.state.access.sign_in(body.token)
-    set_cookie(request, response, SIGN_IN_COOKIE, cookie, _SIGN_IN_SECONDS)
+    set_cookie(request, response, SIGN_IN_COOKIE, cookie, SIGN_IN_SECONDS)
 
 
 @router.delete("/sign-in", status_code=204)
-async def sign_out(request: Request, response: Response) -> None:
+async def sign_out(request: Request, response: Response, caller: TheCaller) -> None:
+    """End this browser's cookie, and every copy of it. The token's other browsers stay signed in."""
+    caller.check_identity(request)
+    if current := request.app.state.access.sign_in_of(request):
+        await (await core_of(request)).sign_out(current.ends)
     set_cookie(request, response, SIGN_IN_COOKIE, "", 0)
 
 
