@@ -250,10 +250,18 @@ class Core:
         limit = limit or self.settings.page_rows
         return await self._results.page(dataset, result_id, offset, limit, sort, descending)
 
+    async def total_rows(self, dataset: Dataset, result_id: str) -> int:
+        return await self._results.total_rows(dataset, result_id)
+
     def export(
-        self, dataset: Dataset, result_id: str, format: ExportFormat
+        self,
+        dataset: Dataset,
+        result_id: str,
+        format: ExportFormat,
+        sort: int | None = None,
+        descending: bool = False,
     ) -> AbstractAsyncContextManager[Export]:
-        return self._results.export(dataset, result_id, format)
+        return self._results.export(dataset, result_id, format, sort, descending)
 
     async def count_request(self, owner: str, address: str) -> None:
         """Count a request that gives a worker something to do outside a turn. Raises past a visitor's cap."""

@@ -1,6 +1,7 @@
 """The worker's entry points that write every row of a result to a file.
 
-Each takes a snapshot (see `snapshot_job`), the `target` path, and the columns' `names`.
+Each takes a snapshot (see `snapshot_job`), the `target` path, the columns' `names`, and a page's
+`sort` and `descending`.
 """
 
 import csv
@@ -19,6 +20,7 @@ from ..engine.connect import Connection
 from ..engine.json_values import NESTED, encoded_rows
 from ..errors import LimitExceeded
 from ..sql.quoting import literal, quote_name
+from .order import order_by
 from .snapshot_job import open_snapshot
 
 _SHEET_ROWS = 1_048_576
@@ -57,14 +59,17 @@ def _csv_cell(cell: str, kind: Any) -> str:
     return f"CASE WHEN regexp_matches({text}, {literal(_FORMULA)}) THEN '''' || {text} ELSE {text} END"
 
 
-def write_csv(snapshot: str, options: dict[str, Any], target: str, names: list[str]) -> str:
+def write_csv(
+    snapshot: str, options: dict[str, Any], target: str, names: list[str], sort: int | None, descending: bool
+) -> str:
     """The rows go to the file. The header is returned, to go before them: DuckDB would rename a repeat."""
     with _rows(snapshot, options) as (connection, kinds):
         cells = [_csv_cell(f"c{n}", kind) for n, kind in enumerate(kinds, 1)]
         # A lone NULL would be a blank line, which readers skip.
         select = ", ".join(cells) if len(cells) > 1 else f"coalesce({cells[0]}, '')"
+        order = order_by(connection, sort, descending)
         connection.execute(
-            f"COPY (SELECT {select} FROM result) TO {literal(target)} (FORMAT csv, HEADER false)"
+            f"COPY (SELECT {select} FROM result {order}) TO {literal(target)} (FORMAT csv, HEADER false)"
         )
     header = io.StringIO()
     csv.writer(header).writerow("'" + name if re.match(_FORMULA, name) else name for name in names)
@@ -98,13 +103,18 @@ def _parquet_cell(connection: Connection, cell: str, kind: Any) -> str:
     return _as_text(cell, kind) if lossy else cell
 
 
-def write_parquet(snapshot: str, options: dict[str, Any], target: str, names: list[str]) -> None:
+def write_parquet(
+    snapshot: str, options: dict[str, Any], target: str, names: list[str], sort: int | None, descending: bool
+) -> None:
     with _rows(snapshot, options) as (connection, kinds):
         select = ", ".join(
             f"{_parquet_cell(connection, f'result.c{n}', kind)} AS {quote_name(name)}"
             for n, (kind, name) in enumerate(zip(kinds, _distinct(names), strict=True), 1)
         )
-        connection.execute(f"COPY (SELECT {select} FROM result) TO {literal(target)} (FORMAT parquet)")
+        order = order_by(connection, sort, descending)
+        connection.execute(
+            f"COPY (SELECT {select} FROM result {order}) TO {literal(target)} (FORMAT parquet)"
+        )
 
 
 def _excel_value(cell: Any, kind: str) -> Any:
@@ -184,12 +194,18 @@ class _Workbook:
 
 
 def write_xlsx(
-    snapshot: str, options: dict[str, Any], target: str, names: list[str], sheet_rows: int = _SHEET_ROWS
+    snapshot: str,
+    options: dict[str, Any],
+    target: str,
+    names: list[str],
+    sort: int | None = None,
+    descending: bool = False,
+    sheet_rows: int = _SHEET_ROWS,
 ) -> None:
     if len(names) > _SHEET_COLUMNS:
         raise LimitExceeded(f"An Excel sheet holds {_SHEET_COLUMNS:,} columns, so export CSV or Parquet.")
     with _rows(snapshot, options) as (connection, kinds):
         book = _Workbook(target, names, [kind.id for kind in kinds], sheet_rows)
         with closing(book):
-            for row in encoded_rows(connection.table("result")):
+            for row in encoded_rows(connection.sql(f"FROM result {order_by(connection, sort, descending)}")):
                 book.add(row)

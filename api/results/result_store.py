@@ -19,13 +19,15 @@ from ..events import JsonObject
 from ..settings import Settings
 from ..sources.base import PinnedFile
 from ..sources.files import locate
-from ..sql.result import Result
+from ..sql.result import Result, Row
 from ..stores import FileStore
 from ..stores.versioned import VersionedJson
 from ..utils.db_session import connection_options
 from ..workers.pool import WorkerPool
 
 ExportFormat = Literal["csv", "xlsx", "parquet"]
+# The page asks for a count by itself, so it must not keep a worker from the user's next query for long.
+_COUNT_SECONDS = 3
 
 
 @dataclass(frozen=True)
@@ -108,12 +110,9 @@ class ResultStore:
             )
         stored = await self._get(dataset, result_id)
         result = stored.result
-        if sort is not None and sort >= len(result.columns):
-            raise InvalidRequest(
-                f"There is no column {sort} to sort by: they run from 0 to {len(result.columns) - 1}."
-            )
-        if not result.truncated and sort is None:
-            rows, total = result.rows[offset : offset + limit], len(result.rows)
+        _check_sort(result, sort)
+        if (whole := await self._inline_rows(dataset, result, sort, descending)) is not None:
+            rows, total = whole[offset : offset + limit], len(whole)
         else:
             rows, total = await self._run_on_snapshot(
                 dataset,
@@ -127,15 +126,40 @@ class ResultStore:
             )
         return Page(replace(result, rows=rows, truncated=offset + len(rows) < total), offset, total)
 
+    async def total_rows(self, dataset: Dataset, result_id: str) -> int:
+        """Counted without a snapshot, which would take time and room for rows that may never be wanted."""
+        stored = await self._get(dataset, result_id)
+        if not stored.result.truncated:
+            return len(stored.result.rows)
+        files = await to_thread.run_sync(locate, self._store, stored.files)
+        seconds = min(_COUNT_SECONDS, self._settings.query_seconds)
+        arguments = {"options": connection_options(files, self._settings, seconds), "sql": stored.result.sql}
+        try:
+            job = f"{__package__}.snapshot_job:count"
+            return int(await self._workers.run(job, arguments, seconds=seconds + 2, tenant=dataset.tenant))
+        except OutOfTime:
+            raise LimitExceeded(
+                f"Counting the rows took more than {seconds:g} seconds, so ask for a page, which has the total."
+            ) from None
+
     @asynccontextmanager
-    async def export(self, dataset: Dataset, result_id: str, format: ExportFormat) -> AsyncIterator[Export]:
+    async def export(
+        self, dataset: Dataset, result_id: str, format: ExportFormat, sort: int | None, descending: bool
+    ) -> AsyncIterator[Export]:
         """The file is complete before this yields, so a failure comes before its first byte."""
         stored = await self._get(dataset, result_id)
+        _check_sort(stored.result, sort)
         names = [column.name for column in stored.result.columns]
         async with self._data_files.scratch() as folder:
             target = folder / f"export.{format}"
             header = await self._run_on_snapshot(
-                dataset, stored, f"export_job:write_{format}", target=str(target), names=names
+                dataset,
+                stored,
+                f"export_job:write_{format}",
+                target=str(target),
+                names=names,
+                sort=sort,
+                descending=descending,
             )
             with await to_thread.run_sync(lambda: target.open("rb")) as file:
                 yield Export(names, _chunks((header or "").encode(), file))
@@ -147,6 +171,24 @@ class ResultStore:
             if found and (stored := _STORED.load(found[0])).token == parts[2]:
                 return replace(stored, result=stored.with_id(number))
         raise NotFound("This conversation has no such result.")
+
+    async def _inline_rows(
+        self, dataset: Dataset, result: Result, sort: int | None, descending: bool
+    ) -> list[Row] | None:
+        """Every row in order, if that needs no snapshot."""
+        if result.truncated:
+            return None
+        if sort is None:
+            return result.rows
+        places = await self._run(
+            dataset,
+            "snapshot_job:sorted_places",
+            memory_mb=self._settings.worker_memory_mb,
+            kind=result.columns[sort].type,
+            cells=[row[sort] for row in result.rows],
+            descending=descending,
+        )
+        return None if places is None else [result.rows[place] for place in places]
 
     async def _run_on_snapshot(
         self, dataset: Dataset, stored: StoredResult, job: str, **arguments: Any
@@ -191,6 +233,13 @@ class ResultStore:
             raise LimitExceeded(
                 f"Writing out every row took more than {seconds:g} seconds (TANONG_EXPORT_SECONDS)."
             ) from None
+
+
+def _check_sort(result: Result, sort: int | None) -> None:
+    if sort is not None and sort >= len(result.columns):
+        raise InvalidRequest(
+            f"There is no column {sort} to sort by: they run from 0 to {len(result.columns) - 1}."
+        )
 
 
 async def _chunks(header: bytes, file: BinaryIO) -> AsyncIterator[bytes]:

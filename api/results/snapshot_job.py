@@ -18,6 +18,7 @@ from ..engine.query_job import release_all
 from ..errors import LimitExceeded
 from ..sql.quoting import literal
 from ..sql.result import Row
+from .order import order_by
 
 _SEARCHED_ROWS = 2_000_000
 _BATCH = 20_000
@@ -100,12 +101,24 @@ def page(
     sort: int | None,
     descending: bool,
 ) -> tuple[list[Row], int]:
-    order = (
-        "" if sort is None else f"ORDER BY c{sort + 1} {'DESC' if descending else 'ASC'} NULLS LAST, rowid"
-    )
     with open_snapshot(snapshot, options) as connection:
         total = connection.execute("SELECT count(*) FROM result").fetchall()[0][0]
+        order = order_by(connection, sort, descending)
         rows, _ = encode(
             connection.sql(f"FROM result {order} LIMIT {limit} OFFSET {offset}"), limit, max_bytes
         )
     return rows, total
+
+
+def sorted_places(memory_mb: int, kind: str, cells: Row, descending: bool) -> list[int] | None:
+    """The order of a small result, from one column's cells. None if they cannot be read back as their type."""
+    with connect(memory_mb) as connection:
+        if not _from_rows(connection, [{"type": kind}], [[cell] for cell in cells]):
+            return None
+        places = connection.execute(f"SELECT rowid FROM result {order_by(connection, 0, descending)}")
+        return [place for (place,) in places.fetchall()]
+
+
+def count(options: dict[str, Any], sql: str) -> int:
+    with closing(GuardedConnection(**options)) as source, source.query(sql) as relation:
+        return int(relation.aggregate("count(*)").fetchall()[0][0])

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import suppress
 from typing import Annotated, Any
 
-from fastapi import Depends, Path, Request
+from fastapi import Depends, Path, Query, Request
 
 from ..conversations.records import SESSION_ID, SessionRef
 from ..core import Core
@@ -30,6 +30,7 @@ async def caller_of(request: Request) -> Caller:
     return caller
 
 
+Sort = Annotated[int | None, Query(ge=0, description="A column's position, from 0.")]
 TheCore = Annotated[Core, Depends(core_of)]
 TheCaller = Annotated[Caller, Depends(caller_of)]
 

@@ -18,7 +18,7 @@ from ..results.result_store import ExportFormat
 from ..sql.result import Result
 from ..sql.types import is_numeric
 from ..text.formatting import escape, shorten
-from .depends import MeteredDataset, Session, TheCore
+from .depends import MeteredDataset, Session, Sort, TheCore
 from .markdown import inert
 from .sessions import summary_of
 
@@ -53,29 +53,56 @@ def _attachment(title: str, kind: str) -> dict[str, str]:
 
 
 async def _export(
-    core: Core, dataset: Dataset, result_id: str, format: ExportFormat, stack: AsyncExitStack
+    core: Core,
+    dataset: Dataset,
+    result_id: str,
+    format: ExportFormat,
+    stack: AsyncExitStack,
+    sort: int | None,
+    descending: bool,
 ) -> Response:
-    export = await stack.enter_async_context(core.export(dataset, result_id, format))
+    export = await stack.enter_async_context(core.export(dataset, result_id, format, sort, descending))
     headers = _attachment(" ".join(export.column_names[:3]), format)
     return StreamingResponse(export.chunks, headers=headers, media_type=_MEDIA_TYPES[format])
 
 
 @router.get("/results/{result_id}.csv", **_gives("csv"))
-async def export_csv(dataset: MeteredDataset, result_id: str, core: TheCore, stack: Cleanup) -> Response:
+async def export_csv(
+    dataset: MeteredDataset,
+    result_id: str,
+    core: TheCore,
+    stack: Cleanup,
+    sort: Sort = None,
+    descending: bool = False,
+) -> Response:
     """Every row. Text that a spreadsheet would take for a formula starts with an apostrophe."""
-    return await _export(core, dataset, result_id, "csv", stack)
+    return await _export(core, dataset, result_id, "csv", stack, sort, descending)
 
 
 @router.get("/results/{result_id}.xlsx", **_gives("xlsx"))
-async def export_xlsx(dataset: MeteredDataset, result_id: str, core: TheCore, stack: Cleanup) -> Response:
+async def export_xlsx(
+    dataset: MeteredDataset,
+    result_id: str,
+    core: TheCore,
+    stack: Cleanup,
+    sort: Sort = None,
+    descending: bool = False,
+) -> Response:
     """Every row, on as many sheets as it takes. A number with more than Excel's 15 digits is text."""
-    return await _export(core, dataset, result_id, "xlsx", stack)
+    return await _export(core, dataset, result_id, "xlsx", stack, sort, descending)
 
 
 @router.get("/results/{result_id}.parquet", **_gives("parquet"))
-async def export_parquet(dataset: MeteredDataset, result_id: str, core: TheCore, stack: Cleanup) -> Response:
+async def export_parquet(
+    dataset: MeteredDataset,
+    result_id: str,
+    core: TheCore,
+    stack: Cleanup,
+    sort: Sort = None,
+    descending: bool = False,
+) -> Response:
     """Every row, with its types. A repeated column name gets a number."""
-    return await _export(core, dataset, result_id, "parquet", stack)
+    return await _export(core, dataset, result_id, "parquet", stack, sort, descending)
 
 
 def _sql_block(sql: str) -> str:

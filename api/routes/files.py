@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field, ValidationError
 from ..core import TableListing
 from ..errors import InvalidRequest
 from ..ingest.manifest import ReadOptions
+from ..owners import digest
 from .depends import MeteredDataset, Session, TheCaller, TheCore, TheDataset
 from .multipart import receive_upload
 from .schemas import ColumnOut, FileOut, ReadingOptions, ResultOut, TableOut, TablesOut, Words
@@ -58,7 +59,7 @@ def tables_out(listing: TableListing) -> TablesOut:
         )
         for table in listing.tables
     ]
-    files = [FileOut.model_validate(asdict(file)) for file in listing.files]
+    files = [FileOut.model_validate(asdict(file) | {"version": digest(file.key)}) for file in listing.files]
     return TablesOut(tables=tables, files=files, suggestions=listing.suggestions)
 
 

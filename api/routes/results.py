@@ -4,8 +4,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from .depends import MeteredDataset, TheCore
-from .schemas import PageOut, ResultOut, SqlBody
+from .depends import MeteredDataset, Sort, TheCore
+from .schemas import CountOut, PageOut, ResultOut, SqlBody
 
 router = APIRouter(prefix="/api/sessions/{id}", tags=["results"])
 
@@ -23,9 +23,15 @@ async def get_page(
     core: TheCore,
     offset: Annotated[int, Query(ge=0, le=10**12)] = 0,
     limit: Annotated[int | None, Query(ge=1, description="By default, as many as a page holds.")] = None,
-    sort: Annotated[int | None, Query(ge=0, description="A column's position, from 0.")] = None,
+    sort: Sort = None,
     descending: bool = False,
 ) -> PageOut:
     """Rows of a result. `truncated` says that more follow."""
     page = await core.page(dataset, result_id, offset, limit, sort, descending)
     return PageOut(**page.to_json())
+
+
+@router.get("/results/{result_id}/count")
+async def count_rows(dataset: MeteredDataset, result_id: str, core: TheCore) -> CountOut:
+    """How many rows a result has. Unlike a page, this does not write them all out."""
+    return CountOut(total_rows=await core.total_rows(dataset, result_id))

@@ -118,6 +118,10 @@ class PageOut(ResultOut):
     total_rows: int
 
 
+class CountOut(BaseModel):
+    total_rows: int
+
+
 class ReadingOptions(BaseModel):
     header_row: int | None = Field(None, ge=0, le=10**9, description="From 1; 0 for a file with no header.")
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
@@ -145,6 +149,7 @@ class FileOut(BaseModel):
     kind: Literal["data", "semantic"]
     origin: Literal["upload", "sample", "shared"]
     options: ReadingOptions
+    version: str = Field(description="It changes when the file is replaced or read again.")
 
 
 class TablesOut(BaseModel):
