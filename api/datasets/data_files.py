@@ -5,7 +5,7 @@ import json
 import shutil
 import tempfile
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
@@ -89,7 +89,12 @@ class DataFiles:
                     shutil.rmtree(folder)
 
     async def build(
-        self, file: StoredFile, source: Path, tenant: str = "", progress: Progress | None = None
+        self,
+        file: StoredFile,
+        source: Path,
+        tenant: str = "",
+        progress: Progress | None = None,
+        former_columns: Sequence[str] = (),
     ) -> None:
         """Read `source` and store its tables under `file.key`. The manifest is stored last: it marks them complete."""
         async with self.scratch() as folder:
@@ -104,6 +109,7 @@ class DataFiles:
                     file.options,
                     tenant=tenant,
                     progress=progress,
+                    former_columns=former_columns,
                 )
             except BadFile:
                 if shutil.disk_usage(folder).free < MB:

@@ -1,7 +1,7 @@
 """Adding, replacing, removing and re-reading a dataset's files. A failure leaves the dataset as it was."""
 
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -74,9 +74,20 @@ class Uploads:
         await self._quota.check_room(dataset.owner, old.size)
         file = replace(old, key=dataset.new_file_key(), options=options)
         source = await to_thread.run_sync(self._store.path, old.original)
+        former = await self._column_names(old)
         async with self._undone_on_failure(dataset, file.key):
-            await self._data_files.build(file, source, dataset.tenant)
+            await self._data_files.build(file, source, dataset.tenant, former_columns=former)
+            lapsed = options.unused_types((await to_thread.run_sync(self._data_files.manifest, file)).tables)
+            types = {column: kind for column, kind in options.column_types.items() if column not in lapsed}
+            file = replace(file, options=replace(options, column_types=types))
             return replace(await self._commit(dataset, [file]), replaced=())
+
+    async def _column_names(self, file: StoredFile) -> list[str]:
+        names = list(file.options.column_types)
+        with suppress(TanongError):  # a file whose tables are lost can still be read again
+            manifest = await to_thread.run_sync(self._data_files.manifest, file)
+            names += [column.name for table in manifest.tables for column in table.columns]
+        return names
 
     async def remove(self, dataset: Dataset, name: str) -> None:
         old = await self._own_file(dataset, name)

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -25,9 +25,17 @@ _MARKUP = re.compile(r"[\s\x01]*<(!doctype|\?xml|html|head|body|table|meta|div|!
 
 
 def ingest(
-    source: str, name: str, target: str, options: dict[str, Any], limits: dict[str, int]
+    source: str,
+    name: str,
+    target: str,
+    options: dict[str, Any],
+    limits: dict[str, int],
+    former_columns: Sequence[str] = (),
 ) -> dict[str, Any]:
-    """Read the file at `source` into a new database at `target`, and give back its manifest."""
+    """Read the file at `source` into a new database at `target`, and give back its manifest.
+
+    `former_columns` are those of its last reading, which a new header row or encoding may rename.
+    """
     with (
         TemporaryDirectory(dir=Path(target).parent) as scratch,
         connect(limits["memory_mb"], spill_folder=str(Path(scratch, "spill"))) as connection,
@@ -53,7 +61,9 @@ def ingest(
             connection.execute("DROP TABLE grid")
         if not tables:
             raise BadFile(f"{name} is empty: none of its cells holds anything.")
-        _check_options_applied(context, tables, labels)
+        _check_options_applied(context, tables, labels, former_columns)
+        if lapsed := context.options.unused_types(tables):
+            tables = _with_lapsed_types(tables, lapsed, context.options.sheet)
 
         report_progress("Indexing words", 0.8)
         manifest = asdict(Manifest(tuple(tables), is_database=kind in ("sqlite", "duckdb")))
@@ -97,6 +107,12 @@ def _store(context: IngestContext, draft: TableDraft, stored_as: str) -> Table:
     return Table(stored_as, draft.label, rows, columns, tuple(notes))
 
 
+def _with_lapsed_types(tables: list[Table], names: list[str], sheet: str | None) -> list[Table]:
+    note = f"No column is named {listing(map(quoted, names))} any more, so the type that was set is dropped."
+    changed = next((table for table in tables if table.label == sheet), tables[0])
+    return [replace(table, notes=(*table.notes, note)) if table is changed else table for table in tables]
+
+
 def _check_options(options: ReadOptions) -> None:
     if options.header_row is not None and options.header_row < 0:
         raise InvalidRequest("The header row is a row number from 1, or 0 if there is no header.")
@@ -114,11 +130,15 @@ def _check_options(options: ReadOptions) -> None:
 
 
 def _check_options_applied(
-    context: IngestContext, tables: Sequence[Table], sheets: Sequence[str | None]
+    context: IngestContext,
+    tables: Sequence[Table],
+    sheets: Sequence[str | None],
+    former_columns: Sequence[str],
 ) -> None:
     names = {column.name.lower(): column.name for table in tables for column in table.columns}
-    for name in context.options.column_types:
-        if name.strip().lower() not in names:
+    former = {name.strip().lower() for name in former_columns}
+    for name in context.options.unused_types(tables):
+        if name.strip().lower() not in former:
             known = listing(map(quoted, names.values()), 20)
             raise InvalidRequest(f"{context.name} has no column {quoted(name)}; its columns are {known}.")
     labels = [label for label in dict.fromkeys([*sheets, *(table.label for table in tables)]) if label]

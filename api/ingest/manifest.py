@@ -1,5 +1,6 @@
 """Reading options, and the description of a file's tables. Both are stored, so a new field needs a default."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -24,6 +25,11 @@ class ReadOptions:
     """The label of the one table that `header_row` is meant for. None means every table."""
     encoding: str | None = None
     """A text file's character encoding, by any name that Python knows. None means that it is detected."""
+
+    def unused_types(self, tables: Iterable["Table"]) -> list[str]:
+        """The names in `column_types` that no column of these tables has."""
+        names = {column.name.lower() for table in tables for column in table.columns}
+        return [name for name in self.column_types if name.strip().lower() not in names]
 
 
 @dataclass(frozen=True)

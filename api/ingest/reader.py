@@ -1,5 +1,6 @@
 """The server's side of reading a file: hand it to a worker, and check what comes back."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
@@ -24,6 +25,7 @@ async def read_file(
     *,
     tenant: str = "",
     progress: Progress | None = None,
+    former_columns: Sequence[str] = (),
 ) -> Manifest:
     """Read `source`, which its owner calls `name`, into a new database at `target`.
 
@@ -34,6 +36,7 @@ async def read_file(
         "name": name,
         "target": str(target),
         "options": asdict(options),
+        "former_columns": list(former_columns),
         "limits": {
             "max_bytes": int(settings.max_upload_mb * MB),
             "max_columns": settings.max_columns,
