@@ -46,6 +46,7 @@ def bucket():
 def test_the_local_owner_pastes_a_key(visit, serve):
     tab = visit(serve(gemini_api_key=None).url)
     tab.button("Add a key").click()
+    expect(tab.dialog).to_contain_text("forbid personal or confidential data")
     tab.page.get_by_label("API key").fill(KEY)
     tab.button("Save key").click()
 

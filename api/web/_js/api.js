@@ -1,5 +1,7 @@
 /** The server's public API. Every URL is relative, so the page works under any path. */
 
+import { identityHeaders } from "./identity.js";
+
 /** @import { Part } from "./types.js" */
 
 export const UNREACHABLE = "The server cannot be reached, so check your connection and try again.";
@@ -49,8 +51,8 @@ function unreachable() {
 
 /** @param {string} method @param {string} url @param {object} [body] @param {AbortSignal} [signal] */
 export async function request(method, url, body, signal) {
-  const content = body && { body: JSON.stringify(body), headers: { "Content-Type": "application/json" } };
-  const response = await fetch(url, { method, signal, ...content }).catch(unreachable);
+  const headers = { ...identityHeaders(url), ...(body && { "Content-Type": "application/json" }) };
+  const response = await fetch(url, { method, signal, headers, body: JSON.stringify(body) }).catch(unreachable);
   if (!response.ok) throw refusal(response.status, await response.text().catch(unreachable));
   return response;
 }

@@ -26,7 +26,14 @@ export type ReadOptions = {
   sheet: string | null;
   encoding: string | null;
 };
-export type DataFile = { name: string; size: number; kind: string; origin: string; options: ReadOptions };
+export type DataFile = {
+  name: string;
+  size: number;
+  kind: string;
+  origin: string;
+  options: ReadOptions;
+  version: string;
+};
 export type Tables = { tables: Table[]; files: DataFile[]; suggestions: string[] };
 
 /** A chunk of the stream, or a part of a stored message. Its other fields depend on `type`. */
@@ -41,6 +48,8 @@ export type Session = Summary & Tables & { messages: Message[]; before: number |
 export type Health = {
   model: string | null;
   access: "local" | "token" | "visitor" | "signed-out" | "closed";
+  name: string | null;
+  identity: string | null;
   can_sign_in: boolean;
   can_set_key: boolean;
   notices: string[];

@@ -4,6 +4,7 @@ import { ApiError, api, refusal, sentence, sessionUrl, UNREACHABLE } from "./api
 import { button, byId, fill, h } from "./dom.js";
 import { announce, problem, toast } from "./feedback.js";
 import { fileSize } from "./format.js";
+import { identityHeaders } from "./identity.js";
 
 /** @import { Health, Tables } from "./types.js" */
 
@@ -23,6 +24,7 @@ function transfer(method, url, body, progress, signal) {
     request.addEventListener("loadend", () => resolve(request.status ? request : null));
     signal.addEventListener("abort", () => request.abort());
     request.open(method, url);
+    for (const [name, value] of Object.entries(identityHeaders(url))) request.setRequestHeader(name, value);
     request.send(body);
   });
 }
