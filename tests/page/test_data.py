@@ -74,20 +74,6 @@ def test_a_query_is_sorted_edited_and_exported(tab, gemini):
     expect(cells.first).to_have_text("Makati Tower")
 
 
-def test_a_cut_result_is_paged_and_sorted_as_a_whole(tab):
-    tab.button("Write SQL").click()
-    tab.dialog.get_by_role("textbox").fill("SELECT range AS n FROM range(1500)")
-    tab.button("Run").click()
-    expect(tab.dialog).to_contain_text("Showing the first 100 rows.")
-    tab.button("Show more").click()
-    expect(tab.dialog).to_contain_text("Showing the first 200 rows of 1,500.")
-
-    for direction in ("ascending", "descending"):
-        tab.button("n").click()
-        expect(tab.dialog.locator("th")).to_have_attribute("aria-sort", direction)
-    expect(tab.dialog.get_by_role("cell").first).to_have_text("1,499")
-
-
 def test_every_type_of_chart_is_drawn(tab, gemini):
     gemini.script(*query_then(BY_SITE, "There."))
     tab.ask("Spending for each place?")

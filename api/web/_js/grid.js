@@ -1,29 +1,20 @@
-/** A result's rows as a sortable table. The server sorts and pages whatever is not all here. */
+/** A result's rows as a table. Only the server sorts, so that pages and exports have one order. */
 
 import { api, sentence, sessionUrl } from "./api.js";
 import { button, fill, h } from "./dom.js";
-import { announce, toast } from "./feedback.js";
+import { announce, problem } from "./feedback.js";
 import { counted, formatter, isNumber, shorten } from "./format.js";
 import { icon } from "./icons.js";
+import { Pager } from "./pager.js";
 
 /** @import { Cell, Column, Page, Result } from "./types.js" */
 /** @typedef {{column: number, descending: boolean} | null} Order */
+/** @typedef {{order: Order, offset: number}} View */
 
-const PAGE_ROWS = 200;
 const CELL_CHARACTERS = 300;
-const collator = new Intl.Collator(undefined, { numeric: true });
 
-/** Blanks come last either way. @param {Result} result @param {Order} order */
-function sorted({ rows, columns }, order) {
-  if (!order) return rows;
-  const numeric = isNumber(columns[order.column]);
-  return rows.toSorted((one, other) => {
-    const [a, b] = [one[order.column], other[order.column]];
-    if (a === null || b === null) return Number(a === null) - Number(b === null);
-    const asText = () => collator.compare(String(a), String(b)) * (numeric && Number(a) < 0 ? -1 : 1);
-    return ((numeric && Number(a) - Number(b)) || asText()) * (order.descending ? -1 : 1);
-  });
-}
+/** @param {Order} order */
+const sorting = (order) => (order ? `sort=${order.column}&descending=${order.descending}` : "");
 
 /** @param {Cell} cell @param {Column} column @param {(cell: Cell) => string} format */
 function cellView(cell, column, format) {
@@ -35,15 +26,17 @@ function cellView(cell, column, format) {
 }
 
 export class Grid {
-  /** @type {Order} */
-  #order = null;
+  /** How many rows the result has, in words that are kept up to date. */
+  size = h("span");
+  /** @type {View} */
+  #shown = { order: null, offset: 0 };
+  /** Ahead of what is shown while a page is on its way. */
+  #wanted = this.#shown;
   /** @type {number | undefined} */
   #total;
-  #loading = false;
   #body = h("tbody");
-  #count = h("span");
-  #more = button("Show more", () => this.#load(this.#order, this.#rows.length));
-  #foot = h("div", { class: "grid-foot" }, this.#count, this.#more);
+  #failure = h("div", { class: "grid-failure" });
+  #pager;
   #session;
   #result;
   #rows;
@@ -55,7 +48,13 @@ export class Grid {
     this.#session = session;
     this.#result = result;
     this.#rows = result.rows;
-    const sortable = result.result_id && result.rows.length > 1;
+    const paged = result.truncated && result.result_id !== "";
+    // The server may allow only small pages, but never smaller than what it sent at first.
+    this.#pager = paged
+      ? new Pager(result.rows.length || 1, (offset) => this.#load({ ...this.#wanted, offset }))
+      : null;
+    if (!result.truncated) this.#total = result.rows.length;
+    const sortable = paged || (result.result_id && result.rows.length > 1);
     this.#headers = result.columns.map((column, position) => {
       const sorter = sortable ? button(column.name, () => this.#sort(position)) : null;
       sorter?.append(icon("up"));
@@ -65,53 +64,82 @@ export class Grid {
     const table = h("table", {}, h("thead", {}, h("tr", {}, ...this.#headers)), this.#body);
     this.#frame = h("div", { class: "grid", tabindex: 0, role: "group", "aria-label": "Rows" }, table);
     const [first] = result.rows;
-    const brief = result.rows.length === 1 && first.length <= 4 && first.every((cell) => String(cell).length <= 24);
+    const brief = this.#total === 1 && first.length <= 4 && first.every((cell) => String(cell).length <= 24);
     if (brief && result.result_id) this.#frame.classList.add("headline");
     else if (result.columns.length === 1 && isNumber(result.columns[0])) this.#frame.classList.add("lone");
-    this.element = h("div", {}, this.#frame, this.#foot);
-    this.#draw(result.truncated);
+    const empty = this.#total === 0 && h("div", { class: "grid-foot" }, "No rows.");
+    this.element = h("div", {}, this.#frame, this.#failure, empty, this.#pager?.element);
+    this.#draw();
+    if (paged) this.#countWhenSeen();
+  }
+
+  /** What gives an export the order that was chosen here. */
+  get exportQuery() {
+    return this.#wanted.order ? `?${sorting(this.#wanted.order)}` : "";
+  }
+
+  #countWhenSeen() {
+    const seen = new IntersectionObserver(async (entries) => {
+      if (!entries.some((entry) => entry.isIntersecting)) return;
+      seen.disconnect();
+      const url = sessionUrl(this.#session, "results", this.#result.result_id, "count");
+      // If this fails, the next page brings the total.
+      const count = await api("GET", url).catch(() => null);
+      // A query that draws random rows may count fewer than it has shown.
+      if (count?.total_rows > this.#result.rows.length) this.#total ??= count.total_rows;
+      this.#drawPlace();
+    });
+    seen.observe(this.#frame);
   }
 
   /** Ascending, descending, and back to the query's own order. @param {number} column */
-  async #sort(column) {
-    const same = this.#order?.column === column;
-    const order = same && this.#order?.descending ? null : { column, descending: same };
-    if (this.#result.truncated) {
-      await this.#load(order, 0);
-    } else {
-      this.#order = order;
-      this.#rows = sorted(this.#result, order);
-      this.#draw(false);
-    }
-    this.#frame.scrollTop = 0;
+  #sort(column) {
+    const { order } = this.#wanted;
+    const same = order?.column === column;
+    this.#load({ order: same && order?.descending ? null : { column, descending: same }, offset: 0 });
   }
 
-  /** @param {Order} order @param {number} offset */
-  async #load(order, offset) {
-    if (this.#loading) return;
-    this.#loading = true;
-    const url = sessionUrl(this.#session, "results", this.#result.result_id);
-    // The server may allow only small pages, but never smaller than what it sent at first.
-    const limit = Math.min(PAGE_ROWS, this.#result.rows.length);
-    const sort = order ? `&sort=${order.column}&descending=${order.descending}` : "";
+  /** @param {View} view */
+  async #load(view) {
+    this.#wanted = view;
+    this.#frame.ariaBusy = "true";
+    fill(this.#failure);
     try {
-      /** @type {Page} */
-      const page = await api("GET", `${url}?offset=${offset}&limit=${limit}${sort}`);
-      this.#order = order;
-      this.#total = page.total_rows;
-      this.#rows = [...this.#rows.slice(0, offset), ...page.rows];
-      this.#draw(page.truncated);
-      announce(this.#count.textContent);
+      const rows = await this.#fetch(view);
+      if (this.#wanted !== view) return;
+      // Before the total is known, a jump can go past the end.
+      if (!rows.length && view.offset && this.#pager && this.#total !== undefined) {
+        const offset = this.#pager.lastOffset(this.#total);
+        if (offset < view.offset) return void this.#load({ ...view, offset });
+      }
+      this.#shown = view;
+      this.#rows = rows;
+      this.#draw();
+      this.#frame.scrollTop = 0;
+      if (this.#pager) announce(this.#pager.place);
     } catch (error) {
-      toast(sentence(error));
-    } finally {
-      this.#loading = false;
+      if (this.#wanted !== view) return;
+      this.#wanted = this.#shown;
+      this.#drawPlace();
+      fill(this.#failure, problem(sentence(error)));
     }
+    this.#frame.ariaBusy = null;
   }
 
-  /** @param {boolean} cut */
-  #draw(cut) {
-    const { columns, result_id } = this.#result;
+  /** @param {View} view */
+  async #fetch({ order, offset }) {
+    const { result_id, rows } = this.#result;
+    if (!order && !offset) return rows;
+    const query = [`offset=${offset}&limit=${rows.length || 1}`, sorting(order)].filter(Boolean).join("&");
+    /** @type {Page} */
+    const page = await api("GET", `${sessionUrl(this.#session, "results", result_id)}?${query}`);
+    this.#total = page.total_rows;
+    return page.rows;
+  }
+
+  #draw() {
+    const { columns } = this.#result;
+    const { order } = this.#shown;
     const formats = columns.map((column, at) =>
       formatter(
         column,
@@ -123,14 +151,15 @@ export class Grid {
     );
     fill(this.#body, ...rows);
     this.#headers.forEach((header, at) => {
-      const direction = this.#order?.descending ? "descending" : "ascending";
-      header.ariaSort = this.#order?.column === at ? direction : null;
+      const direction = order?.descending ? "descending" : "ascending";
+      header.ariaSort = order?.column === at ? direction : null;
     });
-    const shown = counted(rows.length, "row");
-    const whole = this.#total ? ` of ${this.#total.toLocaleString("en")}` : "";
-    const rest = result_id ? " An export has them all." : "";
-    this.#count.textContent = cut ? `Showing the first ${shown}${whole}.${rest}` : rows.length ? shown : "No rows.";
-    this.#more.hidden = !(cut && result_id);
-    this.#foot.hidden = !this.#result.truncated && rows.length > 0;
+    this.#drawPlace();
+  }
+
+  #drawPlace() {
+    const known = counted(this.#total ?? this.#result.rows.length, "row");
+    this.size.textContent = this.#total === undefined ? `more than ${known}` : known;
+    this.#pager?.show(this.#shown.offset, this.#rows.length, this.#total);
   }
 }

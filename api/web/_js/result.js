@@ -6,10 +6,9 @@ import { fits, guessChart } from "./chart_data.js";
 import { menu } from "./dialogs.js";
 import { button, fill, h } from "./dom.js";
 import { download, notice, told } from "./feedback.js";
-import { counted } from "./format.js";
 import { Grid } from "./grid.js";
 import { icon } from "./icons.js";
-import { sqlEditor } from "./sql.js";
+import { SqlEditor } from "./sql.js";
 
 /** @import { Chart, Result } from "./types.js" */
 
@@ -18,8 +17,12 @@ const EXPORTS = { csv: "CSV", xlsx: "Excel", parquet: "Parquet" };
 export class ResultCard {
   /** @type {Chart | null} */
   #chart = null;
+  /** @type {SqlEditor | null} */
+  #editor = null;
+  /** @type {Grid | null} */
+  #grid = null;
   #size = h("span", { class: "hint" });
-  #sql = h("div");
+  #sql = h("div", { class: "query" });
   #edited = h("div", { class: "edited" });
   #plot = h("div");
   #rows = h("div");
@@ -34,7 +37,7 @@ export class ResultCard {
     this.#session = session;
     this.#original = this.#result = result;
     const save = (/** @type {string} */ kind) => () =>
-      download(sessionUrl(session, "results", `${this.#result.result_id}.${kind}`));
+      download(sessionUrl(session, "results", `${this.#result.result_id}.${kind}`) + this.#grid?.exportQuery);
     const exports = menu(
       "Export",
       "download",
@@ -47,8 +50,7 @@ export class ResultCard {
       h("header", {}, icon("table"), h("strong", {}, title), this.#size, tools),
       this.#sql,
       this.#edited,
-      this.#plot,
-      this.#rows,
+      h("div", { class: "output" }, this.#plot, this.#rows),
     );
     this.element.addEventListener("reveal", () => this.#reveal());
     this.#showSql(false);
@@ -63,7 +65,7 @@ export class ResultCard {
 
   /** A figure in an answer leads here. It came from the original query, whatever was edited since. */
   #reveal() {
-    if (this.#result !== this.#original) this.#restore();
+    if (this.#result !== this.#original || this.#editor?.edited) this.#restore();
     this.#showSql(true);
     this.element.focus({ preventScroll: true });
     this.element.scrollIntoView({ block: "start", behavior: "smooth" });
@@ -71,7 +73,8 @@ export class ResultCard {
   }
 
   #restore() {
-    fill(this.#sql);
+    this.#editor?.abandon();
+    this.#editor = null;
     this.#showSql(true);
     this.#show(this.#original);
     this.#sqlButton.focus();
@@ -80,14 +83,14 @@ export class ResultCard {
   /** @param {Result} result */
   #show(result) {
     this.#result = result;
-    const count = result.rows.length;
-    this.#size.textContent = result.truncated ? `first ${counted(count, "row")}` : counted(count, "row");
     const restore = button("Restore", () => this.#restore());
     fill(
       this.#edited,
       result !== this.#original && notice("This is your edit. The answer used the original.", restore),
     );
-    fill(this.#rows, new Grid(this.#session, result).element);
+    this.#grid = new Grid(this.#session, result);
+    fill(this.#size, this.#grid.size);
+    fill(this.#rows, this.#grid.element);
     this.#showChart(Boolean(this.#plot.firstChild));
   }
 
@@ -102,8 +105,9 @@ export class ResultCard {
 
   /** @param {boolean} wanted */
   #showSql(wanted) {
-    if (wanted && !this.#sql.firstChild) {
-      this.#sql.append(sqlEditor(this.#session, this.#original.sql, (result) => this.#show(result)));
+    if (wanted && !this.#editor) {
+      this.#editor = new SqlEditor(this.#session, this.#original.sql, (result) => this.#show(result), true);
+      fill(this.#sql, this.#editor.element);
     }
     this.#sql.hidden = !wanted;
     this.#sqlButton.ariaExpanded = String(wanted);
@@ -115,11 +119,11 @@ export class ResultCard {
  * @param {string} session @param {string | undefined} table @param {() => void} ran
  */
 export function sqlBox(session, table, ran) {
-  const output = h("div");
+  const output = h("div", { class: "output" });
   const opening = table ? `SELECT *\nFROM "${table.replaceAll('"', '""')}"\nLIMIT 100` : "SELECT 1 + 1 AS two";
-  const editor = sqlEditor(session, opening, (result) => {
+  const editor = new SqlEditor(session, opening, (result) => {
     fill(output, new ResultCard(session, result, { editor: false }).element);
     ran();
   });
-  return h("div", { class: "sql-box" }, h("div", { class: "card" }, editor), output);
+  return h("div", { class: "sql-box" }, h("div", { class: "card query" }, editor.element), output);
 }

@@ -1,11 +1,14 @@
 /** An editor for SQL: a transparent text box over a coloured copy of its text. */
 
 import { api, sentence, sessionUrl } from "./api.js";
-import { button, fill, h } from "./dom.js";
-import { announce, copyButton, problem } from "./feedback.js";
+import { fill, h } from "./dom.js";
+import { announce, copyButton, notice, problem } from "./feedback.js";
+import { filesOf, onFilesChanged } from "./file_versions.js";
 import { counted } from "./format.js";
+import { icon } from "./icons.js";
 
 /** @import { Result } from "./types.js" */
+/** @typedef {{sql: string, files?: string}} Run */
 
 const KEYWORDS =
   "select from where group by order having limit offset as on using join left right full inner outer cross " +
@@ -30,44 +33,111 @@ function coloured(sql) {
   return pieces;
 }
 
-/**
- * @param {string} session
- * @param {string} sql
- * @param {(result: Result) => void} show
- */
-export function sqlEditor(session, sql, show) {
-  const box = h("textarea", { "aria-label": "SQL", rows: 1, spellcheck: "false", autocapitalize: "off" });
-  const copy = h("pre", { "aria-hidden": "true" }, coloured(sql));
-  const failure = h("div");
-  const run = async () => {
-    fill(failure);
+/** It also says when the result below it is not what its text would give now. */
+export class SqlEditor {
+  /** What gave the result on show. An answer's own result has no `files`: it stands as it was. @type {Run | null} */
+  #shown;
+  /** Only the latest run counts. @type {Run | null} */
+  #running = null;
+  #failed = false;
+  #box = h("textarea", { "aria-label": "SQL", rows: 1, spellcheck: "false", autocapitalize: "off" });
+  #failure = h("div");
+  #outdated = h("div", { class: "outdated", role: "status" });
+  #runner = h("button", { type: "button", class: "outlined" }, icon("play"), h("span", {}, "Run"));
+  #session;
+  #opening;
+  #show;
+
+  /**
+   * @param {string} session @param {string} sql @param {(result: Result) => void} show
+   * @param {boolean} [answered] Whether the result of `sql` is on show already.
+   */
+  constructor(session, sql, show, answered = false) {
+    this.#session = session;
+    this.#box.value = sql;
+    this.#opening = this.#box.value;
+    this.#show = show;
+    this.#shown = answered ? { sql: this.#opening } : null;
+    const copy = h("pre", { "aria-hidden": "true" }, coloured(sql));
+    this.#box.addEventListener("input", () => {
+      fill(copy, coloured(this.#box.value));
+      this.#tell();
+    });
+    this.#box.addEventListener("keydown", (event) => {
+      if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) this.#run();
+    });
+    this.#runner.addEventListener("click", () => this.#run());
+    onFilesChanged(() => this.#tell());
+    const modifier = /Mac|iP/.test(navigator.platform) ? "⌘" : "Ctrl";
+    const hint = h(
+      "span",
+      { class: "hint" },
+      h("span", { class: "wide" }, `Edit it, and run it with ${modifier}+Enter`),
+    );
+    this.element = h(
+      "div",
+      { class: "sql" },
+      h("div", { class: "editor" }, copy, this.#box),
+      h(
+        "div",
+        { class: "row" },
+        hint,
+        copyButton("Copy SQL", () => this.#box.value),
+        this.#runner,
+      ),
+      this.#failure,
+      this.#outdated,
+    );
+  }
+
+  get edited() {
+    return this.#box.value !== this.#opening || this.#running !== null;
+  }
+
+  /** Whatever is running will not be shown. */
+  abandon() {
+    this.#running = null;
+  }
+
+  async #run() {
+    const run = { sql: this.#box.value, files: filesOf(this.#session) };
+    if (this.#running?.sql === run.sql && this.#running.files === run.files) return;
+    this.#running = run;
+    fill(this.#failure);
+    this.#tell();
     try {
       /** @type {Result} */
-      const result = await api("POST", sessionUrl(session, "sql"), { sql: box.value });
-      show(result);
+      const result = await api("POST", sessionUrl(this.#session, "sql"), { sql: run.sql });
+      if (this.#running !== run) return;
+      this.#shown = run;
+      this.#failed = false;
+      this.#show(result);
       announce(`The query gave ${result.truncated ? "more than " : ""}${counted(result.rows.length, "row")}.`);
     } catch (error) {
-      fill(failure, problem(sentence(error)));
+      if (this.#running !== run) return;
+      this.#failed = true;
+      fill(this.#failure, problem(sentence(error)));
     }
-  };
-  const runner = button("Run", run, { icon: "play", class: "outlined" });
-  box.value = sql;
-  box.addEventListener("input", () => fill(copy, coloured(box.value)));
-  box.addEventListener("keydown", (event) => {
-    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) runner.click();
-  });
-  const modifier = /Mac|iP/.test(navigator.platform) ? "⌘" : "Ctrl";
-  return h(
-    "div",
-    { class: "sql" },
-    h("div", { class: "editor" }, copy, box),
-    h(
-      "div",
-      { class: "row" },
-      h("span", { class: "hint" }, h("span", { class: "wide" }, `Edit it, and run it with ${modifier}+Enter`)),
-      copyButton("Copy SQL", () => box.value),
-      runner,
-    ),
-    failure,
-  );
+    this.#running = null;
+    this.#tell();
+  }
+
+  /** Why the result on show is not current, if it is not. */
+  #doubt() {
+    if (!this.#shown) return "";
+    const { sql, files } = this.#shown;
+    if (this.#running) return "The result below is from before this run.";
+    if (this.#failed) return "The last run failed, so the result below is from an earlier one.";
+    if (sql.trim() !== this.#box.value.trim())
+      return "The SQL has changed since the result below. Run it to see the new one.";
+    if (files !== undefined && files !== filesOf(this.#session))
+      return "The files have changed since the result below. Run it again.";
+    return "";
+  }
+
+  #tell() {
+    const doubt = this.#doubt();
+    this.#runner.ariaBusy = this.#running ? "true" : null;
+    if (doubt !== this.#outdated.textContent) fill(this.#outdated, doubt !== "" && notice(doubt));
+  }
 }

@@ -1,9 +1,10 @@
 /** A conversation's tables: their columns, first rows and notes, and correcting how a file was read. */
 
-import { api, sentence, sessionUrl } from "./api.js";
+import { ApiError, api, sentence, sessionUrl } from "./api.js";
 import { field, formDialog } from "./dialogs.js";
 import { button, fill, h, select } from "./dom.js";
 import { problem, toast } from "./feedback.js";
+import { noteFiles } from "./file_versions.js";
 import { counted, kindOf } from "./format.js";
 import { Grid } from "./grid.js";
 import { icon } from "./icons.js";
@@ -46,12 +47,28 @@ const ENCODINGS = [
   ["cp949", "Korean (EUC-KR)"],
 ];
 
+/** The browser's own check would stop the form with no lasting word of why. @param {string} typed */
+function headerRow(typed) {
+  if (/^\d{0,9}$/.test(typed)) return typed ? Number(typed) : null;
+  throw new ApiError(
+    "The header row is a row number from 1, or 0 if there is no header. Leave it empty to detect it.",
+    400,
+  );
+}
+
+/** Sheets of one file differ only at the end of their names, so a name wraps and is never cut. @param {string} name */
+function wholeName(name) {
+  return h("strong", { class: "name" }, ...name.split(/(?<=_)/).flatMap((piece) => [piece, h("wbr")]));
+}
+
 /** @param {string} session @param {Table} table @param {DataFile} file @param {() => Promise<void>} changed */
 function correct(session, table, { name, options }, changed) {
-  const header = h("input", { type: "number", min: 0, placeholder: "Detect" });
+  const header = h("input", { inputmode: "numeric", autocomplete: "off", placeholder: "Detect" });
   const ownHeader = options.sheet === null || options.sheet === table.label;
   header.value = String((ownHeader ? options.header_row : null) ?? "");
   const headerBefore = header.value;
+  const displaces =
+    ownHeader || options.header_row === null ? "" : ` Setting one undoes the one set for “${options.sheet}”.`;
   const dates = select("Dates", DATE_ORDERS, options.date_order ?? "");
   const decimals = select("Decimal mark", DECIMAL_MARKS, options.decimal_mark ?? "");
   const given = options.encoding ?? "";
@@ -67,13 +84,11 @@ function correct(session, table, { name, options }, changed) {
     return field(column.name, choice);
   });
   const action = async () => {
-    const moved = header.value !== headerBefore;
+    const row = headerRow(header.value.trim());
+    const moved = String(row ?? "") !== headerBefore;
     await api("PATCH", sessionUrl(session, "files", name), {
       ...options,
-      ...(moved && {
-        header_row: header.value ? Number(header.value) : null,
-        sheet: header.value ? table.label : null,
-      }),
+      ...(moved && { header_row: row, sheet: row === null ? null : table.label }),
       date_order: dates.value || null,
       decimal_mark: decimals.value || null,
       encoding: encoding.value || null,
@@ -87,6 +102,7 @@ function correct(session, table, { name, options }, changed) {
     { verb: "Read again", action },
     h("p", {}, "The original file is kept, so you can change these at any time. Header row 0 means there is none."),
     h("div", { class: "fields" }, field("Header row", header), field("Dates", dates), field("Decimal mark", decimals)),
+    table.label !== null && h("p", {}, `The header row is for “${table.label}”.${displaces}`),
     field("Encoding", encoding),
     h("h3", {}, "Column types"),
     h("div", { class: "fields types" }, ...types),
@@ -108,8 +124,7 @@ function tableCard(session, table, file, changed) {
     "summary",
     {},
     icon("table"),
-    h("strong", {}, table.name),
-    h("span", { class: "hint" }, size),
+    h("span", { class: "titles" }, wholeName(table.name), h("span", { class: "hint" }, size)),
     table.notes.length > 0 && h("span", { class: "count" }, counted(table.notes.length, "note")),
   );
   const card = h("details", { class: "card table-card" }, summary);
@@ -127,7 +142,7 @@ function tableCard(session, table, file, changed) {
     const foot = h(
       "footer",
       {},
-      h("span", { class: "hint" }, own ? table.file : `${table.file}, shared by this server`),
+      h("span", { class: "hint name" }, own ? table.file : `${table.file}, shared by this server`),
       own && button("Fix reading", () => correct(session, table, file, changed), { icon: "sliders" }),
       own && removeButton(session, file, changed),
     );
@@ -146,6 +161,7 @@ function tableCard(session, table, file, changed) {
  * @param {string[]} newest The tables to show first.
  */
 export function tableCards(session, { tables, files }, changed, newest) {
+  noteFiles(session, files);
   const ordered = tables.toSorted((a, b) => Number(newest.includes(b.name)) - Number(newest.includes(a.name)));
   const cards = ordered.map((table, at) => {
     const file = files.findLast(({ name }) => name === table.file);
@@ -158,7 +174,7 @@ export function tableCards(session, { tables, files }, changed, newest) {
     .map((file) => {
       const remove = file.origin !== "shared" && removeButton(session, file, changed);
       const about = h("span", { class: "hint" }, "Semantic model");
-      return h("div", { class: "card" }, h("header", {}, icon("sliders"), h("strong", {}, file.name), about, remove));
+      return h("div", { class: "card" }, h("header", {}, icon("sliders"), wholeName(file.name), about, remove));
     });
   return [...cards, ...models];
 }
