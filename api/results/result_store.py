@@ -127,10 +127,12 @@ class ResultStore:
         return Page(replace(result, rows=rows, truncated=offset + len(rows) < total), offset, total)
 
     async def total_rows(self, dataset: Dataset, result_id: str) -> int:
-        """Counted without a snapshot, which would take time and room for rows that may never be wanted."""
+        """It takes no snapshot, which would cost time and room for rows that may never be wanted."""
         stored = await self._get(dataset, result_id)
         if not stored.result.truncated:
             return len(stored.result.rows)
+        if await to_thread.run_sync(self._store.size, f"{dataset.key}/{result_id}.duckdb") is not None:
+            return (await self.page(dataset, result_id, 0, 1, None, False)).total_rows
         files = await to_thread.run_sync(locate, self._store, stored.files)
         seconds = min(_COUNT_SECONDS, self._settings.query_seconds)
         arguments = {"options": connection_options(files, self._settings, seconds), "sql": stored.result.sql}

@@ -46,6 +46,7 @@ STATUSES = {
     "GET /api/sessions/{id}/tables/{name}": 404,
     "POST /api/sessions/{id}/sql": 400,
     "GET /api/sessions/{id}/results/{result_id}": 404,
+    "GET /api/sessions/{id}/results/{result_id}/count": 404,
     "GET /api/sessions/{id}/results/{result_id}.csv": 404,
     "GET /api/sessions/{id}/results/{result_id}.xlsx": 404,
     "GET /api/sessions/{id}/results/{result_id}.parquet": 404,

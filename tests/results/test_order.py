@@ -76,6 +76,7 @@ def test_exports_have_the_order_of_the_pages(client, tmp_path):
     assert [int(row[0]) for row in csv_rows(client.get(f"{url}.csv", params=order))[1:]] == expected
     assert [row[0] for row in sheet_of(client.get(f"{url}.xlsx", params=order)).values][1:] == expected
     assert [row[0] for row in parquet_of(client.get(f"{url}.parquet", params=order), tmp_path)[1]] == expected
+    assert client.get(f"{url}/count").json() == {"total_rows": 250}  # now from its snapshot
     assert "no column 2" in client.get(f"{url}.csv", params={"sort": 2}).json()["error"]
 
 
