@@ -1,6 +1,6 @@
 """Reading options, and the description of a file's tables. Both are stored, so a new field needs a default."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -46,6 +46,11 @@ class ReadOptions:
         }
         sheets = {name: cls.from_json(own) for name, own in stored.get("sheets", {}).items()}
         return cls(**plain | {"sheets": sheets})
+
+    def unused_types(self, tables: Iterable["Table"]) -> list[str]:
+        """The names in `column_types` that no column of these tables has."""
+        names = {column.name.lower() for table in tables for column in table.columns}
+        return [name for name in self.column_types if name.strip().lower() not in names]
 
 
 @dataclass(frozen=True)

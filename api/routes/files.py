@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from ..core import TableListing
 from ..errors import InvalidRequest
 from ..ingest.option_schema import ReadingOptions, options_from_text
+from ..owners import digest
 from .depends import MeteredDataset, Session, TheCaller, TheCore, TheDataset
 from .multipart import receive_upload
 from .schemas import ColumnOut, FileOut, ResultOut, TableOut, TablesOut, WarningOut, Words
@@ -61,7 +62,9 @@ def tables_out(listing: TableListing) -> TablesOut:
         for table in listing.tables
     ]
     files = [
-        FileOut.model_validate(vars(file) | {"options": ReadingOptions.of(file.options)})
+        FileOut.model_validate(
+            vars(file) | {"options": ReadingOptions.of(file.options), "version": digest(file.key)}
+        )
         for file in listing.files
     ]
     return TablesOut(tables=tables, files=files, suggestions=listing.suggestions)

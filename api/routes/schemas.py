@@ -126,6 +126,10 @@ class PageOut(ResultOut):
     total_rows: int
 
 
+class CountOut(BaseModel):
+    total_rows: int
+
+
 class TableOut(BaseModel):
     name: str
     rows: int
@@ -142,6 +146,7 @@ class FileOut(BaseModel):
     kind: Literal["data", "semantic"]
     origin: Literal["upload", "sample", "shared"]
     options: ReadingOptions
+    version: str = Field(description="It changes when the file is replaced or read again.")
 
 
 class TablesOut(BaseModel):

@@ -112,7 +112,8 @@ class RateLimiter:
                 when = (
                     f"{wait} s" if wait < 120 else f"{wait // 60} min" if wait < 7200 else f"{wait // 3600} h"
                 )
-                raise RateLimited(f"{cap.refusal.format(f'{cap.limit:,g}')}, so try again in {when}.", wait)
+                refusal = cap.refusal.format(f"{cap.limit:,g}").replace(" 1 questions", " 1 question")
+                raise RateLimited(f"{refusal}, so try again in {when}.", wait)
             return [ends, max(0, used + cost)]
 
         self._state.update(f"rate/{digest(cap.who)}", add, cap.seconds)

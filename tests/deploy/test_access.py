@@ -216,9 +216,9 @@ def test_daily_caps_for_a_visitor_and_the_site(serve, connect):
     first, second, third = (connect(server, headers=at(f"203.0.113.{number}")) for number in range(3))
 
     first.ask("s", "Hello?")
-    assert "TANONG_VISITOR_TURNS_PER_DAY" in limited(first, 86400)
+    assert "A visitor can ask" in limited(first, 86400)
     second.ask("s", "Hello?")
-    assert "TANONG_SITE_TURNS_PER_DAY" in limited(third, 86400)
+    assert "This site answers" in limited(third, 86400)
     assert connect(server, "token-of-ana").ask("s", "Hello?").text == "Fine."
 
 
@@ -227,15 +227,15 @@ def test_a_visitors_storage_is_capped_until_they_delete(serve, connect):
     visitor = connect(server)
     notes = {"name": "notes.csv", "content": "note\n" + ("a" * 999 + "\n") * 2200}
 
-    assert "TANONG_VISITOR_STORAGE_MB" in refused(visitor.upload("s", "big.csv", COSTS * 100_000), 413)
+    assert "A visitor can store" in refused(visitor.upload("s", "big.csv", COSTS * 100_000), 413)
     assert visitor.upload("s", **notes).is_success
-    assert "TANONG_VISITOR_STORAGE_MB" in refused(visitor.upload("t", **notes), 413)
+    assert "A visitor can store" in refused(visitor.upload("t", **notes), 413)
     visitor.delete("/api/sessions/s")
     assert visitor.upload("t", **notes).is_success
 
     # A new cookie brings new room, but the address has a cap of its own.
     statuses = [connect(server).upload("s", **notes) for _ in range(3)]
-    assert "TANONG_ADDRESS_UPLOAD_MB_PER_DAY" in refused(statuses[-1], 429)
+    assert "One address can upload" in refused(statuses[-1], 429)
     assert int(statuses[-1].headers["retry-after"]) > 3600
     with_costs(connect(server, headers=at("203.0.113.1")))
 

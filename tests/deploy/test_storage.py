@@ -75,7 +75,7 @@ def test_a_direct_upload_need_not_be_sent_again_after_an_outage(cluster, redis_s
 def test_unfinished_uploads_count_against_a_visitor_and_are_swept(cluster, bucket_of, monkeypatch):
     client = (server := cluster(public=True, visitor_storage_mb=1)).client
     upload = send(begin(client).json(), b"a" * MB)
-    assert "TANONG_VISITOR_STORAGE_MB" in refused(begin(client), 413)
+    assert "A visitor can store" in refused(begin(client), 413)
     client.delete("/api/sessions/s")
     assert bucket_of(server) == set()
 
