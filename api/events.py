@@ -6,6 +6,7 @@ from typing import Any, Literal, get_args
 
 JsonObject = dict[str, Any]
 Ending = Literal["answered", "length", "failed", "stopped"]
+Need = Literal["key", "quota", "rewording"]
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,8 @@ class TurnFinished:
     error: str | None = None
     saved: bool = True
     """Whether the turn is in the conversation's history."""
+    needs: Need | None = None
+    """What a failed turn lacked, if asking the same again cannot work without it."""
 
 
 Event = TurnStarted | StepStarted | TextDelta | ToolCalled | ToolReturned | ToolFailed | Data | TurnFinished
@@ -62,8 +65,8 @@ Event = TurnStarted | StepStarted | TextDelta | ToolCalled | ToolReturned | Tool
 _BY_NAME = {kind.__name__: kind for kind in get_args(Event)}
 
 
-def notice(message: str) -> Data:
-    return Data("notice", {"message": message})
+def notice(message: str, **details: object) -> Data:
+    return Data("notice", {"message": message, **details})
 
 
 def to_json(event: Event) -> JsonObject:

@@ -49,9 +49,11 @@ class ModelCall:
                         yield step
                 except SlowDown as error:
                     if attempt.retry_state.attempt_number < _ATTEMPTS and self._can_retry(error):
+                        seconds = math.ceil(error.seconds)
                         yield notice(
                             f"{self._model.provider}'s rate limit was reached, so I am waiting "
-                            f"{math.ceil(error.seconds)} s to retry."
+                            f"{seconds} s to retry.",
+                            wait_seconds=seconds,
                         )
                     raise
 

@@ -29,7 +29,8 @@ def frame(chunks: Iterable[JsonObject]) -> bytes:
 
 def _metadata(finish: TurnFinished) -> JsonObject:
     error = {"error": finish.error} if finish.error else {}
-    return {"ending": finish.ending, **error, **({} if finish.saved else {"saved": False})}
+    needs = {"needs": finish.needs} if finish.needs else {}
+    return {"ending": finish.ending, **error, **needs, **({} if finish.saved else {"saved": False})}
 
 
 def _data_part(event: Data) -> JsonObject:

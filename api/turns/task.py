@@ -9,8 +9,17 @@ from dataclasses import dataclass, replace
 
 from ..chat.steps import Step
 from ..conversations.exchange import Exchange, Question, with_list_id
-from ..errors import Conflict, Deleted, StoreError, TanongError, Unavailable, error_location
-from ..events import Event, TextDelta, ToolFailed, TurnFinished, notice, open_calls
+from ..errors import (
+    Conflict,
+    Deleted,
+    KeyMissing,
+    QuotaExhausted,
+    StoreError,
+    TanongError,
+    Unavailable,
+    error_location,
+)
+from ..events import Event, Need, TextDelta, ToolFailed, TurnFinished, notice, open_calls
 from ..llm.base import Blocked, CutShort, OutOfRounds, Refused
 from ..text.for_visitors import without_settings
 from .admission import Admission
@@ -24,6 +33,11 @@ _STOPPED = TurnFinished("stopped")
 _OVERTAKEN = TurnFinished("failed", "A newer question took this one's place.")
 _NOT_SAVED = "This answer was not saved, so follow-ups will not see it."
 _KEPT = "This was not saved, so the conversation keeps its earlier answer."
+_NEEDS: tuple[tuple[type[TanongError], Need], ...] = (
+    (KeyMissing, "key"),
+    (QuotaExhausted, "quota"),
+    (Blocked, "rewording"),
+)
 
 
 @dataclass(frozen=True)
@@ -168,8 +182,9 @@ class TurnTask:
             assert error
             logger.error("request=%s turn failed with %s", self._request.request_id, error_location(error))
             error = TanongError("Something went wrong on our side, so please ask again.")
+        needs = next((need for kind, need in _NEEDS if isinstance(error, kind)), None)
         return TurnFinished(
-            "length" if isinstance(error, CutShort) else "failed", self._worded(str(error))
+            "length" if isinstance(error, CutShort) else "failed", self._worded(str(error)), needs=needs
         ), error
 
     def _worded(self, sentence: str) -> str:
