@@ -5,9 +5,11 @@ from urllib.parse import urlsplit
 
 from playwright.sync_api import expect
 
+from tests.servers import wait_until
 from tests.standin import calls, say, sql
 
 BY_SITE = "SELECT site, sum(amount) AS total FROM expenses GROUP BY site ORDER BY total DESC"
+PHONE = {"viewport": {"width": 360, "height": 700}, "has_touch": True, "is_mobile": True}
 
 
 def query_then(statement, *pieces, **more):
@@ -29,6 +31,9 @@ class Tab:
         self.box = page.get_by_label("Ask a question")
         self.answer = page.get_by_role("article").last
         self.dialog = page.get_by_role("dialog")
+        self.said = page.locator(".bubble, .prose")
+        self.tray = page.locator("#tray")
+        self.toast = page.locator("#toast")
 
     def _logged(self, message):
         if message.type == "error" and not any(words in message.text for words in self.expected):
@@ -54,6 +59,27 @@ class Tab:
     def ask(self, text):
         self.send(text)
         return self.finished()
+
+    def edit(self, text, at=0):
+        """Open a question for editing, and type."""
+        self.button("Edit question").nth(at).click()
+        editor = self.page.get_by_label("Your question")
+        editor.fill(text)
+        return editor
+
+    def regain_focus(self):
+        """A headless tab never loses it."""
+        self.page.evaluate("dispatchEvent(new Event('focus'))")
+
+    def hold(self, pattern):
+        """Keep matching requests from the server. Each is in the list, to be continued."""
+        held = []
+        self.page.route(pattern, lambda route: held.append(route))
+        return held
+
+    def until(self, condition):
+        """Unlike a sleep, a round trip lets the page's events through."""
+        wait_until(lambda: self.page.evaluate("true") and condition())
 
     def upload(self, name, content):
         file = {"name": name, "mimeType": "application/octet-stream", "buffer": content.encode()}

@@ -6,7 +6,7 @@ import threading
 from playwright.sync_api import expect
 
 from tests.page.tab import BY_SITE, query_then
-from tests.standin import http_error, say
+from tests.standin import KEY, http_error, quota_error, say
 
 
 def test_from_the_sample_to_an_answer_and_back_after_a_reload(visit, server, gemini):
@@ -49,15 +49,53 @@ def test_stop_regenerate_edit_and_retry(tab, gemini):
     expect(tab.finished()).to_contain_text("Whole.")
     tab.ask("Next?")
 
-    tab.button("Edit question").first.click()
-    tab.page.get_by_label("Your question").fill("Changed?")
-    tab.page.keyboard.press("Enter")
-    expect(tab.finished().get_by_role("alert")).to_be_visible()
+    tab.edit("Changed?").press("Enter")
+    expect(tab.page.get_by_role("alert")).to_be_visible()
     tab.button("Retry").click()
     expect(tab.finished()).to_contain_text("Edited.")
 
     tab.page.reload()
     expect(tab.page.locator(".bubble, .prose")).to_have_text(["Changed?", "Edited."])
+
+
+def test_a_double_click_does_not_stop_the_answer_and_a_wait_is_shown_only_while_it_lasts(tab, gemini):
+    busy = quota_error("PerMinute", "0.3s")
+    gemini.script(busy, busy, say("At", go_on := threading.Event(), " last."))
+    stops = tab.hold("**/stop")
+    tab.box.fill("Well?")
+    tab.button("Send").dblclick(delay=30)
+    expect(tab.answer.get_by_text("I am waiting")).to_have_count(1)
+    expect(tab.answer).to_have_text("At")
+    go_on.set()
+    expect(tab.finished().locator(".parts")).to_have_text("At last.")
+
+    tab.page.reload()
+    expect(tab.answer.locator(".parts")).to_have_text("At last.")
+    assert stops == []
+
+
+def test_retry_is_offered_only_where_it_can_work(visit, serve, gemini):
+    tab = visit(serve(gemini_api_key=None, max_question_chars=20).url)
+    tab.expected += ["413", "429"]
+    retry = tab.button("Retry")
+    expect(tab.ask("Why is that?")).to_contain_text("needs a Gemini key")
+    expect(retry).to_be_hidden()
+    tab.button("Add a key").click()
+    tab.page.get_by_label("API key").fill(KEY)
+    tab.button("Save key").click()
+    retry.click()
+    expect(tab.said).to_have_text(["Why is that?", "Fine."])
+    tab.finished()
+
+    gemini.script(quota_error("PerDay", "1s"), say(finish="SAFETY"))
+    for question, words in (("And?", "daily"), ("So?", "filter"), ("Long " * 5, "20 characters")):
+        expect(tab.ask(question).get_by_role("alert")).to_contain_text(words)
+        expect(retry).to_be_hidden()
+    for wait, offered in (("23 h", 0), ("40 s", 1)):
+        refusal = {"error": f"That is too many, so try again in {wait}."}
+        tab.page.route("**/api/chat?*", lambda route, _, json=refusal: route.fulfill(status=429, json=json))
+        expect(tab.ask("Now?")).to_contain_text(wait)
+        expect(retry).to_have_count(offered)
 
 
 def test_a_dropped_stream_is_rejoined(tab, gemini):
@@ -77,12 +115,22 @@ def test_which_one_by_button_and_by_typing(tab):
     expect(options.first).to_contain_text(re.compile(r"Francis .* \d+ rows"))
     name = options.nth(1).locator("strong").inner_text()
     options.nth(1).click()
-    expect(tab.page.locator(".bubble").last).to_have_text(f"2. {name}")
+    expect(tab.page.locator(".bubble").last).to_have_text(name)
     expect(tab.finished().get_by_role("cell", name=name).first).to_be_visible()
-    expect(tab.page.locator(".option").first).to_be_disabled()
 
     tab.ask("find francis")
     expect(tab.ask("2").get_by_role("cell", name=name).first).to_be_visible()
+    expect(tab.page.locator(".bubble").last).to_have_text(f"2. {name}")
+
+    tab.ask("find maria")
+    oldest = tab.page.locator(".option").first
+    name = oldest.locator("strong").inner_text()
+    oldest.dblclick()
+    expect(tab.finished().get_by_role("cell", name=name).first).to_be_visible()
+    with tab.page.expect_response("**/api/chat?*"):
+        tab.button("Regenerate").click()
+    expect(tab.finished().get_by_role("cell", name=name).first).to_be_visible()
+    expect(tab.page.get_by_role("article")).to_have_count(6)
 
 
 def test_figures_are_marked_and_lead_to_their_query(tab, gemini):
@@ -111,7 +159,7 @@ def test_scrolling_leaves_a_reader_alone(tab, gemini):
 
 def test_conversations_on_a_phone_by_keyboard(visit, server, gemini):
     gemini.script(*query_then("FROM expenses", "Here they are."))
-    session = server.client.with_sample()
+    _, session = server.client.with_sample(), server.client.with_sample()
     tab = visit(f"{server.url}/#{session}", viewport={"width": 360, "height": 700})
     tab.box.fill("Show")
     tab.box.press("Shift+Enter")
@@ -124,11 +172,17 @@ def test_conversations_on_a_phone_by_keyboard(visit, server, gemini):
     tab.button("Rename", item).press("Enter")
     tab.page.keyboard.type("Receipts\n")
     expect(tab.page).to_have_title("Receipts · Tanong")
+    expect(tab.button("Rename", item)).to_be_focused()
+    other = tab.page.locator("#conversations li").nth(1)
+    tab.button("Delete", other).press("Enter")
+    tab.button("Delete", tab.dialog).press("Enter")
     expect(tab.dialog).to_be_hidden()
+    expect(tab.page.locator("#conversations a:focus")).to_have_count(1)
     tab.button("Delete", item).press("Enter")
     tab.button("Delete", tab.dialog).press("Enter")
 
     expect(tab.button("Try the sample")).to_be_visible()
+    expect(tab.box).to_be_focused()
     assert server.client.get(f"/api/sessions/{session}").status_code == 404
 
 

@@ -1,18 +1,20 @@
 /** One answer, built from the stream's chunks or from a stored message. */
 
 import { button, fill, h } from "./dom.js";
-import { copyButton, notice, problem } from "./feedback.js";
+import { copyButton, notice } from "./feedback.js";
 import { counted } from "./format.js";
 import { icon } from "./icons.js";
 import { foldRepeats, markFigures } from "./prose.js";
 import { ResultCard } from "./result.js";
+import { failure } from "./retry.js";
 
-/** @import { Figure, Message, Option, Outcome, Part, Result } from "./types.js" */
+/** @import { Asking, Figure, Message, Option, Outcome, Part, Result } from "./types.js" */
 /**
  * @typedef {object} Actions
  * @property {string} session
- * @property {(text: string, suggested?: boolean) => void} ask
+ * @property {(asking: Asking) => void} ask
  * @property {() => void} again
+ * @property {(activity: string) => void} doing
  * @property {(resultId: string) => unknown} reveal
  */
 
@@ -27,15 +29,16 @@ const STEPS = new Map([
   ["recall_analyses", ["Going through earlier analyses", "Went through earlier analyses"]],
 ]);
 
+/** A wait in an older stored answer has no `wait_seconds`. */
+const WAIT = /so I am waiting \d+ s to retry\.$/;
+
 /** @param {string} text */
-const working = (text) => h("p", { class: "step working" }, h("span", { class: "spinner" }), `${text}…`);
+export const working = (text) => h("p", { class: "step working" }, h("span", { class: "spinner" }), `${text}…`);
 
 /** @param {string} text @param {() => void} ask */
 export const suggestion = (text, ask) => button(text, ask, { icon: "follow", class: "suggestion" });
 
 export class Answer {
-  /** @type {Option[]} */
-  options = [];
   /** @type {Map<string, {element: HTMLElement, source: string}>} */
   #texts = new Map();
   /** @type {Map<string, {element: HTMLElement, done: string, input: Record<string, unknown>}>} */
@@ -49,6 +52,7 @@ export class Answer {
   #body = h("div", { class: "parts" });
   #status = h("div", {}, working("Thinking"));
   #next = h("div", { class: "suggestions", role: "group", "aria-label": "Suggested questions" });
+  #waitEnds = 0;
   #actions;
 
   /** @param {Actions} actions */
@@ -64,13 +68,18 @@ export class Answer {
     return [...said, this.element.querySelector(".doubt, .stopped")?.textContent].join(" ").trim();
   }
 
+  get hasText() {
+    return this.#texts.size > 0;
+  }
+
   /** @param {string} text */
   wait(text) {
     fill(this.#status, working(text));
+    this.#actions.doing(text);
   }
 
-  /** @param {Message} message */
-  restore({ parts, metadata }) {
+  /** Takes a stored message's parts as if they were streamed. @param {Message} message */
+  replay({ parts }) {
     parts.forEach((part, at) => {
       if (part.type === "text") {
         this.take({ type: "text-delta", id: at, delta: part.text });
@@ -82,12 +91,12 @@ export class Answer {
         this.take(part);
       }
     });
-    this.finish(metadata ?? {});
   }
 
   /** @param {Part} chunk */
   take(chunk) {
     const { type, data } = chunk;
+    clearTimeout(this.#waitEnds);
     if (type === "start-step") this.wait("Thinking");
     else if (type === "text-delta") this.#text(chunk.id).source += chunk.delta;
     else if (type === "data-html") this.#showHtml(data.id, data.html);
@@ -95,14 +104,15 @@ export class Answer {
     else if (type === "tool-output-available") this.#returned(chunk);
     else if (type === "tool-output-error") this.#failed(chunk);
     else if (type === "data-chart") this.#cards.get(data.result_id)?.setChart(data);
-    else if (type === "data-notice") this.#body.append(notice(data.message));
+    else if (type === "data-notice") this.#notice(data);
     else if (type === "data-check") this.#figures = data.figures;
-    else if (type === "data-clarification") this.#offer(data.options);
+    else if (type === "data-clarification") this.#offer(data);
     else if (type === "data-suggestions") this.#suggest(data.suggestions);
   }
 
   /** @param {Outcome} outcome */
-  finish({ ending, error }) {
+  finish({ ending, error, needs }) {
+    clearTimeout(this.#waitEnds);
     const { again, reveal } = this.#actions;
     const texts = [...this.#texts.values()];
     for (const step of this.#body.querySelectorAll(".working")) step.remove();
@@ -122,9 +132,16 @@ export class Answer {
       doubt && verdict,
       ending === "stopped" && h("p", { class: "step stopped" }, "You stopped this answer."),
       ending !== "failed" && error && !source.includes(error) ? notice(error) : null,
-      ending === "failed" ? problem(error ?? "The answer failed.", again) : tools,
+      ending === "failed" ? failure(error ?? "The answer failed.", needs, again) : tools,
     );
     this.element.ariaBusy = null;
+  }
+
+  /** A wait is only shown while it lasts. @param {{message: string, wait_seconds?: number}} data */
+  #notice({ message, wait_seconds }) {
+    if (wait_seconds === undefined && !WAIT.test(message)) return this.#body.append(notice(message));
+    this.wait(message.replace(/\.$/, ""));
+    this.#waitEnds = setTimeout(() => this.wait("Thinking"), 1000 * (wait_seconds ?? 0));
   }
 
   /** @param {string} id */
@@ -146,6 +163,7 @@ export class Answer {
   #called({ toolCallId, toolName, input }) {
     const [running, done] = STEPS.get(toolName) ?? ["Working", "Finished a step"];
     this.#calls.set(toolCallId, { element: this.#body.appendChild(working(running)), done, input: input ?? {} });
+    this.#actions.doing(running);
     fill(this.#status);
   }
 
@@ -167,7 +185,7 @@ export class Answer {
     }
   }
 
-  /** The model gets the error and usually recovers, so it is kept quiet. @param {Part} failure */
+  /** The model gets the error and usually recovers, so it is kept quiet. @param {Part} failed */
   #failed({ toolCallId, errorText }) {
     const call = this.#calls.get(toolCallId);
     const sql = typeof call?.input.sql === "string" && h("pre", {}, call.input.sql);
@@ -175,13 +193,14 @@ export class Answer {
     call?.element.replaceWith(h("details", { class: "attempt" }, summary, sql, h("p", {}, errorText)));
   }
 
-  /** The buttons take the place of the same list in the text. @param {Option[]} options */
-  #offer(options) {
-    this.options = options;
+  /** The buttons take the place of the same list in the text. @param {{id: string, options: Option[]}} list */
+  #offer({ id, options }) {
     const buttons = options.map(({ name, source, column, count, context }, at) => {
       const traits = Object.entries(context ?? {}).map(([key, value]) => `${key}: ${value}`);
       const where = h("small", {}, [`${column} in ${source}`, ...traits].join(" · "));
-      const element = button("", () => this.#actions.ask(String(at + 1)), { class: "option" });
+      const element = button("", () => this.#actions.ask({ text: name, choice: { id, index: at } }), {
+        class: "option",
+      });
       const words = h("span", {}, h("strong", {}, name), " ", where);
       fill(
         element,
@@ -200,6 +219,6 @@ export class Answer {
 
   /** @param {string[]} questions */
   #suggest(questions) {
-    fill(this.#next, ...questions.map((text) => suggestion(text, () => this.#actions.ask(text, true))));
+    fill(this.#next, ...questions.map((text) => suggestion(text, () => this.#actions.ask({ text, suggested: true }))));
   }
 }

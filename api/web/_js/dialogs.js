@@ -2,15 +2,33 @@
 
 import { sentence } from "./api.js";
 import { button, fill, h, onPress } from "./dom.js";
-import { problem } from "./feedback.js";
+import { problem, toast } from "./feedback.js";
 
 /** @import { Child } from "./dom.js" */
+
+/** Focuses the first control in the first of these that has one on show. @param {Element[]} places */
+function focusWithin(places) {
+  for (const control of places.flatMap((place) => [...place.querySelectorAll("a, button, summary, textarea")])) {
+    if (document.activeElement !== document.body) return;
+    if (control instanceof HTMLElement) control.focus({ preventScroll: true });
+  }
+}
 
 /** @param {string} title @param {HTMLElement} content @param {string} [look] */
 export function openDialog(title, content, look) {
   const close = button("Close", () => dialog.close(), { icon: "close", class: "icon close" });
-  const dialog = h("dialog", { class: look, "aria-label": title }, h("h2", {}, title), content, close);
-  dialog.addEventListener("close", () => dialog.remove());
+  const live = h("div", { class: "unseen", "aria-live": "polite" });
+  const dialog = h("dialog", { class: look, "aria-label": title }, h("h2", {}, title), content, close, live);
+  // The browser gives the focus back to the opener, but the dialog's action may have removed that.
+  /** @type {Element[]} */
+  const around = [];
+  for (let place = document.activeElement; place && place !== document.body; place = place.parentElement) {
+    around.push(place);
+  }
+  dialog.addEventListener("close", () => {
+    dialog.remove();
+    focusWithin(around);
+  });
   document.body.append(dialog);
   dialog.showModal();
   return dialog;
@@ -27,9 +45,14 @@ export function form({ verb, action, danger }, fields, cancel) {
   const go = h("button", { class: danger ? "primary danger" : "primary" }, verb);
   const element = h("form", { class: "form" }, ...fields, failure, h("div", { class: "row" }, cancel, go));
   element.addEventListener("submit", (event) => event.preventDefault());
+  const refused = (/** @type {unknown} */ error) => {
+    if (!element.isConnected) return toast(sentence(error));
+    fill(failure, problem(sentence(error)));
+    failure.scrollIntoView({ block: "nearest" });
+  };
   onPress(go, async () => {
     fill(failure);
-    if (element.checkValidity()) await action().catch((error) => fill(failure, problem(sentence(error))));
+    if (element.checkValidity()) await action().catch(refused);
   });
   return element;
 }
@@ -42,7 +65,9 @@ export function form({ verb, action, danger }, fields, cancel) {
 export function formDialog(title, submit, ...fields) {
   const action = () => submit.action().then(() => dialog.close());
   const cancel = button("Cancel", () => dialog.close(), { class: "outlined" });
+  /** @type {HTMLDialogElement} */
   const dialog = openDialog(title, form({ ...submit, action }, fields, cancel));
+  return dialog;
 }
 
 /** @param {string} label @param {HTMLElement} control */

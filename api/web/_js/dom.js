@@ -24,6 +24,14 @@ export function fill(element, ...children) {
   element.replaceChildren(...children.filter((child) => child !== false && child != null));
 }
 
+/** Like `fill`, but a child that stays is not moved, so it keeps its focus. @param {Element} element @param {Element[]} children */
+export function arrange(element, children) {
+  for (const child of [...element.children]) if (!children.includes(child)) child.remove();
+  children.forEach((child, at) => {
+    if (element.children[at] !== child) element.insertBefore(child, element.children[at] ?? null);
+  });
+}
+
 /** @param {string} id */
 export function byId(id) {
   return /** @type {HTMLElement} */ (document.getElementById(id));

@@ -4,20 +4,35 @@ import { fetchFile, sentence } from "./api.js";
 import { button, byId, h } from "./dom.js";
 import { icon } from "./icons.js";
 
-/** For screen readers. @param {string} text */
+const MOST_TOASTS = 3;
+
+/** For screen readers, which hear nothing from outside an open dialog. @param {string} text */
 export function announce(text) {
-  byId("live").textContent = text;
+  ([...document.querySelectorAll("dialog[open] > [aria-live]")].at(-1) ?? byId("live")).textContent = text;
 }
 
 /** @param {string} text */
 export function toast(text) {
   const box = byId("toast");
-  const message = h("span", {}, text);
-  box.replaceChildren(message);
+  const message = h("p", {}, text);
+  const others = [...box.children].filter((other) => other.textContent !== text);
+  box.replaceChildren(...others.slice(1 - MOST_TOASTS), message);
   // Shown anew, so that it lies above a dialog that opened since.
   box.togglePopover(false);
   box.togglePopover(true);
-  setTimeout(() => message.isConnected && box.togglePopover(false), 2000 + 60 * text.length);
+  const expire = () => {
+    message.remove();
+    if (!box.firstChild) box.togglePopover(false);
+  };
+  const countDown = () => setTimeout(expire, 2000 + 60 * text.length);
+  document.hidden ? document.addEventListener("visibilitychange", countDown, { once: true }) : countDown();
+}
+
+/** Whether it is on the screen, with no dialog or panel over it. @param {Element | null} element */
+export function inView(element) {
+  if (!element) return false;
+  const { left, top, width, height } = element.getBoundingClientRect();
+  return element.contains(document.elementFromPoint(left + width / 2, top + Math.min(height / 2, 24)));
 }
 
 /** An action whose failure is told in a toast. @param {() => Promise<unknown>} action */
@@ -34,6 +49,12 @@ export function problem(text, retry) {
 /** @param {string} text @param {...(HTMLElement | false)} actions */
 export function notice(text, ...actions) {
   return h("div", { class: "banner" }, icon("info"), h("p", {}, text), ...actions);
+}
+
+/** @param {HTMLElement} banner @param {() => void} dismiss */
+export function dismissible(banner, dismiss) {
+  banner.append(button("Dismiss", dismiss, { icon: "close", class: "icon" }));
+  return banner;
 }
 
 /** @param {string} label @param {() => string} text */

@@ -1,15 +1,17 @@
-/** Puts the page together. The address's fragment names the open conversation. */
+/** Puts the page together. */
 
 import { checkAccess } from "./access.js";
 import { sessionUrl } from "./api.js";
 import { Composer } from "./composer.js";
-import { Conversation } from "./conversation.js";
 import { Conversations } from "./conversations.js";
 import { byId, onPress } from "./dom.js";
 import { download, told } from "./feedback.js";
 import { offerThemes, Panel } from "./frame.js";
 import { drawIcons } from "./icons.js";
+import { Navigation } from "./navigation.js";
+import { retryIfKeyed } from "./retry.js";
 import { Scroll } from "./scroll.js";
+import { keepTrayInView } from "./tray.js";
 import { acceptFiles } from "./uploads.js";
 
 /** @import { Page } from "./conversation.js" */
@@ -20,48 +22,47 @@ const health = new Promise((resolve) => checkAccess().then((allowed) => allowed 
 const sidebar = new Panel("sidebar", "sidebar", 860);
 /** @type {Page} */
 const page = {
+  health,
   drawer: new Panel("drawer", "data", 1240),
   scroll: new Scroll(),
-  list: new Conversations((id) => id === current.id && startNew()),
+  list: new Conversations((id) => navigation.forget(id)),
   composer: new Composer(
-    (text) => current.thread.ask(text),
-    told(() => current.thread.stop()),
+    (text) => navigation.current.ask({ text }),
+    (text) => navigation.current.draft.set({ text }),
+    told(() => navigation.current.thread.stop()),
   ),
 };
-let current = opened();
+const navigation = new Navigation(page, sidebar);
 
-function opened() {
-  return new Conversation(page, health, location.hash.match(/^#([\w-]{1,64})$/)?.[1]);
+function catchUp() {
+  if (!document.hidden && !document.body.matches(".gated")) navigation.current.catchUp();
 }
 
-function navigate() {
-  current.leave();
-  current = opened();
-  sidebar.makeWay();
-  page.composer.focus();
-}
-
-function startNew() {
-  if (location.hash) history.pushState(null, "", location.pathname);
-  navigate();
+/** Asking moves the page, so a double click's second half would ask again, or ask something else. @param {MouseEvent} event */
+function askOnce(event) {
+  const asks = event.target instanceof Element && event.target.closest(".suggestion, .option, .again, .retry");
+  if (asks && event.detail > 1) event.stopPropagation();
 }
 
 drawIcons();
 offerThemes();
-acceptFiles((files) => current.addFiles(files));
-window.addEventListener("hashchange", navigate);
+keepTrayInView();
+acceptFiles((files) => navigation.current.addFiles(files));
+for (const type of ["focus", "online"]) window.addEventListener(type, catchUp);
+document.addEventListener("visibilitychange", catchUp);
+// A key is pasted in a dialog.
+document.addEventListener("close", retryIfKeyed, { capture: true });
+byId("scroller").addEventListener("click", askOnce, { capture: true });
 byId("conversations").addEventListener("click", ({ target }) => {
-  if (target instanceof HTMLAnchorElement) sidebar.makeWay();
+  if (!(target instanceof HTMLAnchorElement && byId("sidebar").matches(".over"))) return;
+  sidebar.makeWay();
+  byId("open-sidebar").focus();
 });
-onPress(byId("new"), startNew);
-onPress(byId("open-sql"), () => current.openSqlBox());
-onPress(
-  byId("sample"),
-  told(() => current.addSample()),
-);
+onPress(byId("new"), () => navigation.startNew());
+onPress(byId("open-sql"), () => navigation.current.openSqlBox());
+onPress(byId("sample"), () => navigation.current.addSample());
 onPress(
   byId("save"),
-  told(() => download(sessionUrl(current.id, "conversation.md"))),
+  told(() => download(sessionUrl(navigation.current.id, "conversation.md"))),
 );
 page.composer.focus();
-health.then(() => page.list.refresh());

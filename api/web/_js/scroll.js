@@ -12,6 +12,10 @@ export class Scroll {
     this.#box.addEventListener("scroll", () => this.#look(), { passive: true });
     this.#latest.addEventListener("click", () => this.toEnd());
     new ResizeObserver(() => this.#offerWayDown()).observe(byId("thread"));
+    // The tray and the question box grow at its expense.
+    new ResizeObserver(() => {
+      if (this.#following && byId("thread").firstChild && !this.#box.matches(":focus-within")) this.toEnd();
+    }).observe(this.#box);
   }
 
   get #gap() {

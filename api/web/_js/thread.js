@@ -1,232 +1,239 @@
-/** One conversation's messages: asking, following the stream, stopping, editing and rejoining. */
+/** One conversation's turns: asking, replacing an answer, stopping, and joining one that runs already. */
 
-import { Answer } from "./answer.js";
-import { ApiError, api, chunksOf, newId, request, sentence, sessionUrl } from "./api.js";
-import { openDialog } from "./dialogs.js";
-import { button, byId, fill, h } from "./dom.js";
+import { newId } from "./api.js";
+import { Exchange, questionOf } from "./exchange.js";
 import { announce, toast, told } from "./feedback.js";
-import { questionView } from "./question.js";
-import { ResultCard } from "./result.js";
+import { Messages } from "./messages.js";
+import { Turn } from "./turn.js";
 
+/** @import { Draft } from "./drafts.js" */
+/** @import { Context } from "./exchange.js" */
 /** @import { Scroll } from "./scroll.js" */
-/** @import { Message, Question, Session } from "./types.js" */
-/** @typedef {{question: Question, answer: Answer, element: HTMLElement}} Exchange */
+/** @import { Asking, History, Outcome, Question } from "./types.js" */
+/**
+ * @typedef {object} Owner
+ * @property {Draft} draft
+ * @property {AbortSignal} signal
+ * @property {() => boolean} isStored
+ * @property {(asking: Asking) => void} ask
+ * @property {() => void} sent The user has asked something.
+ * @property {() => void} started The server has taken it.
+ * @property {() => void} changed
+ * @property {() => Promise<unknown>} catchUp
+ * @property {(text: string, element: Element | null) => void} tell Says it, unless that element is in view.
+ * @property {() => void} answered
+ * @property {(text: string) => void} notify Says it until it is dismissed.
+ * @property {(text: string) => void} giveBack Puts it in the question box.
+ */
 
-const REJOIN_SECONDS = [0, 1, 2, 4, 8];
-const DROPPED = "The connection was lost before the answer finished.";
-
-/** @param {Message} message @returns {Question} */
-const questionOf = ({ id, parts }) => ({ id, text: parts[0].text });
+export const BUSY = "Wait for this answer, or stop it first.";
+const BEHIND = "This conversation had newer messages, so nothing was replaced. They are shown now.";
+const ORPHANED = "The question that you were editing is no longer here, so your text is in the question box.";
 
 export class Thread {
-  running = false;
-  /** Whether the server has taken a question of this conversation. */
-  saved = false;
-  /** @type {Exchange[]} */
-  #exchanges = [];
-  /** @type {Promise<unknown>} */
-  #accepted = Promise.resolve();
-  #left = new AbortController();
-  #element = byId("thread");
-  #session;
+  /** Goes up as a turn starts or ends. A history that was requested before then is out of date. */
+  version = 0;
+  /** @type {Turn | null} */
+  #turn = null;
+  /** @type {Context} */
+  #context;
   #scroll;
-  #changed;
+  #owner;
 
-  /** @param {string} session @param {Scroll} scroll @param {() => void} changed */
-  constructor(session, scroll, changed) {
-    this.#session = session;
+  /** @param {string} session @param {Scroll} scroll @param {Owner} owner */
+  constructor(session, scroll, owner) {
     this.#scroll = scroll;
-    this.#changed = changed;
-    fill(this.#element);
+    this.#owner = owner;
+    this.#context = {
+      session,
+      draft: owner.draft,
+      ask: owner.ask,
+      resend: (exchange, question) => this.#resend(exchange, question),
+      reveal: (resultId) => told(() => this.messages.reveal(resultId))(),
+    };
+    /** @type {Messages} */
+    this.messages = new Messages(this.#context, scroll);
+  }
+
+  get running() {
+    return this.#turn !== null;
   }
 
   get empty() {
-    return this.#exchanges.length === 0;
+    return this.messages.all.length === 0;
   }
 
-  /** The turn goes on at the server, and can be rejoined. */
-  leave() {
-    this.#left.abort();
-  }
-
-  /** @param {Session} stored */
-  restore(stored) {
-    this.#prepend(stored);
-    const last = this.#exchanges.at(-1);
-    if (stored.running && last) this.#run(last, () => this.#rejoin(last));
-    this.#settle();
-  }
-
-  /** @param {string} text @param {boolean} [suggested] */
-  ask(text, suggested) {
-    this.#send({ id: newId(), text, suggested }, this.#exchanges.length);
+  /** @param {Asking} asking */
+  ask(asking) {
+    this.#send({ ...asking, id: newId() }, []);
   }
 
   async stop() {
-    // Until the server has taken the question, it has nothing to stop.
-    await this.#accepted;
-    await api("POST", `api/chat/${this.#session}/stop`);
+    await this.#turn?.stop();
   }
 
-  /** @param {Question} question @param {Exchange | undefined} previous @returns {Exchange} */
-  #exchange(question, previous) {
-    const choice = /^\d+$/.test(question.text) ? previous?.answer.options[Number(question.text) - 1] : undefined;
-    const resend = (/** @type {string} */ text) => this.#resend({ id: question.id, text });
-    const answer = this.#answer(question);
-    const element = h("div", { class: "exchange" }, questionView(question.text, choice?.name, resend), answer.element);
-    return { question, answer, element };
-  }
-
-  /** @param {Question} question */
-  #answer(question) {
-    return new Answer({
-      session: this.#session,
-      ask: (text, suggested) => this.ask(text, suggested),
-      again: () => this.#resend(question),
-      reveal: (resultId) => told(() => this.#reveal(resultId))(),
-    });
-  }
-
-  /** @param {Session} page */
-  #prepend({ messages, before }) {
-    /** @type {Exchange[]} */
-    const earlier = [];
-    for (const message of messages) {
-      if (message.role === "user") earlier.push(this.#exchange(questionOf(message), earlier.at(-1)));
-      else earlier.at(-1)?.answer.restore(message);
+  /** Shows the server's history, and joins the turn that is running there. @param {History} latest */
+  sync(latest) {
+    const { messages } = this;
+    const unsaved = messages.all.filter(({ id }) => !id);
+    messages.merge(latest);
+    for (const { question, outcome } of unsaved) {
+      // A turn that was joined late shows only now that it was to replace another.
+      const earlier = messages.find(question.id);
+      if (!earlier?.id || !outcome || outcome.status !== undefined) continue;
+      if (earlier.question.text !== question.text && earlier.view.edited === undefined)
+        earlier.view.open(question.text);
+      this.#owner.tell(earlier.survive(outcome), earlier.note);
     }
-    this.#exchanges.unshift(...earlier);
-    this.#element.prepend(...earlier.map(({ element }) => element));
-    if (!before) return;
-    const load = async () => {
-      const page = await api("GET", `${sessionUrl(this.#session)}?html=true&before=${before}`);
-      if (this.#left.signal.aborted) return;
-      this.#scroll.hold(() => {
-        more.remove();
-        this.#prepend(page);
-      });
-      this.#settle();
-    };
-    const more = button("Show earlier messages", told(load), { class: "outlined earlier" });
-    this.#element.prepend(more);
+    const target = latest.replacing && messages.find(latest.replacing.message_id);
+    const last = messages.all.findLast(({ id, outcome }) => !id && !outcome);
+    if (latest.replacing && target) {
+      const exchange = new Exchange(questionOf(latest.replacing.question), this.#context);
+      this.#run(exchange, messages.all.slice(messages.all.indexOf(target)));
+    } else if (latest.running && last) {
+      this.#run(last, []);
+    }
+    this.#settleDraft();
   }
 
-  /** An edit, a regenerate or a retry. @param {Question} question */
-  #resend(question) {
-    const position = this.#exchanges.findIndex((exchange) => exchange.question.id === question.id);
-    this.#send(question, position);
+  /** Forgets the drafts that the history now holds, and gives back those that have lost their place. */
+  #settleDraft() {
+    const { draft, giveBack, notify } = this.#owner;
+    const { edits, unsent } = draft.kept;
+    if (unsent && this.messages.find(unsent.id)?.id) draft.set({ unsent: undefined });
+    if (this.running) return;
+    for (const [id, text] of Object.entries(edits ?? {})) {
+      const exchange = this.messages.find(id);
+      if (exchange?.view.edited !== undefined) continue;
+      draft.setEdit(id, undefined);
+      if (exchange || !text.trim()) continue;
+      giveBack(text);
+      notify(ORPHANED);
+    }
   }
 
-  /** @param {Question} question @param {number} position It replaces the exchanges from here on. */
-  #send(question, position) {
-    if (this.running) return toast("Wait for this answer, or stop it first.");
-    const replaced = this.#exchanges.splice(position);
-    const exchange = this.#exchange(question, this.#exchanges.at(-1));
-    for (const { element } of replaced) element.remove();
-    this.#exchanges.push(exchange);
-    this.#element.append(exchange.element);
-    const asked = { id: question.id, role: "user", parts: [{ type: "text", text: question.text }] };
+  /** An edit, a regenerate or a retry. @param {Exchange} old @param {Question} question */
+  #resend(old, question) {
+    if (this.running) return toast(BUSY);
+    const { messages } = this;
+    if (old.id) return this.#send(question, messages.all.slice(messages.all.indexOf(old)));
+    // The server has nothing to replace, so it is asked anew, at the end.
+    messages.all = messages.all.filter((other) => other !== old);
+    this.#owner.draft.setEdit(question.id, undefined);
+    this.#send(question, []);
+  }
+
+  /** @param {Question} question @param {Exchange[]} replaced */
+  #send(question, replaced) {
+    const { id, text, suggested, choice } = question;
+    const exchange = new Exchange(question, this.#context);
+    const asked = { id, role: "user", parts: [{ type: "text", text }] };
     const body = {
-      id: this.#session,
+      id: this.#context.session,
       // An earlier answer, however empty, lets the server say so if it has lost the conversation.
-      messages: position ? [{ role: "assistant" }, asked] : [asked],
-      messageId: replaced.length ? question.id : undefined,
-      suggested: question.suggested,
+      messages: this.#owner.isStored() ? [{ role: "assistant" }, asked] : [asked],
+      // These two also keep a retry from asking twice, when only the first try's reply was lost.
+      messageId: id,
+      seen: this.messages.saved.at(-1)?.id ?? "",
+      suggested,
+      choice,
     };
-    const response = request("POST", "api/chat?html=true", body, this.#left.signal);
-    this.#accepted = response.catch(() => null);
-    this.#run(exchange, async () => {
-      try {
-        if (!(await this.#read(exchange, await response))) await this.#rejoin(exchange);
-      } catch (error) {
-        if (!(error instanceof ApiError && error.status && replaced.length > 1)) throw error;
-        // The edit was refused, so the server still has everything that it would have replaced.
-        this.#exchanges.splice(position, 1, ...replaced);
-        exchange.element.replaceWith(...replaced.map(({ element }) => element));
-        toast(error.message);
-      }
-    });
-    this.#scroll.toEnd();
-    if (matchMedia("(pointer: fine)").matches) byId("question").focus();
+    if (!replaced.length) {
+      this.messages.update(() => this.messages.all.push(exchange));
+      if (!choice) this.#owner.draft.set({ unsent: { id, text } });
+    }
+    this.#run(exchange, replaced, body);
+    this.#owner.sent();
+    if (replaced.length) replaced[0].note.scrollIntoView({ block: "nearest" });
+    else if (exchange.element.isConnected) this.#scroll.toEnd();
   }
 
-  /** @param {Exchange} exchange @param {() => Promise<void>} work */
-  async #run(exchange, work) {
-    this.running = true;
-    this.#settle();
+  /**
+   * What it replaces stays on the page until it has text, and comes back if it is not saved.
+   * @param {Exchange} exchange @param {Exchange[]} replaced @param {object} [body] None joins the running turn.
+   */
+  async #run(exchange, replaced, body) {
+    const { messages } = this;
+    const owner = this.#owner;
+    const [old] = replaced;
+    const swap = () => {
+      if (messages.all.includes(exchange)) return;
+      messages.update(() => messages.all.splice(messages.all.indexOf(old), replaced.length, exchange));
+      if (body && exchange.element.isConnected) this.#scroll.toEnd();
+    };
+    const turn = new Turn(this.#context.session, exchange, old?.id, {
+      signal: owner.signal,
+      started: () => {
+        if (owner.draft.kept.unsent?.id === exchange.question.id) owner.draft.set({ unsent: undefined });
+        owner.started();
+      },
+      show: (change) => {
+        messages.all.includes(exchange) ? messages.update(change) : change();
+        if (exchange.answer.hasText) swap();
+      },
+    });
+    old?.awaitSuccessor(exchange);
+    this.#setTurn(turn);
     announce("Working on the answer.");
-    const failure = await work().then(() => null, sentence);
-    if (this.#left.signal.aborted) return;
-    this.#scroll.follow(() => {
-      if (failure) exchange.answer.finish({ ending: "failed", error: failure });
-      this.running = false;
-      this.#settle();
+    const outcome = await (body ? turn.ask(body) : turn.join());
+    if (owner.signal.aborted) return;
+
+    const saved = outcome.saved !== false;
+    old?.view.lock(false);
+    old?.note.remove();
+    if (saved) swap();
+    messages.update(() => {
+      exchange.id = saved ? turn.id : undefined;
+      exchange.outcome = outcome;
+      exchange.element.classList.toggle("unsaved", !saved);
+      exchange.answer.finish(outcome);
+      const at = messages.all.indexOf(exchange);
+      if (!saved && at >= 0 && (old || outcome.status === 409)) messages.all.splice(at, 1, ...replaced);
+      if (saved && old?.view.edited === exchange.question.text) owner.draft.setEdit(exchange.question.id, undefined);
     });
-    announce(exchange.answer.spoken);
+    this.#setTurn(null);
+    if (outcome.status === 409) return this.#conflict(exchange.question, Boolean(old), outcome);
+    old && !saved ? this.#tellKept(old, outcome, Boolean(body)) : this.#tellEnd(exchange, outcome);
+    // Catching up joins a running turn, so after a failure to join one it would go round for ever.
+    if (body || outcome.status === undefined || outcome.status === 404) owner.catchUp();
   }
 
-  /** Whether the stream reached its end. @param {Exchange} exchange @param {Response} response */
-  async #read({ answer }, response) {
-    for await (const chunk of chunksOf(response)) {
-      if (this.#left.signal.aborted) break;
-      this.#scroll.follow(() => (chunk.type === "finish" ? answer.finish(chunk.messageMetadata) : answer.take(chunk)));
-      if (chunk.type === "finish") return true;
-      if (chunk.type !== "start") continue;
-      this.saved = true;
-      this.#changed();
-    }
-    return false;
+  /** @param {Turn | null} turn */
+  #setTurn(turn) {
+    this.#turn = turn;
+    this.version++;
+    this.#owner.changed();
   }
 
-  /** The server replays a running turn from its start, and stores one that has ended. @param {Exchange} exchange */
-  async #rejoin(exchange) {
-    const afresh = () => {
-      const answer = this.#answer(exchange.question);
-      exchange.answer.element.replaceWith(answer.element);
-      exchange.answer = answer;
-    };
-    for (let tries = 0; tries < REJOIN_SECONDS.length && !this.#left.signal.aborted; tries++) {
-      if (tries) exchange.answer.wait("Reconnecting");
-      await new Promise((resolve) => setTimeout(resolve, 1000 * REJOIN_SECONDS[tries]));
-      try {
-        const url = `api/chat/${this.#session}/stream?html=true`;
-        const response = await request("GET", url, undefined, this.#left.signal);
-        if (response.status !== 204) {
-          afresh();
-          if (await this.#read(exchange, response)) return;
-          tries = 0;
-          continue;
-        }
-        /** @type {Session} */
-        const { messages } = await api("GET", `${sessionUrl(this.#session)}?html=true&limit=1`);
-        if (messages[0]?.id !== exchange.question.id || !messages[1]) break;
-        afresh();
-        return exchange.answer.restore(messages[1]);
-      } catch (error) {
-        if (!(error instanceof ApiError)) throw error;
-        if (error.status >= 400 && error.status < 500) break;
-      }
-    }
-    throw new ApiError(DROPPED, 0);
+  /** @param {Exchange} exchange @param {Outcome} outcome */
+  #tellEnd({ answer }, { ending, error, saved }) {
+    if (ending === "failed") return this.#owner.tell(error ?? "", answer.element.querySelector(".failure"));
+    if (answer.element.isConnected) announce(answer.spoken);
+    if (saved !== false) return this.#owner.answered();
+    const notices = answer.element.querySelectorAll(".parts > .banner");
+    if (ending !== "stopped") this.#owner.tell("The answer was not saved.", [...notices].at(-1) ?? null);
   }
 
-  /** A figure's query may be further up, or not on the page at all. @param {string} resultId */
-  async #reveal(resultId) {
-    let card = this.#element.querySelector(`[data-result="${CSS.escape(resultId)}"]`);
-    if (!card) {
-      const result = await api("GET", `${sessionUrl(this.#session, "results", resultId)}?limit=100`);
-      const { element } = new ResultCard(this.#session, result);
-      openDialog("Where this figure came from", element, "large");
-      card = element;
-    }
-    card.dispatchEvent(new Event("reveal"));
+  /** @param {Exchange} old @param {Outcome} outcome @param {boolean} askedHere */
+  #tellKept(old, outcome, askedHere) {
+    const text = old.survive(outcome);
+    if (askedHere && document.activeElement === document.body) old.note.querySelector("button")?.focus();
+    if (askedHere) old.note.scrollIntoView({ block: "nearest" });
+    this.#owner.tell(text, old.note);
   }
 
-  /** Only the last "which one?" can still be answered. */
-  #settle() {
-    for (const options of this.#element.querySelectorAll("fieldset")) {
-      options.disabled = !this.#exchanges.at(-1)?.element.contains(options);
+  /** Another tab got there first. @param {Question} question @param {boolean} replacing @param {Outcome} outcome */
+  async #conflict(question, replacing, { error }) {
+    const { catchUp, draft, giveBack, notify } = this.#owner;
+    const seen = this.messages.saved.at(-1)?.id;
+    await catchUp();
+    if (replacing) {
+      const behind = !this.running && seen !== this.messages.saved.at(-1)?.id;
+      return notify(behind ? BEHIND : (error ?? ""));
     }
-    this.#changed();
+    draft.set({ unsent: undefined });
+    if (this.messages.find(question.id)) return;
+    if (!question.choice) giveBack(question.text);
+    notify(error ?? "");
   }
 }

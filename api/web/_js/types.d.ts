@@ -32,11 +32,19 @@ export type Tables = { tables: Table[]; files: DataFile[]; suggestions: string[]
 /** A chunk of the stream, or a part of a stored message. Its other fields depend on `type`. */
 // biome-ignore lint/suspicious/noExplicitAny: the fields are those of the AI SDK's protocol
 export type Part = { type: string } & Record<string, any>;
-export type Outcome = { ending?: string; error?: string };
-export type Message = { id: string; role: string; parts: Part[]; metadata?: Outcome };
-export type Question = { id: string; text: string; suggested?: boolean };
+/** `status` is that of a request which failed, and is set by the page. */
+export type Outcome = { ending?: string; error?: string; needs?: string; saved?: boolean; status?: number };
+export type Message = { id: string; role: string; parts: Part[]; metadata?: Outcome & { picked?: string } };
+export type Asking = { text: string; suggested?: boolean; choice?: { id: string; index: number } };
+export type Question = Asking & { id: string };
 export type Summary = { id: string; title: string; updated_at: string };
-export type Session = Summary & Tables & { messages: Message[]; before: number | null; running: boolean };
+export type History = {
+  messages: Message[];
+  before: number | null;
+  running: boolean;
+  replacing: { message_id: string; question: Message } | null;
+};
+export type Session = Summary & Tables & History;
 
 export type Health = {
   model: string | null;

@@ -1,11 +1,21 @@
-/** Sending a file, with its progress on show. */
+/** Sending files, with their progress on show. */
 
 import { ApiError, api, refusal, sentence, sessionUrl, UNREACHABLE } from "./api.js";
 import { button, byId, fill, h } from "./dom.js";
-import { announce, problem, toast } from "./feedback.js";
+import { dismissible, problem } from "./feedback.js";
 import { fileSize } from "./format.js";
+import { mayPass } from "./retry.js";
 
 /** @import { Health, Tables } from "./types.js" */
+/** @typedef {{name: string, row: HTMLElement, stopper?: AbortController}} Upload */
+/**
+ * @typedef {object} Owner
+ * @property {() => Promise<Health>} ready Awaited before each file is sent.
+ * @property {(added: Tables, name: string) => Promise<unknown>} added
+ * @property {() => void} missed A file will not arrive.
+ * @property {(text: string, banner: HTMLElement, error: unknown) => void} refused
+ * @property {() => void} changed
+ */
 
 const BUCKET_FAILED = "The file could not be sent to this server’s storage bucket.";
 
@@ -51,18 +61,11 @@ async function send(session, file, health, progress, signal) {
   return JSON.parse(sent.responseText);
 }
 
-/**
- * Shows the file in the list of uploads at once, and sends it when `turn` comes.
- * @param {string} session @param {File} file @param {Promise<Health>} turn @param {() => void} retry
- * @returns {Promise<Tables | null>} What was added, if it was.
- */
-export async function upload(session, file, turn, retry) {
-  const stopper = new AbortController();
+/** @param {File} file @param {() => void} stop */
+function progressCard(file, stop) {
   const bar = h("progress", { value: 0, "aria-label": `Sending ${file.name}` });
   const stage = h("span", { class: "hint" }, "Waiting");
-  const cancel = button("Cancel upload", () => stopper.abort(), { icon: "close", class: "icon" });
-  const row = h("div", {}, h("div", { class: "card upload" }, h("strong", {}, file.name), stage, cancel, bar));
-  byId("uploads").append(row);
+  const cancel = button("Cancel upload", stop, { icon: "close", class: "icon" });
   const progress = (/** @type {number} */ fraction) => {
     bar.value = fraction;
     stage.textContent = fraction < 1 ? `${Math.floor(fraction * 100)}% of ${fileSize(file.size)}` : "Reading it…";
@@ -70,25 +73,84 @@ export async function upload(session, file, turn, retry) {
     bar.removeAttribute("value");
     cancel.hidden = true;
   };
-  try {
-    const added = await send(session, file, await turn, progress, stopper.signal);
-    announce(`${file.name} was added.`);
-    row.remove();
-    return added;
-  } catch (error) {
-    const passing = error instanceof ApiError && (error.status === 0 || error.status === 429 || error.status >= 500);
-    const again = () => {
-      row.remove();
-      retry();
-    };
+  return { card: h("div", { class: "card upload" }, h("strong", {}, file.name), stage, cancel, bar), progress };
+}
+
+/** One conversation's uploads. They go one after another, so that tables are named in the order given. */
+export class Uploads {
+  /** Those on their way, and those that failed, which have no `stopper`. @type {Upload[]} */
+  #all = [];
+  /** @type {Promise<unknown>} */
+  #queue = Promise.resolve();
+  #session;
+  #owner;
+
+  /** @param {string} session @param {Owner} owner */
+  constructor(session, owner) {
+    this.#session = session;
+    this.#owner = owner;
+  }
+
+  get rows() {
+    return this.#all.map(({ row }) => row);
+  }
+
+  get firstName() {
+    return this.#all[0]?.name;
+  }
+
+  /** The names of those on their way. */
+  get sending() {
+    return this.#all.filter(({ stopper }) => stopper).map(({ name }) => name);
+  }
+
+  /** @param {File} file */
+  add(file) {
+    const stopper = new AbortController();
+    const { card, progress } = progressCard(file, () => {
+      stopper.abort();
+      this.#owner.missed();
+      this.#remove(upload);
+    });
+    /** @type {Upload} */
+    const upload = { name: file.name, row: h("div", {}, card), stopper };
+    this.#all = [...this.#all.filter((other) => other.stopper || other.name !== file.name), upload];
+    this.#owner.changed();
+    this.#queue = this.#queue.then(async () => {
+      try {
+        const health = await this.#owner.ready();
+        stopper.signal.throwIfAborted();
+        await this.#owner.added(await send(this.#session, file, health, progress, stopper.signal), file.name);
+        this.#remove(upload);
+      } catch (error) {
+        if (!stopper.signal.aborted) this.#fail(upload, file, error);
+      }
+    });
+  }
+
+  cancel() {
+    for (const { stopper } of this.#all.splice(0)) stopper?.abort();
+  }
+
+  /** @param {Upload} upload @param {File} file @param {unknown} error */
+  #fail(upload, file, error) {
     const reason = sentence(error);
     const text = reason.includes(file.name) ? reason : `${file.name}: ${reason}`;
-    // The user has moved on to another conversation.
-    if (!row.isConnected) toast(text);
-    const failure = problem(text, passing ? again : undefined);
-    failure.append(button("Dismiss", () => row.remove(), { icon: "close", class: "icon" }));
-    stopper.signal.aborted ? row.remove() : fill(row, failure);
-    return null;
+    const banner = problem(text, mayPass(error) ? () => this.add(file) : undefined);
+    fill(
+      upload.row,
+      dismissible(banner, () => this.#remove(upload)),
+    );
+    upload.stopper = undefined;
+    this.#owner.missed();
+    this.#owner.changed();
+    this.#owner.refused(text, banner, error);
+  }
+
+  /** @param {Upload} upload */
+  #remove(upload) {
+    this.#all = this.#all.filter((other) => other !== upload);
+    this.#owner.changed();
   }
 }
 
