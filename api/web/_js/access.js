@@ -102,6 +102,7 @@ function askForKey(health) {
   const action = async () => {
     await api("PUT", "api/key", { key: key.value });
     await checkAccess();
+    window.dispatchEvent(new Event("key-saved"));
     toast("The key is saved.");
   };
   const forget = async () => {
