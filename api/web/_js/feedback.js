@@ -4,6 +4,8 @@ import { fetchFile, sentence } from "./api.js";
 import { button, byId, h } from "./dom.js";
 import { icon } from "./icons.js";
 
+/** @import { Warning } from "./types.js" */
+
 const MOST_TOASTS = 3;
 
 /** For screen readers, which hear nothing from outside an open dialog. @param {string} text */
@@ -49,6 +51,14 @@ export function problem(text, retry) {
 /** @param {string} text @param {...(HTMLElement | false)} actions */
 export function notice(text, ...actions) {
   return h("div", { class: "banner" }, icon("info"), h("p", {}, text), ...actions);
+}
+
+/** Reasons why a figure may be wrong. A statistical test gives plain sentences. @param {(Warning | string)[]} warnings */
+export function warningList(warnings) {
+  const items = warnings.map((one) =>
+    h("li", {}, icon("alert"), h("span", {}, typeof one === "string" ? one : one.message)),
+  );
+  return h("ul", { class: "warnings", "aria-label": "Warnings" }, ...items);
 }
 
 /** @param {HTMLElement} banner @param {() => void} dismiss */

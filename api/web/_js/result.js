@@ -5,7 +5,7 @@ import { ChartView } from "./chart.js";
 import { fits, guessChart } from "./chart_data.js";
 import { menu } from "./dialogs.js";
 import { button, fill, h } from "./dom.js";
-import { download, notice, told } from "./feedback.js";
+import { download, notice, told, warningList } from "./feedback.js";
 import { Grid } from "./grid.js";
 import { icon } from "./icons.js";
 import { SqlEditor } from "./sql.js";
@@ -24,6 +24,7 @@ export class ResultCard {
   #size = h("span", { class: "hint" });
   #sql = h("div", { class: "query" });
   #edited = h("div", { class: "edited" });
+  #warnings = h("div");
   #plot = h("div");
   #rows = h("div");
   #chartButton = button("Chart", () => this.#showChart(!this.#plot.firstChild), { icon: "chart" });
@@ -50,7 +51,7 @@ export class ResultCard {
       h("header", {}, icon("table"), h("strong", {}, title), this.#size, tools),
       this.#sql,
       this.#edited,
-      h("div", { class: "output" }, this.#plot, this.#rows),
+      h("div", { class: "output" }, this.#warnings, this.#plot, this.#rows),
     );
     this.element.addEventListener("reveal", () => this.#reveal());
     this.#showSql(false);
@@ -88,6 +89,7 @@ export class ResultCard {
       this.#edited,
       result !== this.#original && notice("This is your edit. The answer used the original.", restore),
     );
+    fill(this.#warnings, warningList(result.warnings ?? []));
     this.#grid = new Grid(this.#session, result);
     fill(this.#size, this.#grid.size);
     fill(this.#rows, this.#grid.element);

@@ -2,7 +2,15 @@
 
 export type Cell = string | number | boolean | null;
 export type Column = { name: string; type: string };
-export type Result = { result_id: string; sql: string; columns: Column[]; rows: Cell[][]; truncated: boolean };
+export type Warning = { kind: string; message: string };
+export type Result = {
+  result_id: string;
+  sql: string;
+  columns: Column[];
+  rows: Cell[][];
+  truncated: boolean;
+  warnings?: (Warning | string)[];
+};
 export type Page = Result & { offset: number; total_rows: number };
 
 export type ChartType = "bar" | "line" | "area" | "scatter" | "pie" | "histogram";
@@ -15,17 +23,31 @@ export type Table = {
   rows: number;
   columns: Column[];
   notes: string[];
+  warnings: Warning[];
   file: string;
   label: string | null;
+  sheet: string | null;
 };
-export type ReadOptions = {
+export type SheetOptions = {
   header_row: number | null;
   date_order: string | null;
   decimal_mark: string | null;
   column_types: Record<string, string>;
   sheet: string | null;
   encoding: string | null;
+  delimiter: string | null;
+  skip_rows: number[];
+  keep_rows: number[];
+  fill_down: string[];
 };
+export type ReadOptions = SheetOptions & { sheets: Record<string, Partial<SheetOptions>> };
+export type FileRow = {
+  number: number;
+  cells: string[];
+  role: "header" | "data" | "left_out" | "blank";
+  reason: string | null;
+};
+export type FileRows = { total_rows: number; offset: number; rows: FileRow[]; flagged: FileRow[] };
 export type DataFile = {
   name: string;
   size: number;

@@ -42,9 +42,11 @@ function transfer(method, url, body, progress, signal) {
 /**
  * @param {string} session @param {File} file @param {Health} health
  * @param {(fraction: number) => void} progress @param {AbortSignal} signal
+ * @param {boolean} anyway Whether it may replace a file that has rows, though it has none itself.
  * @returns {Promise<Tables>}
  */
-async function send(session, file, health, progress, signal) {
+async function send(session, file, health, progress, signal, anyway) {
+  const query = anyway ? "" : "?replace_with_empty=false";
   if (file.size > health.max_upload_bytes) {
     const limit = fileSize(health.max_upload_bytes);
     throw new ApiError(`It is larger than the ${limit} that this server takes, so it was not sent.`, 413);
@@ -53,11 +55,11 @@ async function send(session, file, health, progress, signal) {
     const { upload_id, url } = await api("POST", sessionUrl(session, "uploads"), { size: file.size });
     const stored = await transfer("PUT", url, file, progress, signal);
     if (!stored || stored.status >= 300) throw new ApiError(BUCKET_FAILED, 0);
-    return api("POST", sessionUrl(session, "uploads", upload_id), { name: file.name });
+    return api("POST", sessionUrl(session, "uploads", upload_id) + query, { name: file.name });
   }
   const form = new FormData();
   form.append("file", file);
-  const sent = await transfer("POST", sessionUrl(session, "files"), form, progress, signal);
+  const sent = await transfer("POST", sessionUrl(session, "files") + query, form, progress, signal);
   if (!sent) throw new ApiError(UNREACHABLE, 0);
   if (sent.status >= 300) throw refusal(sent.status, sent.responseText);
   return JSON.parse(sent.responseText);
@@ -106,8 +108,8 @@ export class Uploads {
     return this.#all.filter(({ stopper }) => stopper).map(({ name }) => name);
   }
 
-  /** @param {File} file */
-  add(file) {
+  /** @param {File} file @param {boolean} [anyway] */
+  add(file, anyway = false) {
     const stopper = new AbortController();
     const { card, progress } = progressCard(file, () => {
       stopper.abort();
@@ -122,7 +124,7 @@ export class Uploads {
       try {
         const health = await this.#owner.ready();
         stopper.signal.throwIfAborted();
-        await this.#owner.added(await send(this.#session, file, health, progress, stopper.signal), file.name);
+        await this.#owner.added(await send(this.#session, file, health, progress, stopper.signal, anyway), file.name);
         this.#remove(upload);
       } catch (error) {
         if (!stopper.signal.aborted) this.#fail(upload, file, error);
@@ -139,6 +141,9 @@ export class Uploads {
     const reason = sentence(error);
     const text = reason.includes(file.name) ? reason : `${file.name}: ${reason}`;
     const banner = problem(text, mayPass(error) ? () => this.add(file) : undefined);
+    if (error instanceof ApiError && error.status === 409) {
+      banner.append(button("Replace anyway", () => this.add(file, true), { class: "outlined" }));
+    }
     fill(
       upload.row,
       dismissible(banner, () => this.#remove(upload)),
