@@ -66,7 +66,15 @@ class StoreError(Unavailable):
 
 
 class WorkerLost(Unavailable):
-    """A worker process died, or its database connection broke."""
+    """A worker process died."""
+
+
+class WorkerCrashed(WorkerLost):
+    """The job itself brought its worker down, so it would do the same to the next."""
+
+
+class ConnectionBroken(Unavailable):
+    """A worker's database could not be opened or read. The worker itself is sound."""
 
 
 class DuckDBSessionError(Unavailable):
@@ -83,6 +91,10 @@ class OutOfTime(QueryError):
 
 class OutOfMemory(QueryError):
     """A worker job passed its memory cap."""
+
+
+class OutOfSpill(OutOfMemory):
+    """A worker job passed its memory cap, and then the cap on its spill folder."""
 
 
 class ModelError(TanongError):

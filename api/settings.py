@@ -27,6 +27,7 @@ _VERCEL_DEFAULTS = {
     "worker_memory_mb": 1024,
     "max_workers": 4,
     "cache_mb": 200,
+    "spill_mb": 50,
     "turn_seconds": 280,
     "ingest_seconds": 240,
 }
@@ -91,6 +92,7 @@ class Settings(BaseSettings):
     query_seconds: PositiveFloat = 30
     export_seconds: PositiveFloat = 240
     worker_memory_mb: int = Field(2048, ge=512)
+    spill_mb: PositiveFloat = 4096
     max_workers: PositiveInt = 12
     idle_seconds: PositiveFloat = 600
     cache_mb: PositiveFloat = 4096

@@ -1,6 +1,6 @@
 """A DuckDB connection on which untrusted SQL can read its session's tables, and do nothing else."""
 
-import json
+import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -9,65 +9,40 @@ from typing import Any
 
 import duckdb
 
-from ..errors import OutOfTime, QueryError, WorkerLost
+from ..errors import ConnectionBroken, OutOfTime, QueryError, TanongError
 from ..sql.quoting import Value, file_alias, literal, quote_name
-from .connect import attach, connect
+from ..workers.child import shortage, spill_folder
+from . import rules
+from .connect import attach, connect_spilling
 from .hints import explain
+from .tables_read import tables_read
 
-# The table functions that a query may call.
-# The others read files, take pointers, run SQL from a string, or change the database's state.
-_TABLE_FUNCTIONS = frozenset(
-    [
-        "range",
-        "generate_series",
-        "unnest",
-        "repeat",
-        "repeat_row",
-        "json_each",
-        "json_tree",
-        "histogram",
-        "histogram_values",
-        "summary",
-        "query_table",
-        "pragma_table_info",
-        "duckdb_tables",
-        "duckdb_views",
-        "duckdb_columns",
-        "duckdb_functions",
-        "duckdb_types",
-        "duckdb_keywords",
-        "pg_timezone_names",
-        "test_all_types",
-    ]
+TOO_DEEP = (
+    "The query is too long or too deeply nested. Hint: split it into steps with WITH, and use IN (...) or "
+    "list_sum([...]) in place of a long chain of OR or +."
 )
-_QUERY_WORDS = frozenset(
-    [
-        "select",
-        "with",
-        "from",
-        "pivot",
-        "unpivot",
-        "pivot_wider",
-        "pivot_longer",
-        "describe",
-        "summarize",
-        "values",
-        "table",
-    ]
-)
-_WRITING_NODES = re.compile("COPY|INSERT|UPDATE|DELETE|MERGE")
-_READ_ONLY = "Only queries that read data can run here, such as SELECT, WITH, DESCRIBE, SUMMARIZE or PIVOT."
+_DEPTH_ERROR = re.compile(r"(?i)max_expression_depth|recursion depth|stack (depth|overflow)")
+_DAMAGE = re.compile(r"(?i)(IO|Serialization|Data Corruption) Error")
 
 
 class GuardedConnection:
     """An in-memory DuckDB with the files attached read-only, which checks each query before it runs."""
 
     def __init__(
-        self, files: Sequence[dict[str, Any]], memory_mb: int, seconds: float, timezone: str | None
+        self,
+        files: Sequence[dict[str, Any]],
+        memory_mb: int,
+        spill_mb: float,
+        seconds: float,
+        timezone: str | None,
     ) -> None:
         self.spent = False
         """A statement may have left something behind, so the connection must not be used again."""
-        self._db = connect(memory_mb, arrow_lossless_conversion=True)
+        self.tables_read: list[str] = []
+        """The tables that the latest query needs."""
+        self._tables = [name for file in files for name, _ in file["views"]]
+        self._paths = [path for path in (spill_folder(), *(file["path"] for file in files)) if path]
+        self._db = connect_spilling(memory_mb, spill_mb, arrow_lossless_conversion=True)
         try:
             if timezone:
                 self._db.execute(f"SET TimeZone = {literal(timezone)}")
@@ -78,15 +53,18 @@ class GuardedConnection:
                     self._db.execute(
                         f"CREATE VIEW {quote_name(name)} AS FROM {alias}.{quote_name(stored_as)}"
                     )
+            self._db.execute(rules.SHADOWS)
             # The order matters: nothing can be attached once access is off, or set once it is locked.
+            # DuckDB leaves the spill folder and the attached files open to SQL, so `rules` has to close those.
             self._db.execute(
                 f"SET max_execution_time = {max(1, round(seconds * 1000))};"
-                "SET enable_external_access = false; SET disabled_filesystems = 'LocalFileSystem';"
-                "SET lock_configuration = true"
+                "SET enable_external_access = false; SET lock_configuration = true"
             )
-        except duckdb.Error:
+        except (duckdb.Error, UnicodeError) as error:
             self._db.close()
-            raise WorkerLost("This conversation's stored tables could not be opened.") from None
+            raise shortage(error) or ConnectionBroken(
+                "This conversation's stored tables could not be opened."
+            ) from None
 
     def healthy(self) -> bool:
         with suppress(duckdb.Error):
@@ -103,57 +81,50 @@ class GuardedConnection:
     def query(self, sql: str, params: Sequence[Value] = ()) -> Iterator[duckdb.DuckDBPyRelation]:
         """The query as a relation, to be read inside the block. Its failures become our errors."""
         try:
-            self._check(sql)
+            nodes = rules.check(self._db, sql)
+            self.spent |= nodes is None  # a PIVOT without IN leaves a type behind
+            self.tables_read = tables_read(sql, nodes, self._tables)
             self._db.execute("BEGIN TRANSACTION READ ONLY")
             try:
                 relation = self._db.sql(_bare(sql), params=list(params) or None)
                 if relation is None:
-                    raise QueryError(_READ_ONLY)
+                    raise QueryError(rules.READ_ONLY)
                 yield relation
             finally:
                 try:
                     self._db.execute("ROLLBACK")
                 except duckdb.Error:
                     self.spent = True
-        except duckdb.OutOfMemoryException:
-            raise
-        except duckdb.InterruptException:
-            raise OutOfTime("The query was interrupted.") from None
-        except duckdb.PermissionException:
-            raise QueryError("A query can read only this conversation's tables, not files or URLs.") from None
-        except (duckdb.FatalException, duckdb.ConnectionException, duckdb.IOException):
-            self.spent = True
-            raise WorkerLost("The database connection broke.") from None
         except duckdb.Error as error:
-            raise QueryError(explain(str(error), self.schema() if self.healthy() else {})) from None
+            raise self._failure(error) from None
         except UnicodeError:
             raise QueryError("The query holds text that is not valid Unicode.") from None
+        except RecursionError:
+            raise QueryError(TOO_DEEP) from None
+        finally:
+            # The folder is about to be removed, and DuckDB would go on counting on its files.
+            with suppress(OSError):
+                self.spent |= bool(os.listdir(spill_folder()))  # noqa: PTH208  (outside a worker the name is empty)
 
-    def _check(self, sql: str) -> None:
-        if "\0" in sql:
-            raise QueryError("The query holds a NUL character, which SQL writes as chr(0).")
-        sql.encode()
-        # DuckDB's own parser, so that what is checked is exactly what will run.
-        tree = json.loads(self._db.execute("SELECT json_serialize_sql($1)", [sql]).fetchall()[0][0])
-        if not tree["error"] and len(tree["statements"]) == 1:
-            _check_tree(tree)
-            return
-        statements = self._db.extract_statements(sql)
-        if not statements:
-            raise QueryError("The query is empty.")
-        if len(statements) > 1:
-            raise QueryError(f"Send one statement at a time, not {len(statements)}.")
-        # A PIVOT without IN is several statements to DuckDB, and has no syntax tree to look at.
-        words = _words(sql)
-        if statements[0].type.name not in ("SELECT", "MULTI") or words[0] not in _QUERY_WORDS:
-            raise QueryError(_READ_ONLY)
-        self.spent = True
-        called = {word for word, after in pairwise(words) if after == "("}
-        for (name,) in self._db.execute(
-            "SELECT function_name FROM duckdb_functions() GROUP BY 1 HAVING bool_and(function_type = 'table')"
-        ).fetchall():
-            if name in called:
-                _check_function(name)
+    def _failure(self, error: duckdb.Error) -> TanongError:
+        text = str(error)
+        if short := shortage(error):
+            self.spent = True
+            return short
+        if isinstance(error, duckdb.InterruptException):
+            return OutOfTime("The query was interrupted.")
+        if isinstance(error, duckdb.PermissionException) or rules.FILE_READER_BOUND.search(text):
+            return QueryError(rules.NO_FILES)
+        if isinstance(error, duckdb.FatalException | duckdb.ConnectionException) or _DAMAGE.match(text):
+            self.spent = True
+            return ConnectionBroken("The database connection broke.")
+        if _DEPTH_ERROR.search(text.partition("\n")[0]):
+            return QueryError(TOO_DEEP)
+        for path in self._paths:
+            text = text.replace(path, "(a file)")
+        with suppress(duckdb.Error):
+            return QueryError(explain(text, self.schema()))
+        return QueryError(explain(text, {}))
 
     def close(self) -> None:
         self._db.close()
@@ -165,36 +136,3 @@ def _bare(sql: str) -> str:
     cuts = [start for start, _ in duckdb.tokenize(sql) if text[start : start + 1] == b";"]
     pieces = [text[start + 1 : stop] for start, stop in pairwise([-1, *cuts, len(text)])]
     return b" ".join(pieces).decode() + "\n"
-
-
-def _words(sql: str) -> list[str]:
-    """The statement's words in lower case, without comments, and `(` wherever one follows a word."""
-    text = sql.encode()
-    tokens = [start for start, kind in duckdb.tokenize(sql) if kind != duckdb.token_type.comment]
-    starts = (re.match(rb'"?(\w+)|(\()', text[start : start + 64]) for start in tokens)
-    words = [(match[1] or match[2]).decode().lower() if match else "" for match in starts]
-    while words[:1] == ["("]:
-        del words[0]
-    return words or [""]
-
-
-def _check_function(name: str) -> None:
-    if name.lower() not in _TABLE_FUNCTIONS:
-        raise QueryError(
-            f"The function {name} is not available: a query can read only this conversation's tables."
-        )
-
-
-def _check_tree(tree: dict[str, Any]) -> None:
-    pending: list[Any] = [tree]
-    while pending:
-        node = pending.pop()
-        if isinstance(node, list):
-            pending += node
-        elif isinstance(node, dict):
-            kind = node.get("type")
-            if kind == "TABLE_FUNCTION":
-                _check_function(node["function"].get("function_name", ""))
-            elif isinstance(kind, str) and kind.endswith("_NODE") and _WRITING_NODES.match(kind):
-                raise QueryError(_READ_ONLY)
-            pending += node.values()

@@ -8,8 +8,10 @@ from typing import Any
 
 import duckdb
 
-from ..sql.quoting import Value
+from ..errors import OutOfMemory, OutOfSpill
+from ..sql.quoting import Value, quote_name
 from ..workers.child import CONNECTIONS_PER_WORKER
+from .connect import attach, connect
 from .guard import GuardedConnection
 from .json_values import encode
 
@@ -71,10 +73,26 @@ def query(
                 for name, kind in zip(relation.columns, relation.types, strict=True)
             ]
             rows, truncated = encode(relation, max_rows, max_bytes)
-    except (MemoryError, duckdb.OutOfMemoryException):
+    except OutOfSpill:
+        raise
+    except (MemoryError, OutOfMemory):
         # Other sessions' connections count against the worker's memory limit, so close them and retry.
         if _kept.keys() <= {database["session"]}:
             raise
         release_all()
         return query(database, sql, params, max_rows, max_bytes)
-    return {"columns": columns, "rows": rows, "truncated": truncated}
+    return {"columns": columns, "rows": rows, "truncated": truncated, "tables_read": connection.tables_read}
+
+
+def is_sound(path: str, tables: list[str], memory_mb: int) -> bool:
+    """Whether a stored database has these tables, and every block of it can be read."""
+    release_all()
+    try:
+        with connect(memory_mb) as connection:
+            attach(connection, path, "stored")
+            found = connection.execute("SELECT table_name FROM duckdb_tables()").fetchall()
+            for (name,) in found:
+                connection.execute(f"SELECT max(hash(COLUMNS(*))) FROM stored.{quote_name(name)}").fetchall()
+    except (duckdb.Error, UnicodeError):
+        return False
+    return set(tables) <= {name for (name,) in found}

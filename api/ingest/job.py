@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from ..engine.connect import attach, connect
+from ..engine.connect import SMALL_BYTES, attach, connect
 from ..errors import BadFile, InvalidRequest
 from ..workers.child import report_progress
 from . import word_index
@@ -40,7 +40,7 @@ def ingest(
         path = file_type.unpacked(context, Path(source))
         kind = file_type.format_of(context, path)
         connection.execute("SET TimeZone = 'UTC'")
-        attach(connection, target, "stored", write=True)
+        attach(connection, target, "stored", write=True, small=path.stat().st_size <= SMALL_BYTES)
         tables: list[Table] = []
         labels: list[str | None] = []
         for grid in _grids(context, kind, path):

@@ -11,20 +11,24 @@ from typing import Any
 
 import duckdb
 
-from ..engine.connect import Connection, attach, connect
+from ..engine.connect import SMALL_BYTES, Connection, attach, connect_spilling
 from ..engine.guard import GuardedConnection
 from ..engine.json_values import NESTED, encode, encoded_rows
 from ..engine.query_job import release_all
 from ..errors import LimitExceeded
 from ..sql.quoting import literal
 from ..sql.result import Row
+from ..workers.child import shortage
 
 _SEARCHED_ROWS = 2_000_000
 _BATCH = 20_000
+_LARGE_BYTES = 16 << 20
 
 
 def open_snapshot(path: str, options: dict[str, Any], *, write: bool = False) -> Connection:
-    connection = connect(options["memory_mb"], spill_folder=f"{path}.spill" if write else "")
+    if write or Path(path).stat().st_size > _LARGE_BYTES:
+        release_all()  # kept connections count against the worker's memory
+    connection = connect_spilling(options["memory_mb"], options.get("spill_mb", 0))
     if options["timezone"]:
         connection.execute(f"SET TimeZone = {literal(options['timezone'])}")
     attach(connection, path, "snapshot", write=write)
@@ -34,19 +38,37 @@ def open_snapshot(path: str, options: dict[str, Any], *, write: bool = False) ->
 
 def take(target: str, options: dict[str, Any], result: dict[str, Any]) -> int:
     """Run the query again into a new snapshot, and give that file's size."""
-    release_all()
     columns = result["columns"]
     with open_snapshot(target, options, write=True) as snapshot:
         if result["truncated"] or not _from_rows(snapshot, columns, result["rows"]):
             select = ", ".join(f"#{n} AS c{n}" for n in range(1, len(columns) + 1))
+            # While both connections are open, they share the worker's memory.
+            snapshot.execute(f"SET memory_limit = '{options['memory_mb'] // 4}MiB'")
+            shared = options | {"memory_mb": options["memory_mb"] * 3 // 4}
             # The guarded connection cannot write, so its rows are streamed to one that runs only our SQL.
-            with closing(GuardedConnection(**options)) as source, source.query(result["sql"]) as relation:
+            with closing(GuardedConnection(**shared)) as source, source.query(result["sql"]) as relation:
                 try:
                     snapshot.from_arrow(relation.project(select).__arrow_c_stream__()).create("result")
-                except (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException):
-                    raise LimitExceeded("The whole result is too large for the server's disk.") from None
+                except (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException) as error:
+                    raise shortage(error) or LimitExceeded(
+                        "The whole result is too large for the server's disk."
+                    ) from None
+            snapshot.execute(f"SET memory_limit = '{options['memory_mb'] // 2}MiB'")
             _shown_rows_first(snapshot, result["rows"])
+        _finish(snapshot, Path(target))
     return Path(target).stat().st_size
+
+
+def _finish(snapshot: Connection, target: Path) -> None:
+    """Its size is known only now, so a small one is written once more, in small blocks."""
+    # Closing the connection would do this too, but would not report a full disk.
+    snapshot.execute("CHECKPOINT snapshot")
+    if target.stat().st_size <= SMALL_BYTES:
+        small = target.with_suffix(".small")
+        attach(snapshot, str(small), "small", write=True, small=True)
+        snapshot.execute("CREATE TABLE small.result AS FROM result; CHECKPOINT small")
+        snapshot.close()
+        small.replace(target)
 
 
 def _from_rows(snapshot: Connection, columns: list[dict[str, str]], rows: list[Row]) -> bool:

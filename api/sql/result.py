@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 from ..events import JsonObject
@@ -27,6 +27,8 @@ class Result:
     """The query has more than this: further rows, or the rest of a very long cell."""
     result_id: str = ""
     """Empty until the result is stored."""
+    tables_read: tuple[str, ...] | None = field(default=None, compare=False, repr=False)
+    """The tables that it takes to run the query again, where its source can tell."""
 
     @classmethod
     def from_json(cls, value: JsonObject) -> Self:

@@ -20,6 +20,11 @@ class FileMissing(StoreError):
         super().__init__(f"{name} is missing from the server, so upload it again.")
 
 
+class DiskFull(StoreError):
+    def __init__(self, message: str = "The server's disk is full, so this was not saved.") -> None:
+        super().__init__(message)
+
+
 @dataclass(frozen=True)
 class Fence:
     """A condition on writes. `check` gets the value at `key`, atomically with the write, and raises to refuse it."""
@@ -149,6 +154,6 @@ def local_disk() -> Iterator[None]:
         yield
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            raise StoreError("The server's disk is full, so this was not saved.") from error
+            raise DiskFull from error
         reason = reason_of(error)
         raise StoreError(f"The data folder (TANONG_DATA_DIR) cannot be used: {reason}.") from error

@@ -6,13 +6,22 @@ import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from tenacity import AsyncRetrying, retry_if_exception_type, stop_after_attempt, wait_exponential
 
 from .. import engine
-from ..errors import DuckDBSessionError, OutOfMemory, OutOfTime, TanongError, WorkerLost
+from ..errors import (
+    ConnectionBroken,
+    DuckDBSessionError,
+    OutOfMemory,
+    OutOfTime,
+    QueryError,
+    TanongError,
+    WorkerCrashed,
+    WorkerLost,
+)
 from ..events import JsonObject
 from ..settings import Settings
 from ..sql.quoting import Value, inline
@@ -27,6 +36,10 @@ _CONNECT_SECONDS = 30
 # DuckDB stops most queries by itself. This much later, the worker is killed.
 _GRACE_SECONDS = 1.5
 _LIGHTER = "Hint: filter or aggregate earlier, and check that every join has a condition."
+_CRASHED = (
+    "The database could not cope with this query, which is probably too long or too deeply nested. "
+    "Hint: split it into steps with WITH."
+)
 
 
 @dataclass(frozen=True)
@@ -60,6 +73,7 @@ def connection_options(files: Sequence[DatabaseFile], settings: Settings, second
     return {
         "files": [{"path": file.path, "views": file.views} for file in files],
         "memory_mb": settings.worker_memory_mb,
+        "spill_mb": settings.spill_mb,
         "seconds": seconds,
         "timezone": settings.timezone,
     }
@@ -133,8 +147,9 @@ class EnhancedDuckDBSession:
     ) -> Result:
         """Run one read-only query. Only a broken connection or a lost worker is tried again."""
         started, failure = time.perf_counter(), None
+        files = self.files  # another request may change them between two tries
         try:
-            return await self._with_retry(lambda: self._execute(sql, params, max_rows, max_kb))
+            return await self._with_retry(lambda: self._execute(sql, params, max_rows, max_kb, files))
         except TanongError as error:
             failure = str(error)
             raise
@@ -152,29 +167,35 @@ class EnhancedDuckDBSession:
     async def _with_retry(self, action: Callable[[], Awaitable[T]]) -> T:
         try:
             async for attempt in AsyncRetrying(
-                retry=retry_if_exception_type(WorkerLost),
+                retry=retry_if_exception_type((WorkerLost, ConnectionBroken)),
                 stop=stop_after_attempt(3),
                 wait=wait_exponential(0.05),
                 reraise=True,
             ):
                 with attempt:
                     outcome = await action()
-        except WorkerLost as error:
+        except (WorkerLost, ConnectionBroken) as error:
             raise DuckDBSessionError(f"{str(error).rstrip('.')}, three times in a row.") from error
         return outcome
 
     async def _check(self) -> None:
-        schema = await self._job("check", _CONNECT_SECONDS)
+        schema = await self._job("check", _CONNECT_SECONDS, self.files)
         self.schema_cache = {table: [(name, kind) for name, kind in schema[table]] for table in schema}
 
     async def _execute(
-        self, sql: str, params: Sequence[Value], max_rows: int | None = None, max_kb: int | None = None
+        self,
+        sql: str,
+        params: Sequence[Value],
+        max_rows: int | None = None,
+        max_kb: int | None = None,
+        files: Sequence[DatabaseFile] | None = None,
     ) -> Result:
         limits = self._settings
         try:
             reply = await self._job(
                 "query",
                 limits.query_seconds + _GRACE_SECONDS,
+                self.files if files is None else files,
                 sql=sql,
                 params=list(params),
                 max_rows=max_rows or limits.inline_rows,
@@ -186,16 +207,19 @@ class EnhancedDuckDBSession:
                 + _LIGHTER
             ) from None
         except OutOfMemory as error:
-            raise OutOfMemory(f"{error} {_LIGHTER}") from None
-        return Result.from_json({"sql": inline(sql, params), **reply})
+            raise type(error)(f"{error} {_LIGHTER}") from None
+        except WorkerCrashed:
+            raise QueryError(_CRASHED) from None
+        result = Result.from_json({"sql": inline(sql, params), **reply})
+        return replace(result, tables_read=tuple(reply["tables_read"]))
 
-    async def _job(self, name: str, seconds: float, **arguments: Any) -> Any:
+    async def _job(self, name: str, seconds: float, files: Sequence[DatabaseFile], **arguments: Any) -> Any:
         self.last_used = time.time()
         database = {
             "session": self.session_id,
             "generation": self._generation,
             "idle_seconds": self._settings.idle_seconds,
-            "options": connection_options(self.files, self._settings, self._settings.query_seconds),
+            "options": connection_options(files, self._settings, self._settings.query_seconds),
         }
         try:
             reply = await self._pool.run(
@@ -205,7 +229,7 @@ class EnhancedDuckDBSession:
                 tenant=self.tenant,
                 affinity=self.session_id,
             )
-        except WorkerLost:
+        except (WorkerLost, ConnectionBroken):
             self.healthy = False
             raise
         self.healthy = True

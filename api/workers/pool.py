@@ -9,8 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
-from ..errors import OutOfMemory, OutOfTime, Unavailable, WorkerLost
+from ..errors import OutOfMemory, OutOfSpill, OutOfTime, Unavailable, WorkerLost
 from ..settings import Settings
+from . import spill
 from .child import CONNECTIONS_PER_WORKER
 from .process import Progress, Worker
 
@@ -36,6 +37,7 @@ class WorkerPool:
         self._waiting: deque[_Waiter] = deque()
         self._recheck: asyncio.TimerHandle | None = None
         self._threads = ThreadPoolExecutor(2 * settings.max_workers, "tanong-worker")
+        self._spill_root = settings.home / "spill"
 
     @property
     def pids(self) -> list[int]:
@@ -80,8 +82,14 @@ class WorkerPool:
             async with asyncio.timeout(seconds):
                 return await asyncio.wrap_future(job)
         except TimeoutError:
-            worker.kill()
+            await asyncio.to_thread(worker.end)
             raise OutOfTime(f"The job took more than {seconds:g} seconds.") from None
+        except OutOfSpill:
+            worker.kill()
+            raise OutOfSpill(
+                f"This needs more than the {self._settings.spill_mb:,g} MB of temporary disk space that one "
+                "job may use (TANONG_SPILL_MB) once its memory is full (TANONG_WORKER_MEMORY_MB)."
+            ) from None
         except OutOfMemory:
             worker.kill()
             raise OutOfMemory(
@@ -103,6 +111,10 @@ class WorkerPool:
                 self._idle.remove(worker)
                 self._threads.submit(worker.close)
 
+    def clear_abandoned_spill(self) -> None:
+        """This blocks."""
+        spill.clear_abandoned(self._spill_root)
+
     def close(self) -> None:
         for worker in (*self._idle, *self._busy):
             worker.close()
@@ -111,8 +123,8 @@ class WorkerPool:
 
     def _spawn(self) -> Worker:
         # A typed, indexed table can be several times the size of the file it came from.
-        file_mb = int(max(8 * self._settings.max_upload_mb, 256))
-        return Worker(self._settings.worker_memory_mb, file_mb)
+        file_mb = int(max(8 * self._settings.max_upload_mb, 256, self._settings.spill_mb + 1))
+        return Worker(self._settings.worker_memory_mb, file_mb, self._spill_root)
 
     async def _acquire(self, tenant: str, affinity: str) -> Worker:
         waiter = _Waiter(tenant, affinity, asyncio.get_running_loop().create_future())

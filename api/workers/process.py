@@ -3,13 +3,17 @@
 import contextlib
 import json
 import os
+import secrets
+import signal
 import subprocess
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from .. import errors
+from . import spill
 
 Progress = Callable[[str, float | None], None]
 
@@ -28,6 +32,17 @@ _INHERITED = (
     "PYTHONPYCACHEPREFIX",
 )
 
+# How a process ends by its own fault, such as a stack overflow, on Unix and on Windows.
+_CRASHES: tuple[int, ...] = (
+    -signal.SIGSEGV,
+    -signal.SIGABRT,
+    -signal.SIGILL,
+    -signal.SIGFPE,
+    0xC00000FD,
+    0xC0000005,
+)
+_CRASHES += (-signal.SIGBUS,) if hasattr(signal, "SIGBUS") else ()
+
 # Serverless runtimes build sys.path by hand, and an editable install needs a finder that the parent has
 # already used. So the worker gets the parent's path, and loads this package from where the parent found it.
 _BOOT = """
@@ -43,9 +58,10 @@ importlib.import_module(package + ".workers.child").serve(*caps)
 class Worker:
     """A child process that runs one job at a time, and talks JSON over its pipes."""
 
-    def __init__(self, memory_mb: int, file_mb: int) -> None:
+    def __init__(self, memory_mb: int, file_mb: int, spill_root: Path) -> None:
+        self._spill = spill_root / secrets.token_hex(16)
         package = __name__.removesuffix(".workers.process")
-        boot = [package, sys.modules[package].__file__, sys.path, memory_mb, file_mb]
+        boot = [package, sys.modules[package].__file__, sys.path, memory_mb, file_mb, self._spill]
         environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-S", "-X", "utf8", "-c", _BOOT, json.dumps(boot, default=str)],
@@ -85,16 +101,23 @@ class Worker:
                     raise getattr(errors, reply["error"])(reply["message"])
                 if progress:
                     progress(*reply["progress"])
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            if self._process.wait(1) in _CRASHES:
+                raise errors.WorkerCrashed("A worker process crashed.")
         raise errors.WorkerLost("A worker process stopped unexpectedly.")
 
     def kill(self) -> None:
         self._killed = True
         self._process.kill()
 
-    def close(self) -> None:
-        """Kill the process and wait until it is gone."""
+    def end(self) -> None:
+        """Kill the process, wait until it is gone, and remove what it had spilled."""
         self.kill()
         self._process.wait()
+        spill.remove(self._spill)
+
+    def close(self) -> None:
+        self.end()
         for pipe in (self._process.stdin, self._process.stdout):
             assert pipe
             with contextlib.suppress(OSError):
