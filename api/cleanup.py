@@ -31,9 +31,10 @@ async def run_cleanup_loop(
             chore()
         # Instances come and go, so the store remembers when any of them last did the rest.
         if state.get("swept") is None:
-            state.set("swept", True, interval * 0.9)
-            for chore in on_one_instance:
-                chore()
+            with state.spare_room():
+                state.set("swept", True, interval * 0.9)
+                for chore in on_one_instance:
+                    chore()
 
     swept = 0.0
     while True:

@@ -22,14 +22,17 @@ from .datasets.dataset import Dataset, Files, TemporaryDataset
 from .datasets.naming import clean_file_name, is_semantic
 from .datasets.presigned import PresignedUploads
 from .datasets.quota import StorageQuota
+from .datasets.readers import Readers
+from .datasets.repair import Repairs
 from .datasets.shared import SharedDataset
 from .datasets.uploads import Added, Uploads
-from .errors import NotFound, StoreError, TanongError, Unavailable
+from .errors import LimitExceeded, NotFound, StoreError, TanongError, Unavailable
 from .events import Event, JsonObject
 from .ingest.manifest import ReadOptions
 from .llm.base import ToolSpec
 from .llm.registry import ModelRegistry, ModelStatus
 from .owners import is_visitor
+from .results.reclaim import Reclaimer
 from .results.result_store import Export, ExportFormat, Page, ResultStore
 from .settings import Settings
 from .sources.base import SourceTable
@@ -39,6 +42,7 @@ from .stores import open_files, open_state, probes
 from .stores.folder_files import FolderFiles
 from .tools.registry import EXTERNAL_TOOLS
 from .turns.history_page import HistoryPage, read_history
+from .turns.lease import Lease
 from .turns.manager import TurnManager
 from .turns.rate_limits import RateLimiter
 from .turns.task import TurnTask
@@ -46,7 +50,7 @@ from .utils.db_session import ConnectionCache
 from .utils.tools import ToolOutput
 from .workers.pool import WorkerPool
 from .workers.process import Progress
-from .workspace import WorkspaceLoader
+from .workspace import Workspace, WorkspaceLoader
 
 
 @dataclass(frozen=True)
@@ -85,9 +89,12 @@ class Core:
         self.shared = SharedDataset(settings, state, data_files, quota, shared, options or ReadOptions())
         self._uploads = Uploads(settings, store, data_files, quota, self.shared)
         self._presigned = PresignedUploads(store, data_files, quota)
-        self._results = ResultStore(settings, store, data_files, quota, self._workers)
+        self._readers = readers = Readers(settings, state)
+        repairs = Repairs(settings, store, data_files, self.shared, self._workers)
+        self._results = ResultStore(settings, store, data_files, quota, self._workers, readers, repairs)
+        self._reclaimer = Reclaimer(store, self._results, readers, self._connections, _in_a_turn)
         self._workspaces = WorkspaceLoader(
-            settings, store, data_files, self.shared, self._connections, self._results
+            settings, store, data_files, self.shared, self._connections, self._results, repairs
         )
         self._conversations = ConversationStore(settings, state, store)
         self._models = ModelRegistry(settings)
@@ -118,8 +125,9 @@ class Core:
     async def call_tool(self, ref: SessionRef, name: str, arguments: JsonObject) -> ToolOutput:
         """Run one of `tools` for another assistant."""
         conversation, started = await self._open(ref), time.perf_counter()
-        context = ToolContext(await self._workspaces.load(conversation.dataset), conversation)
-        output = await call_tool(EXTERNAL_TOOLS, context, name, arguments)
+        async with self._reading(conversation.dataset) as workspace:
+            context = ToolContext(workspace, conversation)
+            output = await call_tool(EXTERNAL_TOOLS, context, name, arguments)
         await _remember(context, output, started)
         return output
 
@@ -135,8 +143,8 @@ class Core:
 
     async def memory(self, ref: SessionRef) -> JsonObject:
         conversation = await self._open(ref)
-        record = await asyncio.to_thread(conversation.get)
-        workspace = await self._workspaces.load(conversation.dataset, record.files)
+        await asyncio.to_thread(conversation.get)
+        workspace = await self._workspaces.load(conversation.dataset)
         return await asyncio.to_thread(lambda: recording.memory_json(workspace, recording.load(conversation)))
 
     async def rename(self, ref: SessionRef, title: str) -> SessionRecord:
@@ -195,8 +203,11 @@ class Core:
         await asyncio.to_thread(self._limiter.spend_upload, dataset.owner, address, size)
         if is_semantic(name):
             text = await asyncio.to_thread(read_semantic, source, name)
-            await semantic.check_file(await self._workspaces.load(dataset), name, text)
-        return await self.tables(dataset, await self._uploads.add(dataset, source, name, options))
+            async with self._reading(dataset, skip_lost=True) as workspace:
+                await semantic.check_file(workspace, name, text)
+        async with self._changing(dataset, size):
+            added = await self._uploads.add(dataset, source, name, options)
+        return await self.tables(dataset, added)
 
     async def begin_direct_upload(self, dataset: Dataset, size: int) -> tuple[str, str] | None:
         """An upload's id and the URL for its bytes, or None if there is no bucket."""
@@ -209,31 +220,56 @@ class Core:
             return await self.upload(dataset, source, name, options, address)
 
     async def add_sample(self, dataset: Dataset) -> TableListing:
-        return await self.tables(dataset, await self._uploads.add_sample(dataset))
+        async with self._changing(dataset):
+            added = await self._uploads.add_sample(dataset)
+        return await self.tables(dataset, added)
 
     async def reread(self, dataset: Dataset, name: str, options: ReadOptions) -> TableListing:
-        return await self.tables(dataset, await self._uploads.reread(dataset, name, options))
+        async with self._changing(dataset):
+            added = await self._uploads.reread(dataset, name, options)
+        return await self.tables(dataset, added)
 
     async def remove_file(self, dataset: Dataset, name: str) -> None:
-        await self._uploads.remove(dataset, name)
+        with self._state.spare_room():
+            await self._uploads.remove(dataset, name)
+            await self._reclaimer.free(dataset)
+
+    @asynccontextmanager
+    async def _reading(self, dataset: Dataset, *, skip_lost: bool = False) -> AsyncIterator[Workspace]:
+        """A workspace whose files stay stored until the block ends."""
+        async with self._readers.reading(dataset):
+            yield await self._workspaces.load(dataset, skip_lost=skip_lost)
+
+    @asynccontextmanager
+    async def _changing(self, dataset: Dataset, more_bytes: int = 0) -> AsyncIterator[None]:
+        """Around a change of its files. What the change leaves unneeded is freed."""
+        try:
+            await self._quota.check_room(dataset.owner, more_bytes)
+        except LimitExceeded:
+            await self._reclaimer.free(dataset)  # an earlier change may have had to leave something
+        async with self._readers.reading(dataset, required=True):
+            yield
+        await self._reclaimer.free(dataset)
 
     # SQL and results
 
     async def query(self, dataset: Dataset, sql: str, max_rows: int, max_kb: int) -> Result:
         """A query's first rows. Nothing is stored."""
-        return await (await self._workspaces.load(dataset)).query(sql, max_rows=max_rows, max_kb=max_kb)
+        async with self._reading(dataset) as workspace:
+            return await workspace.query(sql, max_rows=max_rows, max_kb=max_kb)
 
     async def preview(self, dataset: Dataset, name: str) -> Result:
-        workspace = await self._workspaces.load(dataset)
-        if not (table := workspace.table(name)):
-            raise NotFound(f"This conversation has no table named {name[:100]}.")
-        return await workspace.query(f"SELECT * FROM {quote_name(table.name)}", max_rows=20, max_kb=200)
+        async with self._reading(dataset) as workspace:
+            if not (table := workspace.table(name)):
+                raise NotFound(f"This conversation has no table named {name[:100]}.")
+            return await workspace.query(f"SELECT * FROM {quote_name(table.name)}", max_rows=20, max_kb=200)
 
     async def run_sql(self, dataset: Dataset, sql: str) -> Result:
         """Run a query and store its result. In a conversation's dataset, the conversation remembers it too."""
         await dataset.touch()  # first, so that a conversation can be found and deleted while its query runs
-        workspace, started = await self._workspaces.load(dataset), time.perf_counter()
-        result = await workspace.run_and_save(sql)
+        async with self._reading(dataset) as workspace:
+            started = time.perf_counter()
+            result = await workspace.run_and_save(sql)
         if isinstance(dataset, ConversationDataset):
             await _remember(ToolContext(workspace, dataset.conversation), ToolOutput({}, result), started)
         return result
@@ -275,7 +311,7 @@ class Core:
         return {"state": self._state.kind, "files": self._store.kind}
 
     async def store_problems(self) -> list[str]:
-        return await probes.read_problems(self._state, self._store)
+        return await probes.read_problems(self._state, self._store, self.settings.home)
 
     async def try_state_store(self) -> None:
         await asyncio.to_thread(probes.write_state, self._state)
@@ -316,12 +352,17 @@ class Core:
             self.settings,
             self._state,
             self._connections.close_idle,
-            on_each_instance=[self._data_files.clear_old_scratch, self._store.tidy],
+            on_each_instance=[
+                self._workers.clear_abandoned_spill,
+                self._data_files.clear_old_scratch,
+                self._store.tidy,
+            ],
             on_one_instance=[self._conversations.delete_expired, self._presigned.delete_abandoned],
         )
 
     async def close(self) -> None:
         await self._turns.close()
+        self._reclaimer.close()
         if self._warming:
             await self._warming
         await self._models.close()
@@ -340,6 +381,12 @@ def private_settings(settings: Settings) -> Settings:
 def model_name(settings: Settings) -> str | None:
     """The model that a core with these settings would ask."""
     return ModelRegistry(settings).status().name
+
+
+def _in_a_turn(dataset: Dataset) -> bool:
+    if not isinstance(dataset, ConversationDataset):
+        return False
+    return Lease(dataset.state, dataset.conversation.ref).holder() is not None
 
 
 async def _remember(context: ToolContext, output: ToolOutput, started: float) -> None:

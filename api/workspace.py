@@ -1,7 +1,9 @@
 """The data that a turn or a query works on: the files of every dataset in view, as one source."""
 
 from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TypeVar
 
 from anyio import to_thread
@@ -9,6 +11,7 @@ from anyio import to_thread
 from .datasets.data_files import DataFiles
 from .datasets.dataset import Dataset, Files, StoredFile
 from .datasets.naming import name_tables
+from .datasets.repair import Repairs
 from .datasets.shared import SharedDataset
 from .lru import LruCache
 from .owners import digest, owner_folder
@@ -19,6 +22,7 @@ from .sources.files import FileSource
 from .sql.quoting import Value, file_alias
 from .sql.result import Result
 from .stores import FileMissing, FileStore
+from .stores.base import DiskFull
 from .utils.db_session import ConnectionCache
 
 T = TypeVar("T")
@@ -41,6 +45,7 @@ class Workspace:
         semantic_files: Sequence[SemanticFile],
         source: Source,
         results: ResultStore,
+        repairs: Repairs,
         cache: LruCache,
     ) -> None:
         self.settings = settings
@@ -51,6 +56,7 @@ class Workspace:
         self.dialect = source.dialect
         self._source = source
         self._results = results
+        self._repairs = repairs
         self._cache = cache
 
     def table(self, name: str) -> SourceTable | None:
@@ -64,22 +70,26 @@ class Workspace:
         self, sql: str, params: Sequence[Value] = (), *, max_rows: int = 1000, max_kb: int = 2000
     ) -> Result:
         """Run a query for our own use. Nothing is stored, and the result has no id."""
-        return await self._source.query(sql, params, max_rows=max_rows, max_kb=max_kb)
+        return await self._run(sql, params, max_rows=max_rows, max_kb=max_kb)
 
     async def query_cached(self, sql: str) -> Result:
         """`query`, for a small result that depends on the files alone."""
         kept: dict[str, Result] = self.cached("queries", dict)
         if sql not in kept:
-            kept[sql] = await self._source.query(sql)
+            kept[sql] = await self._run(sql)
         return kept[sql]
 
     async def run_and_save(self, sql: str, params: Sequence[Value] = ()) -> Result:
-        """Run a query for the user to see, and store it, pinned to today's files."""
-        result = await self._source.query(sql, params)
+        """Run a query for the user to see, and store it, pinned to the files that it read."""
+        result = await self._run(sql, params)
         return await self._results.save(self.dataset, result, self._source.pinned)
 
     async def latest_results(self, count: int) -> list[Result]:
         return await self._results.latest(self.dataset, count)
+
+    async def _run(self, sql: str, params: Sequence[Value] = (), **limits: int) -> Result:
+        query = partial(self._source.query, sql, params, **limits)
+        return await self._repairs.retrying(self.dataset, self.files, query)
 
 
 class WorkspaceLoader:
@@ -93,6 +103,7 @@ class WorkspaceLoader:
         shared: SharedDataset,
         connections: ConnectionCache,
         results: ResultStore,
+        repairs: Repairs,
     ) -> None:
         self._settings = settings
         self._store = store
@@ -100,24 +111,33 @@ class WorkspaceLoader:
         self._shared = shared
         self._connections = connections
         self._results = results
+        self._repairs = repairs
         self._caches = LruCache(64)
 
     async def load(self, dataset: Dataset, own: Files | None = None, *, skip_lost: bool = False) -> Workspace:
         """`own` is the dataset's list of files, if the caller has just read it.
 
-        A file that the store has lost is an error, since an answer without it would mislead. `skip_lost` is
-        for listing the tables, which must still work so that the file can be uploaded again.
+        A damaged file is made again from its original. One that cannot be is an error, since an answer without
+        it would mislead. `skip_lost` is for listing the tables, which must still work so that the file can be
+        uploaded again.
         """
         shared = await self._shared.files()
-        own = await dataset.files() if own is None else own
-        try:
-            return await to_thread.run_sync(self._build, dataset, shared, own)
-        except FileMissing:
-            lost = [file for file in own if await to_thread.run_sync(self._data_files.is_lost, file)]
-            if lost and not skip_lost:
-                raise FileMissing(lost[0].name) from None
-            kept = tuple(file for file in own if file not in lost)
-            return await to_thread.run_sync(self._build, dataset, shared, kept)
+        files = await dataset.files() if own is None else own
+        with suppress(FileMissing):
+            return await to_thread.run_sync(self._build, dataset, shared, files)
+        if own is None:
+            files = await dataset.files()  # one may just have been replaced and freed
+        lost = []
+        for file in (*(one for one in shared if all(one.name != other.name for other in files)), *files):
+            try:
+                if await to_thread.run_sync(self._data_files.is_lost, file):
+                    await self._repairs.mend(dataset, file)
+            except (FileMissing, DiskFull):
+                if not skip_lost:
+                    raise
+                lost.append(file)
+        shared, files = (tuple(file for file in listed if file not in lost) for listed in (shared, files))
+        return await to_thread.run_sync(self._build, dataset, shared, files)
 
     def _build(self, dataset: Dataset, shared: Files, own: Files) -> Workspace:
         files = self._layered(shared, own)
@@ -137,7 +157,9 @@ class WorkspaceLoader:
         )
         semantic = [SemanticFile(f.name, self._data_files.text(f)) for f in files if f.kind == "semantic"]
         cache = self._caches.get(signature, lambda: LruCache(32))
-        return Workspace(self._settings, dataset, files, semantic, source, self._results, cache)
+        return Workspace(
+            self._settings, dataset, files, semantic, source, self._results, self._repairs, cache
+        )
 
     def _layered(self, outer: Files, inner: Files) -> Files:
         """Both lists as one. Where the names of files or of tables clash, the inner ones win."""
@@ -155,4 +177,4 @@ class WorkspaceLoader:
 
 
 def _pin(file: StoredFile) -> PinnedFile:
-    return PinnedFile(f"{file.key}.duckdb", tuple((name, stored) for stored, name in file.tables.items()))
+    return PinnedFile(file.database, tuple((name, stored) for stored, name in file.tables.items()))

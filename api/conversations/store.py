@@ -7,6 +7,7 @@ from typing import Any
 from ..errors import NotFound
 from ..settings import Settings
 from ..stores import FileStore, StateStore
+from ..stores.base import DiskFull
 from .conversation import RECORD, VISITORS_INDEX, Conversation, has_expired, owner_index
 from .deletion import DeletionMark
 from .records import SessionRecord, SessionRef
@@ -30,6 +31,15 @@ class ConversationStore:
 
     def delete(self, ref: SessionRef, stop_turn: Callable[[], None]) -> None:
         """Raises `NotFound` if there is no such conversation."""
+        with self._state.spare_room():
+            try:
+                self._delete(ref, stop_turn)
+            except DiskFull:
+                # There is no room even for the mark, so the files go first and make some.
+                self._store.delete_folder(ref.key)
+                self._delete(ref, stop_turn)
+
+    def _delete(self, ref: SessionRef, stop_turn: Callable[[], None]) -> None:
         mark, conversation = DeletionMark(ref, self._settings, self._state), self._unfenced(ref)
         try:
             conversation.get()

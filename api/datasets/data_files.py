@@ -15,9 +15,9 @@ from ..errors import BadFile, LimitExceeded, StoreError
 from ..ingest.manifest import Manifest
 from ..ingest.reader import MANIFEST, read_file
 from ..lru import LruCache
-from ..settings import MB, Settings
-from ..stores import FileStore
-from ..stores.base import local_disk, private_folder
+from ..settings import Settings
+from ..stores import FileMissing, FileStore
+from ..stores.base import DiskFull, is_full, local_disk, private_folder
 from ..stores.versioned import VersionedJson
 from ..text.encoding import detect_encoding
 from ..workers.pool import WorkerPool
@@ -37,6 +37,12 @@ def read_semantic(path: Path, name: str) -> str:
         raise BadFile(f"{name} is taken for a semantic model, so save it as UTF-8 text.") from None
 
 
+def _describes(manifest: Manifest, file: StoredFile) -> bool:
+    """A file that is not listed yet has no names for its tables, and any will do."""
+    stored = {table.stored_as for table in manifest.tables if table.columns}
+    return stored == file.tables.keys() if file.tables else bool(stored)
+
+
 class DataFiles:
     """Reads a file into stored tables, and reads back what describes them.
 
@@ -50,26 +56,45 @@ class DataFiles:
         self._descriptions = LruCache(256)
 
     def manifest(self, file: StoredFile) -> Manifest:
-        """This blocks."""
+        """Raises `FileMissing` if it is missing or damaged. This blocks."""
+        return self._descriptions.get(file.key, lambda: self._read_manifest(file))
 
-        def read() -> Manifest:
-            with local_disk():
-                return _MANIFEST.load(json.loads(self._store.path(f"{file.key}.json").read_bytes()))
+    def _read_manifest(self, file: StoredFile) -> Manifest:
+        with local_disk():
+            try:
+                manifest = _MANIFEST.load(json.loads(self._store.path(f"{file.key}.json").read_bytes()))
+            except (ValueError, TypeError, AttributeError, RecursionError, FileNotFoundError):
+                raise FileMissing(file.name) from None
+        if not _describes(manifest, file):
+            raise FileMissing(file.name)
+        return manifest
 
-        return self._descriptions.get(file.key, read)
+    def original(self, file: StoredFile) -> Path:
+        """Raises `FileMissing` if it is missing or cut off, as it would then read as other data. This blocks."""
+        with suppress(FileMissing, FileNotFoundError):
+            if (path := self._store.path(file.original)).stat().st_size == file.size:
+                return path
+        raise FileMissing(file.name)
 
     def text(self, file: StoredFile) -> str:
         """A semantic file's text. This blocks."""
 
         def read() -> str:
             with local_disk():
-                return read_semantic(self._store.path(file.original), file.name)
+                return read_semantic(self.original(file), file.name)
 
         return self._descriptions.get(file.key, read)
 
     def is_lost(self, file: StoredFile) -> bool:
-        """This blocks."""
-        return self._store.size(f"{file.key}.json" if file.kind == "data" else file.original) is None
+        """Whether its description cannot be read, or its database is gone. This blocks."""
+        try:
+            if file.kind != "data":
+                self.original(file)
+                return False
+            self._read_manifest(file)
+        except FileMissing:
+            return True
+        return self._store.size(file.database) is None
 
     @asynccontextmanager
     async def scratch(self) -> AsyncIterator[Path]:
@@ -106,17 +131,19 @@ class DataFiles:
                     progress=progress,
                 )
             except BadFile:
-                if shutil.disk_usage(folder).free < MB:
-                    raise StoreError("The server's disk is full, so this was not saved.") from None
+                if is_full(folder):
+                    raise DiskFull from None
                 raise
+            if not _describes(manifest, file):
+                raise BadFile(f"{file.name} no longer reads as the same tables.")
             with local_disk():
                 await to_thread.run_sync(description.write_bytes, MANIFEST.dump_json(manifest))
             await to_thread.run_sync(self._store.put, f"{file.key}.duckdb", database)
             await to_thread.run_sync(self._store.put, f"{file.key}.json", description)
 
     async def keep_copy(self, source: Path, key: str) -> None:
-        """Store a copy of `source`, unless that key is stored already."""
-        if await to_thread.run_sync(self._store.size, key) is None:
+        """Store a copy of `source`, unless that key is stored whole already."""
+        if await to_thread.run_sync(lambda: self._store.size(key) != source.stat().st_size):
             async with self.scratch() as folder:
                 with local_disk():
                     await to_thread.run_sync(shutil.copyfile, source, folder / "copy")

@@ -31,6 +31,15 @@ class StoredFile:
     tables: dict[str, str] = field(default_factory=dict)
     """Each table's name inside the database, with its name in SQL."""
 
+    @property
+    def database(self) -> str:
+        return f"{self.key}.duckdb"
+
+    @property
+    def parts(self) -> tuple[str, ...]:
+        """All the keys that it may have in the file store."""
+        return self.database, f"{self.key}.json", self.original
+
 
 Files = tuple[StoredFile, ...]
 
@@ -70,6 +79,10 @@ class Dataset(ABC):
     def results_key(self) -> str:
         return f"{self.key}/results"
 
+    @property
+    def readers_key(self) -> str:
+        return f"{self.key}/readers"
+
     def new_file_key(self) -> str:
         return f"{self.key}/{secrets.token_hex(12)}"
 
@@ -81,6 +94,7 @@ class Dataset(ABC):
         store.delete_folder(f"{INCOMING}/{self.key}")
         store.delete_folder(self.key)
         self.state.delete(self.results_key)
+        self.state.delete(self.readers_key)
 
 
 class TemporaryDataset(Dataset):

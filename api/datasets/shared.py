@@ -94,6 +94,7 @@ class SharedDataset(Dataset):
         self._paths = [*paths_in(settings.shared), *paths]
         self._options = options
         self._files: Files | None = None
+        self._sources: dict[str, Path] = {}
         self._lock = asyncio.Lock()
 
     async def files(self, progress: Progress | None = None) -> Files:
@@ -114,6 +115,15 @@ class SharedDataset(Dataset):
             await self._data_files.keep_copy(path, file.original)
             files.append(replace(file, origin="sample"))
         return files
+
+    def original(self, file: StoredFile) -> Path:
+        """The bytes that any file was read from. For one of ours, that is its source if unchanged. This blocks."""
+        sources = [self._sources.get(file.key), *SAMPLE_FOLDER.glob("*.csv")]
+        for path in filter(None, sources if self.owns(file.original) else ()):
+            with suppress(OSError):
+                if file.original.startswith(f"{self.key}/{_sha256(path)}-"):
+                    return path
+        return self._data_files.original(file)
 
     async def _read(self, progress: Progress | None) -> Files:
         files: list[StoredFile] = []
@@ -146,6 +156,7 @@ class SharedDataset(Dataset):
         reading = hashlib.sha256(repr((__version__, FORMAT, name, options)).encode()).hexdigest()[:12]
         key = f"{self.key}/{content}-{reading}"
         file = StoredFile(name, key, f"{key}.original", size, origin="shared", options=options)
+        self._sources[key] = source
         if is_semantic(name):
             await to_thread.run_sync(read_semantic, source, name)
             await self._data_files.keep_copy(source, file.original)

@@ -1,4 +1,7 @@
-"""Adding, replacing, removing and re-reading a dataset's files. A failure leaves the dataset as it was."""
+"""Adding, replacing, removing and re-reading a dataset's files. A failure leaves the dataset as it was.
+
+What a dataset stops listing stays stored, until `results/reclaim.py` finds that nothing needs it.
+"""
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
@@ -72,16 +75,15 @@ class Uploads:
         if old.kind != "data":
             raise InvalidRequest(f"{name} is a semantic model, so it has no reading options.")
         await self._quota.check_room(dataset.owner, old.size)
-        file = replace(old, key=dataset.new_file_key(), options=options)
-        source = await to_thread.run_sync(self._store.path, old.original)
+        file = replace(old, key=dataset.new_file_key(), options=options, tables={})
+        source = await to_thread.run_sync(self._shared.original, old)
         async with self._undone_on_failure(dataset, file.key):
             await self._data_files.build(file, source, dataset.tenant)
             return replace(await self._commit(dataset, [file]), replaced=())
 
     async def remove(self, dataset: Dataset, name: str) -> None:
-        old = await self._own_file(dataset, name)
+        await self._own_file(dataset, name)
         await dataset.change(lambda files: tuple(file for file in files if file.name != name))
-        await self._drop_original(dataset, old)
 
     @asynccontextmanager
     async def _undone_on_failure(self, dataset: Dataset, key: str, *more: str) -> AsyncIterator[None]:
@@ -132,9 +134,6 @@ class Uploads:
             return tuple(own.values())
 
         await dataset.change(add)
-        for old in replaced:
-            if all(old.original != file.original for file in files):
-                await self._drop_original(dataset, old)
         return Added(tuple(names), tuple(old.name for old in replaced))
 
     def _check_count(self, files: Sequence[StoredFile]) -> None:
@@ -144,8 +143,3 @@ class Uploads:
             )
         if sum(file.kind == "semantic" for file in files) > _MAX_SEMANTIC_FILES:
             raise LimitExceeded(f"A conversation can hold {_MAX_SEMANTIC_FILES} semantic model files.")
-
-    async def _drop_original(self, dataset: Dataset, file: StoredFile) -> None:
-        """Its database stays until the dataset goes, because earlier results are pinned to it."""
-        if dataset.owns(file.original):
-            await self._data_files.discard(file.original)

@@ -93,6 +93,8 @@ def is_sound(path: str, tables: list[str], memory_mb: int) -> bool:
             found = connection.execute("SELECT table_name FROM duckdb_tables()").fetchall()
             for (name,) in found:
                 connection.execute(f"SELECT max(hash(COLUMNS(*))) FROM stored.{quote_name(name)}").fetchall()
+    except duckdb.OutOfMemoryException:
+        raise
     except (duckdb.Error, UnicodeError):
         return False
     return set(tables) <= {name for (name,) in found}

@@ -3,10 +3,9 @@
 import asyncio
 import re
 import secrets
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Collection
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, BinaryIO, Literal
 
 from anyio import to_thread
@@ -14,18 +13,25 @@ from anyio import to_thread
 from ..datasets.data_files import DataFiles
 from ..datasets.dataset import Dataset
 from ..datasets.quota import StorageQuota
-from ..errors import Deleted, InvalidRequest, LimitExceeded, NotFound, OutOfTime
+from ..datasets.readers import Readers
+from ..datasets.repair import SIGNS_OF_DAMAGE, Repairs
+from ..errors import Deleted, InvalidRequest, LimitExceeded, NotFound, OutOfTime, WorkerCrashed
 from ..events import JsonObject
 from ..settings import Settings
 from ..sources.base import PinnedFile
 from ..sources.files import locate
 from ..sql.result import Result
-from ..stores import FileStore
+from ..stores import FileMissing, FileStore
 from ..stores.versioned import VersionedJson
 from ..utils.db_session import connection_options
 from ..workers.pool import WorkerPool
 
 ExportFormat = Literal["csv", "xlsx", "parquet"]
+# The types whose values `snapshot_job` can always read back from a result's rows.
+_PLAIN_TYPE = re.compile(
+    r"U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|DECIMAL\([\d, ]+\)|DOUBLE|FLOAT|BOOLEAN|VARCHAR|BLOB|UUID|DATE|TIME"
+    r'|TIMESTAMP( WITH TIME ZONE)?|"NULL"'
+)
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,12 @@ class StoredResult:
     token: str
     result: Result
     files: tuple[PinnedFile, ...]
+
+    @property
+    def needed(self) -> tuple[PinnedFile, ...]:
+        """The files that its snapshot is made from. There are none if it holds all its rows itself."""
+        plain = all(_PLAIN_TYPE.fullmatch(column.type) for column in self.result.columns)
+        return () if plain and not self.result.truncated else self.files
 
     def with_id(self, number: int) -> Result:
         """Its id is its place in the dataset's list, plus a token so that no other dataset's id fits."""
@@ -74,15 +86,22 @@ class ResultStore:
         data_files: DataFiles,
         quota: StorageQuota,
         workers: WorkerPool,
+        readers: Readers,
+        repairs: Repairs,
     ) -> None:
         self._settings = settings
         self._store = store
         self._data_files = data_files
         self._quota = quota
         self._workers = workers
+        self._readers = readers
+        self._repairs = repairs
 
     async def save(self, dataset: Dataset, result: Result, files: tuple[PinnedFile, ...]) -> Result:
+        """`files` are those in view. It is pinned to the ones that it read."""
         await dataset.touch()
+        if (read := result.tables_read) is not None:
+            files = tuple(file for file in files if any(name in read for name, _ in file.views))
         stored = StoredResult(secrets.token_hex(4), result, files)
         return stored.with_id(
             await asyncio.to_thread(dataset.state.append, dataset.results_key, [_STORED.dump(stored)])
@@ -95,6 +114,20 @@ class ResultStore:
             start = max(0, dataset.state.length(dataset.results_key) - count)
             found = map(_STORED.load, dataset.state.read(dataset.results_key, start))
             return [stored.with_id(number) for number, stored in enumerate(found, start + 1)][::-1]
+
+        return await asyncio.to_thread(read)
+
+    async def files_needed(self, dataset: Dataset, stored_keys: Collection[str]) -> set[str]:
+        """The keys of the databases that results still need. One whose snapshot is stored needs none."""
+
+        def read() -> set[str]:
+            results = enumerate(map(_STORED.load, dataset.state.read(dataset.results_key)), 1)
+            return {
+                file.key
+                for number, stored in results
+                if _snapshot_key(dataset, stored.with_id(number)) not in stored_keys
+                for file in stored.needed
+            }
 
         return await asyncio.to_thread(read)
 
@@ -152,33 +185,56 @@ class ResultStore:
         self, dataset: Dataset, stored: StoredResult, job: str, **arguments: Any
     ) -> Any:
         """Run a worker job that gets `snapshot`, a database with every row, and `options` to open it with."""
-        snapshot = await self._snapshot(dataset, stored)
+        key = _snapshot_key(dataset, stored.result)
         options = connection_options([], self._settings, self._settings.export_seconds)
-        return await self._run(dataset, job, snapshot=str(snapshot), options=options, **arguments)
 
-    async def _snapshot(self, dataset: Dataset, stored: StoredResult) -> Path:
+        async def run() -> Any:
+            snapshot = await to_thread.run_sync(self._store.path, key)
+            return await self._run(dataset, job, snapshot=str(snapshot), options=options, **arguments)
+
+        await self._ensure_snapshot(dataset, stored, key)
+        try:
+            return await run()
+        except (FileMissing, WorkerCrashed, LimitExceeded):
+            if await self._repairs.is_readable(dataset, key, ["result"]):
+                raise
+        await to_thread.run_sync(self._store.drop_copy, key)
+        if not await self._repairs.is_readable(dataset, key, ["result"]):
+            await to_thread.run_sync(self._store.delete, key)
+            await self._ensure_snapshot(dataset, stored, key)
+        return await run()
+
+    async def _ensure_snapshot(self, dataset: Dataset, stored: StoredResult, key: str) -> None:
         """All the rows, written out when first needed: a query run twice need not keep its order."""
-        key = f"{dataset.key}/{stored.result.result_id}.duckdb"
-        if await to_thread.run_sync(self._store.size, key) is None:
-            async with self._data_files.scratch() as folder:
-                files = await to_thread.run_sync(locate, self._store, stored.files)
-                target = folder / "snapshot.duckdb"
-                size = await self._run(
-                    dataset,
-                    "snapshot_job:take",
-                    target=str(target),
-                    options=connection_options(files, self._settings, self._settings.export_seconds),
-                    result=stored.result.to_json(),
-                )
-                await self._quota.check_room(dataset.owner, size)
-                if await to_thread.run_sync(self._store.size, key) is None:
-                    await to_thread.run_sync(self._store.put, key, target)
-                try:
-                    await dataset.check_not_deleted()
-                except Deleted:
-                    await self._data_files.discard(key)
-                    raise
-        return await to_thread.run_sync(self._store.path, key)
+        if await to_thread.run_sync(self._store.size, key) is not None:
+            return None
+        async with self._readers.reading(dataset):
+            with suppress(*SIGNS_OF_DAMAGE):
+                return await self._take_snapshot(dataset, stored, key)
+            if await to_thread.run_sync(self._store.size, key) is not None:
+                return None  # another request took it, and its files were then freed
+            await self._repairs.mend_pinned(dataset, stored.needed)
+            return await self._take_snapshot(dataset, stored, key)
+
+    async def _take_snapshot(self, dataset: Dataset, stored: StoredResult, key: str) -> None:
+        async with self._data_files.scratch() as folder:
+            files = await to_thread.run_sync(locate, self._store, stored.needed)
+            target = folder / "snapshot.duckdb"
+            size = await self._run(
+                dataset,
+                "snapshot_job:take",
+                target=str(target),
+                options=connection_options(files, self._settings, self._settings.export_seconds),
+                result=stored.result.to_json(),
+            )
+            await self._quota.check_room(dataset.owner, size)
+            if await to_thread.run_sync(self._store.size, key) is None:
+                await to_thread.run_sync(self._store.put, key, target)
+            try:
+                await dataset.check_not_deleted()
+            except Deleted:
+                await self._data_files.discard(key)
+                raise
 
     async def _run(self, dataset: Dataset, job: str, **arguments: Any) -> Any:
         """`job` is named and not imported, since its module loads DuckDB."""
@@ -191,6 +247,10 @@ class ResultStore:
             raise LimitExceeded(
                 f"Writing out every row took more than {seconds:g} seconds (TANONG_EXPORT_SECONDS)."
             ) from None
+
+
+def _snapshot_key(dataset: Dataset, result: Result) -> str:
+    return f"{dataset.key}/{result.result_id}.duckdb"
 
 
 async def _chunks(header: bytes, file: BinaryIO) -> AsyncIterator[bytes]:

@@ -15,7 +15,7 @@ from ..engine.connect import SMALL_BYTES, Connection, attach, connect_spilling
 from ..engine.guard import GuardedConnection
 from ..engine.json_values import NESTED, encode, encoded_rows
 from ..engine.query_job import release_all
-from ..errors import LimitExceeded
+from ..errors import ConnectionBroken, LimitExceeded
 from ..sql.quoting import literal
 from ..sql.result import Row
 from ..workers.child import shortage
@@ -50,6 +50,8 @@ def take(target: str, options: dict[str, Any], result: dict[str, Any]) -> int:
                 try:
                     snapshot.from_arrow(relation.project(select).__arrow_c_stream__()).create("result")
                 except (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException) as error:
+                    if "Corrupt database file" in str(error):
+                        raise ConnectionBroken("A stored file could not be read.") from None
                     raise shortage(error) or LimitExceeded(
                         "The whole result is too large for the server's disk."
                     ) from None

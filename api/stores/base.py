@@ -2,22 +2,28 @@
 
 import errno
 import json
+import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
 from ..errors import StoreError, reason_of
+from ..settings import MB
 
 
 class FileMissing(StoreError):
-    """The store works, and has no such file."""
+    """The store works, and has no such file, or none that can be read."""
 
-    def __init__(self, name: str = "A stored file of this conversation") -> None:
-        super().__init__(f"{name} is missing from the server, so upload it again.")
+    def __init__(
+        self,
+        name: str = "A stored file of this conversation",
+        fault: str = "is missing from the server, so upload it again",
+    ) -> None:
+        super().__init__(f"{name} {fault}.")
 
 
 class DiskFull(StoreError):
@@ -88,6 +94,11 @@ class StateStore(ABC):
     def remove(self, key: str, items: Sequence[Any]) -> None:
         """Take every occurrence of these items out of a list."""
 
+    @contextmanager
+    def spare_room(self) -> Iterator[None]:
+        """Writes inside this block work on a full disk too. It is for those that free more than they take."""
+        yield
+
     @abstractmethod
     def close(self) -> None: ...
 
@@ -114,6 +125,10 @@ class FileStore(ABC):
         """Its size in bytes, or None if there is no such file."""
 
     @abstractmethod
+    def keys(self, folder: str) -> list[str]:
+        """All keys under `folder`."""
+
+    @abstractmethod
     def usage(self, folder: str) -> int:
         """The bytes held by all keys under `folder`."""
 
@@ -127,6 +142,9 @@ class FileStore(ABC):
     @abstractmethod
     def tidy(self) -> None:
         """Free what this machine holds and no longer needs. No stored file is lost."""
+
+    def drop_copy(self, key: str) -> None:  # noqa: B027  (a store that is read in place has none)
+        """Forget this machine's copy of a file, so that it is fetched again."""
 
     def upload_url(self, key: str) -> str | None:
         """A short-lived URL to which a browser can PUT this key, if the store has such a thing."""
@@ -145,6 +163,15 @@ def private_folder(folder: Path) -> Path:
     folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     folder.mkdir(mode=0o700, exist_ok=True)
     return folder
+
+
+def is_full(folder: Path, needed: int = MB) -> bool:
+    """Whether the disk that holds this folder, or would hold it, has less room than `needed`."""
+    for place in (folder, *folder.parents):
+        with suppress(OSError):
+            usage = shutil.disk_usage(place)
+            return usage.total > 0 and usage.free < needed  # some file systems tell no size at all
+    return False
 
 
 @contextmanager

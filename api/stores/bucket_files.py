@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import secrets
 import time
 from collections.abc import Callable, Iterator
@@ -22,13 +23,15 @@ from .folder_files import FolderFiles
 
 if TYPE_CHECKING:
     from obstore import ObjectMeta
+    from obstore.store import S3Credential
 
 _IN_USE_SECONDS = 60
 # An instance never hears that another has deleted a file, so its own copy must not stay for ever.
 _UNUSED_SECONDS = 3600
+_REFUSED = "refused our credentials"
 
 
-def _connect(settings: Settings) -> LocalStore | S3Store:
+def _connect(settings: Settings, token: str | None) -> LocalStore | S3Store:
     url = urlsplit(settings.files_url or "")
     if url.scheme == "file":
         with local_disk():
@@ -39,16 +42,23 @@ def _connect(settings: Settings) -> LocalStore | S3Store:
     # Without keys, the library would ask the cloud's metadata service for some.
     if not (settings.aws_access_key_id and settings.aws_secret_access_key):
         raise InvalidRequest("A bucket needs AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.")
-    config: dict[str, Any] = {
+    credential: S3Credential = {
         "access_key_id": settings.aws_access_key_id.get_secret_value(),
         "secret_access_key": settings.aws_secret_access_key.get_secret_value(),
-        "session_token": settings.aws_session_token and settings.aws_session_token.get_secret_value(),
+        "token": token,
+        "expires_at": None,
+    }
+    config: dict[str, Any] = {
+        # Otherwise even one key is deleted with DeleteObjects, which some S3-compatible services lack.
+        "disable_bulk_delete": True,
         "region": settings.aws_region or "us-east-1",
         "endpoint": settings.aws_endpoint_url,
     }
     return S3Store(
         url.netloc,
         prefix=url.path.strip("/") or None,
+        # Given keys alone, the library would add whatever token it finds in the environment.
+        credential_provider=lambda: credential,
         client_options={
             "allow_http": (settings.aws_endpoint_url or "").startswith("http:"),
             "connect_timeout": timedelta(seconds=3),
@@ -58,6 +68,18 @@ def _connect(settings: Settings) -> LocalStore | S3Store:
         retry_config={"max_retries": 2, "retry_timeout": timedelta(seconds=10)},
         **{name: value for name, value in config.items() if value},
     )
+
+
+def _tokens(settings: Settings) -> list[str | None]:
+    """The session tokens to try, likeliest first. A platform may set one that belongs to keys of its own."""
+    token = settings.aws_session_token and settings.aws_session_token.get_secret_value()
+    key = settings.aws_access_key_id.get_secret_value() if settings.aws_access_key_id else ""
+    # Amazon's lasting keys start with AKIA, and its temporary ones with ASIA. Other services' do not tell.
+    if not token or key.startswith("AKIA"):
+        return [None]
+    if key.startswith("ASIA"):
+        return [token]
+    return [None, token] if settings.on_vercel else [token, None]
 
 
 @contextlib.contextmanager
@@ -72,11 +94,10 @@ def _failures() -> Iterator[None]:
 def _reason(error: Exception) -> str:
     """Some operations raise one generic error for every cause, so its text has to tell."""
     text = str(error)
-    if (
-        isinstance(error, PermissionDeniedError | UnauthenticatedError | PermissionError)
-        or "403 Forbidden" in text
+    if isinstance(error, PermissionDeniedError | UnauthenticatedError | PermissionError) or re.search(
+        "403 Forbidden|InvalidToken|ExpiredToken|(?i:security.token)", text
     ):
-        return "refused our credentials"
+        return _REFUSED
     if "NoSuchBucket" in text:
         return "names a bucket that does not exist"
     if "without LOCATION" in text or "AuthorizationHeaderMalformed" in text:
@@ -90,10 +111,25 @@ class BucketFiles(FileStore):
     """The file store on obstore. Workers read local files, so each is fetched into a cache first."""
 
     def __init__(self, settings: Settings) -> None:
-        self._store = _connect(settings)
-        self.kind = "s3" if isinstance(self._store, S3Store) else "shared folder"
+        self._candidates = [_connect(settings, token) for token in _tokens(settings)]
+        self.kind = "s3" if isinstance(self._candidates[0], S3Store) else "shared folder"
         self._cache = FolderFiles(settings.home / "cache")
         self._cache_bytes = settings.cache_mb * MB
+
+    @property
+    def _store(self) -> LocalStore | S3Store:
+        """Where a token may or may not belong to the keys, the bucket settles it on first use."""
+        if len(candidates := self._candidates) > 1:
+            for store in candidates:
+                try:
+                    obstore.list(store, "health").collect()
+                except (BaseError, OSError) as error:
+                    if _reason(error) != _REFUSED or store is candidates[-1]:
+                        raise
+                else:
+                    self._candidates = [store]
+                    break
+        return self._candidates[0]
 
     def put(self, key: str, source: Path) -> None:
         with _failures():
@@ -158,6 +194,12 @@ class BucketFiles(FileStore):
         with _failures():
             return list(obstore.list(self._store, folder).collect())
 
+    def keys(self, folder: str) -> list[str]:
+        return [item["path"] for item in self._listing(folder)]
+
+    def drop_copy(self, key: str) -> None:
+        self._cache.delete(key)
+
     def usage(self, folder: str) -> int:
         return sum(item["size"] for item in self._listing(folder))
 
@@ -175,7 +217,7 @@ class BucketFiles(FileStore):
             self._cache.delete_folder(folder)
 
     def upload_url(self, key: str) -> str | None:
-        if not isinstance(self._store, S3Store):
-            return None
         with _failures():
-            return obstore.sign(self._store, "PUT", key, timedelta(minutes=15))
+            if not isinstance(store := self._store, S3Store):
+                return None
+            return obstore.sign(store, "PUT", key, timedelta(minutes=15))

@@ -4,15 +4,17 @@ import errno
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import diskcache
-from diskcache.core import MODE_RAW
+from diskcache.core import ENOVAL, MODE_RAW
 
 from ..errors import StoreError
-from .base import StateStore, dumps, loads, local_disk, private_folder
+from ..settings import MB
+from .base import DiskFull, StateStore, dumps, is_full, loads, local_disk, private_folder
+from .reserve import Reserve
 
 
 class _TextDisk(diskcache.Disk):  # type: ignore[misc]
@@ -33,6 +35,28 @@ class _TextDisk(diskcache.Disk):  # type: ignore[misc]
         return value
 
 
+class _Cache(diskcache.Cache):  # type: ignore[misc]
+    def __init__(self, folder: Path) -> None:
+        super().__init__(
+            str(private_folder(folder)),
+            timeout=10,
+            disk=_TextDisk,
+            eviction_policy="none",
+            # Each thread has a connection, and by default each may fill 96 MB as the store grows.
+            sqlite_cache_size=256,
+            sqlite_mmap_size=0,
+        )
+
+    def reset(self, key: str, value: Any = ENOVAL, update: bool = True) -> Any:
+        # Each new thread would set this again, which is a write, and so could not read on a full disk.
+        if key == "sqlite_auto_vacuum" and not update and hasattr(self, key):
+            return value
+        return super().reset(key, value, update)
+
+    def fold_log(self) -> None:
+        self._sql("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+
+
 class DiskState(StateStore):
     """The default state store.
 
@@ -42,18 +66,40 @@ class DiskState(StateStore):
     kind = "disk"
 
     def __init__(self, folder: Path) -> None:
+        self._folder = folder
         # SQLite makes a second writer sleep and poll, so this process's threads queue here instead.
         self._lock = threading.RLock()
-        with self._failures():
-            self._cache = diskcache.Cache(
-                str(private_folder(folder)),
-                timeout=10,
-                disk=_TextDisk,
-                eviction_policy="none",
-                # Each thread has a connection, and by default each may fill 96 MB as the store grows.
-                sqlite_cache_size=256,
-                sqlite_mmap_size=0,
-            )
+        self._reserve = Reserve(folder / "reserve")
+        # A list, so that the views from `fenced` share what is opened later.
+        self._opened: list[_Cache] = []
+        with suppress(DiskFull), self._failures():  # the server still starts, and each use tries again
+            self._open()
+
+    @property
+    def _cache(self) -> _Cache:
+        return self._opened[0] if self._opened else self._open()
+
+    def _open(self) -> _Cache:
+        with self._lock:
+            if not self._opened:
+                try:
+                    self._opened.append(_Cache(self._folder))
+                except sqlite3.Error:
+                    with self._reserve.released():  # even opening writes
+                        self._opened.append(_Cache(self._folder))
+                self._reserve.top_up()
+            return self._opened[0]
+
+    @contextmanager
+    def spare_room(self) -> Iterator[None]:
+        with self._reserve.released():
+            try:
+                yield
+            finally:
+                # The log grows with every write. Folding it into the database gives that room back.
+                if self._opened and is_full(self._folder, 8 * MB):
+                    with self._lock, suppress(sqlite3.Error):
+                        self._cache.fold_log()
 
     @contextmanager
     def _failures(self) -> Iterator[None]:
@@ -61,7 +107,8 @@ class DiskState(StateStore):
             try:
                 yield
             except (sqlite3.Error, diskcache.Timeout) as error:
-                if "full" in f"{error} {error.__context__}":
+                # SQLite calls it an I/O error when there is no room for its shared memory.
+                if "full" in f"{error} {error.__context__}" or is_full(self._folder):
                     raise OSError(errno.ENOSPC, "disk full") from error
                 raise StoreError(
                     "The conversation store in the data folder (TANONG_DATA_DIR) cannot be used just now, "
@@ -75,6 +122,7 @@ class DiskState(StateStore):
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
+        self._reserve.top_up()  # it has the first claim on room that comes back
         with self._transaction():
             self.check_fence()
             yield
@@ -137,4 +185,5 @@ class DiskState(StateStore):
         return min(keep, length)
 
     def close(self) -> None:
-        self._cache.close()
+        for cache in self._opened:
+            cache.close()

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from .base import FileMissing, FileStore, local_disk, private_folder
+from .base import DiskFull, FileMissing, FileStore, local_disk, private_folder
 
 _ABANDONED_SECONDS = 3600
 
@@ -19,13 +19,16 @@ class FolderFiles(FileStore):
     kind = "folder"
 
     def __init__(self, root: Path) -> None:
-        with local_disk():
-            self.root = private_folder(root)
+        self.root = root
+        # A server must start on a full disk. The folder is then made by the first `put`.
+        with contextlib.suppress(DiskFull), local_disk():
+            private_folder(root)
 
     def put(self, key: str, source: Path) -> None:
         target = self.root / key
         partial = target.with_name(f".{secrets.token_hex(8)}.partial")
         with local_disk():
+            private_folder(self.root)
             target.parent.mkdir(parents=True, exist_ok=True)
             try:
                 shutil.move(source, partial)
@@ -60,6 +63,9 @@ class FolderFiles(FileStore):
                 with contextlib.suppress(FileNotFoundError):
                     found[Path(parent, name)] = Path(parent, name).stat()
         return found
+
+    def keys(self, folder: str) -> list[str]:
+        return [path.relative_to(self.root).as_posix() for path in self.listing(folder)]
 
     def usage(self, folder: str) -> int:
         return sum(status.st_size for status in self.listing(folder).values())

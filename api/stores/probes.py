@@ -2,19 +2,22 @@
 
 import asyncio
 import secrets
+import tempfile
 from contextlib import suppress
 from pathlib import Path
 
 from anyio import to_thread
 
 from ..errors import StoreError
-from .base import FileStore, StateStore
+from .base import DiskFull, FileStore, StateStore, is_full, local_disk, private_folder
 
 _LOST = "What was written did not come back."
+_FULL = "The server's disk is full, so nothing new can be saved until something is deleted."
 
 
-async def read_problems(state: StateStore, files: FileStore) -> list[str]:
+async def read_problems(state: StateStore, files: FileStore, home: Path) -> list[str]:
     checks = (
+        asyncio.to_thread(_check_room, home),
         asyncio.to_thread(state.get, "health"),
         # A listing, because a look-up cannot tell a missing bucket from a missing file.
         to_thread.run_sync(files.usage, "health"),
@@ -22,8 +25,18 @@ async def read_problems(state: StateStore, files: FileStore) -> list[str]:
     with suppress(TimeoutError):
         async with asyncio.timeout(5):
             outcomes = await asyncio.gather(*checks, return_exceptions=True)
-            return [str(outcome) for outcome in outcomes if isinstance(outcome, StoreError)]
+            failures = [outcome for outcome in outcomes if isinstance(outcome, StoreError)]
+            return list(dict.fromkeys(_FULL if isinstance(one, DiskFull) else str(one) for one in failures))
     return ["A store did not answer within 5 seconds."]
+
+
+def _check_room(home: Path) -> None:
+    """Uploads, snapshots and exports pass through this disk, whichever stores are used."""
+    if is_full(home):
+        raise DiskFull
+    # A quota, a lack of inodes and a read-only disk show only in a write.
+    with local_disk(), tempfile.TemporaryFile(dir=private_folder(home / "scratch"), buffering=0) as file:
+        file.write(bytes(4096))
 
 
 def write_state(state: StateStore) -> None:

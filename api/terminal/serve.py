@@ -10,6 +10,7 @@ from ..core import Core
 from ..errors import InvalidRequest, reason_of
 from ..ingest.manifest import ReadOptions
 from ..settings import Settings, load_settings
+from ..stores.base import DiskFull
 from . import launch, screen
 
 if TYPE_CHECKING:
@@ -53,7 +54,10 @@ async def run_server(files: Sequence[Path], options: ReadOptions, host: str, por
         app = await asyncio.to_thread(_application, settings)
         app.state.core = core
         await core.load_model()
-        await reading
+        try:
+            await reading
+        except DiskFull:  # only a running server lets anyone delete, and the next use reads them again
+            screen.aside("The disk is full, so the shared files will be read once there is room.", "yellow")
         listener = _listen(host, port)
     except BaseException:
         reading.cancel()

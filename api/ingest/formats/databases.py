@@ -1,6 +1,7 @@
 """Loading Parquet, DuckDB and SQLite files into the grid, a table at a time."""
 
 import sqlite3
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -13,7 +14,7 @@ from ...errors import BadFile
 from ...sql.quoting import literal, quote_name
 from ..context import IngestContext
 from ..grid import ColumnHint, Grid, fill_from_rows
-from ..notes import listing, quoted
+from ..notes import counted, listing, quoted
 
 _UPLOAD = "upload"
 
@@ -49,7 +50,7 @@ def load_sqlite(context: IngestContext, path: Path) -> Iterator[Grid]:
         with closing(
             sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro&immutable=1", uri=True)
         ) as database:
-            database.text_factory = lambda data: data.decode(errors="replace")
+            database.text_factory = _decode
             database.execute("PRAGMA trusted_schema = OFF")
             # A view or a virtual table has no pages of its own.
             entries = database.execute(
@@ -62,18 +63,46 @@ def load_sqlite(context: IngestContext, path: Path) -> Iterator[Grid]:
                 cursor = database.execute(f"SELECT * FROM {quote_name(name)}")
                 names = dict(enumerate(column[0] for column in cursor.description))
                 hints: dict[int, ColumnHint] = {}
-                width = fill_from_rows(context, (_texts(row, hints) for row in cursor), width=len(names))
-                yield Grid(width, name, names, hints, notes=notes)
+                spoilt: Counter[int] = Counter()
+                width = fill_from_rows(
+                    context, (_texts(row, hints, spoilt) for row in cursor), width=len(names)
+                )
+                yield Grid(width, name, names, hints, notes=[*notes, *_spoilt_notes(spoilt, names)])
     except (sqlite3.Error, UnicodeDecodeError):
         raise context.damaged("a SQLite database") from None
 
 
-def _texts(row: Sequence[Any], hints: dict[int, ColumnHint]) -> list[str | None]:
+class _Spoilt(str):
+    """Text in which bytes that are not UTF-8 were replaced."""
+
+    __slots__ = ()
+
+
+def _decode(data: bytes) -> str:
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return _Spoilt(data.decode(errors="replace"))
+
+
+def _spoilt_notes(spoilt: Counter[int], names: dict[int, str]) -> list[str]:
+    if not spoilt:
+        return []
+    columns = listing(quoted(names[place]) for place in sorted(spoilt))
+    return [
+        f"The text of {counted(spoilt.total(), 'cell')} in {columns} is not valid UTF-8, so what could not be "
+        "read was replaced with \ufffd."
+    ]
+
+
+def _texts(row: Sequence[Any], hints: dict[int, ColumnHint], spoilt: Counter[int]) -> list[str | None]:
     """SQLite lets any cell hold any type, so its values are judged as text, like those of a CSV file."""
     texts: list[str | None] = []
     for place, value in enumerate(row):
         if isinstance(value, float) and place not in hints:
             hints[place] = ColumnHint(native=True)
+        elif isinstance(value, _Spoilt):
+            spoilt[place] += 1
         texts.append(
             f"0x{value.hex()}" if isinstance(value, bytes) else None if value is None else str(value)
         )
