@@ -9,7 +9,7 @@ from typing import Any
 
 import duckdb
 
-from ..errors import ConnectionBroken, OutOfTime, QueryError, TanongError
+from ..errors import ConnectionBroken, LimitExceeded, OutOfTime, QueryError, TanongError
 from ..sql.quoting import Value, file_alias, literal, quote_name
 from ..workers.child import shortage, spill_folder
 from . import rules
@@ -21,8 +21,9 @@ TOO_DEEP = (
     "The query is too long or too deeply nested. Hint: split it into steps with WITH, and use IN (...) or "
     "list_sum([...]) in place of a long chain of OR or +."
 )
+TOO_LARGE = "The whole result is too large for the server's disk."
 _DEPTH_ERROR = re.compile(r"(?i)max_expression_depth|recursion depth|stack (depth|overflow)")
-_DAMAGE = re.compile(r"(?i)(IO|Serialization|Data Corruption) Error")
+_DAMAGE = re.compile(r"(IO|Serialization) Error|(.*Arrow source failed: .*)?Corrupt database file")
 
 
 class GuardedConnection:
@@ -35,13 +36,15 @@ class GuardedConnection:
         spill_mb: float,
         seconds: float,
         timezone: str | None,
+        target: str = "",
     ) -> None:
+        """`target` is a new database for `save` to write to."""
         self.spent = False
         """A statement may have left something behind, so the connection must not be used again."""
         self.tables_read: list[str] = []
         """The tables that the latest query needs."""
         self._tables = [name for file in files for name, _ in file["views"]]
-        self._paths = [path for path in (spill_folder(), *(file["path"] for file in files)) if path]
+        self._paths = [path for path in (spill_folder(), target, *(file["path"] for file in files)) if path]
         self._db = connect_spilling(memory_mb, spill_mb, arrow_lossless_conversion=True)
         try:
             if timezone:
@@ -53,6 +56,8 @@ class GuardedConnection:
                     self._db.execute(
                         f"CREATE VIEW {quote_name(name)} AS FROM {alias}.{quote_name(stored_as)}"
                     )
+            if target:
+                attach(self._db, target, "_target", write=True)
             self._db.execute(rules.SHADOWS)
             # The order matters: nothing can be attached once access is off, or set once it is locked.
             # DuckDB leaves the spill folder and the attached files open to SQL, so `rules` has to close those.
@@ -105,6 +110,20 @@ class GuardedConnection:
             # The folder is about to be removed, and DuckDB would go on counting on its files.
             with suppress(OSError):
                 self.spent |= bool(os.listdir(spill_folder()))  # noqa: PTH208  (outside a worker the name is empty)
+
+    def save(self, sql: str, select: str, table: str) -> bool:
+        """Write `select` of every row of the query to the target. False if no table can hold their types."""
+        with self.query(sql) as relation:
+            # The query has been checked, and the only database that could be written to has no tables.
+            self._db.execute("COMMIT; BEGIN")
+            try:
+                relation.project(select).create(f"_target.main.{table}")
+                self._db.execute("COMMIT; CHECKPOINT _target")
+            except (duckdb.BinderException, duckdb.InvalidTypeException, duckdb.NotImplementedException):
+                return False
+            except (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException) as error:
+                raise shortage(error) or LimitExceeded(TOO_LARGE) from None
+        return True
 
     def _failure(self, error: duckdb.Error) -> TanongError:
         text = str(error)

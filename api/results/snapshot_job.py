@@ -12,10 +12,10 @@ from typing import Any
 import duckdb
 
 from ..engine.connect import SMALL_BYTES, Connection, attach, connect_spilling
-from ..engine.guard import GuardedConnection
+from ..engine.guard import TOO_LARGE, GuardedConnection
 from ..engine.json_values import NESTED, encode, encoded_rows
 from ..engine.query_job import release_all
-from ..errors import ConnectionBroken, LimitExceeded
+from ..errors import LimitExceeded
 from ..sql.quoting import literal
 from ..sql.result import Row
 from ..workers.child import shortage
@@ -26,7 +26,7 @@ _LARGE_BYTES = 16 << 20
 
 
 def open_snapshot(path: str, options: dict[str, Any], *, write: bool = False) -> Connection:
-    if write or Path(path).stat().st_size > _LARGE_BYTES:
+    if not write and Path(path).stat().st_size > _LARGE_BYTES:
         release_all()  # kept connections count against the worker's memory
     connection = connect_spilling(options["memory_mb"], options.get("spill_mb", 0))
     if options["timezone"]:
@@ -38,27 +38,29 @@ def open_snapshot(path: str, options: dict[str, Any], *, write: bool = False) ->
 
 def take(target: str, options: dict[str, Any], result: dict[str, Any]) -> int:
     """Run the query again into a new snapshot, and give that file's size."""
-    columns = result["columns"]
+    release_all()
+    columns, sql = result["columns"], result["sql"]
+    select = ", ".join(f"#{n} AS c{n}" for n in range(1, len(columns) + 1))
+    saved = False
+    if result["truncated"]:
+        with closing(GuardedConnection(**options, target=target)) as source:
+            saved = source.save(sql, select, "result")
     with open_snapshot(target, options, write=True) as snapshot:
         if result["truncated"] or not _from_rows(snapshot, columns, result["rows"]):
-            select = ", ".join(f"#{n} AS c{n}" for n in range(1, len(columns) + 1))
-            # While both connections are open, they share the worker's memory.
-            snapshot.execute(f"SET memory_limit = '{options['memory_mb'] // 4}MiB'")
-            shared = options | {"memory_mb": options["memory_mb"] * 3 // 4}
-            # The guarded connection cannot write, so its rows are streamed to one that runs only our SQL.
-            with closing(GuardedConnection(**shared)) as source, source.query(result["sql"]) as relation:
-                try:
-                    snapshot.from_arrow(relation.project(select).__arrow_c_stream__()).create("result")
-                except (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException) as error:
-                    if "Corrupt database file" in str(error):
-                        raise ConnectionBroken("A stored file could not be read.") from None
-                    raise shortage(error) or LimitExceeded(
-                        "The whole result is too large for the server's disk."
-                    ) from None
-            snapshot.execute(f"SET memory_limit = '{options['memory_mb'] // 2}MiB'")
+            if not saved:
+                _through_arrow(snapshot, options, sql, select)
             _shown_rows_first(snapshot, result["rows"])
         _finish(snapshot, Path(target))
     return Path(target).stat().st_size
+
+
+def _through_arrow(snapshot: Connection, options: dict[str, Any], sql: str, select: str) -> None:
+    """Arrow gives every type a form that a table can hold. Its batches take much memory, so it comes last."""
+    with closing(GuardedConnection(**options)) as source, source.query(sql) as relation:
+        try:
+            snapshot.from_arrow(relation.project(select).__arrow_c_stream__()).create("result")
+        except (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException) as error:
+            raise shortage(error) or LimitExceeded(TOO_LARGE) from None
 
 
 def _finish(snapshot: Connection, target: Path) -> None:

@@ -6,6 +6,7 @@ A job names a function as `module:name`. Its arguments and its return value are 
 import importlib
 import json
 import os
+import re
 import signal
 import sys
 import threading
@@ -39,7 +40,7 @@ def shortage(error: Exception) -> TanongError | None:
             "This needs temporary space in the data folder (TANONG_DATA_DIR), but the server's disk is full "
             "or cannot be written."
         )
-    return OutOfMemory() if text.startswith("Out of Memory Error") else None
+    return OutOfMemory() if re.match("(.*Arrow source failed: )?Out of Memory Error", text) else None
 
 
 def report_progress(stage: str, fraction: float | None = None) -> None:

@@ -157,9 +157,58 @@ def test_the_disk_full(small_disk, gemini):
         answer = reading.rest()
     assert answer.text == "So far and the rest."
     assert all(words in answer.data("notice")[0]["message"] for words in ("not saved", "disk is full"))
+    assert health(client).startswith("degraded The server's disk is full")
     assert "disk is full" in client.ask("other", "Hello?").error
     assert history(client)[:2] == ["How much went out?", "It was 16."]
 
     (home / "ballast").unlink()
     carries_on(client, gemini)
     assert "Traceback" not in server.log.read_text()
+
+
+def test_a_full_disk_can_be_emptied_also_after_a_restart(small_disk, environment, tmp_path, gemini):
+    first, home = small_disk
+    for session in ("s", "a", "b"):
+        with_costs(first.client, session)
+    first.client.ask("talk", "Hello?")
+    ask_total(first.client, gemini)
+    fill(home / "ballast", 0)
+    assert first.client.delete("/api/sessions/talk").status_code == 204
+    fill(home / "ballast", 0)
+    assert first.client.delete("/api/sessions/a/files/costs.csv").status_code == 204
+
+    # This keeps the disk mounted while no server runs.
+    enter = [program("nsenter"), "--mount", "--user", "--preserve-credentials", "--target"]
+    hold = [*enter, str(first.process.pid), "sh", "-c", "echo; cat"]
+    with subprocess.Popen(hold, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
+        holder.stdout.readline()
+        home = Path(f"/proc/{holder.pid}/root{tmp_path}/home")
+        first.process.terminate()
+        first.process.wait()
+        fill(home / "ballast", 0)
+        command = [*enter, str(holder.pid), *TANONG]
+        with closing(ProcessServer(tmp_path, environment, command=command)) as second:
+            client = second.client
+            fill(home / "ballast", 0)
+            assert health(client).startswith("degraded The server's disk is full")
+            with ThreadPoolExecutor(8) as threads:
+                assert set(threads.map(lambda _: len(history(client)), range(16))) == {2}
+            assert client.get("/api/sessions/s/tables/costs").is_success
+            assert client.delete("/api/sessions/b").status_code == 204
+            (home / "ballast").unlink()
+            carries_on(client, gemini)
+
+
+def test_a_first_start_on_a_full_disk(environment, tmp_path):
+    (home := tmp_path / "home").mkdir()
+    (tmp_path / "costs.csv").write_text(COSTS)
+    mount = f'mount -t tmpfs -o size=8m tmpfs {home} && {{ cat /dev/zero > {home}/ballast; exec "$@"; }}'
+    private = [program("unshare"), "--mount", "--map-root-user", "sh", "-c", mount, "sh"]
+    if subprocess.run([*private, "true"], capture_output=True).returncode:
+        pytest.skip("this user cannot mount a tmpfs")
+    with closing(ProcessServer(tmp_path, environment, "costs.csv", command=[*private, *TANONG])) as server:
+        assert health(server.client).startswith("degraded The server's disk is full")
+        assert "disk is full" in refused(server.client.sql("s", TOTAL), 503)
+        Path(f"/proc/{server.process.pid}/root{home}/ballast").unlink()
+        assert health(server.client) == "ok"
+        assert server.client.sql("s", TOTAL).json()["rows"] == [[16]]

@@ -93,6 +93,21 @@ def test_sqlite(read_all, tmp_path):
         read_all(path.read_bytes()[:5000])
 
 
+def test_sqlite_text_that_is_not_utf8_gets_a_note(read_all, tmp_path):
+    with closing(sqlite3.connect(path := tmp_path / "old.db")) as database:
+        database.executescript(
+            """
+            CREATE TABLE people (city TEXT, name TEXT); CREATE TABLE sound (name TEXT);
+            INSERT INTO people VALUES ('Cebu', CAST(x'5065f161' AS TEXT)), ('Iloilo', 'Peña');
+            INSERT INTO sound VALUES (char(65533));
+            """
+        )
+    people, sound = read_all(path)
+    assert people["name"] == ["Pe\ufffda", "Peña"]
+    assert '1 cell in "name" is not valid UTF-8' in people.notes
+    assert "UTF-8" not in sound.notes
+
+
 def test_duckdb_gives_its_base_tables_alone(read_all, tmp_path):
     with duckdb.connect(path := tmp_path / "shop.duckdb") as database:
         database.execute(
