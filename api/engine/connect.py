@@ -12,6 +12,8 @@ Connection = duckdb.DuckDBPyConnection
 
 STORAGE_VERSION = "v2.0.0"
 """Stored databases stay in this format whichever DuckDB writes them, so every instance can open them."""
+FULL_SORTS = "SET disabled_optimizers = 'top_n'"
+"""DuckDB's short cut for the first rows of a sort is quick, but cannot spill."""
 SMALL_BYTES = 2 << 20
 """Up to this much data, a database gets small blocks. Past it they save nothing, and are slower to write."""
 

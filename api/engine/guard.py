@@ -13,7 +13,7 @@ from ..errors import ConnectionBroken, LimitExceeded, OutOfTime, QueryError, Tan
 from ..sql.quoting import Value, file_alias, literal, quote_name
 from ..workers.child import shortage, spill_folder
 from . import rules
-from .connect import attach, connect_spilling
+from .connect import FULL_SORTS, attach, connect_spilling
 from .hints import explain
 from .tables_read import tables_read
 
@@ -37,8 +37,9 @@ class GuardedConnection:
         seconds: float,
         timezone: str | None,
         target: str = "",
+        full_sorts: bool = False,
     ) -> None:
-        """`target` is a new database for `save` to write to."""
+        """`target` is a new database for `save` to write to. `full_sorts` trades speed for sorts that spill."""
         self.spent = False
         """A statement may have left something behind, so the connection must not be used again."""
         self.tables_read: list[str] = []
@@ -47,6 +48,8 @@ class GuardedConnection:
         self._paths = [path for path in (spill_folder(), target, *(file["path"] for file in files)) if path]
         self._db = connect_spilling(memory_mb, spill_mb, arrow_lossless_conversion=True)
         try:
+            if full_sorts:
+                self._db.execute(FULL_SORTS)
             if timezone:
                 self._db.execute(f"SET TimeZone = {literal(timezone)}")
             for position, file in enumerate(files):

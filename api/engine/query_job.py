@@ -76,10 +76,12 @@ def query(
     except OutOfSpill:
         raise
     except (MemoryError, OutOfMemory):
-        # Other sessions' connections count against the worker's memory limit, so close them and retry.
-        if _kept.keys() <= {database["session"]}:
+        # Other sessions' connections count against the worker's memory limit, and a sort may yet spill.
+        could_spill = "order" in sql.lower() and not database["options"].get("full_sorts")
+        if _kept.keys() <= {database["session"]} and not could_spill:
             raise
         release_all()
+        database = database | {"options": database["options"] | {"full_sorts": True}}
         return query(database, sql, params, max_rows, max_bytes)
     return {"columns": columns, "rows": rows, "truncated": truncated, "tables_read": connection.tables_read}
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import duckdb
 
-from ..engine.connect import SMALL_BYTES, Connection, attach, connect_spilling
+from ..engine.connect import FULL_SORTS, SMALL_BYTES, Connection, attach, connect_spilling
 from ..engine.guard import TOO_LARGE, GuardedConnection
 from ..engine.json_values import NESTED, encode, encoded_rows
 from ..engine.query_job import release_all
@@ -22,6 +22,7 @@ from ..workers.child import shortage
 
 _SEARCHED_ROWS = 2_000_000
 _BATCH = 20_000
+_DEEP_ROWS = 100_000
 _LARGE_BYTES = 16 << 20
 
 
@@ -130,6 +131,8 @@ def page(
         "" if sort is None else f"ORDER BY c{sort + 1} {'DESC' if descending else 'ASC'} NULLS LAST, rowid"
     )
     with open_snapshot(snapshot, options) as connection:
+        if offset > _DEEP_ROWS:
+            connection.execute(FULL_SORTS)
         total = connection.execute("SELECT count(*) FROM result").fetchall()[0][0]
         rows, _ = encode(
             connection.sql(f"FROM result {order} LIMIT {limit} OFFSET {offset}"), limit, max_bytes

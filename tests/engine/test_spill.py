@@ -96,5 +96,5 @@ def test_pages_and_exports_spill_too(serve):
 
     assert client.get(url, params={"offset": 100, "limit": 1}).json()["rows"][0][0] == 399_899
     assert client.get(url, params={"offset": 399_999, "sort": 0}).json()["rows"][0][0] == 399_999
-    assert client.get(f"{url}.parquet").content.startswith(b"PAR1")
+    assert client.get(f"{url}.csv").content.count(b"\n") == 400_001
     assert spilled(server.core.settings.home) == []
