@@ -2,22 +2,33 @@
 
 import errno
 import json
+import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
 from ..errors import StoreError, reason_of
+from ..settings import MB
 
 
 class FileMissing(StoreError):
-    """The store works, and has no such file."""
+    """The store works, and has no such file, or none that can be read."""
 
-    def __init__(self, name: str = "A stored file of this conversation") -> None:
-        super().__init__(f"{name} is missing from the server, so upload it again.")
+    def __init__(
+        self,
+        name: str = "A stored file of this conversation",
+        fault: str = "is missing from the server, so upload it again",
+    ) -> None:
+        super().__init__(f"{name} {fault}.")
+
+
+class DiskFull(StoreError):
+    def __init__(self, message: str = "The server's disk is full, so this was not saved.") -> None:
+        super().__init__(message)
 
 
 @dataclass(frozen=True)
@@ -83,6 +94,11 @@ class StateStore(ABC):
     def remove(self, key: str, items: Sequence[Any]) -> None:
         """Take every occurrence of these items out of a list."""
 
+    @contextmanager
+    def spare_room(self) -> Iterator[None]:
+        """Writes inside this block work on a full disk too. It is for those that free more than they take."""
+        yield
+
     @abstractmethod
     def close(self) -> None: ...
 
@@ -109,6 +125,10 @@ class FileStore(ABC):
         """Its size in bytes, or None if there is no such file."""
 
     @abstractmethod
+    def keys(self, folder: str) -> list[str]:
+        """All keys under `folder`."""
+
+    @abstractmethod
     def usage(self, folder: str) -> int:
         """The bytes held by all keys under `folder`."""
 
@@ -122,6 +142,9 @@ class FileStore(ABC):
     @abstractmethod
     def tidy(self) -> None:
         """Free what this machine holds and no longer needs. No stored file is lost."""
+
+    def drop_copy(self, key: str) -> None:  # noqa: B027  (a store that is read in place has none)
+        """Forget this machine's copy of a file, so that it is fetched again."""
 
     def upload_url(self, key: str) -> str | None:
         """A short-lived URL to which a browser can PUT this key, if the store has such a thing."""
@@ -142,6 +165,15 @@ def private_folder(folder: Path) -> Path:
     return folder
 
 
+def is_full(folder: Path, needed: int = MB) -> bool:
+    """Whether the disk that holds this folder, or would hold it, has less room than `needed`."""
+    for place in (folder, *folder.parents):
+        with suppress(OSError):
+            usage = shutil.disk_usage(place)
+            return usage.total > 0 and usage.free < needed  # some file systems tell no size at all
+    return False
+
+
 @contextmanager
 def local_disk() -> Iterator[None]:
     """Turn a failure of this machine's disk into a sentence that shows no path."""
@@ -149,6 +181,6 @@ def local_disk() -> Iterator[None]:
         yield
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            raise StoreError("The server's disk is full, so this was not saved.") from error
+            raise DiskFull from error
         reason = reason_of(error)
         raise StoreError(f"The data folder (TANONG_DATA_DIR) cannot be used: {reason}.") from error
