@@ -31,6 +31,7 @@ _DATA_SUFFIXES = frozenset(
         ".csv",
         ".tsv",
         ".gz",
+        ".zip",
         ".xlsx",
         ".xlsm",
         ".xlsb",

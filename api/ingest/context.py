@@ -1,6 +1,7 @@
 """The state that the steps of reading one file share, and their common errors."""
 
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,22 @@ class IngestLimits:
     max_json_depth: int
     max_tables: int
     memory_mb: int
+    seconds: float = 600
+
+
+@dataclass
+class Tally:
+    """What adds up while a file is read, over all the members of a zip."""
+
+    started: float = field(default_factory=time.monotonic)
+    notes: list[str] = field(default_factory=list)
+    """Notes on the file as a whole, which each of its tables gets."""
+    earlier_bytes: int = 0
+    current_bytes: int = 0
+    """The largest unpacked size found for the file or member that is being read."""
+
+    def end_member(self) -> None:
+        self.earlier_bytes, self.current_bytes = self.earlier_bytes + self.current_bytes, 0
 
 
 @dataclass(frozen=True)
@@ -30,6 +47,7 @@ class IngestContext:
     scratch: Path
     options: ReadOptions
     limits: IngestLimits
+    tally: Tally = field(default_factory=Tally)
 
     def rows(self, sql: str) -> list[tuple[Any, ...]]:
         return self.connection.execute(sql).fetchall()
@@ -44,7 +62,8 @@ class IngestContext:
         return BadFile(f"{self.name} is protected by a password, so save a copy without one.")
 
     def check_size(self, unpacked: int) -> None:
-        if unpacked > self.limits.max_bytes:
+        self.tally.current_bytes = max(self.tally.current_bytes, unpacked)
+        if self.tally.earlier_bytes + self.tally.current_bytes > self.limits.max_bytes:
             raise LimitExceeded(
                 f"{self.name} is larger than {self.limits.max_bytes / 2**20:,g} MB once unpacked "
                 "(TANONG_MAX_UPLOAD_MB)."

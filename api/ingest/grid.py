@@ -10,6 +10,8 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby, islice
 
 from .context import IngestContext
+from .declared import Declared
+from .notes import Note
 
 BLANK_LINE = "\x01"
 """A placeholder for each empty line of a text file. DuckDB skips empty lines, which would shift the row numbers."""
@@ -34,6 +36,8 @@ class ColumnHint:
     unit: str | None = None
     declared: str | None = None
     """Its type, in a format whose types we keep."""
+    loose: bool = False
+    """It has a declared type that its format does not enforce, so the grid holds it as text."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +51,10 @@ class Grid:
     hints: Mapping[int, ColumnHint] = field(default_factory=dict)
     spans: Spans = field(default_factory=dict)
     delimiter: str | None = None
-    notes: Sequence[str] = ()
+    notes: Sequence[Note] = ()
+    declared: Declared | None = None
+    member: str | None = None
+    """The file that it came from, in a zip."""
 
 
 def fill(context: IngestContext, source: str, width: int, fields: str, *, keep_blank: bool = False) -> None:

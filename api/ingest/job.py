@@ -14,10 +14,11 @@ from ..errors import BadFile, InvalidRequest
 from ..workers.child import report_progress
 from . import word_index
 from .context import IngestContext, IngestLimits
-from .formats import databases, decoding, delimited, file_type, json_records, web_page
+from .formats import archives, databases, decoding, delimited, file_type, json_records, web_page
 from .grid import Grid
 from .manifest import Manifest, ReadOptions, Table
 from .notes import doubt, listing, quoted
+from .origins import with_origins
 from .profile import profile
 from .tables import TableDraft, drafts
 from .values.columns import TYPES
@@ -43,18 +44,21 @@ def ingest(
         connection.execute("SET TimeZone = 'UTC'")
         attach(connection, target, "stored", write=True)
         tables: list[Table] = []
+        origins: list[Grid] = []
         labels: list[str | None] = []
         for grid in _grids(context, kind, path):
             labels.append(grid.label)
-            if grid.names is not None and context.options.header_row is not None:
+            if grid.names is not None and context.options.header_row is not None and not grid.member:
                 raise InvalidRequest(f"{name} names its own columns, so it has no header row to choose.")
             for draft in drafts(context, delimited.split_single_column(context, grid)):
                 context.check_tables(len(tables) + 1)
                 tables.append(_store(context, draft, f"t{len(tables)}"))
+                origins.append(grid)
             connection.execute("DROP TABLE grid")
         if not tables:
             raise BadFile(f"{name} is empty: none of its cells holds anything.")
         _check_options_applied(context, tables, labels)
+        tables = with_origins(context, tables, origins)
 
         report_progress("Indexing words", 0.8)
         manifest = asdict(Manifest(tuple(tables), is_database=kind in ("sqlite", "duckdb")))
@@ -71,6 +75,8 @@ def _grids(context: IngestContext, kind: file_type.Format, path: Path) -> Iterat
         from .formats import sheets
 
         return sheets.load(context, path)
+    if kind == "zip":
+        return archives.load(context, path, _grids)
     if kind == "parquet":
         return databases.load_parquet(context, path)
     if kind == "duckdb":

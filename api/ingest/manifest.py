@@ -9,6 +9,9 @@ from ..data_warnings import DataWarning
 FORMAT = 1
 """The version of a stored database's layout: its manifest, its tables and its word index."""
 
+EXACT_ROWS = 50_000
+"""Up to this many rows, `Column.distinct` is exact. For text it always is."""
+
 SKETCH_SIZE = 64
 """How many hashes `Column.sketch` holds at most. A shorter sketch covers every value."""
 
@@ -70,6 +73,18 @@ class Column:
     """The smallest hashes of the distinct values, from which join keys are guessed."""
     unit_column: str | None = None
     """The column that holds each row's currency or unit, where those differ."""
+    comment: str | None = None
+    """What its database says about it. This is a user's text."""
+
+
+@dataclass(frozen=True)
+class ForeignKey:
+    """A declared reference from a table's `columns` to the `other_columns` of `table`."""
+
+    columns: tuple[str, ...]
+    table: str
+    """In a manifest, the `stored_as` of a table of the same file."""
+    other_columns: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -86,6 +101,15 @@ class Table:
     """Every guess made in reading it, as sentences for the user and the model."""
     warnings: tuple[DataWarning, ...] = ()
     """The doubts that can change a total."""
+    primary_key: tuple[str, ...] = ()
+    foreign_keys: tuple[ForeignKey, ...] = ()
+    comment: str | None = None
+    kind: Literal["table", "view"] | None = None
+    """What it was in its database, if it came from one."""
+    sheet: str | None = None
+    """The start of its label that all tables of its sheet share. None where that was not recorded."""
+    member: str | None = None
+    """The file that it came from, in a zip. Its label starts with this."""
 
 
 @dataclass(frozen=True)

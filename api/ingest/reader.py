@@ -40,6 +40,7 @@ async def read_file(
             "max_json_depth": settings.max_json_depth,
             "max_tables": settings.max_tables,
             "memory_mb": settings.worker_memory_mb,
+            "seconds": settings.ingest_seconds,
         },
     }
     try:

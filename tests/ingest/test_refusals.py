@@ -26,7 +26,7 @@ BAD_FILES = {
     "pdf": (b"%PDF-1.7\n1 0 obj", "a PDF document"),
     "noise": (random.Random(1).randbytes(3000), "binary format"),
     "word": (zipped("word/document.xml"), "a Word document"),
-    "zip": (zipped("data.csv"), "a zip archive"),
+    "zip": (zipped("photo.png"), "a zip archive"),
     "web page": ("<!DOCTYPE html><p>Please sign in</p>", "a web page"),
     "cut gzip": (gzip.compress(b"a,b\n1,2\n" * 100)[:-10], "cut off"),
     "cut csv": ('a,b\n1,"one"\n2,"tw', "cut off"),

@@ -85,10 +85,10 @@ def test_sqlite(read_all, tmp_path):
             CREATE TABLE empty (a); CREATE VIEW recent AS SELECT 1;
             """
         )
-    orders, empty = read_all(path)
+    orders, empty, recent = read_all(path)
     assert (orders.table.label, empty.names, empty.rows) == ('my "orders', ["a"], [])
     assert orders.rows == [(1, date(2024, 1, 2), Decimal("19.99"), "0x12"), (2, None, 5, None)]
-    assert '"recent"' in orders.notes
+    assert recent.rows == [(1,)]
     with pytest.raises(BadFile, match="SQLite database that is cut off"):
         read_all(path.read_bytes()[:5000])
 

@@ -1,21 +1,33 @@
 """Loading Parquet, DuckDB and SQLite files into the grid, a table at a time."""
 
 import sqlite3
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import duckdb
 
 from ...engine.connect import attach
-from ...errors import BadFile
+from ...errors import BadFile, TanongError
 from ...sql.quoting import literal, quote_name
 from ..context import IngestContext
+from ..declared import Declared
 from ..grid import ColumnHint, Grid, fill_from_rows
+from ..manifest import ForeignKey
 from ..notes import listing, quoted
+from .sqlite_schema import declared_by
+from .sqlite_types import fitting_types, kind_of
+from .sqlite_views import ViewRunner, ViewSkipped
 
 _UPLOAD = "upload"
+_OWN = f"WHERE database_name = '{_UPLOAD}'"
+_WAS_A_VIEW = (
+    "This was a view in the database. Its rows were stored as a table, and may repeat those of other tables."
+)
+_REASONS_TOLD = 8
 
 
 def load_parquet(context: IngestContext, path: Path) -> Iterator[Grid]:
@@ -28,44 +40,126 @@ def load_parquet(context: IngestContext, path: Path) -> Iterator[Grid]:
 
 
 def load_duckdb(context: IngestContext, path: Path) -> Iterator[Grid]:
-    with _reading(context, "a DuckDB database"):
-        attach(context.connection, str(path), _UPLOAD)
-        # Its views and macros are untrusted code. We never call them, and block file access in any case.
-        context.connection.execute("SET enable_external_access = false")
-        where = f"WHERE database_name = '{_UPLOAD}' AND NOT internal"
-        tables = context.rows(f"SELECT schema_name, table_name FROM duckdb_tables() {where} ORDER BY 1, 2")
-        views = context.rows(f"SELECT view_name FROM duckdb_views() {where} ORDER BY 1")
-    notes = _check_tables(context, len(tables), [name for (name,) in views])
-    for schema, name in tables:
+    try:
         with _reading(context, "a DuckDB database"):
-            source = f"{_UPLOAD}.{quote_name(schema)}.{quote_name(name)}"
-            grid = _copy(context, source, name if schema == "main" else f"{schema}_{name}", notes)
-        yield grid
+            attach(context.connection, str(path), _UPLOAD)
+            # Its views and macros are untrusted code. We never call them, and block file access in any case.
+            context.connection.execute("SET enable_external_access = false")
+            tables = context.rows(
+                f"SELECT schema_name, table_name, comment FROM duckdb_tables() {_OWN} AND NOT internal ORDER BY 1, 2"
+            )
+            views = context.rows(f"SELECT view_name FROM duckdb_views() {_OWN} AND NOT internal ORDER BY 1")
+        notes = _check_tables(context, len(tables), "views", [name for (name,) in views])
+        for schema, name, comment in tables:
+            with _reading(context, "a DuckDB database"):
+                source = f"{_UPLOAD}.{quote_name(schema)}.{quote_name(name)}"
+                grid = _copy(context, source, name if schema == "main" else f"{schema}_{name}", notes)
+                declared = _declared_in_duckdb(context, schema, name, comment)
+            yield replace(grid, declared=declared)
+    except TanongError:  # a zip may hold another database
+        context.connection.execute(f"DETACH DATABASE IF EXISTS {_UPLOAD}")
+        raise
     context.connection.execute(f"DETACH {_UPLOAD}")
+
+
+def _declared_in_duckdb(context: IngestContext, schema: str, name: str, comment: str | None) -> Declared:
+    own = f"{_OWN} AND schema_name = {literal(schema)} AND table_name = {literal(name)}"
+    primary_key, foreign_keys = [], []
+    for kind, columns, other, other_columns in context.rows(
+        "SELECT constraint_type, constraint_column_names, referenced_table, referenced_column_names "
+        f"FROM duckdb_constraints() {own} ORDER BY constraint_index"
+    ):
+        if kind == "PRIMARY KEY":
+            primary_key = columns
+        elif kind == "FOREIGN KEY":  # it cannot refer to another schema
+            foreign_keys.append(ForeignKey(tuple(columns), f"{schema}.{other}", tuple(other_columns)))
+    comments = context.rows(f"SELECT column_index - 1, comment FROM duckdb_columns() {own} AND comment <> ''")
+    return Declared(f"{schema}.{name}", primary_key, foreign_keys, comment, dict(comments))
 
 
 def load_sqlite(context: IngestContext, path: Path) -> Iterator[Grid]:
     try:
         with closing(
-            sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro&immutable=1", uri=True)
+            sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro&immutable=1", uri=True, isolation_level=None)
         ) as database:
             database.text_factory = lambda data: data.decode(errors="replace")
             database.execute("PRAGMA trusted_schema = OFF")
             # A view or a virtual table has no pages of its own.
             entries = database.execute(
-                "SELECT name, rootpage > 0 FROM sqlite_master "
-                "WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite\\_%' ESCAPE '\\'"
+                "SELECT name, CASE WHEN type = 'table' AND NOT rootpage > 0 THEN 'virtual' ELSE type END, sql "
+                "FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite\\_%' ESCAPE '\\'"
             ).fetchall()
-            tables = [name for name, stored in entries if stored]
-            notes = _check_tables(context, len(tables), [name for name, stored in entries if not stored])
-            for name in tables:
+            tables = {name: statement for name, kind, statement in entries if kind == "table"}
+            views, virtual = ([name for name, kind, _ in entries if kind == k] for k in ("view", "virtual"))
+            notes = _check_tables(context, len(tables) or len(views[:1]), "virtual tables", virtual)
+            rows = 0
+            for name, statement in tables.items():
                 cursor = database.execute(f"SELECT * FROM {quote_name(name)}")
-                names = dict(enumerate(column[0] for column in cursor.description))
-                hints: dict[int, ColumnHint] = {}
-                width = fill_from_rows(context, (_texts(row, hints) for row in cursor), width=len(names))
-                yield Grid(width, name, names, hints, notes=notes)
+                declared = declared_by(database, name, statement, len(cursor.description))
+                grid = _sqlite_grid(context, database, cursor, declared, notes)
+                rows += context.row("SELECT count(*) FROM grid")[0]
+                yield grid
+            runner = ViewRunner(context, database, path, rows)
+            yield from _sqlite_views(context, database, runner, views, len(tables), notes)
     except (sqlite3.Error, UnicodeDecodeError):
         raise context.damaged("a SQLite database") from None
+
+
+def _sqlite_views(
+    context: IngestContext,
+    database: sqlite3.Connection,
+    runner: ViewRunner,
+    views: Sequence[str],
+    count: int,
+    notes: Sequence[str],
+) -> Iterator[Grid]:
+    """The views that can be stored beside `count` tables."""
+    skipped = defaultdict(list)
+    for name in views:
+        try:
+            if count >= context.limits.max_tables:
+                raise ViewSkipped(f"a file gives {count:,} tables at most (TANONG_MAX_TABLES)")
+            with runner.rows(name) as cursor:
+                grid = _sqlite_grid(
+                    context, database, cursor, Declared(name, is_view=True), [_WAS_A_VIEW, *notes]
+                )
+        except ViewSkipped as reason:
+            skipped[str(reason)].append(quoted(name))
+        else:
+            count += 1
+            yield grid
+    told = [
+        f"The view {names[0]} was left out, as {reason}."
+        if len(names) == 1
+        else f"The views {listing(names, 10)} were left out, each as {reason}."
+        for reason, names in skipped.items()
+    ]
+    if rest := [name for names in list(skipped.values())[_REASONS_TOLD:] for name in names]:
+        told[_REASONS_TOLD:] = [f"More views were left out: {listing(rest, 10)}."]
+    if not count:
+        raise BadFile(" ".join([f"{context.name} is a database with no tables in it.", *told]))
+    context.tally.notes += told
+
+
+def _sqlite_grid(
+    context: IngestContext,
+    database: sqlite3.Connection,
+    cursor: sqlite3.Cursor,
+    declared: Declared,
+    notes: Sequence[str],
+) -> Grid:
+    columns = database.execute(
+        "SELECT name, type FROM pragma_table_xinfo(?, 'main')", [declared.name]
+    ).fetchall()
+    names = {place: name for place, (name, _) in enumerate(columns)}
+    hints: dict[int, ColumnHint] = {}
+    width = fill_from_rows(context, (_texts(row, hints) for row in cursor), width=len(names))
+    types = {place: text for place, (_, text) in enumerate(columns) if kind_of(text)}
+    fitting = fitting_types(context, types)
+    for place in types:
+        hints[place] = replace(hints.get(place, ColumnHint()), declared=fitting.get(place), loose=True)
+    unfit = {place: str(kind_of(text)) for place, text in types.items() if place not in fitting}
+    return Grid(width, declared.name, names, hints, notes=notes, declared=replace(declared, types=unfit))
 
 
 def _texts(row: Sequence[Any], hints: dict[int, ColumnHint]) -> list[str | None]:
@@ -80,11 +174,13 @@ def _texts(row: Sequence[Any], hints: dict[int, ColumnHint]) -> list[str | None]
     return texts
 
 
-def _check_tables(context: IngestContext, count: int, views: Sequence[str]) -> list[str]:
+def _check_tables(context: IngestContext, count: int, kind: str, skipped: Sequence[str]) -> list[str]:
     if not count:
         raise BadFile(f"{context.name} is a database with no tables in it.")
     context.check_tables(count)
-    return [f"Only tables were read, not the views {listing(map(quoted, views))}."] if views else []
+    return (
+        [f"Only stored tables were read, not the {kind} {listing(map(quoted, skipped))}."] if skipped else []
+    )
 
 
 def _copy(context: IngestContext, source: str, label: str | None, notes: Sequence[str]) -> Grid:

@@ -1,15 +1,18 @@
 """Detecting a file's format from its first bytes, and unpacking it if it is gzipped."""
 
 import gzip
+import re
 import zipfile
 import zlib
+from io import BufferedIOBase
 from pathlib import Path
-from typing import Literal
+from typing import IO, Literal
 
 from ...errors import BadFile
 from ..context import IngestContext
+from .sql_dump import is_sql_dump
 
-Format = Literal["text", "workbook", "parquet", "sqlite", "duckdb"]
+Format = Literal["text", "workbook", "parquet", "sqlite", "duckdb", "zip"]
 
 _NOT_TABLES = {
     b"%PDF-": "a PDF document",
@@ -29,11 +32,15 @@ _NOT_TABLES = {
     b"\x1f\x8b": "an archive inside an archive",
     b"ARROW1\x00": "an Arrow file",
 }
-_ODS_MANIFEST = "META-INF/manifest.xml"
+_BINARY_DUMPS = (b"PGDMP\x01", b"TAPE\x00\x00")
+_ODS_MANIFEST = "meta-inf/manifest.xml"
+_CONTENT_TYPES = "[content_types].xml"
+_OFFICE_PARTS = (_CONTENT_TYPES, "xl/workbook.xml", "xl/workbook.bin")
+_WORKBOOK_TYPE = re.compile(rb"(spreadsheetml|ms-excel)[\w.]*\.main")
 _ZIPPED_DOCUMENTS = {
     "word/document.xml": "a Word document",
     "ppt/presentation.xml": "a PowerPoint presentation",
-    "Index/Document.iwa": "an Apple Numbers or Pages document",
+    "index/document.iwa": "an Apple Numbers or Pages document",
 }
 
 
@@ -43,13 +50,19 @@ def unpacked(context: IngestContext, source: Path) -> Path:
             return source
     target = context.scratch / "unpacked"
     try:
-        with gzip.open(source) as packed, target.open("wb") as plain:
-            while chunk := packed.read(1 << 20):
-                context.check_size(plain.tell() + len(chunk))
-                plain.write(chunk)
+        with gzip.open(source) as packed:
+            copy_within_limit(context, packed, target)
     except (EOFError, gzip.BadGzipFile, zlib.error):
         raise context.damaged("a gzip file") from None
     return target
+
+
+def copy_within_limit(context: IngestContext, packed: IO[bytes] | BufferedIOBase, target: Path) -> None:
+    """The size is counted as it is read, since what an archive says of it may be false."""
+    with target.open("wb") as plain:
+        while chunk := packed.read(1 << 20):
+            context.check_size(plain.tell() + len(chunk))
+            plain.write(chunk)
 
 
 def format_of(context: IngestContext, path: Path) -> Format:
@@ -69,13 +82,14 @@ def format_of(context: IngestContext, path: Path) -> Format:
     if start.startswith(b"\xd0\xcf\x11\xe0"):
         return "workbook"
     if start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-        _check_zip(context, path)
-        return "workbook"
+        return _zip_format(context, path)
     if start[257:263] in (b"ustar\0", b"ustar "):
         raise not_a_table(context, "a tar archive")
     for signature, kind in _NOT_TABLES.items():
         if start.startswith(signature):
             raise not_a_table(context, kind)
+    if start.startswith(_BINARY_DUMPS) or is_sql_dump(context.name, path):
+        raise _sql_dump(context)
     return "text"
 
 
@@ -85,20 +99,33 @@ def not_a_table(context: IngestContext, kind: str) -> BadFile:
     )
 
 
-def _check_zip(context: IngestContext, path: Path) -> None:
+def _sql_dump(context: IngestContext) -> BadFile:
+    return BadFile(
+        f"{context.name} is a SQL dump or script, which is never run here, so load it into its database and "
+        "export the tables as CSV or Parquet, or upload a SQLite or DuckDB database itself."
+    )
+
+
+def _zip_format(context: IngestContext, path: Path) -> Format:
+    """Workbooks and other documents are zips too, and the parts that describe them tell which."""
     try:
         with zipfile.ZipFile(path) as archive:
-            members = archive.infolist()
-            locked = any(member.flag_bits & 1 for member in members)
-            if not locked and _ODS_MANIFEST in archive.namelist():
-                with archive.open(_ODS_MANIFEST) as manifest:
-                    locked = b"encryption-data" in manifest.read(100_000)
-    except (zipfile.BadZipFile, zlib.error, NotImplementedError, ValueError, OSError):
+            members = {member.filename.replace("\\", "/").lower(): member for member in archive.infolist()}
+            ods = "content.xml" in members and bool(members.keys() & {"mimetype", _ODS_MANIFEST})
+            if not (ods or members.keys() & {*_OFFICE_PARTS, *_ZIPPED_DOCUMENTS}):
+                return "zip"
+            if any(member.flag_bits & 1 for member in members.values()):
+                raise context.locked()
+            contents = b""
+            if listing := members.get(_ODS_MANIFEST if ods else _CONTENT_TYPES):
+                with archive.open(listing) as part:
+                    contents = part.read(1 << 20)
+    except (zipfile.BadZipFile, zlib.error, NotImplementedError, ValueError, OSError, EOFError):
         raise context.damaged("a workbook or zip file") from None
-    if locked:
+    if ods and b"encryption-data" in contents:
         raise context.locked()
-    context.check_size(sum(member.file_size for member in members))
-    names = {member.filename.replace("\\", "/") for member in members}
-    if not any(name.lower().startswith(("xl/", "content.xml")) for name in names):
-        kinds = (kind for member, kind in _ZIPPED_DOCUMENTS.items() if member in names)
-        raise not_a_table(context, next(kinds, "a zip archive"))
+    context.check_size(sum(member.file_size for member in members.values()))
+    if ods or any(name.startswith("xl/") for name in members) or _WORKBOOK_TYPE.search(contents):
+        return "workbook"
+    kinds = (kind for member, kind in _ZIPPED_DOCUMENTS.items() if member in members)
+    raise not_a_table(context, next(kinds, "a document that is not a workbook"))

@@ -48,7 +48,8 @@ def read_columns(
     for place, name in names.items():
         declared = grid.hints[place].declared if place in grid.hints else None
         if declared not in (None, "VARCHAR") and name.lower() not in forced:
-            readings[place] = ColumnReading(str(declared), f"c{place}")
+            cast = f"::{declared}" if grid.hints[place].loose else ""
+            readings[place] = ColumnReading(str(declared), f"c{place}{cast}")
         else:
             open_names[place] = name
     columns = {}

@@ -30,8 +30,18 @@ def keep_unconverted(
             reading = replace(reading, remarks=(*reading.remarks, f"{markers} was read as a missing value"))
         if place in lost:
             reading = _with_originals(context, place, values, reading, values.name.lower() in forced)
+        if values.missing and values.hint.loose and reading.type != "VARCHAR":
+            reading = _with_markers(place, values, reading)
         done[place] = reading
     return done
+
+
+def _with_markers(place: int, values: ColumnValues, reading: ColumnReading) -> ColumnReading:
+    """A database has NULL for a missing value, so an `n/a` in it may mean something else."""
+    beside = {"original": "NULL", **dict(reading.beside)}
+    marker = matching(values.sql, values.missing)
+    beside["original"] = f"CASE WHEN {marker} THEN c{place} ELSE {beside['original']} END"
+    return replace(reading, beside=tuple(beside.items()))
 
 
 def _lost(place: int, values: ColumnValues, reading: ColumnReading) -> str:
