@@ -7,12 +7,11 @@ from operator import attrgetter
 
 from ..engine.connect import Connection
 from ..sql.quoting import quote_name
-from .manifest import SKETCH_SIZE, Column
+from .manifest import EXACT_ROWS, SKETCH_SIZE, Column
 
 ALL_VALUES_UP_TO = 25
 TOP_VALUES = 5
 VALUE_CHARS = 80
-_EXACT_ROWS = 50_000
 _SPELLING_GROUPS = 10
 _CELLS_PER_QUERY = 100_000
 _HASHES = 1 << 32
@@ -52,7 +51,7 @@ class _Cells:
 
 def _batches(columns: Sequence[Column], rows: int) -> Iterator[list[Column]]:
     """Group a small table's columns into shared queries, as query planning is most of the cost."""
-    size = max(_CELLS_PER_QUERY // rows, 1) if rows <= _EXACT_ROWS else 1
+    size = max(_CELLS_PER_QUERY // rows, 1) if rows <= EXACT_ROWS else 1
     for _, group in groupby(sorted(columns, key=attrgetter("type")), attrgetter("type")):
         while batch := list(islice(group, size)):
             yield batch
@@ -60,7 +59,7 @@ def _batches(columns: Sequence[Column], rows: int) -> Iterator[list[Column]]:
 
 def _with_ranges(connection: Connection, cells: _Cells, rows: int, columns: list[Column]) -> list[Column]:
     kind = columns[0].type
-    counting = "count(DISTINCT v)" if rows <= _EXACT_ROWS else "approx_count_distinct(v)"
+    counting = "count(DISTINCT v)" if rows <= EXACT_ROWS else "approx_count_distinct(v)"
     ends = "NULL, NULL" if any(mark in kind for mark in _UNORDERED) else "min(v)::VARCHAR, max(v)::VARCHAR"
     ranged = [replace(column, nulls=rows) for column in columns]
     for place, count, distinct, low, high in connection.execute(
@@ -127,7 +126,7 @@ def _with_sketches(connection: Connection, cells: _Cells, rows: int, columns: li
         """
     ).fetchall():
         column = replace(columns[place], sketch=tuple(sorted(sketch)))
-        if rows > _EXACT_ROWS:
+        if rows > EXACT_ROWS:
             # This sample is a closer estimate than DuckDB's own, and it shows when no value repeats.
             closer = distinct * _HASHES // ceiling if repeats else (rows - column.nulls) * distinct // sampled
             column = replace(column, distinct=closer)
