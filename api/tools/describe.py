@@ -1,13 +1,20 @@
 """`describe_table`, and a column's profile as the model reads it."""
 
+from collections.abc import Sequence
+from itertools import accumulate
+
 from pydantic import BaseModel, Field
 
 from ..conversations.context import ToolContext
 from ..errors import InvalidRequest
 from ..events import JsonObject
 from ..ingest.manifest import Column
+from ..sources.base import SourceTable
+from ..sources.keys import foreign_keys
 from ..sql.result import json_size
 from ..utils.tools import Tool, ToolOutput
+
+_KEYS_BYTES = 6000
 
 
 def clipped(text: str, length: int = 60) -> str:
@@ -30,6 +37,27 @@ def column_profile(column: Column, values: int = 25) -> JsonObject:
     return profile
 
 
+def column_heading(column: Column) -> JsonObject:
+    heading: JsonObject = {"name": column.name, "type": column.type}
+    return heading | ({"comment": column.comment} if column.comment else {})
+
+
+def declarations(table: SourceTable, tables: Sequence[SourceTable]) -> JsonObject:
+    """What the table's database declares about it, if anything."""
+    keys: list[JsonObject] = [
+        {"columns": list(key.columns), "references": key.table, "referenced_columns": list(key.other_columns)}
+        for key in foreign_keys(table, tables)
+    ]
+    shown = sum(size <= _KEYS_BYTES for size in accumulate(map(json_size, keys)))
+    declared: JsonObject = {
+        "comment": table.stored.comment,
+        "primary_key": list(table.stored.primary_key),
+        "foreign_keys": keys[:shown],
+        "foreign_keys_not_shown": len(keys) - shown,
+    }
+    return {name: value for name, value in declared.items() if value}
+
+
 class DescribeArguments(BaseModel):
     table: str
     offset: int = Field(0, ge=0, description="How many columns to skip, in a very wide table.")
@@ -48,9 +76,10 @@ async def _describe(context: ToolContext, arguments: DescribeArguments) -> ToolO
     notes = [note[:400] for note in table.stored.notes[:15]]
     columns: list[JsonObject] = []
     response = {"table": table.name, "row_count": table.stored.rows, "notes": notes, "columns": columns}
+    response |= declarations(table, workspace.tables)
     room = workspace.settings.model_kb * 1000 - json_size(response) - 200
     for position, column in enumerate(wanted[arguments.offset :], arguments.offset):
-        described = {"name": column.name, "type": column.type, **column_profile(column)}
+        described = column_heading(column) | column_profile(column)
         if (room := room - json_size(described) - 2) < 0 and columns:
             return ToolOutput(
                 response | {"more": f"{len(wanted) - position} more columns: use offset {position}."}
@@ -61,7 +90,7 @@ async def _describe(context: ToolContext, arguments: DescribeArguments) -> ToolO
 
 DESCRIBE_TABLE: Tool[ToolContext] = Tool(
     "describe_table",
-    "A table's columns with their profiles, and how its file was read.",
+    "A table's columns with their profiles, its declared keys, and how its file was read.",
     DescribeArguments,
     _describe,
 )

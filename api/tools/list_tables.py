@@ -7,6 +7,7 @@ from pydantic import BaseModel
 from .. import semantic
 from ..conversations.context import ToolContext
 from ..utils.tools import Tool, ToolOutput
+from .describe import column_heading, declarations
 
 
 class NoArguments(BaseModel):
@@ -19,7 +20,8 @@ async def _list_tables(context: ToolContext, arguments: NoArguments) -> ToolOutp
         {
             "name": table.name,
             "rows": table.stored.rows,
-            "columns": [{"name": column.name, "type": column.type} for column in table.stored.columns[:100]],
+            "columns": [column_heading(column) for column in table.stored.columns[:100]],
+            **declarations(table, workspace.tables),
             "column_count": len(table.stored.columns),
             "notes": list(table.stored.notes),
         }
@@ -30,7 +32,7 @@ async def _list_tables(context: ToolContext, arguments: NoArguments) -> ToolOutp
 
 LIST_TABLES: Tool[ToolContext] = Tool(
     "list_tables",
-    "The tables with their columns, and the semantic models for query_model.",
+    "The tables with their columns and declared keys, and the semantic models for query_model.",
     NoArguments,
     _list_tables,
 )
