@@ -2,10 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 
 from ..errors import InvalidRequest
-from ..ingest.manifest import Manifest
+from ..ingest.manifest import Manifest, Table
+from .continuity import column_names, continued
 
 
 def clean_file_name(name: str) -> str:
@@ -31,18 +33,98 @@ def snake_case(text: str) -> str:
     return "_".join(kept.lower().split())[:80].rstrip("_")
 
 
-def name_tables(file_name: str, manifest: Manifest, taken: Collection[str]) -> dict[str, str]:
-    """A name that is not `taken` for each table, by its name inside the stored database."""
-    stem = snake_case(re.sub(r"(?<=.)\.\w{1,8}$", "", re.sub(r"(?i)\.gz$", "", file_name))) or "data"
+@dataclass(frozen=True)
+class Replaced:
+    """The tables of a file that is being replaced or read again."""
+
+    manifest: Manifest
+    names: Mapping[str, str]
+
+
+def name_tables(
+    file_name: str, manifest: Manifest, taken: Collection[str], replaced: Replaced | None = None
+) -> dict[str, str]:
+    """A name that is not `taken` for each table, by its name inside the stored database.
+
+    A table that continues one of `replaced` keeps that name, and no other table gets one of those names.
+    """
     used = {name.casefold() for name in taken}
+    kept = _kept_names(_stem(file_name), manifest, replaced) if replaced else {}
+    kept = {stored_as: name for stored_as, name in kept.items() if name.casefold() not in used}
+    retired = {name.casefold() for name in replaced.names.values()} if replaced else set()
+    used |= retired
     names = {}
     for position, table in enumerate(manifest.tables, 1):
-        label = snake_case(table.label or "") or str(position)
-        wishes = [f"{stem}_{label}"] if manifest.is_database or len(manifest.tables) > 1 else [stem]
-        if manifest.is_database:
-            own = table.label or ""
-            wishes.insert(0, own if re.fullmatch(r"[^\W_]\w{0,79}", own) else label)
+        wishes = _wishes(_stem(file_name), manifest, table, position)
+        if (
+            table.label
+            and not table.member
+            and wishes[-1].casefold() in retired
+            and len(manifest.tables) == 1
+        ):
+            wishes.append(f"{_stem(file_name)}_{snake_case(table.label) or position}")
         wishes += [f"{wishes[-1]}_{copy}" for copy in range(2, len(used) + 3)]
-        names[table.stored_as] = next(wish for wish in wishes if wish.casefold() not in used)
+        free = next(wish for wish in wishes if wish.casefold() not in used)
+        names[table.stored_as] = kept.get(table.stored_as, free)
         used.add(names[table.stored_as].casefold())
     return names
+
+
+def _stem(file_name: str) -> str:
+    return snake_case(re.sub(r"(?<=.)\.\w{1,8}$", "", re.sub(r"(?i)\.gz$", "", file_name))) or "data"
+
+
+def _wishes(stem: str, manifest: Manifest, table: Table, position: int) -> list[str]:
+    """The names that would suit a table, the best first. A zip's member is named as if it came alone."""
+    own, siblings, outer = table.label or "", len(manifest.tables), stem
+    if table.member:
+        own = own.removeprefix(table.member).strip()
+        siblings = sum(other.member == table.member for other in manifest.tables)
+        stem = _member_stem(table.member, {other.member or "" for other in manifest.tables})
+    label = snake_case(own) or str(position)
+    in_database = manifest.is_database or table.kind is not None
+    wishes = [f"{stem}_{label}"] if in_database or siblings > 1 else [stem]
+    if in_database:
+        wishes.insert(0, own if re.fullmatch(r"[^\W_]\w{0,79}", own) else label)
+    if table.member and outer != stem:
+        wishes.append(f"{outer}_{wishes[-1]}")
+    return wishes
+
+
+def _member_stem(member: str, members: Collection[str]) -> str:
+    """Its file's name, after those of its folders that tell it from members of the same name."""
+    *folders, name = member.split("/")
+    alike = [parts[:-1] for other in members if _stem((parts := other.split("/"))[-1]) == _stem(name)]
+    telling = [snake_case(folder) for folder in folders if not all(folder in others for others in alike)]
+    return "_".join(filter(None, [*telling[-3:], _stem(name)]))
+
+
+def _names_folder(name: str, table: Table) -> bool:
+    """Such a name, as `2024_sales`, would be false of a member in another folder."""
+    return any(f"_{snake_case(folder)}_" in f"_{name}" for folder in (table.member or "").split("/")[:-1])
+
+
+def _kept_names(stem: str, manifest: Manifest, replaced: Replaced) -> dict[str, str]:
+    old = replaced.manifest.tables
+    members = {table.stored_as: table.member for table in manifest.tables}
+    kept = {
+        new: replaced.names[table.stored_as]
+        for new, table in continued(old, manifest.tables).items()
+        if table.member == members[new] or not _names_folder(replaced.names[table.stored_as], table)
+    }
+    if kept or len(old) != 1 or old[0].member:
+        return kept
+    # A name that is the file's own says nothing of a sheet, so it outlasts the renaming of that sheet.
+    (only,), name = old, replaced.names[old[0].stored_as]
+    if (
+        not re.fullmatch(rf"{re.escape(stem)}(_\d+)?", name)
+        or name == f"{stem}_{snake_case(only.label or '')}"
+    ):
+        return {}
+    if len(manifest.tables) == 1:
+        heirs = [
+            t for t in manifest.tables if not (t.label and only.label) or column_names(t) & column_names(only)
+        ]
+    else:
+        heirs = [t for t in manifest.tables if (t.rows, t.columns) == (only.rows, only.columns)]
+    return {heirs[0].stored_as: name} if len(heirs) == 1 else {}

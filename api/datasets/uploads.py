@@ -1,19 +1,19 @@
 """Adding, replacing, removing and re-reading a dataset's files. A failure leaves the dataset as it was."""
 
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from anyio import to_thread
 
 from ..errors import Forbidden, InvalidRequest, LimitExceeded, NotFound, StoreError, TanongError
-from ..ingest.manifest import ReadOptions
+from ..ingest.manifest import Manifest, ReadOptions
 from ..settings import Settings
-from ..stores import FileStore
+from ..stores import FileMissing, FileStore
 from .data_files import DataFiles
 from .dataset import Dataset, Files, StoredFile
-from .naming import is_semantic, name_tables
+from .naming import Replaced, is_semantic, name_tables
 from .quota import StorageQuota
 from .shared import SharedDataset
 
@@ -109,6 +109,7 @@ class Uploads:
             for file in files
             if file.kind == "data"
         }
+        earlier = await self._earlier_tables([*shared, *await dataset.files()], files)
         names: list[str] = []
         replaced: list[StoredFile] = []
 
@@ -125,7 +126,8 @@ class Uploads:
                     replaced.append(old)
                 if file.kind == "data":
                     taken = [name for other in visible.values() for name in other.tables.values()]
-                    file = replace(file, tables=name_tables(file.name, manifests[file.key], taken))
+                    before = Replaced(earlier[old.key], old.tables) if old and old.key in earlier else None
+                    file = replace(file, tables=name_tables(file.name, manifests[file.key], taken, before))
                 self._check_count([*visible.values(), file])
                 own[file.name] = file
                 names.append(file.name)
@@ -136,6 +138,17 @@ class Uploads:
             if all(old.original != file.original for file in files):
                 await self._drop_original(dataset, old)
         return Added(tuple(names), tuple(old.name for old in replaced))
+
+    async def _earlier_tables(
+        self, listed: Sequence[StoredFile], files: Sequence[StoredFile]
+    ) -> dict[str, Manifest]:
+        """By key, the manifests of the listed files that `files` replace. A lost file can be replaced too."""
+        manifests = {}
+        for old in listed:
+            if old.kind == "data" and any(old.name == file.name for file in files):
+                with suppress(FileMissing):
+                    manifests[old.key] = await to_thread.run_sync(self._data_files.manifest, old)
+        return manifests
 
     def _check_count(self, files: Sequence[StoredFile]) -> None:
         if sum(len(file.tables) for file in files) > self._settings.max_tables:
