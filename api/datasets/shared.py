@@ -143,7 +143,9 @@ class SharedDataset(Dataset):
             content = await to_thread.run_sync(_sha256, source)
         except OSError as error:
             raise BadFile(f"{name} cannot be opened: {reason_of(error)}.") from None
-        reading = hashlib.sha256(repr((__version__, FORMAT, name, options)).encode()).hexdigest()[:12]
+        reading = hashlib.sha256(
+            repr((__version__, FORMAT, name, options, self._settings.timezone)).encode()
+        ).hexdigest()[:12]
         key = f"{self.key}/{content}-{reading}"
         file = StoredFile(name, key, f"{key}.original", size, origin="shared", options=options)
         if is_semantic(name):

@@ -30,6 +30,8 @@ class IngestContext:
     scratch: Path
     options: ReadOptions
     limits: IngestLimits
+    timezone: str | None = None
+    """The setting `TANONG_TIMEZONE`. Without it, a time that names its zone is stored as written."""
 
     def rows(self, sql: str) -> list[tuple[Any, ...]]:
         return self.connection.execute(sql).fetchall()

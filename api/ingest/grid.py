@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby, islice
 
 from .context import IngestContext
+from .notes import Note
 
 BLANK_LINE = "\x01"
 """A placeholder for each empty line of a text file. DuckDB skips empty lines, which would shift the row numbers."""
@@ -34,6 +35,10 @@ class ColumnHint:
     unit: str | None = None
     declared: str | None = None
     """Its type, in a format whose types we keep."""
+    uncomputed: Sequence[int] = ()
+    """The numbers of the rows in which it has a formula that was saved without its result."""
+    errors: Sequence[int] = ()
+    """The same for errors such as `#REF!`, which a workbook gives as empty cells."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +52,7 @@ class Grid:
     hints: Mapping[int, ColumnHint] = field(default_factory=dict)
     spans: Spans = field(default_factory=dict)
     delimiter: str | None = None
-    notes: Sequence[str] = ()
+    notes: Sequence[Note] = ()
 
 
 def fill(context: IngestContext, source: str, width: int, fields: str, *, keep_blank: bool = False) -> None:

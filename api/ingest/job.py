@@ -11,6 +11,7 @@ from typing import Any
 from ..data_warnings import DataWarning
 from ..engine.connect import attach, connect
 from ..errors import BadFile, InvalidRequest
+from ..sql.quoting import literal
 from ..workers.child import report_progress
 from . import word_index
 from .context import IngestContext, IngestLimits
@@ -26,7 +27,12 @@ _MARKUP = re.compile(r"[\s\x01]*<(!doctype|\?xml|html|head|body|table|meta|div|!
 
 
 def ingest(
-    source: str, name: str, target: str, options: dict[str, Any], limits: dict[str, int]
+    source: str,
+    name: str,
+    target: str,
+    options: dict[str, Any],
+    limits: dict[str, int],
+    timezone: str | None = None,
 ) -> dict[str, Any]:
     """Read the file at `source` into a new database at `target`, and give back its manifest."""
     with (
@@ -34,13 +40,13 @@ def ingest(
         connect(limits["memory_mb"], spill_folder=str(Path(scratch, "spill"))) as connection,
     ):
         context = IngestContext(
-            connection, name, Path(scratch), ReadOptions.from_json(options), IngestLimits(**limits)
+            connection, name, Path(scratch), ReadOptions.from_json(options), IngestLimits(**limits), timezone
         )
         _check_options(context.options)
         report_progress("Reading the file", 0.0)
         path = file_type.unpacked(context, Path(source))
         kind = file_type.format_of(context, path)
-        connection.execute("SET TimeZone = 'UTC'")
+        connection.execute(f"SET TimeZone = {literal(timezone or 'UTC')}")
         attach(connection, target, "stored", write=True)
         tables: list[Table] = []
         labels: list[str | None] = []
@@ -89,7 +95,7 @@ def _store(context: IngestContext, draft: TableDraft, stored_as: str) -> Table:
     report_progress("Storing rows", 0.5)
     (rows,) = context.row(f"CREATE TABLE stored.{stored_as} AS {draft.select}")
     report_progress("Profiling columns", 0.7)
-    columns = profile(context.connection, f"stored.{stored_as}", rows, draft.units)
+    columns = profile(context.connection, f"stored.{stored_as}", rows, draft.units, draft.unit_columns)
     notes = list(draft.notes) if rows else [*draft.notes, "The table has column names but no rows."]
     if spoilt := [c.name for c in columns if c.type in ("DOUBLE", "FLOAT") and c.maximum == "nan"]:
         names = listing(map(quoted, spoilt))

@@ -19,9 +19,19 @@ _HASHES = 1 << 32
 _UNORDERED = ("[", "STRUCT", "MAP", "UNION", "BLOB", "VARIANT", "GEOMETRY")
 
 
-def profile(connection: Connection, table: str, rows: int, units: Mapping[str, str]) -> tuple[Column, ...]:
+def profile(
+    connection: Connection,
+    table: str,
+    rows: int,
+    units: Mapping[str, str],
+    unit_columns: Mapping[str, str] | None = None,
+) -> tuple[Column, ...]:
     described = connection.execute(f"DESCRIBE {table}").fetchall()
-    columns = {name: Column(name, kind, unit=units.get(name)) for name, kind, *_ in described}
+    beside = unit_columns or {}
+    columns = {
+        name: Column(name, kind, unit=units.get(name), unit_column=beside.get(name))
+        for name, kind, *_ in described
+    }
     for batch in _batches(list(columns.values()), rows) if rows else ():
         kind, cells = batch[0].type, _Cells.of(table, batch)
         batch = _with_ranges(connection, cells, rows, batch)

@@ -34,6 +34,7 @@ async def read_file(
         "name": name,
         "target": str(target),
         "options": asdict(options),
+        "timezone": settings.timezone,
         "limits": {
             "max_bytes": int(settings.max_upload_mb * MB),
             "max_columns": settings.max_columns,

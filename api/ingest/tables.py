@@ -1,7 +1,7 @@
 """From a grid to stored tables, with a note on everything that was guessed or left out."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..sql.quoting import quote_name
 from ..workers.child import report_progress
@@ -29,6 +29,7 @@ class TableDraft:
     select: str
     units: Mapping[str, str]
     notes: Sequence[Note]
+    unit_columns: Mapping[str, str] = field(default_factory=dict)
 
 
 def drafts(context: IngestContext, grid: Grid) -> Iterator[TableDraft]:
@@ -139,7 +140,7 @@ def _draft(
     notes: Sequence[Note],
 ) -> TableDraft:
     taken = {name.lower() for name in names.values()}
-    selected, units = [], {}
+    selected, units, unit_columns = [], {}, {}
     remarks: dict[str, list[str]] = {}
     doubts: list[Note] = []
     for place, reading in readings.items():
@@ -148,7 +149,9 @@ def _draft(
         for ending, sql in reading.beside:
             taken.add((extra := free_name(f"{name} ({ending})", taken)).lower())
             selected.append(f"{sql} AS {quote_name(extra)}")
-        shown = hint if reading.type != "VARCHAR" and not reading.unit else None
+            if ending == "unit":
+                unit_columns[name] = extra
+        shown = hint if reading.type != "VARCHAR" and not reading.unit and name not in unit_columns else None
         if unit := reading.unit or header_units.get(place) or (shown and shown.unit):
             units[name] = unit
         percent = ["the sheet shows percentages but stores fractions, so 0.125 means 12.5%"]
@@ -157,5 +160,9 @@ def _draft(
         doubts += [doubt(f"In {quoted(name)}, {clause}.", name) for clause in reading.doubts]
     told = [f"In {listing(columns, 12)}, {remark}." for remark, columns in remarks.items()]
     return TableDraft(
-        label, f"SELECT {', '.join(selected)} FROM {rows}", units, [*grid.notes, *notes, *told, *doubts]
+        label,
+        f"SELECT {', '.join(selected)} FROM {rows}",
+        units,
+        [*grid.notes, *notes, *told, *doubts],
+        unit_columns,
     )

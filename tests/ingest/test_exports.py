@@ -1,10 +1,12 @@
 """Whole files as programs and people save them, most with several quirks at once."""
 
 import json
-from datetime import UTC, date, datetime
+from datetime import date, datetime
 from decimal import Decimal
 
 import pytest
+
+from .cell_files import warned
 
 
 def test_a_profit_and_loss_statement_keeps_only_its_accounts(read):
@@ -121,12 +123,13 @@ def column(name, cells):
         ("x", "Jan-05|Jan-06", ["Jan-05", "Jan-06"]),
         ("x", "200K|50K", ["200K", "50K"]),
         ("x", "1/25/2024 5:30 PM PST", [datetime(2024, 1, 25, 17, 30)]),
+        ("x", "2024/01/05 3:04:05 PM GMT+8", [datetime(2024, 1, 5, 15, 4, 5)]),
     ],
 )
 def test_values_that_take_a_guess_say_so(read, name, cells, values):
     table = read(column(name, cells))
     assert table[name] == values
-    assert f'In "{name}"' in table.notes
+    assert f'In "{name}"' in table.notes + warned(table)
 
 
 @pytest.mark.parametrize(
@@ -136,7 +139,6 @@ def test_values_that_take_a_guess_say_so(read, name, cells, values):
         ("4*|5*", ["4*", "5*"]),
         ("03/2024|04/2024", ["03/2024", "04/2024"]),
         ("令和6年1月5日|2024/1/6(土)", [date(2024, 1, 5), date(2024, 1, 6)]),
-        ("2024/01/05 3:04:05 PM GMT+8", [datetime(2024, 1, 5, 7, 4, 5, tzinfo=UTC)]),
     ],
 )
 def test_values_that_take_none(read, cells, values):

@@ -9,6 +9,8 @@ import xlwt
 
 from api.errors import BadFile, InvalidRequest
 
+from .cell_files import warned
+
 
 def xlsx(sheets, change=None):
     book = openpyxl.Workbook()
@@ -106,7 +108,7 @@ def test_number_formats(read):
 
 
 def test_formulas_without_results_are_pointed_out(read):
-    assert "no saved result" in read(xlsx({"S": [["a", "b"], [1, "=A2*2"]]})).notes
+    assert "no saved result" in warned(read(xlsx({"S": [["a", "b"], [1, "=A2*2"]]})))
 
 
 def test_the_header_row_of_one_sheet(read_all):

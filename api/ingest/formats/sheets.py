@@ -20,8 +20,9 @@ from python_calamine import (
 
 from ...errors import BadFile
 from ..context import IngestContext
-from ..grid import ColumnHint, Grid, fill_from_rows
-from ..notes import listing, quoted
+from ..grid import ColumnHint, Grid, among, fill_from_rows
+from ..notes import Note, doubt, listing, numbered, quoted
+from ..values.formula_cells import RECALCULATE
 from .sheet_formats import Merge, SheetFormats, read_sheet_formats
 
 
@@ -81,24 +82,32 @@ def _reading(context: IngestContext) -> Iterator[None]:
         raise
 
 
-def _grid(context: IngestContext, sheet: CalamineSheet, formats: SheetFormats, notes: list[str]) -> Grid:
+def _grid(context: IngestContext, sheet: CalamineSheet, formats: SheetFormats, skipped: list[str]) -> Grid:
     merges = sheet.merged_cell_ranges or formats.merges
     hints = {
         column: ColumnHint(percent=unit == "%", unit=unit.strip("%") or None)
         for column, unit in formats.units.items()
     }
+    for column in formats.uncomputed.keys() | formats.errors.keys():
+        hints[column] = replace(
+            hints.get(column, ColumnHint()),
+            uncomputed=formats.uncomputed.get(column, ()),
+            errors=formats.errors.get(column, ()),
+        )
     copied: list[int] = []
     width = fill_from_rows(context, _rows(sheet, formats, merges, hints, copied))
-    notes = list(notes)
+    notes: list[Note] = list(skipped)
     if copied:
         notes.append("The text of cells that are merged across rows was repeated on each of those rows.")
-    if formats.uncomputed:
-        notes.append(
-            "Some formulas have no saved result and were read as empty; open the workbook in a spreadsheet "
-            "program and save it to fill them in."
-        )
+    if blank := _blank_rows(context, {row for rows in formats.uncomputed.values() for row in rows}):
+        notes.append(doubt(f"Only formulas with no saved result fill {numbered(blank)}; {RECALCULATE}."))
     spans = {(top + 1, left): right for (top, left), (_, right) in merges if right > left}
     return Grid(width, sheet.name, hints=hints, spans=spans, notes=notes)
+
+
+def _blank_rows(context: IngestContext, numbers: set[int]) -> list[int]:
+    filled = context.rows(f"SELECT rowid + 1 FROM grid WHERE keep AND {among(numbers)}") if numbers else []
+    return sorted(numbers - {number for (number,) in filled})
 
 
 def _rows(
@@ -126,6 +135,14 @@ def _rows(
         for column, digits in formats.padded.items():
             if column < len(cells) and type(cells[column]) in (int, float):
                 texts[column] = str(texts[column]).zfill(digits)
+        for column, units in formats.currencies.items():
+            if (
+                (unit := units.get(number + 1))
+                and column < len(cells)
+                and type(cells[column]) in (int, float)
+            ):
+                texts[column] = f"{unit} {texts[column]}"
+                native.add(column)
         for column, (bottom, text) in list(carried.items()):
             if number > bottom:
                 del carried[column]

@@ -6,10 +6,20 @@ from dataclasses import dataclass, replace
 
 from ..context import IngestContext
 from ..grid import Grid
-from . import dates, numbers, times, year_months
+from . import (
+    centuries,
+    date_orders,
+    dates,
+    formula_cells,
+    identifiers,
+    left_as_text,
+    numbers,
+    times,
+    year_months,
+)
 from .pattern_counts import count_shapes
 from .shapes import ColumnReading, ColumnValues
-from .unconverted import keep_unconverted
+from .unconverted import CONVERSION_ERRORS, failed, keep_unconverted
 
 TYPES = ("text", "integer", "number", "date", "time", "timestamp", "boolean")
 
@@ -37,6 +47,7 @@ class _Conventions:
     mark: str
     mark_is_sure: bool
     order: str | None
+    order_is_sure: bool
 
 
 def read_columns(
@@ -54,21 +65,33 @@ def read_columns(
     columns = {}
     for place, values in count_shapes(context, grid, rows, open_names, forced.keys()).items():
         date_forms = dates.forms_of(values)
-        orders = dates.proven_orders(context, values, date_forms)
+        orders = date_orders.proven(context, values, date_forms)
         columns[place] = _ColumnEvidence(
             f"c{place}::VARCHAR", values, numbers.forms_of(values), date_forms, orders
         )
     conventions = _conventions(grid, list(columns.values()))
     for place, column in columns.items():
         kind = forced.get(column.values.name.lower())
-        reading = (
-            _forced(context, column, conventions, kind) if kind else _inferred(context, column, conventions)
-        )
+        try:
+            reading = (
+                _forced(context, column, conventions, kind)
+                if kind
+                else _inferred(context, column, conventions)
+            )
+        except CONVERSION_ERRORS:
+            reading = failed(place)
         readings[place] = reading or ColumnReading("VARCHAR", column.cell)
-    typed = {place: column.values for place, column in columns.items() if readings[place].type != "VARCHAR"}
-    return {place: readings[place] for place in names} | keep_unconverted(
-        context, typed, readings, forced.keys()
-    )
+    table = {place: column.values for place, column in columns.items()}
+    typed = {place: values for place, values in table.items() if readings[place].type != "VARCHAR"}
+    readings |= keep_unconverted(context, typed, readings)
+    for place, values in table.items():
+        reading = readings[place]
+        if reading.short_years:
+            reading = centuries.settled(context, place, values, reading, table.values())
+        readings[place] = replace(
+            reading, doubts=(*reading.doubts, *formula_cells.doubts(context, values, reading))
+        )
+    return {place: readings[place] for place in names}
 
 
 def _conventions(grid: Grid, columns: Sequence[_ColumnEvidence]) -> _Conventions:
@@ -85,8 +108,11 @@ def _conventions(grid: Grid, columns: Sequence[_ColumnEvidence]) -> _Conventions
     mark = next(iter(marks)) if len(marks) == 1 else ".,"[continental]
     pounds = any(form.unit == "£" for column in columns for form in column.numbers.values())
     day_first = "dmy" if continental or mark == "," or euros or pounds else None
-    sure = len(marks) == 1 or (not marks and not euros and grid.delimiter == ",")
-    return _Conventions(mark, sure, next(iter(orders)) if len(orders) == 1 else day_first)
+    both_signs = dotted_dates and grid.delimiter == ";"
+    sure = len(marks) == 1 or (not marks and (both_signs or (not euros and grid.delimiter == ",")))
+    if len(orders) == 1:
+        return _Conventions(mark, sure, next(iter(orders)), True)
+    return _Conventions(mark, sure, day_first, not orders and (continental or mark == ","))
 
 
 def _mostly(values: ColumnValues, fitting: int) -> bool:
@@ -99,7 +125,7 @@ def _mostly_numbers(column: _ColumnEvidence) -> bool:
     # Prices with decimals are prices even if many cells say "free", but 8, 10, S and M are sizes.
     priced = any(not form.whole for form in column.numbers.values())
     enough = _mostly(values, count) or (priced and 2 * count > values.count(values.shapes))
-    return enough and not numbers.are_codes(values, column.numbers)
+    return enough and not identifiers.numbers_are_codes(values, column.numbers)
 
 
 def _inferred(
@@ -110,15 +136,19 @@ def _inferred(
     serials = values.count(dates.number_shapes(values))
     if values.hint.declared:
         serials = 0
-    if _mostly(values, dated + serials) and values.words[-1] not in ("version", "code"):
+    if identifiers.dates_are_codes(values, column.dates, column.orders):
+        return None
+    if _mostly(values, dated + serials):
         # Amounts with a stray date among them are still amounts.
         only_serials = serials == values.count(column.numbers)
-        if dated > serials or (only_serials and (dates.named_as_date(values) or 5 * dated >= serials)):
-            reading = dates.read_dates(context, values, column.dates, column.orders, conventions.order)
+        if dated > serials or (only_serials and (5 * dated >= serials or dates.numbers_are_dates(values))):
+            reading = _dates(context, column, conventions, column.dates)
             if dated or _mostly(values, context.row(f"SELECT count({reading.sql}) FROM {values.rows}")[0]):
-                return reading
+                return _unless_codes(context, column, reading)
     if values.hint.declared:
-        return None
+        # Whole numbers that a database holds as text are its identifiers.
+        keys = column.numbers and all(form.whole for form in column.numbers.values())
+        return ColumnReading("VARCHAR", column.cell, doubts=() if keys else left_as_text.doubts(values))
     if _mostly(values, values.count(times.spelt_durations(values))):
         return times.read_spelt_durations(values)
     if not dated and _mostly(values, values.count(forms := year_months.forms_of(values))):
@@ -131,7 +161,35 @@ def _inferred(
         return times.read_times_or_durations(context, values)
     if values.shapes and all(shape.lower() in _TRUTH for shape in values.shapes):
         return _booleans(values)
-    return ColumnReading("VARCHAR", column.cell, remarks=numbers.why_text(values, column.numbers))
+    return ColumnReading("VARCHAR", column.cell, doubts=left_as_text.doubts(values))
+
+
+def _dates(
+    context: IngestContext, column: _ColumnEvidence, conventions: _Conventions, forms: dates.Forms
+) -> ColumnReading:
+    orders = date_orders.choose(
+        context, column.values, forms, column.orders, conventions.order, conventions.order_is_sure
+    )
+    return dates.read_dates(context, column.values, forms, orders)
+
+
+def _unless_codes(context: IngestContext, column: _ColumnEvidence, reading: ColumnReading) -> ColumnReading:
+    """A date does not give back the code that it was made from, so what may be a code is kept as written."""
+    if context.options.date_order or not identifiers.dates_may_be_codes(column.values, column.dates):
+        return reading
+    separators = {form.separator for form in column.dates.values()}
+    proven = len(column.orders.keys() & {"dmy", "mdy", "ymd"}) == 1
+    padded = all(len(shape) >= len("01-01-01") for shape in column.dates)
+    if (separators != {"/"} and not padded) or (separators == {"-"} and not proven):
+        doubt = (
+            "values such as 1-2-19 were left as text, as they could be codes or dates; set date_order if "
+            "they are dates, or column_types to text"
+        )
+        return ColumnReading("VARCHAR", column.cell, doubts=(doubt,))
+    if "-" in separators or not proven:
+        remark = "the values could also be codes, so what was written is kept in a column beside them"
+        return replace(reading.keeping(column.cell), remarks=(*reading.remarks, remark))
+    return reading
 
 
 def _forced(
@@ -146,9 +204,9 @@ def _forced(
         return times.read_times(values)
     if kind in ("date", "timestamp"):
         forms = column.dates or year_months.forms_of(values)
-        reading = dates.read_dates(context, values, forms, column.orders, conventions.order)
+        reading = _dates(context, column, conventions, forms)
         if kind == "date" and reading.type != "DATE":
-            reading = replace(reading, beside=(("original", column.cell),))
+            reading = reading.keeping(column.cell)
             remarks = (*reading.remarks, "the times of day are kept only in the column beside it")
             reading = replace(reading, remarks=remarks)
         return replace(reading, type=kind.upper(), sql=f"({reading.sql})::{kind}")

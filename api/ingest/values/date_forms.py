@@ -1,7 +1,7 @@
 """The ways in which people write a date or a time of day."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...text.months import month_number
 
@@ -18,6 +18,7 @@ _TIME = re.compile(_CLOCK, re.IGNORECASE)
 _TIME_AT_END = re.compile(rf"(?:t|,?\s+(?:at |- )?){_CLOCK}(?P<place> (?-i:[A-Z]{{1,3}}T))?$", re.IGNORECASE)
 _NUMERIC = re.compile(r"(\d{1,4})([-/.]) ?(\d\d?)\2 ?(\d{1,4})\.?")
 _EAST_ASIAN = re.compile(r"\d{4} ?[年년] ?\d\d? ?[月월] ?\d\d? ?[日일]")
+_BEFORE_REMARK = re.compile(r"(?<=\w)[ ,;*?†(\[]")
 _DAY = r"\d\d?(?:st|nd|rd|th|er)?"
 _NAME = r"(?P<month>[^\W\d_]{3,10})"
 _YEAR = r"'?(?P<year>\d{4}|\d\d)"
@@ -53,6 +54,8 @@ class DateForm:
     clock: TimeForm | None = None
     era: int = 0
     """The year before the first of the Japanese era that it counts from."""
+    length: int = 0
+    """Where a remark follows the date, how many characters the date takes up."""
 
 
 def time_form(shape: str) -> TimeForm | None:
@@ -63,6 +66,7 @@ def time_form(shape: str) -> TimeForm | None:
 def date_form(shape: str) -> DateForm | None:
     if len(shape) > 60 or not ("9" in shape or "0" in shape):
         return None
+    shape = shape.removeprefix("'")  # a spreadsheet's guard for text
     if weekday := _WEEKDAY.match(shape):
         shape = shape[weekday.end() :]
     shape = _BRACKETED_WEEKDAY.sub("", shape)
@@ -84,6 +88,14 @@ def date_form(shape: str) -> DateForm | None:
     for order, pattern in _NAMED:
         if (named := pattern.fullmatch(shape)) and (month := month_number(named["month"])):
             return DateForm(order, month, len(named["year"]) == 2, clock=clock)
+    return None
+
+
+def leading_date_form(shape: str) -> DateForm | None:
+    """The form of a date that a remark follows, as in `01/15/2024 as of 01/12/2024` or `2024-01-15*`."""
+    for cut in reversed(list(_BEFORE_REMARK.finditer(shape[:40]))):
+        if form := date_form(shape[: cut.start()]):
+            return replace(form, length=cut.start())
     return None
 
 

@@ -1,38 +1,34 @@
 """Reading a column as dates or timestamps."""
 
 import re
-from collections import Counter
 from collections.abc import Mapping
-from datetime import date
+from dataclasses import replace
 
 from ..context import IngestContext
-from .date_forms import DateForm, date_form
+from ..notes import listing
+from . import centuries, name_hints
+from .date_forms import DateForm, date_form, leading_date_form
+from .date_orders import Orders
 from .shapes import ColumnReading, ColumnValues, matching
 from .times import clock_shift
 
 Forms = Mapping[str, DateForm]
 
-_DATE_WORDS = frozenset(
-    {"date", "datetime", "timestamp", "dob", "birthdate", "birthday", "petsa", "datum", "fecha"}
-)
-_BIRTH = re.compile(r"birth|\bdob\b|born|bday|kapanganakan|geburt|nacimiento|naissance")
-_ISO = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)?)?")
+_ISO = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d:\d\d(\.\d+)?(?P<zone>Z|[+-]\d\d:\d\d)?)?")
 _SERIAL = re.compile(r"9{5}([.,]9+)?")
 _COMPACT = "9" * 8
 _LAST_SERIAL = 73_050  # the end of 2099
-_YEARS_AHEAD = 20
-_ORDER_NAMES = {"dmy": "day/month/year", "mdy": "month/day/year", "ymd": "year/month/day"}
+_LIKELY_SERIALS = range(25_569, 58_441)  # 1970 to 2059
+_ZONE = re.compile(r"([+-][\d:]+|[A-Z]{1,3}T|UTC|Z)$", re.IGNORECASE)
 
 
 def forms_of(values: ColumnValues) -> dict[str, DateForm]:
-    return {shape: form for shape in values.shapes if (form := date_form(shape))}
-
-
-def named_as_date(values: ColumnValues) -> bool:
-    words = values.words
-    if words[-2:] == ["to", "date"] or words[-1] in ("id", "count", "diff", "days", "amount", "total"):
-        return False
-    return words[0] in _DATE_WORDS or words[-1] in _DATE_WORDS or words[-1].endswith("datum")
+    """Among enough plain dates, a date with a remark after it counts too."""
+    forms = {shape: form for shape in values.shapes if (form := date_form(shape))}
+    if 4 * values.count(forms) < values.count(values.shapes):
+        return forms
+    others = (shape for shape in values.shapes if shape not in forms)
+    return forms | {shape: form for shape in others if (form := leading_date_form(shape))}
 
 
 def number_shapes(values: ColumnValues) -> list[str]:
@@ -40,97 +36,81 @@ def number_shapes(values: ColumnValues) -> list[str]:
     return [shape for shape in values.shapes if shape == _COMPACT or _SERIAL.fullmatch(shape)]
 
 
-def proven_orders(context: IngestContext, values: ColumnValues, forms: Forms) -> Counter[str]:
-    """For each order of day and month, how many values make sense in it alone. `?` counts the ambiguous ones."""
-    shapes = [shape for shape, form in forms.items() if not form.order]
-    if not shapes:
-        return Counter()
-    found = context.rows(
-        rf"""
-        SELECT CASE WHEN a > 31 THEN 'ymd' WHEN a > 12 AND b <= 12 THEN 'dmy'
-            WHEN b > 12 AND a <= 12 THEN 'mdy' WHEN a <> b THEN '?' END AS proof, sum(n)
-        FROM (
-            SELECT n, regexp_extract(v, '\d+')::INTEGER AS a, regexp_extract(v, '\d\D+(\d+)', 1)::INTEGER AS b
-            FROM (SELECT {values.sql} AS v, count(*) AS n FROM {values.rows} GROUP BY 1)
-            WHERE {matching("v", shapes)}
-        ) WHERE proof IS NOT NULL GROUP BY 1 ORDER BY 1
-        """
-    )
-    return Counter(dict(found))
+def numbers_are_dates(values: ColumnValues) -> bool:
+    """Whether a column of numbers alone is named as dates, and the numbers bear that out."""
+    serials = [int(cell[:5]) for cell in values.sample if cell and re.fullmatch(r"\d{5}([.,]\d+)?", cell)]
+    likely = sum(serial in _LIKELY_SERIALS for serial in serials)
+    return name_hints.date(values) and (name_hints.birth(values) or 10 * likely >= 9 * len(serials))
 
 
-def read_dates(
-    context: IngestContext, values: ColumnValues, forms: Forms, proofs: Counter[str], usual: str | None
-) -> ColumnReading:
-    """`usual` is the order of day and month that the rest of the table suggests."""
-    orders, remarks = _orders(context, forms, proofs, usual)
+def read_dates(context: IngestContext, values: ColumnValues, forms: Forms, orders: Orders) -> ColumnReading:
     numbers = number_shapes(values)
-    zones = {form.clock.zone if form.clock else "" for form in forms.values()}
+    zoned = [shape for shape, form in forms.items() if form.clock and form.clock.zone]
     kind = "DATE"
-    if any(zones):
+    if zoned and context.timezone:
         kind = "TIMESTAMPTZ"
-        if "" in zones:
-            remarks.append("times that name no time zone were read as UTC")
     elif any(form.clock for form in forms.values()) or not all(map(str.isdigit, numbers)):
         kind = "TIMESTAMP"
-    last_year = date.today().year + (0 if _BIRTH.search(" ".join(values.words)) else _YEARS_AHEAD)
-    conversions = {shape: _from_number(values.sql, shape, kind) for shape in numbers}
-    for shape, form in forms.items():
-        if _ISO.fullmatch(shape):
-            conversions[shape] = f"TRY_CAST({values.sql} AS {kind})"
-            continue
-        fitting = [order for order in orders if form.short_year or order != "ymd"] or ["mdy"]
-        tries = [
-            _from_text(values.sql, form, o, kind, last_year)
-            for o in ([form.order] if form.order else fitting)
-        ]
-        conversions[shape] = f"coalesce({', '.join(tries)})"
-    if any(form.short_year for form in forms.values()):
-        remarks.append(f"two-digit years were read as {last_year - 99} to {last_year}")
-    if any(form.clock and form.clock.zone_name for form in forms.values()):
-        remarks.append("the names of time zones were taken off, and the times are as written")
+    remarks, doubts = list(orders.remarks), list(orders.doubts)
     if _COMPACT in numbers:
         remarks.append("numbers such as 20240131 were read as year, month and day")
     if set(numbers) - {_COMPACT}:
         remarks.append("numbers such as 45322 were read as spreadsheet dates (that one is 2024-01-31)")
-    return ColumnReading(kind, f"({values.by_shape(conversions)})::{kind}", remarks=tuple(remarks))
+    if kind == "TIMESTAMPTZ" and len(zoned) < len(forms):
+        remarks.append(f"times that name no time zone were read as {context.timezone} time")
+
+    kept = [shape for shape, form in forms.items() if form.length]
+    if not values.forced and any(re.search(r"\d", shape[forms[shape].length :]) for shape in kept):
+        doubts.append(
+            "some cells hold more than a date, such as a second one; the first date was read, and what was "
+            "written is in a column beside it (set column_types to date if that is right, or to text)"
+        )
+    elif kept:
+        remarks.append("what follows a date was taken off, and is kept in a column beside it")
+    dropped = [s for s, f in forms.items() if f.clock and f.clock.zone_name] + zoned * (kind == "TIMESTAMP")
+    if len(zones := _zones(context, values, dropped)) > 1:
+        kept += dropped
+        remarks.append(
+            f"the times are as written, in different time zones ({listing(zones)}), which are kept in a "
+            "column beside them"
+        )
+    elif zones:
+        remarks.append(f"the times are as written, and their time zone ({zones[0]}) was taken off")
+
+    sql = f"({values.by_shape(_conversions(values, forms, orders, kind))})::{kind}"
+    reading = ColumnReading(kind, sql, remarks=tuple(remarks), doubts=tuple(doubts))
+    reading = replace(reading, short_years=any(form.short_year for form in forms.values()))
+    return reading.keeping(values.by_shape(dict.fromkeys(kept, values.sql))) if kept else reading
 
 
-def _orders(
-    context: IngestContext, forms: Forms, proofs: Counter[str], usual: str | None
-) -> tuple[list[str], list[str]]:
-    """The orders to try on dates such as 01/02/2024, and what was guessed."""
-    open_forms = [form for form in forms.values() if not form.order]
-    short = all(form.short_year for form in open_forms)
-    proven = [order for order, _ in proofs.most_common() if order != "?" and (short or order != "ymd")]
-    chosen = context.options.date_order
-    if not open_forms:
-        return [], []
-    if chosen == "ymd" and short:
-        return ["ymd"], []
-    if chosen and chosen != "ymd" and (chosen in proven or not proven):
-        return [chosen], []
-    if "ymd" in proven and 20 * proofs["ymd"] > proofs.total():
-        return ["ymd"], [f"dates were read as {_ORDER_NAMES['ymd']}"]
-    proven = [order for order in proven if order != "ymd"]
-    if len(proven) > 1:
-        return proven, [
-            "some dates put the day first and others the month, and those that could be either were read "
-            f"as {_ORDER_NAMES[proven[0]]}, so check them against the source"
+def _zones(context: IngestContext, values: ColumnValues, shapes: list[str]) -> list[str]:
+    """The time zones that values of these shapes end in. A shape hides an offset's digits, but not a name."""
+    offsets = [shape for shape in shapes if shape[-1].isdigit()]
+    endings = [shape for shape in shapes if not shape[-1].isdigit()]
+    if offsets:
+        picked = "true" if len(offsets) == len(values.shapes) else matching(values.sql, offsets)
+        found = context.rows(f"SELECT DISTINCT right({values.sql}, 6) FROM {values.rows} AND {picked}")
+        endings += [ending for (ending,) in found if ending]
+    zones = {zone[0].upper() for ending in endings if (zone := _ZONE.search(ending))}
+    return sorted({"UTC" if re.fullmatch(r"Z|GMT|[+-][0:]+", zone) else zone for zone in zones})
+
+
+def _conversions(values: ColumnValues, forms: Forms, orders: Orders, kind: str) -> dict[str, str]:
+    conversions = {shape: _from_number(values.sql, shape, kind) for shape in number_shapes(values)}
+    last_year = centuries.last_year(values)
+    for shape, form in forms.items():
+        value = f"left({values.sql}, {form.length})" if form.length else values.sql
+        if iso := _ISO.fullmatch(shape[: form.length or None]):
+            if iso["zone"] and kind == "TIMESTAMP":
+                value = f"left({value}, {iso.start('zone')})"
+            conversions[shape] = f"TRY_CAST({value} AS {kind})"
+            continue
+        fitting = [order for order in orders.tried if form.short_year or order != "ymd"] or ["mdy"]
+        tries = [
+            _from_text(value, form, o, kind, last_year) for o in ([form.order] if form.order else fitting)
         ]
-    if proven:
-        told = [f"dates were read as {_ORDER_NAMES[proven[0]]}"]
-        if chosen:
-            return proven, [f"{told[0]}, as they do not fit the date order that was asked for"]
-        return proven, told if short or any(form.order for form in forms.values()) else []
-    order = usual or ("mdy" if any(form.separator == "/" for form in open_forms) else "dmy")
-    if not proofs["?"] and not short:
-        return [order], []
-    return [order], [
-        f"day and month cannot be told apart, so dates were read as {_ORDER_NAMES[order]} (01/02 is "
-        f"{'1 February' if order == 'dmy' else 'January 2'}); if that is wrong, read the file again with "
-        "another date order"
-    ]
+        conversions[shape] = f"coalesce({', '.join(tries)})"
+    return conversions
 
 
 def _from_text(value: str, form: DateForm, order: str, kind: str, last_year: int) -> str:
@@ -146,7 +126,8 @@ def _from_text(value: str, form: DateForm, order: str, kind: str, last_year: int
         value = f"regexp_replace({value}, '([+-])(\\d(:\\d\\d)?)$', '\\10\\2')"
     if form.clock:
         pattern += r"\D+([\d:.]*\d)[^\d+-]*([\d:+-]*)"
-        iso += f" \\{len(order) + 1}{':00' * (form.clock.parts == 2)}\\{len(order) + 2}"
+        iso += f" \\{len(order) + 1}{':00' * (form.clock.parts == 2)}"
+        iso += f"\\{len(order) + 2}" if kind == "TIMESTAMPTZ" else ""
         shift = clock_shift(value, form.clock)
     moment = f"TRY_CAST(regexp_replace({value}, '{pattern}\\D*$', '{iso}') AS {kind}){shift}"
     if form.short_year:

@@ -17,6 +17,8 @@ _UNITS = (
 CURRENCIES = frozenset(_CURRENCY_CODES.split())
 UNITS = frozenset(_UNITS.split())
 
+_SAME_UNIT = {"p": "₱", "php": "₱", "eur": "€", "gbp": "£", "usd": "$", "us$": "$", "$ usd": "$", "℃": "°c"}
+_SAME_UNIT |= {"rs": "₹", "rs.": "₹", "inr": "₹", "円": "¥", "jpy": "¥", "￥": "¥", "\\": "¥", "zar": "r"}
 _CURRENCY_SIGN = re.compile(r"(?:[A-Z]{1,2})?\$|[¢-¥฿₠-₿￥＄￡\\]")  # Shift JIS has ¥ in place of \
 _GAPS = " \u00a0\u202f\u2009"
 _MINUS = "−–—‐‑-"  # the hyphen is last, where a character class takes it literally
@@ -39,8 +41,10 @@ _POWERS = {
     "trillion": 12,
 }
 _MULTIPLE = re.compile(r"(.*\d) ?([A-Za-z]+\.?|百万|[千万億亿])(\W*|円|元)")
-FLAG = r" ?(\*{1,3}|[†‡]|\[\w\]|\([efpr]\))$"
-"""The mark of a footnote, as a pattern that suits both Python and DuckDB."""
+_FLAG = re.compile(r" ?(\*{1,3}|[†‡]|\[\w\]|\([efprEFPR]\))$")
+# Statistical offices mark a figure as provisional, estimated, revised and so on.
+_LETTER_FLAG = re.compile(r"(?<=[\d%])( [bcdefnprsuz]{1,3}|[bd]?[epru]{1,2}| ?[EPR])$")
+_GLUED_CURRENCY = re.compile(r"([(-]?)([A-Za-z]{1,3}) ?([1-9]\d[\d.,]*\)?)")
 
 
 @dataclass(frozen=True)
@@ -57,7 +61,10 @@ class NumberForm:
     exponent: str
     power: int = 0
     """The power of ten that a word such as `million` stands for."""
-    flagged: bool = False
+    flag: str = ""
+    """The mark of a footnote that follows it, with any space before that."""
+    tentative: bool = False
+    """By itself it could be something else: 12B a seat, P100 a part, 4* a hotel and 720p a screen."""
 
     @property
     def whole(self) -> bool:
@@ -80,30 +87,44 @@ def is_currency(text: str) -> bool:
 
 def number_form(shape: str) -> NumberForm | None:
     form = possible_form(shape)
-    if not form or form.unit or not (form.power or form.flagged):
-        return form
-    # By itself, 12B may be a seat, 3M a company, 293.1 K a temperature and 4* a hotel.
-    return None if re.fullmatch(r"\d+[kKMB]|.* [KM]", shape) or (form.flagged and form.whole) else form
+    return None if not form or form.tentative else form
 
 
 def possible_form(shape: str) -> NumberForm | None:
-    """Like `number_form`, but also accepts shapes such as `12B`, which are numbers only among other numbers."""
+    """Like `number_form`, but also accepts the forms that are numbers only among other numbers."""
     if form := _plain_form(shape):
         return form
-    if flag := re.search(FLAG, shape):
+    if shape.startswith(("'", "’")):  # an export's guard against formulas, or a year as in '98
+        form = _plain_form(shape[1:])
+        return form and replace(form, tentative=form.whole and not form.sign)
+    if flag := _FLAG.search(shape):
         form = _plain_form(shape[: flag.start()])
-        return form and replace(form, flagged=True)
+        return form and replace(form, flag=flag[0], tentative=form.whole)
     if shape.startswith(("△", "▲")):
         form = _plain_form(shape[1:])
         return replace(form, sign="△") if form and not form.sign else None
+    if flag := _LETTER_FLAG.search(shape):
+        form = _plain_form(shape[: flag.start()])
+        return form and replace(form, flag=flag[0], tentative=True)
+    if (found := _GLUED_CURRENCY.fullmatch(shape)) and found[2].upper() in {"P", "R", *CURRENCIES}:
+        form = _plain_form(found[1] + found[3])
+        return form and replace(form, unit=found[2], tentative=True)
     if found := _MULTIPLE.fullmatch(shape):
         form = _plain_form(found[1] + found[3])
         power = _POWERS.get(found[2]) or _POWERS.get(found[2].lower())
         if form and found[2] == "m" and is_currency(form.unit):
             power = _POWERS["M"]
         if form and power and not form.exponent:
-            return replace(form, power=power)
+            # 3M is a company, and 293.1 K a temperature.
+            tentative = not form.unit and bool(re.fullmatch(r"\d+[kKMB]|.* [KM]", shape))
+            return replace(form, power=power, tentative=tentative)
     return None
+
+
+def unit_key(unit: str) -> str:
+    """One spelling for `kg`, `KG` and `kgs`, or for `₱`, `P` and `PHP`."""
+    key = _SAME_UNIT.get(unit.lower(), unit.lower().rstrip("."))
+    return key.removesuffix("s") if len(key) > 2 else key
 
 
 def _plain_form(shape: str) -> NumberForm | None:

@@ -8,22 +8,12 @@ from dataclasses import replace
 from ...sql.quoting import literal
 from ..context import IngestContext
 from ..notes import listing, quoted
-from .number_forms import FLAG, NumberForm, is_currency, number_form, possible_form
+from . import name_hints
+from .number_forms import NumberForm, is_currency, possible_form, unit_key
 from .shapes import ColumnReading, ColumnValues
 
 Forms = Mapping[str, NumberForm]
 
-_NEVER_SUMMED = re.compile(
-    r"(\w+ )*(phone|telephone|tel|mobile|cellphone|fax|telefon|telefono|zip|zipcode|postcode|postal|plz|iban"
-    r"|isbn|ssn|ean|upc|barcode|version|ip)( (no|nr|num|number|code|address|#))?"
-    r"|(\w+ )*(account|acct|card|contact) (no|nr|num|number|#)"
-)
-_KEY_WORDS = frozenset({"id", "code", "no", "nr", "number", "#", "sku", "ref", "reference", "key", "invoice"})
-_QUANTITY = re.compile(
-    r"\b(amount|budget|cost|price|revenue|sales|salary|income|value|total|population|views|likes|followers"
-    r"|subscribers|downloads|users|volume)\b"
-)
-_CODE = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w/-]+|\d+(-\d+){2,}")
 _CASTABLE = re.compile(r"-?\d+(\.\d+)?")
 _MAX_SCALE = 9
 _MARK_NAMES = {".": "point", ",": "comma"}
@@ -31,9 +21,8 @@ _MARK_NAMES = {".": "point", ",": "comma"}
 
 def forms_of(values: ColumnValues) -> dict[str, NumberForm]:
     forms = {shape: form for shape in values.shapes if (form := possible_form(shape))}
-    sure = {shape: form for shape, form in forms.items() if number_form(shape)}
-    if not (_QUANTITY.search(" ".join(values.words)) or any(not form.whole for form in sure.values())):
-        forms = sure
+    sure = [form for form in forms.values() if not form.tentative]
+    forms = {s: form for s, form in forms.items() if not form.tentative or _borne_out(values, s, form, sure)}
     if values.name.isascii() and any(shape[0] in "▲▼▽" for shape in values.shapes):
         # Outside Japan, triangles point the way that a figure moved.
         forms = {shape: form for shape, form in forms.items() if form.sign != "△"}
@@ -42,6 +31,23 @@ def forms_of(values: ColumnValues) -> dict[str, NumberForm]:
     if any(form.power == 5 for form in forms.values()):  # beside lakhs, Cr is crores
         forms |= {shape: replace(f, sign="", power=7) for shape, f in forms.items() if f.sign == "CR"}
     return forms
+
+
+def _borne_out(values: ColumnValues, shape: str, form: NumberForm, sure: list[NumberForm]) -> bool:
+    """Whether the rest of the column makes a number of a tentative form."""
+    named = name_hints.quantity(values)
+    if form.flag[-1:].isalpha():
+        # Beside £1.20, 50p is pence. Beside 1.5M, 2 b is billions.
+        if any(other.power or is_currency(other.unit) for other in sure):
+            return False
+        if not form.whole:
+            return bool(sure) or form.flag[0] == " "
+        if form.flag.isupper() or form.flag in (" b", " c", " d", " f"):  # seats and house numbers
+            return named or (bool(sure) and len(form.body) > 3)
+        return named or form.flag[0] == " " or (bool(sure) and not name_hints.numbering(values))
+    if form.unit and not form.flag:
+        return named or any(unit_key(other.unit) == unit_key(form.unit) for other in sure)
+    return named or any(not other.whole or (shape[0] in "'’" and other.sign) for other in sure)
 
 
 def proven_marks(values: ColumnValues, forms: Forms) -> Counter[str]:
@@ -53,37 +59,11 @@ def proven_marks(values: ColumnValues, forms: Forms) -> Counter[str]:
     return marks
 
 
-def are_codes(values: ColumnValues, forms: Forms) -> bool:
-    """Whether the values are identifiers, such as phone numbers or zip codes, which must stay text."""
-    others = values.shapes.keys() - forms.keys()
-    keyed = values.words[-1] in _KEY_WORDS
-    marked = any(form.unit or form.power or re.search("[.,]", form.body) for form in forms.values())
-    if _NEVER_SUMMED.fullmatch(" ".join(values.words)):
-        dotted = values.words[-1] in ("version", "ip", "address")
-        # A "Phone" or "Mobile" column of small or priced figures is an expense or a count.
-        short = all(len(form.body) < 7 for form in forms.values()) and not re.search(
-            "zip|post|plz|no|nr|num|#", " ".join(values.words).replace("phone", "")
-        )
-        if dotted or not (marked or short):
-            return True
-    if keyed and (others or any(form.exponent or len(form.marks) == 1 for form in forms.values())):
-        return values.words[-1] not in ("number", "invoice") or not marked
-    if marked:
-        return False
-    for form in forms.values():
-        padded = form.body[0] == "0" and len(form.body) > 1 and form.sign != "-"
-        if padded or len(form.body) > 15 or (form.sign == "+" and len(form.body) > 8):
-            return True
-        if form.exponent[1:].isdigit() and (others or form.exponent[0] == "E"):
-            return True
-    return any(_CODE.fullmatch(shape) for shape in others)
-
-
 def read_numbers(
     context: IngestContext, values: ColumnValues, forms: Forms, usual_mark: str, sure: bool
 ) -> ColumnReading:
     """`usual_mark` settles values like `1.234` when their own column cannot. Unless `sure`, it is a guess."""
-    marks, remarks = _marks(context, values, forms, usual_mark, sure)
+    marks, remarks, doubts = _marks(context, values, forms, usual_mark, sure)
     forms = {shape: forms[shape] for shape in marks}
     signs = {form.sign for form in forms.values()}
     # A card statement marks only its credits, and a bank statement its debits or both.
@@ -108,7 +88,7 @@ def read_numbers(
     if any(form.power for form in forms.values()):
         remarks.append("shortened numbers were multiplied out, as 1.5M is to 1500000, so they may be rounded")
 
-    units = _units(forms)
+    units = _units(forms, values.hint.unit)
     beside: tuple[tuple[str, str], ...] = ()
     named = sorted(set(units.values()) - {""})
     if len(named) > 1 or (named == ["%"] and any(not units[s] and s != "0" for s in units)):
@@ -122,33 +102,22 @@ def read_numbers(
     elif named:
         remarks.append(f"{quoted(named[0])} was taken off the numbers")
     unit = named[0] if named and not beside else None
-    if flagged := [shape for shape, form in forms.items() if form.flagged]:
+    if flagged := [shape for shape, form in forms.items() if form.flag]:
         beside += (("original", values.by_shape(dict.fromkeys(flagged, values.sql))),)
         remarks.append("footnote marks were taken off the numbers, and are kept in a column beside them")
-    if kind == "BIGINT" and unit and is_currency(unit):
+    if kind == "BIGINT" and unit and (is_currency(unit) or unit_key(unit) in "₱r"):
         kind = _type_for([*sizes, (1, 2)])
     fits = len(forms) == len(values.shapes) and not any(form.exponent for form in forms.values())
     sql = f"TRY_CAST({text} AS {kind})"
     if kind == "DOUBLE" and not fits:
         sql = f"nullif(nullif({sql}, 'inf'::DOUBLE), '-inf'::DOUBLE)"
-    return ColumnReading(kind, sql, unit, tuple(remarks), fits, beside)
-
-
-def why_text(values: ColumnValues, forms: Forms) -> tuple[str, ...]:
-    """A remark for a column that stays text, although it looks like amounts."""
-    possible = {shape: form for shape in values.shapes if (form := possible_form(shape))}
-    if 2 * values.count(possible) < values.count(values.shapes) or (forms and are_codes(values, forms)):
-        return ()
-    seats = any(form.power == 9 for shape, form in possible.items() if shape not in forms)
-    if seats or all(form.whole for form in possible.values()):
-        return ()
-    return ("many values look like numbers, but too many are not plainly so, and all were kept as text",)
+    return ColumnReading(kind, sql, unit, tuple(remarks), fits, beside, doubts=doubts)
 
 
 def _marks(
     context: IngestContext, values: ColumnValues, forms: Forms, usual: str, sure: bool
-) -> tuple[dict[str, str], list[str]]:
-    """The decimal mark of each shape that can be read, and what was guessed on the way."""
+) -> tuple[dict[str, str], list[str], list[str]]:
+    """The decimal mark of each shape that can be read, with the remarks and the doubts about it."""
     proven, chosen = proven_marks(values, forms), context.options.decimal_mark
     mark = chosen or (proven.most_common(1)[0][0] if proven else usual)
     marks, doubtful = {}, []
@@ -161,28 +130,37 @@ def _marks(
         elif not chosen:
             marks[shape] = form.marks
     if chosen:
-        return marks, []
-    remarks = []
+        return marks, [], []
+    correction = "set decimal_mark to say which is right"
     if len(proven) > 1:
-        remarks.append("both a point and a comma were read as the decimal mark")
-    elif "," in proven:
-        remarks.append("the comma was read as the decimal mark")
-    if doubtful and len(proven) != 1 and not (sure and mark == "." and "," not in "".join(doubtful)):
-        example = re.sub(r"\d+([.,])\d+", r"1\g<1>234", doubtful[0])
-        meaning = "a little over one" if mark in example else "over a thousand"
-        remarks.append(
-            f"a number such as {example} was read as {meaning}, with the {_MARK_NAMES[mark]} as the decimal "
-            "mark; if that is wrong, read the file again with the other decimal mark"
-        )
-    return marks, remarks
+        return marks, [], [f"both a point and a comma were read as the decimal mark; {correction}"]
+    if proven or not doubtful:
+        return marks, ["the comma was read as the decimal mark"] * ("," in proven), []
+    example = re.sub(r"\d+([.,])\d+", r"1\g<1>234", doubtful[0])
+    told = (
+        f"a number such as {example} was read as {'a little over one' if mark in example else 'over a thousand'}"
+        f", with the {_MARK_NAMES[mark]} as the decimal mark; {correction}"
+    )
+    # Money seldom has three decimals, and 950 belongs beside 1,234 only if that is over a thousand.
+    thousands = any(
+        is_currency(unit_key(form.unit)) or is_currency(form.unit) or form.body == "999"
+        for form in forms.values()
+    )
+    if mark in example:
+        backed = sure and not (thousands and any(form.body.isdigit() for form in forms.values()))
+    else:
+        backed = sure or (thousands and mark == ".")
+    if not backed:
+        return marks, [], [told]
+    return marks, [told] * (mark == "," or "," in "".join(doubtful)), []
 
 
 def _plain(value: str, shape: str, form: NumberForm, mark: str, negative: bool) -> str:
     """SQL that rewrites the value as text that DuckDB can cast to a number."""
     if _CASTABLE.fullmatch(shape) and (mark == "." or "." not in shape):
         return value
-    if form.flagged:
-        value = f"regexp_replace({value}, {literal(FLAG)}, '')"
+    if form.flag:
+        value = f"left({value}, {len(shape) - len(form.flag)})"
     if form.exponent:
         digits = f"regexp_extract({value}, '[\\d.,]+[eE][+-]?\\d+')"
     else:
@@ -194,16 +172,11 @@ def _plain(value: str, shape: str, form: NumberForm, mark: str, negative: bool) 
     return f"'-' || {digits}" if negative else digits
 
 
-def _units(forms: Forms) -> dict[str, str]:
-    """Each shape's unit, with one spelling for `kg`, `KG` and `kgs`, or for `₱`, `P` and `PHP`."""
-    same = {"p": "₱", "php": "₱", "eur": "€", "gbp": "£", "usd": "$", "us$": "$", "$ usd": "$", "℃": "°c"}
-    same |= {"rs": "₹", "rs.": "₹", "inr": "₹", "円": "¥", "jpy": "¥", "￥": "¥", "\\": "¥"}
+def _units(forms: Forms, shown: str | None) -> dict[str, str]:
+    """Each shape's unit, in one spelling. Beside written units, a bare number has the one that its cell shows."""
+    bare = shown if shown and any(form.unit for form in forms.values()) else ""
     spellings: dict[str, str] = {}
-    units = {}
-    for shape, form in forms.items():
-        key = same.get(form.unit.lower(), form.unit.lower().rstrip("."))
-        units[shape] = spellings.setdefault(key.removesuffix("s") if len(key) > 2 else key, form.unit)
-    return units
+    return {s: spellings.setdefault(unit_key(f.unit or bare), f.unit or bare) for s, f in forms.items()}
 
 
 def _type_for(sizes: list[tuple[int, int]]) -> str:
@@ -231,4 +204,8 @@ def _type_with_exponents(context: IngestContext, values: ColumnValues, text: str
         )
         """
     )
-    return "DOUBLE" if whole > 18 or scale > _MAX_SCALE else _type_for([(max(whole, 1), max(scale, 0))])
+    return (
+        "DOUBLE"
+        if whole is None or whole > 18 or scale > _MAX_SCALE
+        else _type_for([(max(whole, 1), max(scale, 0))])
+    )

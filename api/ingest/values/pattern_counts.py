@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 
 from ..context import IngestContext
 from ..grid import ColumnHint, Grid
+from . import left_as_text, numbers
 from .cells import Kind, kind_of
 from .shapes import (
     ASCII_DIGITS,
@@ -39,7 +40,7 @@ def count_shapes(
     for position, (place, name) in enumerate(names.items()):
         value, seen = f"c{place}::VARCHAR", [row[position] for row in sample]
         shapes = shapes_of(seen)
-        if stride > 1 and name.lower() not in forced and _plainly_text(shapes):
+        if stride > 1 and name.lower() not in forced and _plainly_text(name, shapes):
             shapes = Counter({_WORDS: height})
         else:
             shapes = _completed(context, value, rows, shapes, stride)
@@ -52,16 +53,27 @@ def count_shapes(
         missing = [shape for shape in shapes if is_missing(shape)]
         present = {shape: count for shape, count in shapes.most_common() if shape not in missing}
         columns[place] = ColumnValues(
-            name, value, rows, present, tuple(missing), grid.hints.get(place, ColumnHint())
+            name,
+            value,
+            rows,
+            present,
+            tuple(missing),
+            grid.hints.get(place, ColumnHint()),
+            seen,
+            name.lower() in forced,
         )
     return columns
 
 
-def _plainly_text(shapes: Counter[str]) -> bool:
+def _plainly_text(name: str, shapes: Counter[str]) -> bool:
     """Whether so much of a sample is words that the rest of the column cannot outweigh it."""
     words = sum(count for shape, count in shapes.items() if ":" not in shape and kind_of(shape) is Kind.WORD)
     addresses = sum(count for shape, count in shapes.items() if "@" in shape or "://" in shape)
-    return words + addresses > max(shapes.total() * 0.7, 20)
+    if words + addresses <= max(shapes.total() * 0.7, 20):
+        return False
+    # A cell such as "12.5 p" is a word by itself, but not in a column of its like.
+    sampled = ColumnValues(name, "", "", {s: n for s, n in shapes.items() if len(s) <= LONGEST_VALUE})
+    return 2 * sampled.count(numbers.forms_of(sampled)) < shapes.total() and not left_as_text.doubts(sampled)
 
 
 def _completed(

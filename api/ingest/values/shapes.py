@@ -7,7 +7,7 @@ values by shape. A first digit of zero stays, as it tells an id from a quantity.
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ...sql.quoting import literal
 from ..grid import ColumnHint
@@ -26,10 +26,13 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|#")
 
 _MISSING = frozenset(
     {"n/a", "na", "n.a.", "n.a", "n/d", "n.d.", "k.a.", "nan", "nat", "null", "(null)", "none", "nil", "\\n"}
-    | {"<na>", "(blank)", "missing", "wala", "#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!"}
-    | {"#null!", "#spill!", "#calc!", "#error!", "#nv", "#wert!", "#bezug!"}
+    | {"<na>", "(blank)", "missing", "wala"}
 )
-_PLACEHOLDER = re.compile(r"[$€£¥₱]?\s*[-–—−]+\s*€?|[.…?]+|##+|:|\[[cuxz]\]|\((D|NA|X)\)")
+_ERROR = re.compile(
+    r"#(n/a|nv|name\?|(div/[09]|value|ref|num|null|spill|calc|error|wert|bezug|zahl|¡\w+|valeur)!)|###+|err:\d{3}",
+    re.IGNORECASE,
+)
+_PLACEHOLDER = re.compile(r"[$€£¥₱]?\s*[-–—−]+\s*€?|[.…?]+|##|:( ?[a-z]{1,2})?|\[[cuxz]\]|\((D|NA|X)\)")
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,10 @@ class ColumnValues:
     """Every shape but those of missing values. In a large table the counts of common ones are estimates."""
     missing: tuple[str, ...] = ()
     hint: ColumnHint = field(default_factory=ColumnHint)
+    sample: Sequence[str | None] = ()
+    """Its cells in a small table, or a random few. Every column of a table has those of the same rows."""
+    forced: bool = False
+    """The option `column_types` gives its type."""
 
     @property
     def words(self) -> list[str]:
@@ -52,6 +59,9 @@ class ColumnValues:
 
     def count(self, shapes: Iterable[str]) -> int:
         return sum(self.shapes[shape] for shape in shapes)
+
+    def only(self, shapes: Iterable[str]) -> "ColumnValues":
+        return replace(self, shapes={shape: self.shapes[shape] for shape in shapes})
 
     def by_shape(self, conversions: Mapping[str, str]) -> str:
         """SQL that converts each value as its shape says, and gives NULL for any other shape."""
@@ -79,6 +89,14 @@ class ColumnReading:
     """Every value is known to convert, so the search for unconverted cells can be skipped."""
     beside: tuple[tuple[str, str], ...] = ()
     """Extra columns to add after it, each as a name suffix and its SQL."""
+    short_years: bool = False
+    """It holds dates whose century is not written."""
+
+    def keeping(self, written: str) -> "ColumnReading":
+        """With an `(original)` column, which also holds the SQL `written` wherever that is not NULL."""
+        beside = dict(self.beside)
+        beside["original"] = f"coalesce({written}, {beside['original']})" if "original" in beside else written
+        return replace(self, beside=tuple(beside.items()))
 
 
 def shape_of(value: str) -> str:
@@ -108,7 +126,12 @@ def matching(value: str, shapes: Iterable[str]) -> str:
 
 def is_missing(text: str) -> bool:
     """Whether the text stands for no value, when it is found among numbers or dates."""
-    return text.lower() in _MISSING or bool(_PLACEHOLDER.fullmatch(text))
+    return text.lower() in _MISSING or bool(_PLACEHOLDER.fullmatch(text)) or is_error(text)
+
+
+def is_error(text: str) -> bool:
+    """Whether it is what a spreadsheet shows in place of a value that it failed to work out."""
+    return bool(_ERROR.fullmatch(text))
 
 
 def _pattern(shape: str) -> str:

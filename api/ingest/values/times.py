@@ -11,6 +11,7 @@ _SPELT = re.compile(
     r"(\d{1,6} ?h(?:rs?|ours?)?)? ?(\d{1,6} ?m(?:ins?|inutes?)?)? ?(\d{1,6} ?s(?:ecs?|econds?)?)?"
 )
 _HOUR_WORDS = frozenset({"hours", "hrs", "worked", "overtime", "undertime", "stunden", "horas"})
+_CLOCK_WORDS = frozenset({"start", "end", "from", "until", "at", "open", "opening", "close", "closing"})
 _SPAN_WORDS = frozenset(
     {"duration", "elapsed", "length", "runtime", "spent", "pace", "lap", "dauer", "tagal"}
 )
@@ -30,20 +31,24 @@ def read_times(values: ColumnValues) -> ColumnReading:
     return ColumnReading("TIME", f"({values.by_shape(conversions)})::TIME")
 
 
-def read_times_or_durations(context: IngestContext, values: ColumnValues) -> ColumnReading | None:
-    """None if they are durations that could be hours and minutes or minutes and seconds."""
+def read_times_or_durations(context: IngestContext, values: ColumnValues) -> ColumnReading:
     shapes = shapes_of_times(values)
     if not all(map(_SPAN.fullmatch, shapes)):
         return read_times(values)
-    in_hours = bool(_HOUR_WORDS.intersection(values.words))
+    words = set() if _CLOCK_WORDS.intersection(values.words) else set(values.words)
+    in_hours = bool(_HOUR_WORDS & words)
     (beyond_a_day,) = context.row(
         f"SELECT bool_or(regexp_matches({values.sql}, '^(-\\d+|\\d{{3,}}|[3-9]\\d|2[5-9]):|^24:.*[1-9]')) "
         f"FROM {values.rows}"
     )
-    if not (beyond_a_day or in_hours or values.hint.duration or _SPAN_WORDS.intersection(values.words)):
+    if not (beyond_a_day or in_hours or values.hint.duration or _SPAN_WORDS & words):
         return read_times(values)
     if not in_hours and any(shape.count(":") == 1 for shape in shapes):
-        return None
+        doubt = (
+            "durations such as 3:45 were left as text, as they could be hours and minutes or minutes and "
+            "seconds; set column_types to number for hours and minutes, or to text"
+        )
+        return ColumnReading("VARCHAR", values.sql, doubts=(doubt,))
     return read_durations(values)
 
 

@@ -1,13 +1,19 @@
-"""Cells that do not convert to their column's type: they are counted, noted, and kept in an extra column."""
+"""Cells that do not convert to their column's type: they are counted, warned of, and kept in an extra column."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
+
+import duckdb
 
 from ..context import IngestContext
 from ..notes import counted, listing, quoted
-from .shapes import ColumnReading, ColumnValues, matching
+from . import left_as_text
+from .shapes import ColumnReading, ColumnValues, is_error, matching, shape_of
 
 _NOUNS = {"BOOLEAN": "true or false", "TIME": "a time", "DATE": "a date", "TIMESTAMP": "a date"}
+CONVERSION_ERRORS = (duckdb.DataError, duckdb.ProgrammingError, ArithmeticError, ValueError)
+"""What an odd cell can cause. Running out of memory, disk or time is not among them."""
+
 _MANY_COLUMNS = 20
 _COLUMNS_PER_QUERY = 100
 
@@ -16,7 +22,6 @@ def keep_unconverted(
     context: IngestContext,
     columns: Mapping[int, ColumnValues],
     readings: Mapping[int, ColumnReading],
-    forced: Collection[str],
 ) -> dict[int, ColumnReading]:
     """Add an `(original)` column where cells do not convert. A column with too many of them stays text."""
     lost = {p: _lost(p, values, readings[p]) for p, values in columns.items() if not readings[p].fits}
@@ -25,13 +30,24 @@ def keep_unconverted(
     done = {}
     for place, values in columns.items():
         reading = readings[place]
-        if values.missing:
-            markers = listing(map(quoted, sorted(values.missing)))
-            reading = replace(reading, remarks=(*reading.remarks, f"{markers} was read as a missing value"))
-        if place in lost:
-            reading = _with_originals(context, place, values, reading, values.name.lower() in forced)
+        if markers := sorted(shape for shape in values.missing if not is_error(shape)):
+            remark = f"{listing(map(quoted, markers))} was read as a missing value"
+            reading = replace(reading, remarks=(*reading.remarks, remark))
+        try:
+            if place in lost:
+                reading = _with_originals(context, place, values, reading)
+        except CONVERSION_ERRORS:
+            reading = failed(place)
         done[place] = reading
     return done
+
+
+def failed(place: int) -> ColumnReading:
+    doubt = (
+        "a cell could not be converted, so the whole column was left as text, which sorts and compares as "
+        "text; set column_types to text if that is right"
+    )
+    return ColumnReading("VARCHAR", f"c{place}::VARCHAR", doubts=(doubt,))
 
 
 def _lost(place: int, values: ColumnValues, reading: ColumnReading) -> str:
@@ -43,13 +59,16 @@ def _with_any(context: IngestContext, rows: str, lost: Mapping[int, str]) -> dic
     """In a wide table, planning a query for each column would take longer than running them all."""
     places, found = list(lost), list[bool]()
     for start in range(0, len(places), _COLUMNS_PER_QUERY):
-        tests = ", ".join(f"bool_or({lost[place]})" for place in places[start : start + _COLUMNS_PER_QUERY])
-        found += context.row(f"SELECT {tests} FROM {rows}")
+        tests = [f"bool_or({lost[place]})" for place in places[start : start + _COLUMNS_PER_QUERY]]
+        try:
+            found += context.row(f"SELECT {', '.join(tests)} FROM {rows}")
+        except CONVERSION_ERRORS:
+            found += [True] * len(tests)
     return {place: lost[place] for place, has_any in zip(places, found, strict=True) if has_any}
 
 
 def _with_originals(
-    context: IngestContext, place: int, values: ColumnValues, reading: ColumnReading, forced: bool
+    context: IngestContext, place: int, values: ColumnValues, reading: ColumnReading
 ) -> ColumnReading:
     cell, lost = f"c{place}::VARCHAR", _lost(place, values, reading)
     count, total, examples = context.row(
@@ -58,8 +77,16 @@ def _with_originals(
     )
     if not count:
         return reading
-    if not forced and (2 * count >= total or values.hint.declared):
-        return ColumnReading("VARCHAR", cell)
+    if not values.forced and (2 * count >= total or values.hint.declared):
+        wanted = (
+            "date"
+            if reading.type.startswith(("DATE", "TIMESTAMP"))
+            else "time"
+            if reading.type == "TIME"
+            else "number"
+        )
+        doubt = left_as_text.doubt_about(values, wanted, set(map(shape_of, examples)))
+        return ColumnReading("VARCHAR", cell, doubts=(doubt,) if 2 * count <= total else ())
     noun = _NOUNS.get(
         reading.type.removesuffix("TZ"), "a whole number" if "% 1" in reading.sql else "a number"
     )
@@ -67,6 +94,8 @@ def _with_originals(
         f"{counted(count, 'cell')} could not be read as {noun} ({', '.join(map(quoted, examples))}) and "
         f"became NULL; what was written is in {quoted(values.name + ' (original)', 200)}"
     )
-    beside = {"original": "NULL", **dict(reading.beside)}
-    beside["original"] = f"CASE WHEN {lost} THEN {cell} ELSE {beside['original']} END"
-    return replace(reading, remarks=(*reading.remarks, remark), beside=tuple(beside.items()))
+    reading = reading.keeping(f"CASE WHEN {lost} THEN {cell} END")
+    if values.forced:
+        return replace(reading, remarks=(*reading.remarks, remark))
+    doubt = f"{remark}, and column_types can keep the column as text"
+    return replace(reading, doubts=(*reading.doubts, doubt))

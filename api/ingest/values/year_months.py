@@ -1,12 +1,12 @@
 """Reading a column of months, such as `Jan-24`, as dates, so that they sort and filter by time."""
 
 import re
-from collections import Counter
 from dataclasses import replace
 
 from ...text.months import month_number
 from ..context import IngestContext
 from .date_forms import DateForm
+from .date_orders import Orders
 from .dates import read_dates
 from .shapes import ColumnReading, ColumnValues, matching
 
@@ -39,8 +39,11 @@ def read_months(context: IngestContext, values: ColumnValues, forms: dict[str, D
         )
         # If the two digits are years, several months share each. If they are days, most differ.
         if 2 * numbers > months or _DAY_WORDS.intersection(values.words):
-            doubt = "values such as Jan-24 were kept as text, as the number could be a day or a year"
-            return ColumnReading("VARCHAR", values.sql, remarks=(doubt,))
-    reading = read_dates(context, values, forms, Counter(), None)
+            doubt = (
+                "values such as Jan-24 were left as text, as the number could be a day or a year; set "
+                "column_types to date if it is a year, or to text"
+            )
+            return ColumnReading("VARCHAR", values.sql, doubts=(doubt,))
+    reading = read_dates(context, values, forms, Orders())
     remark = "each month was read as its first day, so January 2024 is 2024-01-01"
     return replace(reading, remarks=(remark, *reading.remarks))
