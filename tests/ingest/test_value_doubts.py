@@ -77,6 +77,8 @@ def test_a_warning_names_the_option_that_settles_it(read, cells, option, value):
         ("x", "12|13|14|22-23|65+"),
         ("x", "12|7|221b|14a|3"),
         ("x", "720p|1080p"),
+        ("x", "P101|P102|P7"),
+        ("x", "192.168.100.200|172.217.160.142|10.0.0.1"),
         ("x", "12 Main St|3 High Rd"),
         ("x", "12-34-56|40-47-84"),
         ("Date", "2024-01|2024-02"),
@@ -92,6 +94,25 @@ def test_a_large_column_of_marked_figures_is_not_taken_for_words(read, monkeypat
     monkeypatch.setattr(pattern_counts, "SAMPLE_ROWS", 50)
     table = read(one_column("x", "|".join(map(cell.format, range(200)))))
     assert (table.types[1], bool(warned(table))) == (kind, kind == "VARCHAR")
+
+
+@pytest.mark.parametrize(
+    ("cells", "total"),
+    [
+        ("P 250|P 80|P 120", 450),
+        ("Php500|php 20|PHP1,000|P 5|P. 10|5 pesos", 1540),
+        ("'120|'45|'7|60", 232),
+        ("1200 b|340|560 ep|: z", 2100),
+        ("1200 (est.)|340|1,000r", 2540),
+    ],
+)
+def test_marked_figures_are_numbers(read, cells, total):
+    table = read(one_column("x", cells))
+    assert (sum(filter(None, table["x"])), "x (unit)" in table.names, warned(table)) == (total, False, "")
+
+
+def test_a_huge_figure_above_a_tiny_total(read):
+    assert len(read("item,n\na,1e308\nb,1\nc,2\nd,3\nTotal,1e-300\n").rows) >= 4
 
 
 def test_pence_are_not_a_flag(read):
@@ -124,6 +145,7 @@ def test_a_row_of_formulas_alone_is_missed_with_a_warning(read):
         (as_csv, ["$5", "€-7"], ["$", "€"]),
         (as_xlsx, [(5, "[$$-409]0.00"), (-7, '#,##0.00\\ "€"')], ["$", "€"]),
         (as_xlsx, [(5, '"₱"0'), "-$7"], ["₱", "$"]),
+        (as_xlsx, [(5, '0 "kg"'), (-7, '0 "lb"')], ["kg", "lb"]),
         (
             as_ods,
             [

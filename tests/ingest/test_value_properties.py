@@ -8,43 +8,16 @@ import pytest
 
 from api.ingest.formats import delimited
 from api.ingest.values import columns, pattern_counts
+from api.ingest.values.shapes import is_missing
 
 from .cell_files import as_csv, as_json, as_ods, as_xlsx, one_column, warned
 
-NAMES = [
-    "No",
-    "Yes",
-    "IP",
-    "ID",
-    "Code",
-    "Ref",
-    "Key",
-    "Number",
-    "#",
-    "Invoice",
-    "Mobile",
-    "Phone",
-    "Fax",
-    "Tel",
-    "Postal",
-    "Zip",
-    "Account no",
-    "Card no",
-    "Date",
-    "Sales by date",
-    "Date count",
-    "Timestamp",
-    "Birthday",
-    "Month",
-    "Period",
-    "Hours",
-    "Duration",
-    "Length",
-    "Lap",
-    "Value",
-    "Total",
-    "Users",
-]
+_NAMES = (
+    "No|Yes|IP|ID|Code|Ref|Key|Number|#|Invoice|Mobile|Phone|Fax|Tel|Postal|Zip|Account no|"
+    "Card no|Date|Sales by date|Date count|Timestamp|Birthday|Month|Period|Hours|Duration|Length|"
+    "Lap|Value|Total|Users"
+)
+NAMES = _NAMES.split("|")
 
 
 def counts(chance):
@@ -103,76 +76,17 @@ USUAL = [
     [12, 0.5],
     [date(2024, 1, 31), datetime(2024, 2, 1, 9, 30)],
 ]
+_ODD_TEXT = (
+    "26-|-|--|–5–|1-|1.|.|,|1/|1//2|31/02/2024|00/00/0000|0000-00-00|9999-12-31|9999-99-99|"
+    "0001-01-01|99/99/99|1.1.1|2024-13-45 25:61:61|2024-01-01T24:00:00|2024-01-01 10:00 +99:99|"
+    "1/1/2024 13:00 PM|12/31/9999 11:59:59.9999999999 PM|24:00|99:99|999999:59:59|-0:00:01|"
+    "0:00:00.000000000001|999999h|1e999|1e-999|-1E+308|1E+308|9e99|inf|-Infinity|NaN|0x1F|1_000|"
+    "99999999999999999999|99999999|00000000|9223372036854775808|999 trillion|99999.99999|²|½|①|"
+    "১২৩|１２.|令和99年99月99日|Feb 30, 24|Jan-00|'|''1|$|%|()|(-1)|5 %%|#REF!|1 2 3|\\|1'|P 1,|1,2,3.4.5|"
+    "12 p"
+)
 ODD = [
-    *[
-        "26-",
-        "-",
-        "--",
-        "–5–",
-        "1-",
-        "1.",
-        ".",
-        ",",
-        "1/",
-        "1//2",
-        "31/02/2024",
-        "00/00/0000",
-        "0000-00-00",
-        "9999-12-31",
-        "9999-99-99",
-        "0001-01-01",
-        "99/99/99",
-        "1.1.1",
-        "2024-13-45 25:61:61",
-        "2024-01-01T24:00:00",
-        "2024-01-01 10:00 +99:99",
-        "1/1/2024 13:00 PM",
-        "12/31/9999 11:59:59.9999999999 PM",
-        "24:00",
-        "99:99",
-        "999999:59:59",
-        "-0:00:01",
-        "0:00:00.000000000001",
-        "999999h",
-        "1e999",
-        "1e-999",
-        "-1E+308",
-        "1E+308",
-        "9e99",
-        "inf",
-        "-Infinity",
-        "NaN",
-        "0x1F",
-        "1_000",
-        "99999999999999999999",
-        "99999999",
-        "00000000",
-        "9223372036854775808",
-        "999 trillion",
-        "99999.99999",
-        "²",
-        "½",
-        "①",
-        "১২৩",
-        "１２.",
-        "令和99年99月99日",
-        "Feb 30, 24",
-        "Jan-00",
-        "'",
-        "''1",
-        "$",
-        "%",
-        "()",
-        "(-1)",
-        "5 %%",
-        "#REF!",
-        "1 2 3",
-        "\\",
-        "1'",
-        "P 1,",
-        "1,2,3.4.5",
-        "12 p",
-    ],
+    *_ODD_TEXT.split("|"),
     "9" * 40,
     "9" * 400,
     "0." + "0" * 60 + "1",
@@ -206,9 +120,13 @@ def test_no_cell_fails_the_file(read, monkeypatch, seed):
         monkeypatch.setattr(delimited, "BULK_BYTES", 0)
         monkeypatch.setattr(pattern_counts, "SAMPLE_ROWS", 4)
     write = [as_csv, as_xlsx, as_ods, as_json][seed % 4]
-    table = read(write(odd_rows(random.Random(seed), 10)))
-    assert len(table.rows) == 9
+    rows = odd_rows(random.Random(seed), 10)
+    table = read(write(rows))
     assert "could not be converted" not in warned(table)
+    for name, *cells in zip(*rows, strict=True):
+        kept = table[f"{name} (original)"] if f"{name} (original)" in table.names else table[name]
+        for cell, value, original in zip(cells, table[name], kept, strict=True):
+            assert value is not None or original or cell in (None, "") or is_missing(str(cell))
 
 
 @pytest.mark.parametrize("width", [1, 25])

@@ -11,7 +11,7 @@ from itertools import islice, product
 from pathlib import Path
 from xml.etree import ElementTree
 
-from ..values.number_forms import is_currency, unit_key
+from ..values.number_forms import UNITS, is_currency, unit_key
 
 Merge = tuple[tuple[int, int], tuple[int, int]]
 
@@ -32,12 +32,12 @@ class SheetFormats:
     """What one sheet's cell formats say about its columns."""
 
     units: dict[int, str] = field(default_factory=dict)
-    """For a column, the `%` or currency that its numbers are shown with."""
+    """For a column, the `%`, currency or unit that its numbers are shown with."""
     padded: dict[int, int] = field(default_factory=dict)
     """For a column of codes such as 00501, the digits that its format fills up with zeros."""
     merges: list[Merge] = field(default_factory=list)
-    currencies: dict[int, dict[int, str]] = field(default_factory=dict)
-    """For a column that shows more than one currency, that of each row."""
+    row_units: dict[int, dict[int, str]] = field(default_factory=dict)
+    """For a column that shows more than one currency or unit, that of each row."""
     uncomputed: dict[int, list[int]] = field(default_factory=dict)
     """For a column, the rows whose formulas were saved without their results. Rows are numbered from 1."""
     errors: dict[int, list[int]] = field(default_factory=dict)
@@ -48,17 +48,17 @@ class _Tally:
 
     def __init__(self) -> None:
         self.units: dict[int, Counter[str]] = defaultdict(Counter)
-        self.currencies: dict[int, dict[int, str]] = defaultdict(dict)
+        self.row_units: dict[int, dict[int, str]] = defaultdict(dict)
         self.uncomputed: dict[int, list[int]] = defaultdict(list)
         self.errors: dict[int, list[int]] = defaultdict(list)
 
     def number(self, row: int, column: int, unit: str) -> None:
         self.units[column][unit] += 1
         if unit not in ("", "%"):
-            self.currencies[column][row] = unit
+            self.row_units[column][row] = unit
 
     def formats(self, padded: dict[int, int], merges: list[Merge]) -> SheetFormats:
-        mixed = {c: rows for c, rows in self.currencies.items() if _several(rows.values())}
+        mixed = {c: rows for c, rows in self.row_units.items() if _several(rows.values())}
         usual = {c: counts.most_common(1)[0][0] for c, counts in self.units.items() if c not in mixed}
         units = {column: unit for column, unit in usual.items() if unit}
         return SheetFormats(units, padded, merges, mixed, dict(self.uncomputed), dict(self.errors))
@@ -165,7 +165,9 @@ def _unit_in(code: str) -> str:
     # A currency is written [$€-407], "₱", \k\r or bare. After _ or *, a character only makes room.
     pieces = re.findall(r'[_*].|\[\$([^\]-]*)[^\]]*\]|"([^"]*)"|((?:\\\S)+)|([^\w\s\\])', code)
     texts = ("".join(piece).replace("\\", "").strip(" -()") for piece in pieces)
-    return next((unit for text in texts if is_currency(unit := _LETTER_CURRENCIES.get(text, text))), "")
+    units = (_LETTER_CURRENCIES.get(text, text) for text in texts)
+    # After 0.0,, the letters m and mm stand for millions.
+    return next((u for u in units if is_currency(u) or (u in UNITS and u not in ("%", "m", "mm", "t"))), "")
 
 
 def _of_ods(archive: zipfile.ZipFile) -> dict[str, SheetFormats]:

@@ -135,13 +135,13 @@ def _rows(
         for column, digits in formats.padded.items():
             if column < len(cells) and type(cells[column]) in (int, float):
                 texts[column] = str(texts[column]).zfill(digits)
-        for column, units in formats.currencies.items():
+        for column, units in formats.row_units.items():
             if (
                 (unit := units.get(number + 1))
                 and column < len(cells)
                 and type(cells[column]) in (int, float)
             ):
-                texts[column] = f"{unit} {texts[column]}"
+                texts[column] = f"{texts[column]} {unit}"
                 native.add(column)
         for column, (bottom, text) in list(carried.items()):
             if number > bottom:

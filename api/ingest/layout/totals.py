@@ -251,7 +251,7 @@ def _parents(runs: Sequence[_Run]) -> set[int]:
     parents: set[int] = set()
     remaining = list(range(len(body)))
     levels = sum(values) / grand.sums[place] if grand.sums[place] else 0
-    if not 2 <= round(levels) <= 4 or abs(levels - round(levels)) > 1e-9:
+    if not 1.5 < levels < 4.5 or abs(levels - round(levels)) > 1e-9:
         return set()
     for depth in range(round(levels) - 1, 0, -1):
         at, children = 0, []

@@ -1,5 +1,6 @@
 """Choosing each column's type from all of its values, so that no value is lost to the choice."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -180,7 +181,8 @@ def _unless_codes(context: IngestContext, column: _ColumnEvidence, reading: Colu
     separators = {form.separator for form in column.dates.values()}
     proven = len(column.orders.keys() & {"dmy", "mdy", "ymd"}) == 1
     padded = all(len(shape) >= len("01-01-01") for shape in column.dates)
-    if (separators != {"/"} and not padded) or (separators == {"-"} and not proven):
+    zeros = any(re.search(r"\b0\d", cell) for cell in column.values.sample if cell)
+    if separators != {"/"} and not (padded and (proven or (zeros and "-" not in separators))):
         doubt = (
             "values such as 1-2-19 were left as text, as they could be codes or dates; set date_order if "
             "they are dates, or column_types to text"

@@ -11,6 +11,7 @@ from .shapes import ColumnValues
 
 _CODE = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w/-]+|\d+(-\d+){2,}")
 _GROUPS = re.compile(r"\d+([./-]\d+)+")
+_ADDRESS = re.compile(r"\d+(\.\d+){3}")
 _NUMBER = r"(no|nr|num|number|code|#)"
 # The end of a name, and the shape that every number under it must have.
 _KINDS = (
@@ -20,13 +21,15 @@ _KINDS = (
     (rf"(zip|zipcode|postcode|plz)( {_NUMBER})?|postal {_NUMBER}", r"(\d ?){4,9}"),
     (rf"(isbn|ssn|ean|upc|barcode)( {_NUMBER})?", r"\d{8,}"),
     (rf"(account|acct|card) {_NUMBER}", r"(\d ?){4,}"),
-    ("ip( address)?", r"\d+(\.\d+){3}"),
+    ("ip( address)?", _ADDRESS.pattern),
 )
 
 
 def numbers_are_codes(values: ColumnValues, forms: Mapping[str, NumberForm]) -> bool:
     others = values.shapes.keys() - forms.keys()
     if forms and (_of_a_named_kind(values, forms) or _number_things(values, forms, others)):
+        return True
+    if any(map(_ADDRESS.fullmatch, others)) and all(map(_ADDRESS.fullmatch, forms)):
         return True
     if any(form.unit or form.power or re.search("[.,]", form.body) for form in forms.values()):
         return False
@@ -56,8 +59,9 @@ def _number_things(values: ColumnValues, forms: Mapping[str, NumberForm], others
     if any(_GROUPS.fullmatch(shape) or _CODE.fullmatch(shape) for shape in others):
         return True
     if all(form.whole for form in forms.values()):
-        widths = {len(form.body) for form in forms.values()}
-        return bool(others) and (name_hints.key(values) or (len(widths) == 1 and min(widths) > 3))
+        # Serial numbers are of one length, and begin alike.
+        starts = {(len(cell), cell[0]) for cell in values.sample if cell and cell.isdigit()}
+        return bool(others) and (name_hints.key(values) or (len(starts) == 1 and min(starts)[0] > 3))
     # Amounts have their decimals all padded or all trimmed, but section 1.10 follows 1.9.
     ragged = len({form.digits(".")[1] for form in forms.values() if "." in form.body}) > 1
     padded = any(re.search(r"\.\d+0$", cell) for cell in values.sample if cell)

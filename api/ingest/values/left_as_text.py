@@ -11,11 +11,14 @@ from .identifiers import numbers_are_codes
 from .number_forms import NumberForm, number_form, possible_form
 from .shapes import ColumnValues, shape_of
 
-_FIGURE = re.compile(r"[(+-]?([<>≤≥~≈±▲▼△▽=$€£¥₱₹]* ?)[+-]?(\d+(?:[.,]\d+)*)(\D{0,16})")
+_FIGURE = re.compile(r"[(+-]?([<>≤≥~≈±▲▼△▽=$€£¥₱₹]* ?|(?:USD|EUR|GBP|PHP) )[+-]?(\d+(?:[.,]\d+)*)(\D{0,16})")
+_FRACTION = re.compile(r"(\d+ )?\d/\d\d?")
 # Bands such as 25-34, sizes such as XL, and codes such as 12B or PC 17599.
 _LABEL = re.compile(r"\d+ ?[-–] ?\d+|\d+\+|[A-Z]{1,2}|\d?X+[SL]|\d{1,3} ?[A-Fa-f]|[A-Z][A-Z./]*[ -]?\d.*")
 _NUMERIC_DATE = re.compile(r"(\d\d?([-/. ])\d\d?\2\d{4})\W?[\d:. ]*[A-Za-z]{0,4}")
-_PART_OF_DATE = re.compile(r"\d\d?\D+(\d\d?\D+)?(\d\d|\d{4})(?![\d./-])|\d\d?/\d$|\d{8}\D")
+_PART_OF_DATE = re.compile(
+    r"(^| )(\d\d?\D+(\d\d?\D+)?(\d\d|\d{4})(?![\d./-])|\d\d?/\d$|\d{8}\D|\d{4}-\d\d-\d\d)"
+)
 _FEW_WORDS = 2
 
 
@@ -56,7 +59,7 @@ def _among_numbers(values: ColumnValues) -> set[str] | None:
 
 
 def _only_codes(values: ColumnValues, plain: dict[str, NumberForm]) -> bool:
-    if name_hints.numbering(values):
+    if name_hints.numbering(values) or any(shape.count(".") > 2 for shape in plain):
         return numbers_are_codes(values, plain)
     return numbers_are_codes(values.only(plain), plain)
 
@@ -64,6 +67,8 @@ def _only_codes(values: ColumnValues, plain: dict[str, NumberForm]) -> bool:
 def _is_figure(shape: str, *, among_numbers: bool) -> bool:
     """Whether it is a number with something about it that is not read, such as `<0.5` or `$12 each`."""
     if (form := possible_form(shape)) and (form.power in (3, 6) or (form.unit and " " in shape)):
+        return True
+    if among_numbers and _FRACTION.fullmatch(shape):
         return True
     if not (found := _FIGURE.fullmatch(shape)):
         return False
@@ -88,7 +93,7 @@ def _is_date_like(shape: str, *, named: bool) -> bool:
     if not numbers or len(words) > 3 or re.match(r"\d{4}(\D|$)", shape):  # the year first sorts well as text
         return False
     if named:
-        return bool(_PART_OF_DATE.match(shape) and not possible_form(shape)) or any(map(month_number, words))
+        return bool(_PART_OF_DATE.search(shape) and not possible_form(shape)) or any(map(month_number, words))
     with_year = any(len(number) == 4 for number in numbers)
     return bool(_NUMERIC_DATE.fullmatch(shape)) or (
         with_year and ":" in shape and any(map(month_number, words))

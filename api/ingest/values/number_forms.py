@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 _CURRENCY_CODES = (
     "USD EUR GBP PHP JPY CNY RMB INR AUD CAD NZD SGD HKD CHF SEK NOK DKK PLN CZK HUF RON BRL MXN ZAR KRW IDR "
     "MYR THB VND TWD AED SAR TRY RUB ILS NGN KES Php php PhP Rs Rs. Rp Rp. RM kr kr. Kr zł Kč Ft "
-    "lei Fr. 円 元 원"
+    "lei Fr. 円 元 원 peso pesos Pesos dollars euros"
 )
 _UNITS = (
     "% ‰ ° °c °f ℃ ℉ mg g kg kgs t lb lbs oz mm cm m km in ft yd mi ml cl l gal m² m³ km² ㎡ ha sqm sqft "
@@ -19,6 +19,7 @@ UNITS = frozenset(_UNITS.split())
 
 _SAME_UNIT = {"p": "₱", "php": "₱", "eur": "€", "gbp": "£", "usd": "$", "us$": "$", "$ usd": "$", "℃": "°c"}
 _SAME_UNIT |= {"rs": "₹", "rs.": "₹", "inr": "₹", "円": "¥", "jpy": "¥", "￥": "¥", "\\": "¥", "zar": "r"}
+_SAME_UNIT |= {"p.": "₱", "peso": "₱", "pesos": "₱", "dollars": "$", "euros": "€"}
 _CURRENCY_SIGN = re.compile(r"(?:[A-Z]{1,2})?\$|[¢-¥฿₠-₿￥＄￡\\]")  # Shift JIS has ¥ in place of \
 _GAPS = " \u00a0\u202f\u2009"
 _MINUS = "−–—‐‑-"  # the hyphen is last, where a character class takes it literally
@@ -29,6 +30,7 @@ _WITH_POINT = re.compile(
     rf"(\d*|[1-9]\d{{0,2}}([,'’{_GAPS}])\d{{3}}(\2\d{{3}})*|[1-9]\d?(,\d\d)+,\d{{3}})(\.\d+)?"
 )
 _WITH_COMMA = re.compile(rf"(\d*|[1-9]\d{{0,2}}([.'’{_GAPS}])\d{{3}}(\2\d{{3}})*)(,\d+)?")
+_FOREIGN_DIGIT = re.compile(r"[^\D0-9]")  # a digit to Python, but not to DuckDB
 _SIDE = re.compile(r"\s*\b(CR|DR)\.?$|(?<=\d)(CR|DR)$", re.IGNORECASE)
 _POWERS = {
     **dict.fromkeys(("k", "K", "thousand", "千"), 3),
@@ -41,10 +43,10 @@ _POWERS = {
     "trillion": 12,
 }
 _MULTIPLE = re.compile(r"(.*\d) ?([A-Za-z]+\.?|百万|[千万億亿])(\W*|円|元)")
-_FLAG = re.compile(r" ?(\*{1,3}|[†‡]|\[\w\]|\([efprEFPR]\))$")
+_FLAG = re.compile(r" ?(\*{1,3}|[†‡]|\[\w\]|\(([efprEFPR]|(?i:est|prov|prelim|rev|approx)[a-z]*\.?)\))$")
 # Statistical offices mark a figure as provisional, estimated, revised and so on.
 _LETTER_FLAG = re.compile(r"(?<=[\d%])( [bcdefnprsuz]{1,3}|[bd]?[epru]{1,2}| ?[EPR])$")
-_GLUED_CURRENCY = re.compile(r"([(-]?)([A-Za-z]{1,3}) ?([1-9]\d[\d.,]*\)?)")
+_GLUED_CURRENCY = re.compile(r"([(-]?)([A-Za-z]{1,3}|P\.)(?: |(?=\d\d))([1-9][\d., ]*\)?)")
 
 
 @dataclass(frozen=True)
@@ -99,14 +101,14 @@ def possible_form(shape: str) -> NumberForm | None:
         return form and replace(form, tentative=form.whole and not form.sign)
     if flag := _FLAG.search(shape):
         form = _plain_form(shape[: flag.start()])
-        return form and replace(form, flag=flag[0], tentative=form.whole)
+        return form and replace(form, flag=flag[0], tentative=form.whole and len(flag[0].strip()) < 4)
     if shape.startswith(("△", "▲")):
         form = _plain_form(shape[1:])
         return replace(form, sign="△") if form and not form.sign else None
     if flag := _LETTER_FLAG.search(shape):
         form = _plain_form(shape[: flag.start()])
         return form and replace(form, flag=flag[0], tentative=True)
-    if (found := _GLUED_CURRENCY.fullmatch(shape)) and found[2].upper() in {"P", "R", *CURRENCIES}:
+    if (found := _GLUED_CURRENCY.fullmatch(shape)) and found[2].upper() in {"P", "P.", "R", *CURRENCIES}:
         form = _plain_form(found[1] + found[3])
         return form and replace(form, unit=found[2], tentative=True)
     if found := _MULTIPLE.fullmatch(shape):
@@ -130,7 +132,7 @@ def unit_key(unit: str) -> str:
 def _plain_form(shape: str) -> NumberForm | None:
     side = _SIDE.search(shape)
     parts = _PARTS.fullmatch(shape[: side.start()] if side else shape)
-    if not parts:
+    if not parts or _FOREIGN_DIGIT.search(shape):
         return None
     before, body, exponent, after = parts.groups("")
     marks = "." * bool(_WITH_POINT.fullmatch(body)) + "," * bool(_WITH_COMMA.fullmatch(body))

@@ -21,8 +21,7 @@ _MARK_NAMES = {".": "point", ",": "comma"}
 
 def forms_of(values: ColumnValues) -> dict[str, NumberForm]:
     forms = {shape: form for shape in values.shapes if (form := possible_form(shape))}
-    sure = [form for form in forms.values() if not form.tentative]
-    forms = {s: form for s, form in forms.items() if not form.tentative or _borne_out(values, s, form, sure)}
+    forms = _borne_out(values, forms)
     if values.name.isascii() and any(shape[0] in "▲▼▽" for shape in values.shapes):
         # Outside Japan, triangles point the way that a figure moved.
         forms = {shape: form for shape, form in forms.items() if form.sign != "△"}
@@ -33,21 +32,31 @@ def forms_of(values: ColumnValues) -> dict[str, NumberForm]:
     return forms
 
 
-def _borne_out(values: ColumnValues, shape: str, form: NumberForm, sure: list[NumberForm]) -> bool:
-    """Whether the rest of the column makes a number of a tentative form."""
+def _borne_out(values: ColumnValues, forms: Forms) -> dict[str, NumberForm]:
+    """Without the tentative forms that the rest of the column does not make numbers of."""
+    sure = {shape: form for shape, form in forms.items() if not form.tentative}
     named = name_hints.quantity(values)
-    if form.flag[-1:].isalpha():
-        # Beside £1.20, 50p is pence. Beside 1.5M, 2 b is billions.
-        if any(other.power or is_currency(other.unit) for other in sure):
-            return False
-        if not form.whole:
-            return bool(sure) or form.flag[0] == " "
-        if form.flag.isupper() or form.flag in (" b", " c", " d", " f"):  # seats and house numbers
-            return named or (bool(sure) and len(form.body) > 3)
-        return named or form.flag[0] == " " or (bool(sure) and not name_hints.numbering(values))
-    if form.unit and not form.flag:
-        return named or any(unit_key(other.unit) == unit_key(form.unit) for other in sure)
-    return named or any(not other.whole or (shape[0] in "'’" and other.sign) for other in sure)
+    marked = any(not form.whole for form in sure.values())
+    units = {unit_key(form.unit) for form in sure.values()}
+    # Amounts differ in length, and codes seldom do.
+    varied = len({len(form.body) for form in forms.values()}) > 1
+    # Beside £1.20, 50p is pence. Beside 1.5M, 2 b is billions.
+    scaled = any(form.power or is_currency(form.unit) for form in sure.values())
+    letters = {form.flag.strip() for form in forms.values() if form.flag[-1:].isalpha()}
+    flags = 3 * values.count(sure) >= values.count(forms) or len(letters) > 1
+
+    def holds(shape: str, form: NumberForm) -> bool:
+        if form.flag[-1:].isalpha():
+            seat = form.whole and len(form.body) < 4 and form.flag.isupper()
+            evident = form.flag[0] == " " or (flags and not (form.whole and name_hints.numbering(values)))
+            return not scaled and (named or (evident and not seat))
+        if form.unit and not form.flag:
+            return named or unit_key(form.unit) in units or (varied and " " in shape)
+        if shape[0] in "'’":
+            return named or bool(sure)
+        return named or marked
+
+    return {shape: form for shape, form in forms.items() if shape in sure or holds(shape, form)}
 
 
 def proven_marks(values: ColumnValues, forms: Forms) -> Counter[str]:
@@ -142,14 +151,12 @@ def _marks(
         f", with the {_MARK_NAMES[mark]} as the decimal mark; {correction}"
     )
     # Money seldom has three decimals, and 950 belongs beside 1,234 only if that is over a thousand.
-    thousands = any(
-        is_currency(unit_key(form.unit)) or is_currency(form.unit) or form.body == "999"
-        for form in forms.values()
-    )
+    money = any(is_currency(unit_key(form.unit)) or is_currency(form.unit) for form in forms.values())
+    bare = {len(form.body) for form in forms.values() if form.body.isdigit()}
     if mark in example:
-        backed = sure and not (thousands and any(form.body.isdigit() for form in forms.values()))
+        backed = sure and not (3 in bare or (money and bare))
     else:
-        backed = sure or (thousands and mark == ".")
+        backed = sure or (mark == "." and (money or min(bare, default=4) < 4))
     if not backed:
         return marks, [], [told]
     return marks, [told] * (mark == "," or "," in "".join(doubtful)), []
