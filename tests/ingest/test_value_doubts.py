@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 
 from api.ingest.job import ingest
+from api.ingest.manifest import ReadOptions
+from api.ingest.reader import read_file
 from api.ingest.values import pattern_counts
 
 from .cell_files import OdsCell, as_csv, as_ods, as_xlsx, one_column, warned
@@ -46,6 +48,7 @@ def test_the_sample_has_no_warnings(read, file):
     ("cells", "option", "value"),
     [
         ("10|20|about 30|40", "column_types", {"x": "text"}),
+        ("2024-02-30|2024-02-31|2024-02-01", "column_types", {"x": "text"}),
         ("950|1210x|31|7", "column_types", {"x": "number"}),
         ("<0.5|<0.5|1.2|<0.1", "column_types", {"x": "number"}),
         ("10|pending|pending|25|pending", "column_types", {"x": "number"}),
@@ -78,6 +81,8 @@ def test_a_warning_names_the_option_that_settles_it(read, cells, option, value):
         ("x", "12|7|221b|14a|3"),
         ("x", "720p|1080p"),
         ("x", "P101|P102|P7"),
+        ("Price tier", "P10|P20"),
+        ("Cost centre", "0100|4200|41A0"),
         ("x", "192.168.100.200|172.217.160.142|10.0.0.1"),
         ("x", "12 Main St|3 High Rd"),
         ("x", "12-34-56|40-47-84"),
@@ -179,3 +184,12 @@ def test_the_timezone_setting_keeps_the_instants(read, monkeypatch):
     monkeypatch.setattr(f"{__package__}.conftest.ingest", partial(ingest, timezone="Asia/Manila"))
     cells = "2024-01-02T00:00:00Z|Tue, 02 Jan 2024 01:00:00 +0100|2024/01/02 8:00 AM GMT+8|2024-01-02 08:00"
     assert read(one_column("at", cells))["at"] == [datetime(2024, 1, 2, tzinfo=UTC)] * 4
+
+
+@pytest.mark.anyio
+async def test_the_timezone_setting_reaches_the_worker(pool, settings, tmp_path):
+    manila = settings.model_copy(update={"timezone": "Asia/Manila"})
+    manifest = await read_file(
+        pool, manila, MESSY / "offset_month.csv", "a.csv", tmp_path / "out", ReadOptions()
+    )
+    assert manifest.tables[0].columns[1].maximum == "2025-02-10 23:00:00+08"

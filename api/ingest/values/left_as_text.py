@@ -14,7 +14,9 @@ from .shapes import ColumnValues, shape_of
 _FIGURE = re.compile(r"[(+-]?([<>≤≥~≈±▲▼△▽=$€£¥₱₹]* ?|(?:USD|EUR|GBP|PHP) )[+-]?(\d+(?:[.,]\d+)*)(\D{0,16})")
 _FRACTION = re.compile(r"(\d+ )?\d/\d\d?")
 # Bands such as 25-34, sizes such as XL, and codes such as 12B or PC 17599.
-_LABEL = re.compile(r"\d+ ?[-–] ?\d+|\d+\+|[A-Z]{1,2}|\d?X+[SL]|\d{1,3} ?[A-Fa-f]|[A-Z][A-Z./]*[ -]?\d.*")
+_LABEL = re.compile(
+    r"\d+ ?[-–] ?\d+|\d+\+|[A-Z]{1,2}|\d?X+[SL]|\d{1,3} ?[A-Fa-f]|\d+[A-Z]\d*|[A-Z][A-Z./]*[ -]?\d.*"
+)
 _NUMERIC_DATE = re.compile(r"(\d\d?([-/. ])\d\d?\2\d{4})\W?[\d:. ]*[A-Za-z]{0,4}")
 _PART_OF_DATE = re.compile(
     r"(^| )(\d\d?\D+(\d\d?\D+)?(\d\d|\d{4})(?![\d./-])|\d\d?/\d$|\d{8}\D|\d{4}-\d\d-\d\d)"
@@ -49,12 +51,11 @@ def _among_numbers(values: ColumnValues) -> set[str] | None:
     figures = {*plain, *(shape for shape in odd if _is_figure(shape, among_numbers=bool(plain)))}
     if not _prevail(values, figures):
         return None
-    if name_hints.quantity(values):
+    if name_hints.amount(values):
         return odd
-    if all(form.whole for form in plain.values()) and plain:
-        one_width = len({len(shape) for shape in plain}) == 1 and len(next(iter(plain))) > 3
-        if name_hints.numbering(values) or any(map(_LABEL.fullmatch, odd)) or (one_width and odd & figures):
-            return None
+    whole = bool(plain) and all(form.whole for form in plain.values())
+    if whole and (name_hints.numbering(values) or any(map(_LABEL.fullmatch, odd))):
+        return None
     return None if _only_codes(values, plain) else odd
 
 

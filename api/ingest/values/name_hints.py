@@ -21,6 +21,12 @@ def quantity(values: ColumnValues) -> bool:
     return bool(_QUANTITY.search(" ".join(values.words))) and not key(values)
 
 
+def amount(values: ColumnValues) -> bool:
+    """Stricter than `quantity`: `Unit cost (PHP)` will do, but not `Cost centre`."""
+    words = [word for word in values.words if word not in ("in", "paid", "due", "php", "usd", "eur", "gbp")]
+    return bool(words and words[-1] != "value" and _QUANTITY.fullmatch(words[-1]))
+
+
 def key(values: ColumnValues) -> bool:
     return values.words[-1] in _KEY_WORDS
 

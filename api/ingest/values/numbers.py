@@ -35,11 +35,12 @@ def forms_of(values: ColumnValues) -> dict[str, NumberForm]:
 def _borne_out(values: ColumnValues, forms: Forms) -> dict[str, NumberForm]:
     """Without the tentative forms that the rest of the column does not make numbers of."""
     sure = {shape: form for shape, form in forms.items() if not form.tentative}
-    named = name_hints.quantity(values)
+    named = name_hints.amount(values)
     marked = any(not form.whole for form in sure.values())
     units = {unit_key(form.unit) for form in sure.values()}
     # Amounts differ in length, and codes seldom do.
-    varied = len({len(form.body) for form in forms.values()}) > 1
+    lengths = {len(form.body) for form in forms.values()}
+    varied = len(lengths) > 1 and max(lengths) > 2
     # Beside £1.20, 50p is pence. Beside 1.5M, 2 b is billions.
     scaled = any(form.power or is_currency(form.unit) for form in sure.values())
     letters = {form.flag.strip() for form in forms.values() if form.flag[-1:].isalpha()}
@@ -54,7 +55,7 @@ def _borne_out(values: ColumnValues, forms: Forms) -> dict[str, NumberForm]:
             return named or unit_key(form.unit) in units or (varied and " " in shape)
         if shape[0] in "'’":
             return named or bool(sure)
-        return named or marked
+        return marked or name_hints.quantity(values)
 
     return {shape: form for shape, form in forms.items() if shape in sure or holds(shape, form)}
 

@@ -86,7 +86,7 @@ def _with_originals(
             else "number"
         )
         doubt = left_as_text.doubt_about(values, wanted, set(map(shape_of, examples)))
-        return ColumnReading("VARCHAR", cell, doubts=(doubt,) if 2 * count <= total else ())
+        return ColumnReading("VARCHAR", cell, doubts=(doubt,))
     noun = _NOUNS.get(
         reading.type.removesuffix("TZ"), "a whole number" if "% 1" in reading.sql else "a number"
     )
