@@ -48,6 +48,8 @@ class IngestContext:
     options: ReadOptions
     limits: IngestLimits
     tally: Tally = field(default_factory=Tally)
+    timezone: str | None = None
+    """The setting `TANONG_TIMEZONE`. Without it, a time that names its zone is stored as written."""
 
     def rows(self, sql: str) -> list[tuple[Any, ...]]:
         return self.connection.execute(sql).fetchall()

@@ -38,6 +38,10 @@ class ColumnHint:
     """Its type, in a format whose types we keep."""
     loose: bool = False
     """It has a declared type that its format does not enforce, so the grid holds it as text."""
+    uncomputed: Sequence[int] = ()
+    """The numbers of the rows in which it has a formula that was saved without its result."""
+    errors: Sequence[int] = ()
+    """The same for errors such as `#REF!`, which a workbook gives as empty cells."""
 
 
 @dataclass(frozen=True)

@@ -37,6 +37,7 @@ async def read_file(
         "target": str(target),
         "options": asdict(options),
         "former_columns": list(former_columns),
+        "timezone": settings.timezone,
         "limits": {
             "max_bytes": int(settings.max_upload_mb * MB),
             "max_columns": settings.max_columns,
