@@ -5,8 +5,27 @@ from pathlib import Path
 from typing import Any
 
 from ..engine.connect import Connection
-from ..errors import BadFile, LimitExceeded
+from ..errors import BadFile, InvalidRequest, LimitExceeded
 from .manifest import ReadOptions
+
+
+@dataclass(frozen=True)
+class Misfit:
+    """A reading option that does not fit this file."""
+
+    message: str
+    option: str
+    item: str | int | None = None
+    """The one row, column or sheet at fault, in an option that holds several."""
+    sheet: str | None = None
+
+
+class OptionsMisfit(InvalidRequest):
+    """The file can be read, but not with these options."""
+
+    def __init__(self, *misfits: Misfit) -> None:
+        super().__init__(misfits[0].message)
+        self.misfits = misfits
 
 
 @dataclass(frozen=True)
@@ -30,6 +49,8 @@ class IngestContext:
     scratch: Path
     options: ReadOptions
     limits: IngestLimits
+    lenient: bool = False
+    """The options were meant for another file, so those that do not fit this one are skipped."""
 
     def rows(self, sql: str) -> list[tuple[Any, ...]]:
         return self.connection.execute(sql).fetchall()

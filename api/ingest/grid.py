@@ -10,9 +10,13 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby, islice
 
 from .context import IngestContext
+from .notes import Note
 
 BLANK_LINE = "\x01"
 """A placeholder for each empty line of a text file. DuckDB skips empty lines, which would shift the row numbers."""
+
+HEADER = "header"
+"""The mark of a header row."""
 
 _EDGE = r"[\s\p{Z}\x{200B}\x{200E}\x{200F}\x{FEFF}]+"
 _BATCH_ROWS = 2000
@@ -47,7 +51,9 @@ class Grid:
     hints: Mapping[int, ColumnHint] = field(default_factory=dict)
     spans: Spans = field(default_factory=dict)
     delimiter: str | None = None
-    notes: Sequence[str] = ()
+    notes: Sequence[Note] = ()
+    marks: dict[int, str] = field(default_factory=dict)
+    """Why a row is left out or in doubt, by its number. The steps of reading add to it."""
 
 
 def fill(context: IngestContext, source: str, width: int, fields: str, *, keep_blank: bool = False) -> None:
@@ -109,13 +115,18 @@ def any_filled(columns: Iterable[int]) -> str:
 
 def among(numbers: Collection[int]) -> str:
     """The condition that picks rows by their numbers."""
-    if len(ranges := _ranges(numbers)) <= _FEW_RANGES:
+    if len(ranges := _ranges(set(numbers))) <= _FEW_RANGES:
         return "(" + " OR ".join(f"rowid BETWEEN {low - 1} AND {high - 1}" for low, high in ranges) + ")"
     # One string is much quicker to parse than thousands of literals.
     return f"rowid + 1 IN (SELECT unnest('[{','.join(map(str, numbers))}]'::BIGINT[]))"
 
 
-def set_aside(context: IngestContext, numbers: Sequence[int]) -> None:
+def mark(grid: Grid, numbers: Iterable[int], reason: str) -> None:
+    grid.marks.update(dict.fromkeys(numbers, reason))
+
+
+def set_aside(context: IngestContext, grid: Grid, numbers: Sequence[int], reason: str) -> None:
+    mark(grid, numbers, reason)
     if numbers:
         context.connection.execute(f"UPDATE grid SET keep = false WHERE {among(numbers)}")
 

@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from collections.abc import Iterator
+from dataclasses import asdict, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -13,51 +13,83 @@ from ..engine.connect import attach, connect
 from ..errors import BadFile, InvalidRequest
 from ..workers.child import report_progress
 from . import word_index
-from .context import IngestContext, IngestLimits
+from .context import IngestContext, IngestLimits, OptionsMisfit
 from .formats import databases, decoding, delimited, file_type, json_records, web_page
 from .grid import Grid
 from .manifest import Manifest, ReadOptions, Table
 from .notes import doubt, listing, quoted
+from .options import SheetRead, check_fit, check_has_rows, check_values, for_sheet, without
 from .profile import profile
 from .tables import TableDraft, drafts
-from .values.columns import TYPES
 
 _MARKUP = re.compile(r"[\s\x01]*<(!doctype|\?xml|html|head|body|table|meta|div|!--)", re.IGNORECASE)
 
 
 def ingest(
-    source: str, name: str, target: str, options: dict[str, Any], limits: dict[str, int]
+    source: str,
+    name: str,
+    target: str,
+    options: dict[str, Any],
+    limits: dict[str, int],
+    lenient: bool = False,
 ) -> dict[str, Any]:
     """Read the file at `source` into a new database at `target`, and give back its manifest."""
+    fitting, ignored = ReadOptions.from_json(options), list[str]()
+    check_values(fitting)
+    while True:
+        try:
+            return _ingest(source, name, target, fitting, limits, tuple(ignored) if lenient else None)
+        except OptionsMisfit as error:
+            if not lenient:
+                raise InvalidRequest(str(error)) from None
+            for misfit in error.misfits:
+                fitting, phrase = without(fitting, misfit)
+                ignored.append(phrase)
+        for leftover in (target, f"{target}.wal"):
+            Path(leftover).unlink(missing_ok=True)
+
+
+def _ingest(
+    source: str,
+    name: str,
+    target: str,
+    options: ReadOptions,
+    limits: dict[str, int],
+    ignored: tuple[str, ...] | None,
+) -> dict[str, Any]:
+    """One attempt. `ignored` is None unless the reading is lenient."""
     with (
         TemporaryDirectory(dir=Path(target).parent) as scratch,
         connect(limits["memory_mb"], spill_folder=str(Path(scratch, "spill"))) as connection,
     ):
-        context = IngestContext(
-            connection, name, Path(scratch), ReadOptions.from_json(options), IngestLimits(**limits)
-        )
-        _check_options(context.options)
+        lenient = ignored is not None
+        context = IngestContext(connection, name, Path(scratch), options, IngestLimits(**limits), lenient)
         report_progress("Reading the file", 0.0)
         path = file_type.unpacked(context, Path(source))
         kind = file_type.format_of(context, path)
         connection.execute("SET TimeZone = 'UTC'")
         attach(connection, target, "stored", write=True)
         tables: list[Table] = []
-        labels: list[str | None] = []
-        for grid in _grids(context, kind, path):
-            labels.append(grid.label)
-            if grid.names is not None and context.options.header_row is not None:
-                raise InvalidRequest(f"{name} names its own columns, so it has no header row to choose.")
-            for draft in drafts(context, delimited.split_single_column(context, grid)):
+        sheets: list[SheetRead] = []
+        for grid in grids(context, kind, path):
+            own, before = replace(context, options=for_sheet(options, grid.label)), len(tables)
+            check_has_rows(own, grid)
+            grid = delimited.split_single_column(own, grid)
+            (height,) = context.row("SELECT count(*) FROM grid")
+            for draft in drafts(own, grid):
                 context.check_tables(len(tables) + 1)
                 tables.append(_store(context, draft, f"t{len(tables)}"))
+            sheets.append(SheetRead(grid, height, tables[before:]))
             connection.execute("DROP TABLE grid")
         if not tables:
             raise BadFile(f"{name} is empty: none of its cells holds anything.")
-        _check_options_applied(context, tables, labels)
+        check_fit(context, sheets)
 
         report_progress("Indexing words", 0.8)
-        manifest = asdict(Manifest(tuple(tables), is_database=kind in ("sqlite", "duckdb")))
+        read = Manifest(tuple(tables), is_database=kind in ("sqlite", "duckdb"))
+        manifest = asdict(
+            replace(read, ignored_options=ignored or (), applied_options=options if lenient else None)
+        )
         connection.execute("USE stored")
         word_index.build(connection, tables)
         connection.execute("CREATE TABLE manifest AS SELECT $1 AS json", [json.dumps(manifest)])
@@ -66,7 +98,7 @@ def ingest(
     return manifest
 
 
-def _grids(context: IngestContext, kind: file_type.Format, path: Path) -> Iterator[Grid]:
+def grids(context: IngestContext, kind: file_type.Format, path: Path) -> Iterator[Grid]:
     if kind == "workbook":
         from .formats import sheets
 
@@ -102,33 +134,3 @@ def _store(context: IngestContext, draft: TableDraft, stored_as: str) -> Table:
     return Table(
         stored_as, draft.label, rows, columns, tuple(n for n in notes if isinstance(n, str)), warnings
     )
-
-
-def _check_options(options: ReadOptions) -> None:
-    if options.header_row is not None and options.header_row < 0:
-        raise InvalidRequest("The header row is a row number from 1, or 0 if there is no header.")
-    if options.date_order not in (None, "dmy", "mdy", "ymd"):
-        raise InvalidRequest(f"The date order is dmy, mdy or ymd, not {quoted(str(options.date_order))}.")
-    if options.decimal_mark not in (None, ".", ","):
-        raise InvalidRequest(
-            f"The decimal mark is a point or a comma, not {quoted(str(options.decimal_mark))}."
-        )
-    if options.encoding is not None:
-        decoding.check_encoding(options.encoding)
-    for kind in options.column_types.values():
-        if kind not in TYPES:
-            raise InvalidRequest(f"{quoted(kind)} is not a column type; the types are {listing(TYPES, 10)}.")
-
-
-def _check_options_applied(
-    context: IngestContext, tables: Sequence[Table], sheets: Sequence[str | None]
-) -> None:
-    names = {column.name.lower(): column.name for table in tables for column in table.columns}
-    for name in context.options.column_types:
-        if name.strip().lower() not in names:
-            known = listing(map(quoted, names.values()), 20)
-            raise InvalidRequest(f"{context.name} has no column {quoted(name)}; its columns are {known}.")
-    labels = [label for label in dict.fromkeys([*sheets, *(table.label for table in tables)]) if label]
-    if context.options.sheet is not None and context.options.sheet not in labels:
-        known = f"it has {listing(map(quoted, labels), 20)}" if labels else "it holds a single table"
-        raise InvalidRequest(f"{context.name} has no sheet {quoted(context.options.sheet)}; {known}.")

@@ -24,7 +24,7 @@ class ReadOptions:
     column_types: dict[str, str] = field(default_factory=dict)
     """Column name to `text`, `integer`, `number`, `date`, `time`, `timestamp` or `boolean`."""
     sheet: str | None = None
-    """The label of the one table that `header_row` is meant for. None means every table."""
+    """The label of the one table that the row numbers are meant for. None means every table."""
     encoding: str | None = None
     """A text file's character encoding, by any name that Python knows. None means that it is detected."""
     delimiter: str | None = None
@@ -96,3 +96,34 @@ class Manifest:
     is_database: bool = False
     """The upload was a database, so its tables keep their own names where those are free."""
     format: int = FORMAT
+    ignored_options: tuple[str, ...] = ()
+    """After a lenient reading, a short phrase for each option that did not fit the file."""
+    applied_options: ReadOptions | None = None
+    """After a lenient reading, the options that did fit."""
+
+
+RowRole = Literal["header", "data", "left_out", "blank"]
+
+
+@dataclass(frozen=True)
+class FileRow:
+    """One of a file's own rows, and what the reading makes of it."""
+
+    number: int
+    cells: tuple[str, ...]
+    role: RowRole
+    reason: str | None = None
+    """Why it is left out, or in doubt."""
+
+
+@dataclass(frozen=True)
+class FileRows:
+    """A page of one sheet's rows."""
+
+    sheets: tuple[str, ...]
+    sheet: str | None
+    total_rows: int
+    offset: int
+    rows: tuple[FileRow, ...]
+    flagged: tuple[FileRow, ...]
+    """The first 200 rows that are left out or in doubt, anywhere in the sheet."""

@@ -1,11 +1,17 @@
 """Helpers for wording notes. A note goes into the prompt, so what it quotes is kept short."""
 
 from collections.abc import Iterable, Sequence
+from typing import Protocol
 
 from ..data_warnings import DataWarning
 
 Note = str | DataWarning
 """What a step of reading has to say. A plain sentence only tells what was done."""
+
+
+class _Texts(Protocol):
+    @property
+    def texts(self) -> list[str]: ...
 
 
 def doubt(message: str, *columns: str) -> DataWarning:
@@ -23,6 +29,10 @@ def listing(items: Iterable[str], limit: int = 5) -> str:
     if len(names) > limit:
         names = [*names[:limit], f"{len(names) - limit:,} more"]
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def quote_rows(rows: Iterable[_Texts]) -> str:
+    return listing((quoted(" | ".join(row.texts), 120) for row in rows), 8)
 
 
 def counted(count: int, noun: str) -> str:

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from pydantic import TypeAdapter
 
@@ -9,9 +10,10 @@ from ..errors import BadFile, LimitExceeded, OutOfMemory, OutOfTime, WorkerLost
 from ..settings import MB, Settings
 from ..workers.pool import WorkerPool
 from ..workers.process import Progress
-from .manifest import Manifest, ReadOptions
+from .manifest import FileRows, Manifest, ReadOptions
 
 MANIFEST = TypeAdapter(Manifest)
+_FILE_ROWS = TypeAdapter(FileRows)
 
 
 async def read_file(
@@ -24,15 +26,54 @@ async def read_file(
     *,
     tenant: str = "",
     progress: Progress | None = None,
+    lenient: bool = False,
 ) -> Manifest:
     """Read `source`, which its owner calls `name`, into a new database at `target`.
 
-    The folder of `target` is scratch space for this job alone, and the caller removes it.
+    The folder of `target` is scratch space for this job alone, and the caller removes it. If `lenient`, an
+    option that does not fit the file is skipped, and the manifest tells which.
     """
+    own = {"target": str(target), "lenient": lenient}
+    return MANIFEST.validate_python(
+        await _run(pool, settings, "job:ingest", source, name, options, own, tenant, progress)
+    )
+
+
+async def read_rows(
+    pool: WorkerPool,
+    settings: Settings,
+    source: Path,
+    name: str,
+    options: ReadOptions,
+    scratch: Path,
+    *,
+    sheet: str | None = None,
+    offset: int = 0,
+    limit: int = 100,
+    tenant: str = "",
+) -> FileRows:
+    """A page of the file's own rows, from `sheet` or else the first one. `scratch` is a folder for this job."""
+    own = {"scratch": str(scratch), "sheet": sheet, "offset": offset, "limit": limit}
+    return _FILE_ROWS.validate_python(
+        await _run(pool, settings, "file_rows:file_rows", source, name, options, own, tenant, None)
+    )
+
+
+async def _run(
+    pool: WorkerPool,
+    settings: Settings,
+    job: str,
+    source: Path,
+    name: str,
+    options: ReadOptions,
+    own: dict[str, Any],
+    tenant: str,
+    progress: Progress | None,
+) -> Any:
     arguments = {
+        **own,
         "source": str(source),
         "name": name,
-        "target": str(target),
         "options": asdict(options),
         "limits": {
             "max_bytes": int(settings.max_upload_mb * MB),
@@ -43,8 +84,8 @@ async def read_file(
         },
     }
     try:
-        manifest = await pool.run(
-            f"{__package__}.job:ingest",
+        return await pool.run(
+            f"{__package__}.{job}",
             arguments,
             seconds=settings.ingest_seconds,
             tenant=tenant,
@@ -61,4 +102,3 @@ async def read_file(
         ) from None
     except WorkerLost:
         raise BadFile(f"Reading {name} failed unexpectedly, so the file may be damaged.") from None
-    return MANIFEST.validate_python(manifest)

@@ -38,6 +38,10 @@ class Read:
     def notes(self):
         return "\n".join(self.table.notes)
 
+    @property
+    def warnings(self):
+        return "\n".join(warning.message for warning in self.table.warnings)
+
     def __getitem__(self, name):
         return [row[self.names.index(name)] for row in self.rows]
 

@@ -26,7 +26,7 @@ def test_a_profit_and_loss_statement_keeps_only_its_accounts(read):
 def test_a_round_figure_that_may_be_a_total_is_kept_with_a_warning(read):
     table = read("Region,2015,2020\nPHILIPPINES,600,700\nNCR,100,150\nCAR,200,250\nIlocos,300,300\n")
     assert len(table.rows) == 4
-    assert '"PHILIPPINES | 600 | 700" equals the sum of the other rows' in table.notes
+    assert '"PHILIPPINES | 600 | 700" equals the sum of the other rows' in table.warnings
 
 
 def test_a_product_named_like_a_result_stays(read):
@@ -60,7 +60,9 @@ def test_stacked_tables_of_text(read, read_all):
     people = "Name,City\nAna,Cebu\nBen,Davao\n\n"
     _, second = read_all(people + "Product,Colour\nPen,Red\nCup,Blue\n")
     assert (second.names, second.rows) == (["Product", "Colour"], [("Pen", "Red"), ("Cup", "Blue")])
-    assert "Another table may begin after the gap, in row 5" in read(people + "Ware,Farbe\nPen,Red\n").notes
+    assert (
+        "Another table may begin after the gap, in row 5" in read(people + "Ware,Farbe\nPen,Red\n").warnings
+    )
     continued = read(people + "Acme Company,Mexico City\nDi,Cebu\n")
     assert (len(continued.rows), continued.notes) == (4, "")
 

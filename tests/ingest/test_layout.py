@@ -150,7 +150,7 @@ def test_a_header_alone(read):
 def test_values_split_by_an_unquoted_comma_are_rejoined(read):
     table = read("who,amount,day\nAna,5.00,2024-01-01\nAcme, Inc,7.00,2024-01-02\nBen,1,250.00,2024-01-03\n")
     assert (table["who"], table["amount"]) == (["Ana", "Acme, Inc", "Ben"], [5, 7, 1250])
-    assert "rows 3 and 4" in table.notes
+    assert "rows 3 and 4" in table.warnings
 
 
 @pytest.mark.parametrize("between", ["", "\n", "\nSales report\nPage 2\n"])

@@ -160,7 +160,7 @@ def test_very_long_cells(read):
 
 
 def test_two_stray_quotes_that_pair_up_are_pointed_out(read):
-    assert "may be hiding rows" in read('id,item,qty\n1,"Big,2\n2,nut,3\n3,pipe 5",4\n4,bolt,5\n').notes
+    assert "may be hiding rows" in read('id,item,qty\n1,"Big,2\n2,nut,3\n3,pipe 5",4\n4,bolt,5\n').warnings
 
 
 @pytest.mark.parametrize(
@@ -206,7 +206,7 @@ def test_shape_far_past_any_sample(read_all):
     assert (len(stock.rows), sum(stock["qty"]), len(cities.rows)) == (20_002, total, 300)
     assert "comes again in row 9004" in stock.notes
     assert "fewer cells than headers in row 9005" in stock.notes
-    assert "more cells than headers in row 9006" in stock.notes
+    assert "more cells than headers in row 9006" in stock.warnings
 
 
 def test_a_wide_table_is_tidied_like_any_other(read, either_reader):

@@ -53,7 +53,7 @@ def test_rounded_figures_may_miss_their_total(read):
 )
 def test_a_customer_called_total_stays(read, rows):
     table = read("customer,orders,amount\n" + rows)
-    assert (len(table.rows), table.notes) == (rows.count("\n"), "")
+    assert (len(table.rows), table.notes, table.warnings) == (rows.count("\n"), "", "")
 
 
 def test_a_customer_called_total_stays_even_if_its_amount_fits(read):
@@ -71,7 +71,7 @@ def test_daily_totals(read):
 def test_a_last_total_that_does_not_add_up_stays_with_a_warning(read):
     table = read(TABLE + "Total,20,999\n")
     assert len(table.rows) == 4
-    assert "does not add up" in table.notes
+    assert "does not add up" in table.warnings
 
 
 def test_subtotals_and_labels_written_once(read):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ...errors import BadFile, InvalidRequest
 from ...text.encoding import detect_encoding
-from ..context import IngestContext
+from ..context import IngestContext, Misfit, OptionsMisfit
 from ..grid import BLANK_LINE
 from ..notes import quoted
 from .file_type import not_a_table
@@ -54,6 +54,8 @@ def decoded(context: IngestContext, source: Path) -> DecodedText:
     try:
         start, lines = _copy(source, target, encoding)
     except UnicodeError:
+        if context.lenient and context.options.encoding:
+            raise OptionsMisfit(Misfit(f"{context.name} is not valid {name}.", "encoding")) from None
         raise BadFile(
             f"{context.name} is not valid {name}{_error_location(source, encoding)}, so set the reading option "
             "encoding to the one that it was saved in, or export it again as UTF-8."

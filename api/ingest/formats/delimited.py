@@ -9,29 +9,34 @@ import duckdb
 from ...errors import BadFile
 from ...sql.quoting import literal
 from .. import grid
-from ..context import IngestContext
-from ..notes import numbered, quoted
+from ..context import IngestContext, Misfit, OptionsMisfit
+from ..notes import Note, doubt, numbered, quoted
 from ..values.cells import Kind, kind_of
 from .decoding import DecodedText
-from .dialect import NO_DELIMITER, Records, find_delimiter
+from .dialect import NO_DELIMITER, Records, find_delimiter, may_be_spaced
 
 BULK_BYTES = 200_000
 """A larger file goes to DuckDB's reader, which is fast. If that rejects it, `Records` reads it."""
 
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
 _SAMPLE_LINES = 1000
+_ONE_COLUMN = doubt(
+    "The file was read as one column of text, but its lines end in figures; if spaces or another character part "
+    "its cells, give that as the delimiter."
+)
 
 
 def load(context: IngestContext, text: DecodedText) -> grid.Grid:
     declared = _SEP_LINE.match(text.start)
     skip = 1 if declared else 0  # Excel does not count that line as a row
     lines = list(islice(io.StringIO(text.start), skip, _SAMPLE_LINES))
-    delimiter = declared[1] if declared and declared[1] not in '" ' else find_delimiter(lines)
+    delimiter, guesses = _delimiter(context, lines, declared[1] if declared else None)
     width = max(map(len, Records(lines, delimiter)), default=1)
     context.check_columns(width)
-    notes = list(text.notes)
-    # DuckDB takes a quote after two spaces for part of the value.
-    bulk = text.path.stat().st_size > BULK_BYTES and '  "' not in text.start
+    notes = [*text.notes, *guesses]
+    # DuckDB takes a quote after padding for part of the value, and each of several spaces for a delimiter.
+    padded = '  "' in text.start or (delimiter != "\t" and '\t"' in text.start)
+    bulk = text.path.stat().st_size > BULK_BYTES and not padded and delimiter != " "
     if not (bulk and _load_in_bulk(context, text, delimiter, width, skip)):
         with text.path.open(encoding="utf-8", newline="\n") as file:
             records = Records(islice(file, skip, None), delimiter)
@@ -40,31 +45,63 @@ def load(context: IngestContext, text: DecodedText) -> grid.Grid:
             raise BadFile(f"{context.name} is cut off in the middle of a quoted value, so export it again.")
         if records.repaired:
             notes.append(f"Stray quotation marks in {numbered(records.repaired)} were kept as text.")
-    if context.row("SELECT count(*) FROM grid")[0] + skip < text.lines:
-        notes += _swallowed_rows(context, delimiter, width)
-    return grid.Grid(width, delimiter=delimiter, notes=notes)
+    marks = {}
+    multiline = context.row("SELECT count(*) FROM grid")[0] + skip < text.lines
+    if multiline and (found := _swallowed_rows(context, delimiter, width)):
+        marks = dict.fromkeys(found, "A quotation mark may hide rows")
+        notes.append(
+            doubt(
+                f"A quoted value in {numbered(found)} runs over lines that look like rows of their own, so a "
+                "stray quotation mark may be hiding rows there; if it is one value, name its row in keep_rows."
+            )
+        )
+    return grid.Grid(width, delimiter=delimiter, notes=notes, marks=marks)
+
+
+def _delimiter(context: IngestContext, lines: list[str], declared: str | None) -> tuple[str, list[Note]]:
+    skipped = set(context.options.skip_rows)
+    lines = [line for number, line in enumerate(lines, 1) if number not in skipped]
+    if given := context.options.delimiter:
+        if context.lenient and not any(given in line for line in lines[:2] + lines[-2:]):
+            raise OptionsMisfit(Misfit(f"{context.name} has another delimiter.", "delimiter"))
+        return given, [f"Cells were split at each {given!r}, as the option delimiter asks."]
+    if declared and declared not in '" ':
+        return declared, []
+    delimiter = find_delimiter(lines)
+    if delimiter == " ":
+        return delimiter, ["Cells were split at spaces; if that is wrong, give the delimiter."]
+    if delimiter == NO_DELIMITER and may_be_spaced(lines):
+        return delimiter, [_ONE_COLUMN]
+    return delimiter, []
 
 
 def split_single_column(context: IngestContext, cells: grid.Grid) -> grid.Grid:
     """Split a one-column grid of delimited lines, as a spreadsheet saves a CSV file that it failed to split."""
-    if cells.width > 1 or cells.names is not None:
+    given = context.options.delimiter
+    if cells.width > 1 or cells.names is not None or (given and cells.delimiter):
         return cells
     # Columns that are lined up with spaces are as good as separated by tabs, if no cell is empty.
     (aligned,) = context.row(f"SELECT bool_and(contains(c0, '  ')) FROM (FROM grid LIMIT {_SAMPLE_LINES})")
-    line = "regexp_replace(c0, '  +', chr(9), 'g')" if aligned else "c0"
+    line = "regexp_replace(c0, '  +', chr(9), 'g')" if aligned and not given else "c0"
     lines = f"SELECT coalesce({line}, '') || chr(10) FROM grid ORDER BY rowid"
-    sample = [line for (line,) in context.rows(f"{lines} LIMIT {_SAMPLE_LINES}") if line.strip()]
-    delimiter = find_delimiter(sample)
-    if len(sample) < 2 or delimiter == NO_DELIMITER or f"{delimiter} " in sample[0]:
-        return cells
-    header, *records = Records(sample, delimiter)
-    named = all(kind_of(cell) is not Kind.NUMBER for cell in header[:2])
-    if len(header) < 2 or not named or any(len(record) != len(header) for record in records):
+    top = enumerate(context.rows(f"{lines} LIMIT {_SAMPLE_LINES}"), 1)
+    sample = [line for number, (line,) in top if line.strip() and number not in context.options.skip_rows]
+    delimiter = given or find_delimiter(sample)
+    if not given and not _splits_evenly(sample, delimiter):
         return cells
     width = grid.fill_from_rows(context, Records((line for (line,) in context.rows(lines)), delimiter))
-    mark = "wide gap" if delimiter == "\t" else quoted(delimiter)
+    mark = "wide gap" if delimiter == "\t" else repr(delimiter) if given else quoted(delimiter)
+    notes = [note for note in cells.notes if note != _ONE_COLUMN]
     note = f"Each row was one cell, and was split into columns at each {mark}."
-    return grid.Grid(width, cells.label, delimiter=delimiter, notes=[*cells.notes, note])
+    return grid.Grid(width, cells.label, delimiter=delimiter, notes=[*notes, note])
+
+
+def _splits_evenly(lines: list[str], delimiter: str) -> bool:
+    if len(lines) < 2 or delimiter in (NO_DELIMITER, " ") or f"{delimiter} " in lines[0]:
+        return False
+    header, *records = Records(lines, delimiter)
+    named = all(kind_of(cell) is not Kind.NUMBER for cell in header[:2])
+    return len(header) > 1 and named and all(len(record) == len(header) for record in records)
 
 
 def _load_in_bulk(context: IngestContext, text: DecodedText, delimiter: str, width: int, skip: int) -> bool:
@@ -90,7 +127,7 @@ def _load_in_bulk(context: IngestContext, text: DecodedText, delimiter: str, wid
     return False
 
 
-def _swallowed_rows(context: IngestContext, delimiter: str, width: int) -> list[str]:
+def _swallowed_rows(context: IngestContext, delimiter: str, width: int) -> list[int]:
     """Two stray quotes on different lines are valid CSV, and hide the rows between them in one cell."""
     if width < 2 or delimiter == NO_DELIMITER:
         return []
@@ -102,9 +139,5 @@ def _swallowed_rows(context: IngestContext, delimiter: str, width: int) -> list[
         for i in range(min(width, 50))
     )
     found = context.rows(f"SELECT rowid + 1 FROM grid WHERE fields > 1 AND ({' OR '.join(tests)}) ORDER BY 1")
-    if not found:
-        return []
-    return [
-        f"A quoted value in {numbered([number for (number,) in found])} runs over lines that look like rows "
-        "of their own, so a stray quotation mark may be hiding rows there."
-    ]
+    settled = {*context.options.skip_rows, *context.options.keep_rows}
+    return [number for (number,) in found if number not in settled]

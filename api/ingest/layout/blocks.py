@@ -1,28 +1,37 @@
 """Where the tables are in a grid: their titles, headers, data rows and footnotes."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Iterable, Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from ..grid import Spans
 from ..values.cells import VALUES, Kind, Row, below, misfits, value_columns
 from ..values.shapes import shape_of
-from .headers import TableHead, find_head, given_head, is_header, stands_out
+from .headers import (
+    TableHead,
+    find_head,
+    given_head,
+    has_placeholders,
+    is_header,
+    may_be_subheader,
+    stands_out,
+)
 from .total_words import is_total_label
 
 _MAX_TITLES = 5
 _MAX_FOOTNOTES = 40
 _MAX_HEADER_CHARS = 80
 _FOOTNOTE = re.compile(
-    r"[*†‡©¹²³]|# |\(?\w[)/] |[a-z] [-=] |\[\w\]|[-=_]{3}|\(?\d+ (rows?|records?)\b|(sources?|notes?|footnotes?"
-    r"|generated|exported|printed|(prepared|approved|checked|noted|certified|reviewed) by|created|page \d"
-    r"|end of|copyright|confidential|disclaimer|last updated"
-    r"|data as of|as of|quelle|hinweis|stand:|fuente|pinagmulan|nothing follows)\b",
+    r"[*†‡©¹²³]|# |\(?\w[)/] |[a-z] [-=] |\[\w\]|[-=_]{3}|\(?\d+ (rows?|records?)\b|stand:|page \d"
+    r"|(sources?|notes?|footnotes?|confidential|disclaimer|quelle|hinweis|fuente|pinagmulan)( ?\d* ?[-–:.(]|$)"
+    r"|(generated|exported|printed|created)( (on|by|at|from|with|date)\b| \d| ?:|$)"
+    r"|((prepared|approved|checked|noted|certified|reviewed) by|end of (the )?(report|statement|file|data|list)"
+    r"|copyright|last updated|data as of|as of|nothing follows)\b",
     re.IGNORECASE,
 )
 _PAGE = re.compile(r".*\b(page|seite|continued)\b.*", re.IGNORECASE)
-_STATUS = re.compile(r"pending|tb[adc]|unknown|absent|cancell?ed|free|closed|void|error", re.IGNORECASE)
+_FIGURE_NAME = re.compile(r"(.*[ _])?(amount|qty|quantity|price|cost|value|count|date|sales)", re.IGNORECASE)
 _COLUMN_NAME = re.compile(
     r"(.*[ _])?(name|id|code|type|category|status|description|title|role|position|department|team|manager"
     r"|owner|employee|customer|client|supplier|vendor|company|product|item|brand|colou?r|size|country|city"
@@ -49,36 +58,78 @@ class TableRegion:
 
     @property
     def title(self) -> str | None:
-        titles = [row.texts[0] for row in self.head.above if len(row.filled) == 1]
-        return " ".join(titles[-1].split())[:60] if titles else None
+        lines = [row.texts[0] for row in self.head.above if len(row.filled) == 1]
+        # Of a block of comments, the title is the line that is neither a rule nor a `key: value`.
+        titles = [line.strip("#/-= ") if line.startswith(("#", "//")) else line for line in lines]
+        titles = [
+            title for title, line in zip(titles, lines, strict=True) if title == line or ":" not in title
+        ]
+        return next((" ".join(title.split())[:60] for title in reversed(titles) if title), None)
+
+    @property
+    def start(self) -> int:
+        return min([self.first, *(row.number for row in [*self.head.above, *self.head.rows])])
+
+    @property
+    def end(self) -> int:
+        return max([self.last, *(row.number for row in self.footer)])
 
 
-def find_regions(rows: Sequence[Row], spans: Spans, header_row: int | None = None) -> list[TableRegion]:
-    """`rows` are the grid's filled rows. Of a long grid, only those near its ends and its gaps are needed."""
+def find_regions(
+    rows: Sequence[Row], spans: Spans, header_row: int | None, kept: Container[int]
+) -> list[TableRegion]:
+    """`rows` are the grid's filled rows. Of a long grid, only those near its ends and its gaps are needed.
+
+    The rows numbered in `kept` are data, so they are no part of any head or footer.
+    """
     regions: list[TableRegion] = []
     while rows:
         head = find_head(rows, spans) if regions or header_row is None else given_head(rows, header_row)
         first = rows[head.size - 1].number + 1 if head.size else rows[0].number
-        rest = rows[head.size :]
+        first = min([first, *(row.number for row in rows[: head.size] if row.number in kept)])
+        rest = [row for row in rows[head.size :] if row.number not in kept]
+        head = head.without(kept)
         end, page_titles = _end_of_table(head, rest)
         body, rows = rest[:end], rest[end:]
         size = len(body) - _count_footnotes(head, body)
         last = body[size - 1].number if size else first - 1
-        possible_headers = _possible_headers(body[:size])
+        possible_headers = _possible_headers(head, body[:size])
         regions.append(
             TableRegion(head, first, last, body[: min(size, 50)], body[size:], page_titles, possible_headers)
         )
     return regions
 
 
+def stretched(regions: Sequence[TableRegion], numbers: Iterable[int]) -> list[TableRegion]:
+    """The regions, made long enough to hold rows that were hidden while they were found."""
+    longer = list(regions)
+    for number in numbers if regions else ():
+        at = max(sum(region.start <= number for region in regions) - 1, 0)
+        longer[at] = replace(
+            longer[at], first=min(longer[at].first, number), last=max(longer[at].last, number)
+        )
+    return longer
+
+
 def same_cells(row: Row, other: Row) -> bool:
     return [cell.lower() for cell in row.cells] == [cell.lower() for cell in other.cells]
 
 
-def _possible_headers(body: Sequence[Row]) -> list[Row]:
-    """In an all-text table, the first row of each block that shares no value with the rows above it."""
-    if value_columns(body[:50]):
-        return []
+def is_column_name(text: str) -> bool:
+    """Whether it is a usual name for a column of text."""
+    return bool(_COLUMN_NAME.fullmatch(text))
+
+
+def _possible_headers(head: TableHead, body: Sequence[Row]) -> list[Row]:
+    """Rows that name columns of figures or, in an all-text table, start a block with none of the values above."""
+    if columns := value_columns(body[:50]):
+        return [
+            row
+            for place, row in enumerate(body)
+            if not any(same_cells(row, header) for header in head.rows)
+            if (not place and may_be_subheader(body, 0))
+            or (_names_columns(body, place, columns) and (len(columns) > 1 or _has_usual_names(row)))
+        ]
     possible_headers, seen = [], set[tuple[int, str]]()
     for block in _blocks(body):
         cells = _cells(block)
@@ -87,6 +138,36 @@ def _possible_headers(body: Sequence[Row]) -> list[Row]:
             possible_headers.append(full[0])
         seen |= cells
     return possible_headers
+
+
+def _names_columns(body: Sequence[Row], place: int, columns: dict[int, Kind]) -> bool:
+    """Whether the row has a word of its own in every column of values, and values go on below it."""
+    row = body[place]
+    words = {row.cells[column] for column in misfits(row, columns)}
+    reached = [column for column in columns if column < row.fields]
+    if not words or len(words) < len(reached) or len(row.filled) < 2 or has_placeholders(row):
+        return False
+    others = [*body[max(place - 25, 0) : place], *below(body, place)]
+    return stands_out(body, place) and not any(words.intersection(other.cells) for other in others)
+
+
+def _echoes(header: Row, body: Sequence[Row], place: int) -> bool:
+    """Whether a row of names is surely a header: it repeats one of this header's, or changes the rows' width."""
+    row = body[place]
+    reshaped = body[place - 1].fields != row.fields == body[place + 1].fields != header.fields
+    return reshaped or any(row.cells[column] == header.cells[column] for column in row.filled)
+
+
+def _same_names(head: TableHead, row: Row) -> bool:
+    return any(
+        sorted(map(str.lower, row.texts)) == sorted(map(str.lower, other.texts)) for other in head.rows
+    )
+
+
+def _has_usual_names(row: Row) -> bool:
+    return 3 * sum(is_column_name(t) or bool(_FIGURE_NAME.fullmatch(t)) for t in row.texts) >= 2 * len(
+        row.filled
+    )
 
 
 def _cells(rows: Sequence[Row]) -> set[tuple[int, str]]:
@@ -121,9 +202,16 @@ def _end_of_table(head: TableHead, body: Sequence[Row]) -> tuple[int, list[Row]]
             before = body[max(place - len(head.above), 0) : place]
             page_titles += [r for r in before if r not in lead and shape_of(" ".join(r.texts)) in details]
         elif len(names.intersection(text.lower() for text in row.texts)) > max(len(row.filled) / 2, 1):
-            if is_header(body, place) and place + 1 < len(body):
+            if (
+                place + 1 < len(body)
+                and is_header(body, place)
+                and (columns or row.gap or _same_names(head, row))
+            ):
                 return start, page_titles
-        elif (row.gap or body[start].gap) and _begins_table(head, body, place, start, columns):
+        elif row.gap or body[start].gap:
+            if _begins_table(head, body, place, start, columns):
+                return start, page_titles
+        elif head.rows and _names_columns(body, place, columns) and _echoes(head.rows[-1], body, place):
             return start, page_titles
     return len(body), page_titles
 
@@ -152,7 +240,7 @@ def _begins_table(
     reach = max(other.filled[-1] for other in [row, *following])
     reshaped = row.fields != header.fields or row.filled[-1] > header.filled[-1]
     words = [row.cells[column] for column in misfits(row, columns)]
-    if any(map(_STATUS.fullmatch, words)) and not reshaped:
+    if words and has_placeholders(row) and not reshaped:
         return False
     if stands_out(body, place):
         recurring = any(cell in words for other in following for cell in other.cells)
@@ -194,7 +282,14 @@ def _count_footnotes(head: TableHead, body: Sequence[Row]) -> int:
         # The row is separate from the data if only sparse rows lie between it and a blank row or a total.
         edge = next((r for r in reversed(tail) if r.gap or 2 * len(r.filled) > max(width, 2)), row)
         apart = edge.gap > 0 and 2 * len(edge.filled) <= max(width, 2)
-        if not _is_footnote(row, columns, width, longest, apart):
+        closed = any(
+            is_total_label(other.texts[0]) or _FOOTNOTE.match(other.texts[0]) for other in tail[-4:-1]
+        )
+        # A full-width row that follows on from the data is data, unless it is written as a remark.
+        plain = not (apart or closed or row.fields < body[0].fields or row.texts[0].endswith("."))
+        if not _is_footnote(
+            row, columns, width, max(longest, _MAX_HEADER_CHARS) if plain else longest, apart
+        ):
             break
         count += 1
     return count
@@ -202,6 +297,8 @@ def _count_footnotes(head: TableHead, body: Sequence[Row]) -> int:
 
 def _is_footnote(row: Row, columns: dict[int, Kind], width: int, longest: int, apart: bool) -> bool:
     text = row.texts[0]
+    if has_placeholders(row) and not apart:
+        return False
     marked, misfit = bool(_FOOTNOTE.match(text)), bool(misfits(row, columns))
     if width == 1:
         return marked and (misfit or row.gap > 0)

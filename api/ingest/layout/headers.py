@@ -1,8 +1,8 @@
 """Finding a table's header among the rows at its top."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from ..grid import Spans
@@ -18,6 +18,12 @@ _DETAIL = re.compile(
     r"|last updated|opening|closing|branch|user|title|konto|zeitraum)",
     re.IGNORECASE,
 )
+_PLACEHOLDER = re.compile(
+    r"\(?(pending|t\.?b\.?[adc]\.?|unknown|absent|cancell?ed|free|closed|void|error|none|n/[a-z]|in progress"
+    r"|on hold|(not|to be) .{2,20})\)?",
+    re.IGNORECASE,
+)
+_ANSWER_KIND = re.compile(r"(open-ended )?response|.*\(please specify\)", re.IGNORECASE)
 _YEAR = re.compile(r"(19|20)\d\d")
 _UNIT = re.compile(r"[(\[].{1,20}[)\]]|in .{1,20}|[ymd]{2,4}[-/.][ymd/.-]+|hh:mm.*|\w{1,4}/\w{1,4}|units?|#")
 
@@ -30,6 +36,14 @@ class TableHead:
     """Titles and export details."""
     rows: Sequence[Row] = ()
     units: Row | None = None
+    given: bool = False
+    unsure: bool = False
+    """Its last row could be data."""
+
+    def without(self, numbers: Container[int]) -> "TableHead":
+        above, rows = ([row for row in part if row.number not in numbers] for part in (self.above, self.rows))
+        units = None if self.units and self.units.number in numbers else self.units
+        return replace(self, above=above, rows=rows, units=units)
 
     @property
     def size(self) -> int:
@@ -50,17 +64,50 @@ def find_head(rows: Sequence[Row], spans: Spans) -> TableHead:
     top, end = _top(rows, main, spans), main + 1
     while end - top < _MAX_HEADER_ROWS and not _is_units(rows, end) and _continues(rows, end, spans):
         end += 1
-    return TableHead(rows[:top], rows[top:end], rows[end] if _is_units(rows, end) else None)
+    units = rows[end] if _is_units(rows, end) else None
+    if end == top + 1 and not units and may_be_subheader(rows, end):
+        texts = rows[end].texts
+        proven = any(map(_ANSWER_KIND.fullmatch, texts)) or _is_open_ended(rows[top], rows[end])
+        if proven or len(set(texts)) < len(texts):
+            return TableHead(rows[:top], rows[top : end + 1], unsure=not proven)
+    return TableHead(rows[:top], rows[top:end], units)
 
 
 def given_head(rows: Sequence[Row], number: int) -> TableHead:
     """The head of a table whose header is known to be in row `number`, or absent if that is 0."""
     if not number:
-        return TableHead()
+        return TableHead(given=True)
     place = [row.number for row in rows].index(number)
-    return TableHead(
-        rows[:place], rows[place : place + 1], rows[place + 1] if _is_units(rows, place + 1) else None
-    )
+    units = rows[place + 1] if _is_units(rows, place + 1) else None
+    return TableHead(rows[:place], rows[place : place + 1], units, given=True)
+
+
+def has_placeholders(row: Row) -> bool:
+    """Whether words such as `TBD` stand in for its values, so that it is data though it has few figures."""
+    held = [bool(_PLACEHOLDER.fullmatch(text)) for text in row.texts[1:]]
+    return any(held) and (3 * sum(held) >= len(held) or any(kind in VALUES for kind in row.kinds))
+
+
+def is_detail(row: Row) -> bool:
+    """Whether the row is written as a fact about the export, such as its account or its date."""
+    return _is_keyed(row) or bool(_DETAIL.match(row.texts[0]))
+
+
+def may_be_subheader(rows: Sequence[Row], place: int) -> bool:
+    """Whether the row lacks the id that every row below it has, and has none of their values."""
+    if place + 2 >= len(rows) or rows[place].gap:
+        return False
+    row, body = rows[place], below(rows, place)
+    key = body[0].filled[0]
+    if row.filled[0] <= key or not all(other.cells[key] for other in body) or has_placeholders(row):
+        return False
+    if any(row.kinds[column] is not Kind.WORD for column in row.filled):
+        return False
+    under = [[other.cells[column] for other in body if other.cells[column]] for column in row.filled]
+    if any(text in cells for text, cells in zip(row.texts, under, strict=True)):
+        return False
+    choices = len(under) > 1 and all(len(set(cells)) < len(cells) for cells in under)
+    return choices or len(set(row.texts)) < len(row.texts) or any(map(_ANSWER_KIND.fullmatch, row.texts))
 
 
 def is_header(rows: Sequence[Row], place: int) -> bool:
@@ -145,6 +192,8 @@ def _ends_details(rows: Sequence[Row], start: int, place: int, spans: Spans) -> 
         return False
     if not is_header(rows, place) or _is_keyed(row) or _is_ragged(rows, start, place):
         return False
+    if has_placeholders(row) and is_header(rows, start) and rows[start].filled[-1] >= row.filled[-1]:
+        return False
     top = _top(rows, place, spans)
     details = [other for other in rows[start:top] if len(other.filled) > 1]
     clear, apart = stands_out(rows, place), rows[top].gap > 0
@@ -223,6 +272,8 @@ def _groups(upper: Row, lower: Row, main: Row, spans: Spans) -> bool:
     if len(filled) == 1:
         brief = len(upper.texts[0].split()) <= 2 and not re.search("report", upper.texts[0], re.IGNORECASE)
         return filled[0] > first and (merged or brief)
+    if not merged and not _is_open_ended(upper, main):
+        return False
     shared = [c for c in filled if lower.cells[c] in ("", upper.cells[c])]
     if len(shared) == len(filled):
         return False
@@ -232,23 +283,39 @@ def _groups(upper: Row, lower: Row, main: Row, spans: Spans) -> bool:
     return merged or bool(shared) or (spaced and Kind.DATE not in upper.kinds) or (repeats and over_most)
 
 
+def _is_open_ended(upper: Row, lower: Row) -> bool:
+    return any(not upper.cells[c] for c in lower.filled) or len(set(upper.texts)) < len(upper.texts)
+
+
 def _continues(rows: Sequence[Row], place: int, spans: Spans) -> bool:
     """Whether the row under a header is more of the header."""
     if place + 1 >= len(rows) or rows[place].gap or rows[place].cells == rows[place - 1].cells:
         return False
     upper, row, body = rows[place - 1], rows[place], below(rows, place)
     columns = value_columns(body)
-    open_ended = any(not upper.cells[c] for c in row.filled) or len(set(upper.texts)) < len(upper.texts)
+    open_ended = _is_open_ended(upper, row)
     if not columns:
         merged = any((upper.number, column) in spans for column in upper.filled)
         return open_ended and merged and is_header(rows, place)
     words = [row.cells[column] for column in misfits(row, columns)]
     if not stands_out(rows, place) or any(cell in words for other in body for cell in other.cells):
         return False
+    if words and 2 * sum(bool(_PLACEHOLDER.fullmatch(word)) for word in words) >= len(words):
+        return False
     if open_ended:
         return len(words) != 1 or len(columns) == 1
-    labelled = any(c not in columns and row.cells[c] != upper.cells[c] for c in row.filled)
-    return len(set(words)) == len(columns) > (2 if labelled else 1)
+    # Under a header that is complete, a row that has a label of its own is data.
+    if any(cell.startswith('{"') for cell in [*row.texts, *body[0].texts] if "ImportId" in cell):
+        return True
+    first = upper.filled[0]
+    echoes = _letters(row.cells[first]) in ("", _letters(upper.cells[first]))
+    if echoes and (row.cells[first] or all(other.cells[first] for other in body)):
+        return len(words) > 1 or not words or bool(row.cells[first])
+    return first in columns and len(set(words)) == len(columns) > 1
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.lower()))
 
 
 def _is_units(rows: Sequence[Row], place: int) -> bool:
@@ -257,7 +324,7 @@ def _is_units(rows: Sequence[Row], place: int) -> bool:
     row, columns = rows[place], value_columns(below(rows, place))
     if set(row.texts) == {"-"} and not row.cells[0] and len(row.filled) > 1:
         return True  # a row of units in which no column has one
-    units = [c for c in row.filled if _is_unit(row.cells[c])]
+    units = [c for c in row.filled if _is_unit(row.cells[c]) and not _PLACEHOLDER.fullmatch(row.cells[c])]
     rest = [c for c in row.filled if c not in units and row.kinds[c] is not Kind.MISSING]
     if any(row.kinds[c] in VALUES for c in rest) or not set(units) & set(columns):
         return False

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise
 
-from ...errors import InvalidRequest
-from ..context import IngestContext
+from ..context import IngestContext, Misfit, OptionsMisfit
 from ..grid import Grid, among, set_aside
 from ..values.cells import Kind, Row, ShapeKinds, value_columns
-from .blocks import TableRegion, find_regions
+from . import comments
+from .blocks import TableRegion, find_regions, stretched
 
 WHOLE_CELLS = 50_000
 """A grid of no more cells than this is fetched whole."""
@@ -21,7 +21,8 @@ _RULE = re.compile(r"[-=:+_]{3,}|\*{5,}")
 
 
 def fetch_rows(context: IngestContext, grid: Grid, where: str) -> list[Row]:
-    """The filled rows that meet a condition."""
+    """The filled rows that meet a condition. Those in `skip_rows` are as if they had never been written."""
+    skipped = set(context.options.skip_rows)
     cells = ", ".join(f"c{i}" for i in range(grid.width))
     rows, gap, previous = [], 0, 0
     shape_kinds: ShapeKinds = {}
@@ -29,6 +30,8 @@ def fetch_rows(context: IngestContext, grid: Grid, where: str) -> list[Row]:
         f"SELECT rowid + 1, fields, {cells} FROM grid WHERE {where} ORDER BY 1"
     ):
         gap, previous = gap if number == previous + 1 else 0, number
+        if number in skipped:
+            continue
         if any(texts):
             rows.append(Row(number, tuple(text or "" for text in texts), fields, gap, shape_kinds))
         gap = 0 if any(texts) else gap + 1
@@ -61,29 +64,48 @@ def side_by_side(context: IngestContext, grid: Grid) -> list[range]:
     return [range(*edges) for edges in pairwise(starts)] if len(ends) > 1 else []
 
 
-def find_tables(context: IngestContext, grid: Grid) -> list[tuple[str | None, TableRegion]]:
+def find_tables(context: IngestContext, grid: Grid, height: int) -> list[tuple[str | None, TableRegion]]:
     """The grid's tables, each with its label."""
-    (height,) = context.row("SELECT count(*) FROM grid")
     whole = height <= 2 * _EDGE_ROWS or height * grid.width <= WHOLE_CELLS
     rows = fetch_rows(context, grid, "true" if whole else among(_sample_row_numbers(context, grid, height)))
     rows = _without_rules(context, grid, rows)
     if len(rows) > 3 and sum(row.gap > 0 for row in rows[1:]) > 0.9 * (len(rows) - 1):
         rows = [replace(row, gap=max(row.gap - 1, 0)) for row in rows]  # the file is double-spaced
+    if not rows and (skipped := [n for n in context.options.skip_rows if n <= height]):
+        message = f"With skip_rows, no row of {grid.label or context.name} is left."
+        raise OptionsMisfit(*(Misfit(message, "skip_rows", number, grid.label) for number in set(skipped)))
     header_row, sheet = context.options.header_row, context.options.sheet
     if header_row is not None and rows and sheet in (None, grid.label):
         return _labelled(grid, _with_header(context, grid, rows, header_row, height))
-    tables = _labelled(grid, find_regions(rows, grid.spans))
+    tables = _labelled(grid, _regions(context, grid, rows, None))
     if header_row is not None:
         for place, (label, _) in enumerate(tables):
             if label == sheet:
-                after = _last_row(tables[place - 1][1]) if place else 0
-                own = [row for row in rows if after < row.number <= _last_row(tables[place][1])]
+                after = tables[place - 1][1].end if place else 0
+                own = [row for row in rows if after < row.number <= tables[place][1].end]
                 regions = _with_header(context, grid, own, header_row, own[-1].number)
                 labelled = [
                     (label if not at else f"{label} {at + 1}", region) for at, region in enumerate(regions)
                 ]
                 return [*tables[:place], *labelled, *tables[place + 1 :]]
     return tables
+
+
+def _regions(
+    context: IngestContext, grid: Grid, rows: Sequence[Row], header_row: int | None
+) -> list[TableRegion]:
+    kept = {row.number for row in rows}.intersection(context.options.keep_rows)
+    parts, remarks = comments.parts(rows, {*kept, header_row or 0})
+    if header_row is not None:
+        # Whatever stands above a given header is left out, so it cannot be a table.
+        reach = max(sum(part[0].number <= header_row for part in parts), 1)
+        parts[:reach] = [[row for part in parts[:reach] for row in part]]
+    regions = [
+        region
+        for part in parts
+        for region in find_regions(part, grid.spans, header_row if part is parts[0] else None, kept)
+    ]
+    return stretched(regions, [*kept, *remarks])
 
 
 def _without_rules(context: IngestContext, grid: Grid, rows: Sequence[Row]) -> list[Row]:
@@ -95,13 +117,13 @@ def _without_rules(context: IngestContext, grid: Grid, rows: Sequence[Row]) -> l
         drawn = (
             place == header + 1 or grid.delimiter == "|" or len("".join(row.cells)) > 5 * len(row.filled) + 5
         )
-        if drawn and all(map(_RULE.fullmatch, row.texts)):
+        if drawn and all(map(_RULE.fullmatch, row.texts)) and row.number not in context.options.keep_rows:
             rules.append(row.number)
             gap += row.gap
         else:
             kept.append(replace(row, gap=row.gap + gap) if gap else row)
             gap = 0
-    set_aside(context, rules)
+    set_aside(context, grid, rules, "A ruled line")
     return kept
 
 
@@ -122,6 +144,7 @@ def _sample_row_numbers(context: IngestContext, grid: Grid, height: int) -> set[
     boundaries += [number for (number,) in after_gaps] + [context.options.header_row or 0]
     top, bottom = context.row("SELECT coalesce(min(rowid), 0), coalesce(max(rowid), 0) FROM grid WHERE keep")
     numbers = {*range(top, top + _EDGE_ROWS), *range(bottom - _EDGE_ROWS // 2, bottom + 2)}
+    numbers.update(context.options.keep_rows)
     for number in boundaries:
         numbers.update(range(number - _BEFORE, number + _AFTER))
     return {number for number in numbers if 0 < number <= height}
@@ -131,15 +154,11 @@ def _with_header(
     context: IngestContext, grid: Grid, rows: Sequence[Row], number: int, height: int
 ) -> list[TableRegion]:
     place = f"{context.name} (sheet {grid.label})" if grid.label else context.name
-    if number > height:
-        raise InvalidRequest(f"The header cannot be in row {number}, as {place} ends at row {height}.")
     if number and all(row.number != number for row in rows):
-        raise InvalidRequest(f"The header cannot be in row {number}, as that row of {place} is empty.")
-    return find_regions(rows, grid.spans, number)
-
-
-def _last_row(region: TableRegion) -> int:
-    return region.footer[-1].number if region.footer else region.last
+        cause = f"{place} ends at row {height}" if number > height else f"that row of {place} is empty"
+        message = f"The header cannot be in row {number}, as {cause}."
+        raise OptionsMisfit(Misfit(message, "header_row", sheet=grid.label))
+    return _regions(context, grid, rows, number)
 
 
 def _labelled(grid: Grid, regions: Sequence[TableRegion]) -> list[tuple[str | None, TableRegion]]:

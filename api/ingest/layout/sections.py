@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from ..context import IngestContext
 from ..grid import Grid, among, any_filled, set_aside
-from ..notes import listing, numbered, quoted
+from ..notes import Note, doubt, listing, numbered, quoted
 from ..values.cells import Kind, Row, kind_of, value_columns
 from .blocks import TableRegion
 
@@ -21,17 +21,20 @@ def lift_headings(
     rows: str,
     places: Sequence[int],
     totals: Sequence[int],
-) -> tuple[bool, list[str]]:
+) -> tuple[bool, list[Note]]:
     """Move the headings to a new last column of the grid. Gives whether that was done, and the notes."""
-    lone = [row for row in region.sample if row.filled == list(places[:1])]
-    items = [row for row in region.sample if row not in lone and row.number not in totals]
+    kept = set(context.options.keep_rows)
+    sample = [row for row in region.sample if row.number not in grid.marks]
+    lone = [row for row in sample if row.filled == list(places[:1])]
+    items = [row for row in sample if row not in lone]
     if len(places) < 2 or not lone or not items:
         return False, []
-    label, leading = f"c{places[0]}", lone[0] is region.sample[0]
+    label, leading = f"c{places[0]}", lone[0] is sample[0]
     found = context.rows(
         f"SELECT rowid + 1, {label} FROM {rows} AND NOT {any_filled(places[1:])} "
         f"ORDER BY 1 LIMIT {_MAX_HEADINGS}"
     )
+    found = [(number, text) for number, text in found if number not in kept]
     closed = _closed_by_totals(context, label, found, totals)
     found = closed or [(number, text) for number, text in found if kind_of(text) is Kind.WORD]
     marked = bool(closed) or ((leading or len(lone) > 1) and _set_apart(lone, items))
@@ -54,8 +57,14 @@ def lift_headings(
         f"last_value(CASE WHEN {among(numbers)} THEN {label} END IGNORE NULLS) OVER (ORDER BY rowid) "
         f"AS heading FROM {rows}) WHERE grid.rowid = id"
     )
-    set_aside(context, numbers)
-    return True, [f"Headings in {where} were moved to a last column, which gives the one above each row."]
+    set_aside(context, grid, numbers, "A section's heading")
+    notes: list[Note] = [
+        f"Headings in {where} were moved to a last column, which gives the one above each row."
+    ]
+    if not marked:
+        message = f"What was taken for headings, in {numbered(numbers)}, may be data with empty cells"
+        notes.append(doubt(f"{message}, which a count would miss; if so, name those rows in keep_rows."))
+    return True, notes
 
 
 def _closed_by_totals(

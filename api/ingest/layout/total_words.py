@@ -12,6 +12,9 @@ _AVERAGES = r"average|avg|mean|durchschnitt|mittelwert|promedio|moyenne"
 
 TOTAL = rf"\b({_WORDS})\b|{_UNSPACED}"
 SUMMARY = rf"{TOTAL}|^({_AVERAGES}|all)\b"
+BREAKDOWN = (
+    r"^\W*(of which|o/w|thereof|davon|darunter|waarvan|di cui|de los cuales)\b|^(dont ?:|其中|うち[ :：])"
+)
 
 
 def is_total_label(text: str) -> bool:
@@ -23,11 +26,28 @@ def is_bare_total(text: str) -> bool:
     return bool(re.fullmatch(rf"\W*({_WORDS}|{_UNSPACED})( general| amount| due)?\W*", text, re.IGNORECASE))
 
 
+def is_bare_summary(text: str) -> bool:
+    """The same, counting words such as `Average`."""
+    return is_bare_total(text) or bool(re.fullmatch(rf"\W*({_AVERAGES}|all)\W*", text, re.IGNORECASE))
+
+
+def is_statistic(text: str) -> bool:
+    words = rf"{_AVERAGES}|median|min(imum)?|max(imum)?|count|st\.? ?dev|std|sd"
+    return bool(re.fullmatch(rf"({words})\W*", text, re.IGNORECASE))
+
+
+def is_breakdown_label(text: str) -> bool:
+    return bool(re.search(BREAKDOWN, text, re.IGNORECASE))
+
+
 def label_among(texts: Sequence[str]) -> tuple[str, bool]:
     """A row's label, and whether it names a total. A remark further along the row does not count."""
     for text in texts:
         if is_bare_total(text):
             return text, True
+    for text in texts:
+        if is_breakdown_label(text):
+            return text, False
     label = next((text for text in texts if not text[0].isdigit()), next(iter(texts), ""))
     # A pivot table repeats the outer label beside an inner subtotal: North, Bolts Total.
     inner = any(text.endswith((" Total", " Subtotal")) for text in texts)

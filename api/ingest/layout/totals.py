@@ -3,24 +3,32 @@
 A label alone proves nothing, as a customer may be called Total: the figures have to add up.
 """
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import accumulate, pairwise, product
 from math import isclose
 
 from ..context import IngestContext
-from ..grid import among
 from ..values.shapes import ColumnReading
-from .total_words import SUMMARY, is_average_label, is_bare_total, is_result_label, label_among
+from .breakdowns import find_breakdowns
+from .figure_rows import Run, Sums, fetch_runs
+from .total_words import (
+    is_average_label,
+    is_bare_summary,
+    is_bare_total,
+    is_result_label,
+    is_statistic,
+    is_total_label,
+)
 
-_MAX_CANDIDATES = 50_000
-_SMALL_TABLE = 5000
 _MAX_FIGURES = 40
-_MAX_LABELS = 8
 _STARTS_TRIED = 30
-_TOTAL_AFFIXES = (("prefix", "Total"), ("prefix", "TOTAL"), ("suffix", "otal"), ("suffix", "umme"))
+_NEAR = 0.2
+_BEYOND_CHANCE = 4
+"""So many significant digits do not match by chance."""
 
-Sums = tuple[float, ...]
+Difference = tuple[int, float, float]
+"""A column, the total that the file gives for it, and the sum of its rows."""
 
 
 @dataclass(frozen=True)
@@ -29,56 +37,75 @@ class Totals:
 
     found: Sequence[int] = ()
     """The numbers of the rows that add up."""
+    near: Mapping[int, Sequence[Difference]] = field(default_factory=dict)
+    """Rows labelled as totals that end their group, and are near its sum."""
+    breakdowns: Sequence[int] = ()
+    breakdowns_add_up: bool = True
     doubtful: Sequence[int] = ()
     """Rows that look like totals, but whose figures do not add up."""
     possible: Sequence[int] = ()
-    """A first or last row that adds up, but in figures so round that it could be chance."""
+    """Rows that add up, but in figures so round that it could be chance."""
 
 
-@dataclass(frozen=True)
-class _Run:
-    """One candidate total row, or the consecutive data rows between two candidates, summed."""
+@dataclass
+class _Matches:
+    """The rows that one walk through the table took for totals."""
 
-    number: int
-    rows: int
-    sums: Sums
-    counts: Sums
-    label: str | None = None
-    """None for a run of data rows, and empty for a row that has no label."""
-    named: bool = False
-    """Its label has a word such as Total."""
-    sparse: bool = False
-    """It lacks some of the words or dates that describe a row of data."""
-    dated: bool = False
-    """It has a date of its own, as a transaction does."""
-    described: bool = False
-    """Words follow its label and no cell is empty, as in a row about a customer."""
-    last: bool = False
+    sure: set[int] = field(default_factory=set)
+    weak: dict[int, float] = field(default_factory=dict)
+    """Those that could match by chance, with how many rows each adds up."""
+    near: dict[int, list[Difference]] = field(default_factory=dict)
+    possible: list[int] = field(default_factory=list)
 
 
 def find_totals(context: IngestContext, rows: str, readings: Mapping[int, ColumnReading]) -> Totals:
     numeric = ("BIGINT", "DECIMAL", "DOUBLE")
     figures = {place: r for place, r in readings.items() if r.type.startswith(numeric)}
     figures = dict(list(figures.items())[-_MAX_FIGURES:])
-    runs = _runs(context, rows, readings, figures) if figures else []
+    runs = fetch_runs(context, rows, readings, figures) if figures else []
     if not runs:
         return Totals()
     steps = [10.0 ** -int(r.type[:-1].split(",")[1]) if "," in r.type else 0.0 for r in figures.values()]
-    found = _walk(runs, steps)
-    rest = [run for run in runs if run.number not in found or run.label is None]
-    found |= _walk(rest[::-1], steps, upward=True)
-    rest = [run for run in rest if run.number not in found or run.label is None]
-    found |= _parents(rest) | _results(runs, found)
-    doubtful = [
-        run.number
-        for run in rest
-        if run.named and any(run.counts) and run.number not in found and (run.last or run.sparse)
-        if is_bare_total(run.label or "")
-    ]
-    return Totals(sorted(found), doubtful, [] if found else _possible(runs))
+    kept, places = set(context.options.keep_rows), list(figures)
+    totals = _judge(runs, steps, places, kept)
+    if kept:
+        # A kept row may be a subtotal that the user wants, or data that a later total includes.
+        as_data = [replace(run, label=None, named=False) if run.number in kept else run for run in runs]
+        totals = max(totals, _judge(as_data, steps, places, kept), key=lambda t: (len(t.found), len(t.near)))
+    return totals
 
 
-def _possible(runs: Sequence[_Run]) -> list[int]:
+def _judge(runs: Sequence[Run], steps: Sequence[float], places: Sequence[int], kept: set[int]) -> Totals:
+    breakdowns = find_breakdowns(runs)
+    runs = _without(runs, set(breakdowns.parts))
+    runs[-1] = replace(runs[-1], last=True)
+    down = _settled_walk(runs, steps)
+    found = down.sure | down.weak.keys() | down.near.keys()
+    up = _settled_walk(_without(runs, found)[::-1], steps, upward=True)
+    found |= up.sure | up.weak.keys()
+    found |= _parents(_without(runs, found)) | _results(runs, found)
+    possible = {*down.possible, *up.possible, *([] if found else _possible(runs))} - found
+    doubtful = {*_doubtful(runs, found), *breakdowns.unbounded} - possible
+    near = {
+        number: [(places[column], written, total) for column, written, total in differences]
+        for number, differences in down.near.items()
+        if number not in kept
+    }
+    return Totals(
+        sorted(found - near.keys() - kept),
+        near,
+        sorted(set(breakdowns.parts) - kept),
+        breakdowns.add_up,
+        sorted(doubtful - kept),
+        sorted(possible - kept),
+    )
+
+
+def _without(runs: Sequence[Run], numbers: Container[int]) -> list[Run]:
+    return [run for run in runs if run.number not in numbers]
+
+
+def _possible(runs: Sequence[Run]) -> list[int]:
     if sum(run.rows for run in runs) < 4:
         return []
     grand = [sum(column) for column in zip(*(run.sums for run in runs), strict=True)]
@@ -93,106 +120,174 @@ def _possible(runs: Sequence[_Run]) -> list[int]:
     ]
 
 
-def _runs(
-    context: IngestContext,
-    rows: str,
-    readings: Mapping[int, ColumnReading],
-    figures: Mapping[int, ColumnReading],
-) -> list[_Run]:
-    # A label may stand in a column of ids or dates as well as in one of text.
-    worded = [p for p, r in readings.items() if not r.fits and (p not in figures or r.beside)][:_MAX_LABELS]
-    first, last, height = context.row(f"SELECT min(rowid) + 1, max(rowid) + 1, count(*) FROM {rows}")
-    if height < 2 or (not worded and len(figures) < 2):
-        return []
-    worded = worded or list(figures)[:1]
-    dates = [place for place in worded if readings[place].type.startswith(("DATE", "TIMESTAMP"))]
-    picked = "true"
-    if height > _SMALL_TABLE:
-        picked = _likely_totals(worded, [p for p in worded if p not in dates or readings[p].beside])
-    doubles = [f"({reading.sql})::DOUBLE" for reading in figures.values()]
-    sparse = " OR ".join(f"c{place} IS NULL" for place in readings)
-    dated = " OR ".join(f"({readings[place].sql}) IS NOT NULL" for place in dates) or "false"
-    candidates = context.rows(
-        f"SELECT rowid + 1, [{', '.join(f'c{place}' for place in worded)}], {sparse}, {dated}, "
-        f"{', '.join(doubles)} FROM {rows} AND ({picked} OR rowid + 1 IN ({first}, {last})) "
-        f"ORDER BY 1 DESC LIMIT {_MAX_CANDIDATES}"
-    )
-    runs = []
-    for number, cells, is_sparse, is_dated, *values in candidates:
-        sums = tuple(value or 0.0 for value in values)
-        counts = tuple(float(value is not None) for value in values)
-        label, named = label_among([cell for cell in cells if cell])
-        described = not is_sparse and len(cells) > 1 and cells[0] == label
-        runs.append(
-            _Run(number, 1, sums, counts, label, named, is_sparse, is_dated, described, number == last)
-        )
-    if len(runs) < height and _worth_summing(context, rows, runs, doubles):
-        numbers = among([run.number for run in runs])
-        named_values = ", ".join(f"{sql} AS v{i}" for i, sql in enumerate(doubles))
-        sums_sql = ", ".join(f"coalesce(fsum(v{i}), 0)" for i in range(len(doubles)))
-        counts_sql = ", ".join(f"count(v{i})" for i in range(len(doubles)))
-        stretches = context.rows(
-            f"SELECT min(here), count(*), [{sums_sql}], [{counts_sql}] "
-            f"FROM (SELECT rowid + 1 AS here, {named_values} FROM {rows} AND NOT {numbers}) "
-            f"ASOF LEFT JOIN (SELECT rowid + 1 AS mark FROM grid WHERE {numbers}) ON here > mark "
-            "GROUP BY mark"
-        )
-        runs += [_Run(number, size, tuple(sums), tuple(counts)) for number, size, sums, counts in stretches]
-    elif len(runs) < height:
-        return []
-    return sorted(runs, key=lambda run: run.number)
+def _doubtful(runs: Sequence[Run], found: Container[int]) -> list[int]:
+    """Kept rows that have a total's label, and also its place and its size or its empty cells."""
+    data = [run for run in runs if not run.named and run.number not in found]
+    columns = list(zip(*([abs(value) / run.rows for value in run.sums] for run in data), strict=True))
+    largest = [max(column) for column in columns]
+    sums = [abs(sum(column)) for column in zip(*(run.sums for run in data), strict=True)]
+    doubtful, summing_up = [], False
+    for at, run in enumerate(runs):
+        label = run.label or ""
+        if run.number in found or (summing_up and is_statistic(label) and not run.described):
+            doubtful += [] if run.number in found else [run.number]
+            summing_up = True
+            continue
+        summing_up = False
+        if not (run.named and any(run.counts) and data):
+            continue
+        bare, ends = is_bare_summary(label), _ends_group(runs, at)
+        sizes = [(abs(v), most, total) for v, most, total in zip(run.sums, largest, sums, strict=True) if v]
+        if run.described or run.dated:
+            odd = (
+                bare
+                and run.last
+                and all(size > most and _is_near(size, total) for size, most, total in sizes)
+            )
+        elif bare and run.wordless and ends:
+            odd = True
+        else:
+            shaped = bare or run.wordless
+            large = [size > most and (shaped or 2 * size > total) for size, most, total in sizes]
+            odd = is_total_label(label) and (ends or not at or run.wordless) and 2 * sum(large) > len(large)
+        doubtful += [run.number] * odd
+    return doubtful
 
 
-def _likely_totals(worded: Sequence[int], texts: Sequence[int]) -> str:
-    """SQL that picks candidates in a long table. The slow regex runs only on rows with a blank or an affix."""
-    blank = [f"c{place} IS NULL" for place in worded]
-    ends = [f"{test}(c{place}, '{text}')" for place in texts for test, text in _TOTAL_AFFIXES]
-    label = f"concat_ws(' ', {', '.join(f'c{place}' for place in worded)})"
-    named = f"regexp_matches({label}, '(?i){SUMMARY}')"
-    return f"CASE WHEN {' OR '.join(blank + ends)} THEN {named} OR ({' AND '.join(blank)}) END"
-
-
-def _worth_summing(context: IngestContext, rows: str, runs: Sequence[_Run], doubles: Sequence[str]) -> bool:
-    """Whether any candidate could be a total: one not labelled so must exceed the sum of the first 100 rows."""
-    if any(run.named or not run.label for run in runs):
+def _ends_group(runs: Sequence[Run], at: int) -> bool:
+    """Whether the end of the table, a gap, a heading or another total follows the row."""
+    if at + 1 == len(runs):
         return True
-    sizes = ", ".join(f"coalesce(sum(abs({sql})), 0)" for sql in doubles)
-    floor = context.row(f"SELECT {sizes} FROM (FROM {rows} LIMIT 100 OFFSET 1)")
-    return any(
-        all(
-            abs(value) > size for value, size, count in zip(run.sums, floor, run.counts, strict=True) if count
-        )
+    following = runs[at + 1]
+    label = following.label or ""
+    summary = is_bare_summary(label) or is_result_label(label) or is_statistic(label)
+    return following.number > runs[at].number + 1 or following.heading or summary
+
+
+def _settled_walk(runs: Sequence[Run], steps: Sequence[float], *, upward: bool = False) -> _Matches:
+    """Matches that could be chance stand only if the table has other totals."""
+    matches = _walk(runs, steps, (), upward)
+    alone = not upward and len(runs) == 2 and is_bare_total(runs[-1].label or "") and not runs[-1].dated
+    groups = [number for number, rows in matches.weak.items() if rows > 1]
+    ends = {run.number for run in runs if run.last and not upward}
+    closed = len(groups) > 1 and (ends & matches.weak.keys() or not _any_described(runs, groups))
+    if not matches.weak or matches.sure or alone or closed or len(matches.weak) > 2:
+        return matches
+    barred = set(matches.weak)
+    possible = [
+        run.number
         for run in runs
-    )
+        if run.number in groups and run.number not in matches.near and is_total_label(run.label or "")
+        if run.last or not (run.described or run.dated)
+    ]
+    while (matches := _walk(runs, steps, barred, upward)).weak and not matches.sure:
+        barred |= matches.weak.keys()
+    return replace(matches, possible=possible)
 
 
-def _walk(runs: Sequence[_Run], steps: Sequence[float], *, upward: bool = False) -> set[int]:
+def _any_described(runs: Sequence[Run], numbers: Container[int]) -> bool:
+    return any(run.described for run in runs if run.number in numbers)
+
+
+def _walk(runs: Sequence[Run], steps: Sequence[float], barred: Container[int], upward: bool) -> _Matches:
     """The rows that equal the sum of those since the start, since a heading or since an earlier total."""
-    width = len(steps)
-    state: Sums = (0.0,) * (2 * width + 1)  # sums, counts, rows
-    starts, found, single = [state], set[int](), set[int]()
-    for run in runs:
-        if run.label is not None and not any(run.counts):
+    state: Sums = (0.0,) * (2 * len(steps) + 1)  # sums, counts, rows
+    starts, matches, after_total = [state], _Matches(), False
+    for at, run in enumerate(runs):
+        if run.heading:
             starts.append(state)
             continue
         at_end = run is runs[-1] or (run.last and not upward)
-        if run.label is not None and (run.named or at_end or (not run.label and not upward)):
+        open_to = run.named or at_end or (not run.label and not upward)
+        if run.label is not None and open_to and run.number not in barred:
             tried = [*range(len(starts) - 1, 0, -1)[:_STARTS_TRIED], 0] if run.named or not run.label else [0]
-            spans = ((at, tuple(a - b for a, b in zip(state, starts[at], strict=True))) for at in tried)
-            match = next(((at, span) for at, span in spans if _adds_up(run, span, steps, at_end)), None)
-            if match:
-                weak = not at_end and (run.described or (not run.label and _significant_digits(run.sums) < 3))
-                (single if weak or match[1][-1] == 1 else found).add(run.number)
-                starts[match[0] + 1 :] = [state]
+            spans = {
+                start: tuple(a - b for a, b in zip(state, starts[start], strict=True)) for start in tried
+            }
+            ends = at_end or (not upward and _ends_group(runs, at))
+            start = _match(run, spans, steps, matches, ends, after_total)
+            if start is None and not upward:
+                start = _match_nearly(run, spans, matches, ends)
+            if start is not None:
+                starts[start + 1 :], after_total = [state], True
                 continue
+        after_total = False
         state = tuple(a + b for a, b in zip(state, (*run.sums, *run.counts, run.rows), strict=True))
-    # Such matches could be chance, unless the table has other totals.
-    alone = not upward and len(runs) == 2 and is_bare_total(runs[-1].label or "") and not runs[-1].dated
-    return found | single if found or alone or len(single) > 2 else set()
+    return matches
 
 
-def _adds_up(run: _Run, span: Sums, steps: Sequence[float], at_end: bool) -> bool:
-    width, rows = len(steps), span[-1]
+def _match(
+    run: Run,
+    spans: Mapping[int, Sums],
+    steps: Sequence[float],
+    matches: _Matches,
+    ends: bool,
+    after_total: bool,
+) -> int | None:
+    """Record the row if it adds up one of the spans, and give that span's start."""
+    label = run.label or ""
+    for start, span in spans.items():
+        agreeing, differ = _compare(run, span, steps)
+        if not _adds_up(run, agreeing, differ, span[-1], ends):
+            continue
+        digits, plain = _significant_digits(agreeing), not (run.described or run.dated)
+        if is_average_label(label):
+            # An ordinary row is often near the mean, so the row must also be written as a summary.
+            shaped = plain and (run.wordless or is_bare_summary(label)) and (ends or run.wordless)
+            if not (shaped or (plain and after_total) or (digits >= _BEYOND_CHANCE and plain and ends)):
+                continue
+            sure = True
+        elif not label:
+            sure = digits >= 3 or (ends and run.last and not differ)
+        elif plain:
+            sure = is_bare_summary(label) or run.wordless or (ends and not differ)
+        else:
+            sure = ends and is_bare_total(label) and not differ
+        if span[-1] > 1 and (sure or digits >= _BEYOND_CHANCE):
+            matches.sure.add(run.number)
+            # One column may be out of date while the others add up.
+            stale = [d for d in _near_columns(run, span) if d[1] not in agreeing]
+            if stale and is_total_label(label):
+                matches.near[run.number] = stale
+        else:
+            matches.weak[run.number] = span[-1]
+        return start
+    return None
+
+
+def _match_nearly(run: Run, spans: Mapping[int, Sums], matches: _Matches, ends: bool) -> int | None:
+    """The same, for a row that is labelled as a total and is only near the sum."""
+    label = run.label or ""
+    if not (run.named and is_total_label(label)) or run.described or (run.dated and not is_bare_total(label)):
+        return None
+    for start, span in spans.items():
+        near = _near_columns(run, span)
+        if not near or (
+            2 * len(near) <= sum(map(bool, run.sums)) and not (is_bare_total(label) or run.wordless)
+        ):
+            continue
+        matches.near[run.number] = [(c, v, total) for c, v, total in near if not isclose(v, total)] or near
+        if not (ends or run.wordless or label.lower().startswith("sub")):
+            matches.weak[run.number] = span[-1]
+        return start
+    return None
+
+
+def _near_columns(run: Run, span: Sums) -> list[Difference]:
+    return [
+        (column, value, span[column])
+        for column, value in enumerate(run.sums)
+        if value and span[len(run.sums) + column] > 1 and _is_near(value, span[column])
+    ]
+
+
+def _is_near(written: float, total: float) -> bool:
+    return abs(written - total) <= _NEAR * max(abs(written), abs(total))
+
+
+def _compare(run: Run, span: Sums, steps: Sequence[float]) -> tuple[list[float], int]:
+    """The row's figures that the span comes to, and how many others it has."""
+    width = len(steps)
     agreeing, differ = [], 0
     for place, value in enumerate(run.sums):
         total, count = span[place], span[width + place]
@@ -208,21 +303,25 @@ def _adds_up(run: _Run, span: Sums, steps: Sequence[float], at_end: bool) -> boo
             agreeing.append(value)
         else:
             differ += 1
+    return agreeing, differ
+
+
+def _adds_up(run: Run, agreeing: Sequence[float], differ: int, rows: float, ends: bool) -> bool:
     agree = len(agreeing)
     if not agree or rows < 1 or (run.dated and differ):
         return False
     if run.named:
         # Prices, rates and balances in a total row are not sums.
-        return not differ or (rows > 1 and (at_end or run.sparse or (agree >= differ and rows > 3)))
+        return not differ or (rows > 1 and (ends or run.sparse or (agree >= differ and rows > 3)))
     if not run.label:
         return rows > 1 and agree >= differ
     # Under any other name, such as a country's, the match must be too exact to be chance.
-    return rows > 2 and agree > differ and not run.dated and _significant_digits(agreeing) >= 4
+    return rows > 2 and agree > differ and not run.dated and _significant_digits(agreeing) >= _BEYOND_CHANCE
 
 
-def _results(runs: Sequence[_Run], found: set[int]) -> set[int]:
+def _results(runs: Sequence[Run], found: set[int]) -> set[int]:
     """Lines such as net income, which follow a total and are one total less or plus another."""
-    totals: list[_Run] = []
+    totals: list[Run] = []
     for previous, run in pairwise(runs):
         if run.label is not None and run.number in found:
             totals.append(run)
@@ -241,7 +340,7 @@ def _significant_digits(figures: Sequence[float]) -> int:
     return sum(len(f"{abs(figure):.4f}".replace(".", "").strip("0")) for figure in set(figures))
 
 
-def _parents(runs: Sequence[_Run]) -> set[int]:
+def _parents(runs: Sequence[Run]) -> set[int]:
     """The subtotal rows of a compact pivot table, which sit above their group and carry its name."""
     if len(runs) < 5 or not is_bare_total(runs[-1].label or "") or any(run.label is None for run in runs):
         return set()
