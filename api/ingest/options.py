@@ -72,7 +72,8 @@ def for_sheet(options: ReadOptions, label: str | None) -> ReadOptions:
     if own.header_row is not None or options.header_row in settled:
         changes |= {"header_row": None, "sheet": None}
     changes |= {name: value for name, value in given.items() if value != getattr(_UNSET, name)}
-    return replace(options, **changes | {"column_types": options.column_types | own.column_types})
+    changes["column_types"] = options.column_types | own.column_types
+    return replace(options, **changes)
 
 
 def check_has_rows(context: IngestContext, grid: Grid) -> None:

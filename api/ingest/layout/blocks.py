@@ -147,6 +147,8 @@ def _names_columns(body: Sequence[Row], place: int, columns: dict[int, Kind]) ->
     reached = [column for column in columns if column < row.fields]
     if not words or len(words) < len(reached) or len(row.filled) < 2 or has_placeholders(row):
         return False
+    if all(map(str.islower, words)) and not row.texts[0].islower():
+        return False
     others = [*body[max(place - 25, 0) : place], *below(body, place)]
     return stands_out(body, place) and not any(words.intersection(other.cells) for other in others)
 

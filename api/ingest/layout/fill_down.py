@@ -63,6 +63,8 @@ def fill_group_labels(
         )
         starts = [at for at, row in enumerate(sample) if row[0]]
         if len(starts) == len(sample):
+            if kind == "VARCHAR" and len({row[0] for row in sample}) == len(sample):
+                break  # Each row has a name of its own, and what follows describes it.
             leading = False
             continue
         groups = [sample[start:end] for start, end in pairwise([*starts, len(sample)])]
@@ -82,6 +84,7 @@ def fill_group_labels(
         proven = once and complete and (subtotals or crossed or headings) and (leading or crossed)
         blanks, lone = len(sample) - len(groups), sum(len(group) == 1 for group in groups)
         likely = once and blanks > len(groups) and 3 * lone <= len(groups)
+        likely = likely or (filled and worded and 3 * blanks >= len(sample))
         if proven or (likely and leading and not _OPTIONAL.search(name.replace("_", " "))):
             if headings:
                 found = context.rows(

@@ -65,10 +65,10 @@ def find_head(rows: Sequence[Row], spans: Spans) -> TableHead:
     while end - top < _MAX_HEADER_ROWS and not _is_units(rows, end) and _continues(rows, end, spans):
         end += 1
     units = rows[end] if _is_units(rows, end) else None
-    if end == top + 1 and not units and may_be_subheader(rows, end):
+    if end == top + 1 and not units and _lacks_id(rows, end):
         texts = rows[end].texts
         proven = any(map(_ANSWER_KIND.fullmatch, texts)) or _is_open_ended(rows[top], rows[end])
-        if proven or len(set(texts)) < len(texts):
+        if proven or (len(set(texts)) < len(texts) and may_be_subheader(rows, end)):
             return TableHead(rows[:top], rows[top : end + 1], unsure=not proven)
     return TableHead(rows[:top], rows[top:end], units)
 
@@ -94,20 +94,27 @@ def is_detail(row: Row) -> bool:
 
 
 def may_be_subheader(rows: Sequence[Row], place: int) -> bool:
-    """Whether the row lacks the id that every row below it has, and has none of their values."""
-    if place + 2 >= len(rows) or rows[place].gap:
+    """Whether the row has no id, and none of the answers that recur below it."""
+    if not _lacks_id(rows, place):
         return False
     row, body = rows[place], below(rows, place)
-    key = body[0].filled[0]
-    if row.filled[0] <= key or not all(other.cells[key] for other in body) or has_placeholders(row):
-        return False
-    if any(row.kinds[column] is not Kind.WORD for column in row.filled):
-        return False
     under = [[other.cells[column] for other in body if other.cells[column]] for column in row.filled]
     if any(text in cells for text, cells in zip(row.texts, under, strict=True)):
         return False
     choices = len(under) > 1 and all(len(set(cells)) < len(cells) for cells in under)
-    return choices or len(set(row.texts)) < len(row.texts) or any(map(_ANSWER_KIND.fullmatch, row.texts))
+    return choices or len(set(row.texts)) < len(row.texts)
+
+
+def _lacks_id(rows: Sequence[Row], place: int) -> bool:
+    """Whether the row is empty in the first column, which every row below it fills, and is mostly words."""
+    if place + 1 >= len(rows) or rows[place].gap:
+        return False
+    row, body = rows[place], below(rows, place)
+    key = body[0].filled[0]
+    if row.filled[0] <= key or not all(other.cells[key] for other in body):
+        return False
+    worded = all(row.kinds[column] is Kind.WORD for column in row.filled) and not has_placeholders(row)
+    return worded or any(map(_ANSWER_KIND.fullmatch, row.texts))
 
 
 def is_header(rows: Sequence[Row], place: int) -> bool:

@@ -126,42 +126,44 @@ def _doubtful(runs: Sequence[Run], found: Container[int]) -> list[int]:
     columns = list(zip(*([abs(value) / run.rows for value in run.sums] for run in data), strict=True))
     largest = [max(column) for column in columns]
     sums = [abs(sum(column)) for column in zip(*(run.sums for run in data), strict=True)]
-    doubtful, summing_up = [], False
+    doubtful, after_total = [], False
     for at, run in enumerate(runs):
-        label = run.label or ""
-        if run.number in found or (summing_up and is_statistic(label) and not run.described):
-            doubtful += [] if run.number in found else [run.number]
-            summing_up = True
+        label, ends = run.label or "", run.named and _ends_group(runs, at)
+        if run.number in found:
+            after_total = True
             continue
-        summing_up = False
-        if not (run.named and any(run.counts) and data):
-            continue
-        bare, ends = is_bare_summary(label), _ends_group(runs, at)
-        sizes = [(abs(v), most, total) for v, most, total in zip(run.sums, largest, sums, strict=True) if v]
-        if run.described or run.dated:
-            odd = (
-                bare
-                and run.last
-                and all(size > most and _is_near(size, total) for size, most, total in sizes)
-            )
-        elif bare and run.wordless and ends:
-            odd = True
-        else:
-            shaped = bare or run.wordless
-            large = [size > most and (shaped or 2 * size > total) for size, most, total in sizes]
-            odd = is_total_label(label) and (ends or not at or run.wordless) and 2 * sum(large) > len(large)
-        doubtful += [run.number] * odd
+        after_total = after_total and is_statistic(label) and not run.described
+        if after_total or (ends and run.wordless and is_bare_summary(label) and any(run.counts)):
+            doubtful.append(run.number)
+        elif run.named and is_total_label(label) and data and (ends or run.wordless or not at):
+            plain = not (run.described or run.dated)
+            large = [
+                _could_sum(abs(value), most, total, is_bare_total(label) or run.wordless, plain)
+                for value, most, total in zip(run.sums, largest, sums, strict=True)
+                if value
+            ]
+            if any(large) and 2 * sum(large) >= len(large) + (not plain or not is_bare_total(label)):
+                doubtful.append(run.number)
     return doubtful
+
+
+def _could_sum(figure: float, largest: float, total: float, shaped: bool, plain: bool) -> bool:
+    """Whether a figure is too large for one more row of its column. The more its row is like data, the closer."""
+    if figure <= (1 + _NEAR) * largest:
+        return False
+    if not plain:
+        return shaped and _is_near(figure, total)
+    return 2 * figure > total or (shaped and figure > 2 * largest)
 
 
 def _ends_group(runs: Sequence[Run], at: int) -> bool:
     """Whether the end of the table, a gap, a heading or another total follows the row."""
-    if at + 1 == len(runs):
+    if at + 1 == len(runs) or runs[at + 1].number > runs[at].number + 1:
         return True
     following = runs[at + 1]
     label = following.label or ""
     summary = is_bare_summary(label) or is_result_label(label) or is_statistic(label)
-    return following.number > runs[at].number + 1 or following.heading or summary
+    return (following.heading or summary) and not following.described
 
 
 def _settled_walk(runs: Sequence[Run], steps: Sequence[float], *, upward: bool = False) -> _Matches:
@@ -258,13 +260,13 @@ def _match(
 def _match_nearly(run: Run, spans: Mapping[int, Sums], matches: _Matches, ends: bool) -> int | None:
     """The same, for a row that is labelled as a total and is only near the sum."""
     label = run.label or ""
-    if not (run.named and is_total_label(label)) or run.described or (run.dated and not is_bare_total(label)):
+    if not (run.named and is_total_label(label)) or run.described or run.dated:
         return None
     for start, span in spans.items():
         near = _near_columns(run, span)
-        if not near or (
-            2 * len(near) <= sum(map(bool, run.sums)) and not (is_bare_total(label) or run.wordless)
-        ):
+        # Prices and rates are not summed, but the more a row is like data, the more of its figures must be near.
+        spare = 2 * len(near) - sum(map(bool, run.sums))
+        if not near or not (spare > 0 or run.wordless or (is_bare_total(label) and (run.last or not spare))):
             continue
         matches.near[run.number] = [(c, v, total) for c, v, total in near if not isclose(v, total)] or near
         if not (ends or run.wordless or label.lower().startswith("sub")):
