@@ -1,6 +1,6 @@
 """The state that the steps of reading one file share, and their common errors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -49,7 +49,7 @@ class IngestContext:
     scratch: Path
     options: ReadOptions
     limits: IngestLimits
-    lenient: bool = False
+    lenient: bool = field(default=False, kw_only=True)
     """The options were meant for another file, so those that do not fit this one are skipped."""
 
     def rows(self, sql: str) -> list[tuple[Any, ...]]:

@@ -63,7 +63,9 @@ def _ingest(
         connect(limits["memory_mb"], spill_folder=str(Path(scratch, "spill"))) as connection,
     ):
         lenient = ignored is not None
-        context = IngestContext(connection, name, Path(scratch), options, IngestLimits(**limits), lenient)
+        context = IngestContext(
+            connection, name, Path(scratch), options, IngestLimits(**limits), lenient=lenient
+        )
         report_progress("Reading the file", 0.0)
         path = file_type.unpacked(context, Path(source))
         kind = file_type.format_of(context, path)

@@ -1,7 +1,7 @@
 """From a grid to stored tables, with a note on everything that was guessed or left out."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from ..sql.quoting import quote_name
 from ..workers.child import report_progress
@@ -27,7 +27,7 @@ class TableDraft:
     select: str
     units: Mapping[str, str]
     notes: Sequence[Note]
-    rows: str = "grid WHERE keep"
+    rows: str = field(default="grid WHERE keep", kw_only=True)
     """What follows FROM in `select`: the rows of the grid that are its data."""
 
 
@@ -64,7 +64,8 @@ def _from_region(
 ) -> TableDraft:
     rows = f"grid WHERE keep AND rowid BETWEEN {region.first - 1} AND {region.last - 1}"
     notes += leave_out_surroundings(context, grid, region)
-    notes += repairs.drop_non_data(context, grid, region, rows)
+    notes += repairs.drop_repeated_headers(context, grid, region, rows)
+    notes += repairs.drop_comments(context, grid, region, rows)
     region, moved = repairs.with_row_names(context, grid, region)
     notes += moved + repairs.repair_long_rows(context, grid, region, rows)
     texts = header_texts(region.head.rows, grid.spans, range(grid.width))

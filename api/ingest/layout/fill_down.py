@@ -59,7 +59,7 @@ def fill_group_labels(
         has_data = any_filled(places[places.index(place) + 1 :])
         sample = context.rows(
             f"SELECT c{place}, c{following}, {has_data}, TRY_CAST(c{place} AS BIGINT) FROM {rows} "
-            f"AND {_open_to_guesses(context)} LIMIT {_SAMPLE_ROWS}"
+            f"AND (c{place} IS NOT NULL OR {_open_to_guesses(context)}) LIMIT {_SAMPLE_ROWS}"
         )
         starts = [at for at, row in enumerate(sample) if row[0]]
         if len(starts) == len(sample):

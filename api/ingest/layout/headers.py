@@ -199,7 +199,7 @@ def _ends_details(rows: Sequence[Row], start: int, place: int, spans: Spans) -> 
         return False
     if not is_header(rows, place) or _is_keyed(row) or _is_ragged(rows, start, place):
         return False
-    if has_placeholders(row) and is_header(rows, start) and rows[start].filled[-1] >= row.filled[-1]:
+    if has_placeholders(row) and is_header(rows, start) and not _has_groups(rows[start], row):
         return False
     top = _top(rows, place, spans)
     details = [other for other in rows[start:top] if len(other.filled) > 1]
@@ -291,7 +291,13 @@ def _groups(upper: Row, lower: Row, main: Row, spans: Spans) -> bool:
 
 
 def _is_open_ended(upper: Row, lower: Row) -> bool:
+    """Whether `upper` fails to give each column of `lower` a name of its own."""
     return any(not upper.cells[c] for c in lower.filled) or len(set(upper.texts)) < len(upper.texts)
+
+
+def _has_groups(upper: Row, lower: Row) -> bool:
+    """The same, overlooking an empty corner, which a header of one row often has."""
+    return any(not upper.cells[c] for c in lower.filled[1:]) or len(set(upper.texts)) < len(upper.texts)
 
 
 def _continues(rows: Sequence[Row], place: int, spans: Spans) -> bool:
@@ -307,11 +313,12 @@ def _continues(rows: Sequence[Row], place: int, spans: Spans) -> bool:
     words = [row.cells[column] for column in misfits(row, columns)]
     if not stands_out(rows, place) or any(cell in words for other in body for cell in other.cells):
         return False
-    if words and 2 * sum(bool(_PLACEHOLDER.fullmatch(word)) for word in words) >= len(words):
+    held = sum(bool(_PLACEHOLDER.fullmatch(word)) for word in words)
+    if words and 2 * held >= len(words) and not _has_groups(upper, row):
         return False
     if open_ended:
         return len(words) != 1 or len(columns) == 1
-    # Under a header that is complete, a row that has a label of its own is data.
+    # Under a complete header, a row with a label of its own is data. Qualtrics shows that it is not.
     if any(cell.startswith('{"') for cell in [*row.texts, *body[0].texts] if "ImportId" in cell):
         return True
     first = upper.filled[0]
@@ -334,6 +341,12 @@ def _is_units(rows: Sequence[Row], place: int) -> bool:
     units = [c for c in row.filled if _is_unit(row.cells[c]) and not _PLACEHOLDER.fullmatch(row.cells[c])]
     rest = [c for c in row.filled if c not in units and row.kinds[c] is not Kind.MISSING]
     if any(row.kinds[c] in VALUES for c in rest) or not set(units) & set(columns):
+        return False
+    # Beside a label, brackets alone prove nothing, and neither does a cell in a column that lists units.
+    known = [c for c in units if c in columns and not row.cells[c].startswith(("(", "in "))]
+    known += [c for c in units if c in columns and _is_unit(row.cells[c].removeprefix("in ").strip("()"))]
+    listed = any(_is_unit(other.cells[c]) for other in below(rows, place) for c in units if c not in columns)
+    if listed or (not known and not set(rest) <= set(columns)):
         return False
     return not rest or (len(units) >= len(rest) and (len(units) > 1 or set(rest) <= set(columns)))
 

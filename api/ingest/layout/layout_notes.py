@@ -106,6 +106,12 @@ def leave_out_totals(
                 f"but sums will include {numbered(kept)}; {_SETTLE}."
             )
         )
+    if kept := sorted(totals.balances):
+        mark(grid, kept, "May be a balance")
+        message = (
+            f"Sums will include what looks like a balance, in {numbered(kept)}: {shown(kept)}; {_SETTLE}."
+        )
+        notes.append(doubt(message, *{names[place]: None for row in kept for place in totals.balances[row]}))
     return notes
 
 

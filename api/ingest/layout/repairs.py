@@ -15,22 +15,41 @@ from .sample_rows import fetch_rows
 _MAX_REPAIRED = 20_000
 
 
-def drop_non_data(context: IngestContext, grid: Grid, region: TableRegion, rows: str) -> list[Note]:
-    """Leave out the header where it comes again, and comment lines. One query finds both."""
+def drop_repeated_headers(context: IngestContext, grid: Grid, region: TableRegion, rows: str) -> list[Note]:
     headers = [*region.head.rows, *filter(None, [region.head.units])]
+    again = {row.number for row in region.page_titles}
     # In a list, one word that equals the header may well be a value.
-    tests = list(map(_same_as, headers)) if any(len(row.filled) > 1 for row in headers) else []
-    repeated = " OR ".join(tests) or "false"
-    marked = f"CASE WHEN prefix(c0, '#') OR prefix(c0, '//') THEN regexp_matches(c0, '{comments.MARK}') END"
-    found = context.rows(f"SELECT rowid + 1, {repeated} FROM {rows} AND ({repeated} OR {marked}) ORDER BY 1")
-    kept = set(context.options.keep_rows)
-    again = {number for number, same in found if same} | {row.number for row in region.page_titles}
+    for header in headers if any(len(row.filled) > 1 for row in headers) else ():
+        same = (f"lower(c{i}) = lower({literal(header.cells[i])})" for i in header.filled[:30])
+        blank = [f"c{i} IS NULL" for i, cell in enumerate(header.cells[:30]) if not cell]
+        sized = f"length(c{header.filled[0]}) = {len(header.texts[0])}"
+        again.update(_numbers(context, rows, " AND ".join([sized, *same, *blank])))
+    if not (numbers := sorted(again.difference(context.options.keep_rows))):
+        return []
+    set_aside(context, grid, numbers, "The header again")
+    return [f"The header comes again in {numbered(numbers)}, which was left out."]
+
+
+def drop_comments(context: IngestContext, grid: Grid, region: TableRegion, rows: str) -> list[Note]:
+    # Both marks sort before the digits, so DuckDB skips nearly every block of rows unread.
+    starting = _numbers(context, rows, f"c0 < '0' AND regexp_matches(c0, '{comments.MARK}')")
+    marked = sorted(set(starting).difference(context.options.keep_rows))[:_MAX_REPAIRED]
+    data = [row for row in region.sample if not comments.is_marked(row)]
+    if not marked or not data:
+        return []
+    columns, fields = value_columns(data), max(data, key=lambda row: len(row.filled)).fields
+    lines = [row for row in fetch_rows(context, grid, among(marked)) if comments.is_marked(row)]
+    found = [row for row in lines if comments.is_comment(row, fields, columns)]
+    numbers = [row.number for row in found]
+    set_aside(context, grid, numbers, "A comment")
     notes: list[Note] = []
-    if numbers := sorted(again - kept):
-        set_aside(context, grid, numbers, "The header again")
-        notes.append(f"The header comes again in {numbered(numbers)}, which was left out.")
-    others = [number for number, _ in found if number not in again and number not in kept]
-    return notes + _drop_comments(context, grid, region, others[:_MAX_REPAIRED])
+    if found:
+        notes.append(f"Comments in {numbered(numbers)} were left out: {quote_rows(found)}.")
+    if unsure := [r for r in lines if comments.is_commented_out(r, columns) and r.number not in numbers]:
+        mark(grid, numbers := [row.number for row in unsure], "May be commented out")
+        message = f"Figures in {numbered(numbers)} may be commented out, but were kept: {quote_rows(unsure)}"
+        notes.append(doubt(f"{message}; settle it with skip_rows or keep_rows."))
+    return notes
 
 
 def with_row_names(context: IngestContext, grid: Grid, region: TableRegion) -> tuple[TableRegion, list[Note]]:
@@ -112,31 +131,6 @@ def repair_long_rows(context: IngestContext, grid: Grid, region: TableRegion, ro
                 "columns, with any extra ones in columns at the end; check the delimiter, or use skip_rows."
             )
         )
-    return notes
-
-
-def _same_as(header: Row) -> str:
-    same = (f"lower(c{i}) = lower({literal(header.cells[i])})" for i in header.filled[:30])
-    blank = [f"c{i} IS NULL" for i, cell in enumerate(header.cells[:30]) if not cell]
-    return f"({' AND '.join([f'length(c{header.filled[0]}) = {len(header.texts[0])}', *same, *blank])})"
-
-
-def _drop_comments(context: IngestContext, grid: Grid, region: TableRegion, marked: list[int]) -> list[Note]:
-    data = [row for row in region.sample if not comments.is_marked(row)]
-    if not marked or not data:
-        return []
-    columns, fields = value_columns(data), max(data, key=lambda row: len(row.filled)).fields
-    rows = [row for row in fetch_rows(context, grid, among(marked)) if comments.is_marked(row)]
-    found = [row for row in rows if comments.is_comment(row, fields, columns)]
-    numbers = [row.number for row in found]
-    set_aside(context, grid, numbers, "A comment")
-    notes: list[Note] = []
-    if found:
-        notes.append(f"Comments in {numbered(numbers)} were left out: {quote_rows(found)}.")
-    if unsure := [r for r in rows if comments.is_commented_out(r, columns) and r.number not in numbers]:
-        mark(grid, numbers := [row.number for row in unsure], "May be commented out")
-        message = f"Figures in {numbered(numbers)} may be commented out, but were kept: {quote_rows(unsure)}"
-        notes.append(doubt(f"{message}; settle it with skip_rows or keep_rows."))
     return notes
 
 

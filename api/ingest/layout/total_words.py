@@ -61,5 +61,10 @@ def is_result_label(text: str) -> bool:
     )
 
 
+def is_balance_label(text: str) -> bool:
+    words = r"(opening|closing|beginning|ending|previous) balance|(balance )?((brought|carried) forward|[bc]/[fd])"
+    return bool(re.fullmatch(rf"({words})\W*", text, re.IGNORECASE))
+
+
 def is_average_label(text: str) -> bool:
     return bool(re.match(rf"({_AVERAGES})\b", text, re.IGNORECASE))

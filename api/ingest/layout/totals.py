@@ -14,6 +14,7 @@ from .breakdowns import find_breakdowns
 from .figure_rows import Run, Sums, fetch_runs
 from .total_words import (
     is_average_label,
+    is_balance_label,
     is_bare_summary,
     is_bare_total,
     is_result_label,
@@ -45,6 +46,8 @@ class Totals:
     """Rows that look like totals, but whose figures do not add up."""
     possible: Sequence[int] = ()
     """Rows that add up, but in figures so round that it could be chance."""
+    balances: Mapping[int, Sequence[int]] = field(default_factory=dict)
+    """Opening and closing balances, with the columns in which they have figures."""
 
 
 @dataclass
@@ -98,6 +101,11 @@ def _judge(runs: Sequence[Run], steps: Sequence[float], places: Sequence[int], k
         breakdowns.add_up,
         sorted(doubtful - kept),
         sorted(possible - kept),
+        {
+            run.number: [place for place, value in zip(places, run.sums, strict=True) if value]
+            for run in _without(runs, found | kept)
+            if any(run.sums) and is_balance_label(run.label or "")
+        },
     )
 
 
