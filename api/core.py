@@ -29,7 +29,7 @@ from .datasets.shared import SharedDataset
 from .datasets.uploads import Added, Uploads
 from .errors import LimitExceeded, NotFound, StoreError, TanongError, Unavailable
 from .events import Event, JsonObject
-from .ingest.manifest import ReadOptions
+from .ingest.manifest import FileRows, ReadOptions
 from .llm.base import ToolSpec
 from .llm.registry import ModelRegistry, ModelStatus
 from .owners import is_visitor
@@ -196,7 +196,14 @@ class Core:
         self._quota.check_size(dataset.owner, size)
 
     async def upload(
-        self, dataset: Dataset, source: Path, name: str, options: ReadOptions, address: str = ""
+        self,
+        dataset: Dataset,
+        source: Path,
+        name: str,
+        options: ReadOptions,
+        address: str = "",
+        *,
+        replace_with_empty: bool = True,
     ) -> TableListing:
         """Add a file. `source` is moved into the store."""
         name = clean_file_name(name)
@@ -207,7 +214,9 @@ class Core:
             async with self._reading(dataset, skip_lost=True) as workspace:
                 await semantic.check_file(workspace, name, text)
         async with self._changing(dataset, size):
-            added = await self._uploads.add(dataset, source, name, options)
+            added = await self._uploads.add(
+                dataset, source, name, options, replace_with_empty=replace_with_empty
+            )
         return await self.tables(dataset, added)
 
     async def begin_direct_upload(self, dataset: Dataset, size: int) -> tuple[str, str] | None:
@@ -215,10 +224,19 @@ class Core:
         return await self._presigned.begin(dataset, size)
 
     async def finish_direct_upload(
-        self, dataset: Dataset, upload_id: str, name: str, options: ReadOptions, address: str
+        self,
+        dataset: Dataset,
+        upload_id: str,
+        name: str,
+        options: ReadOptions,
+        address: str,
+        *,
+        replace_with_empty: bool = True,
     ) -> TableListing:
         async with self._presigned.claim(dataset, upload_id) as source:
-            return await self.upload(dataset, source, name, options, address)
+            return await self.upload(
+                dataset, source, name, options, address, replace_with_empty=replace_with_empty
+            )
 
     async def add_sample(self, dataset: Dataset) -> TableListing:
         async with self._changing(dataset):
@@ -229,6 +247,12 @@ class Core:
         async with self._changing(dataset):
             added = await self._uploads.reread(dataset, name, options)
         return await self.tables(dataset, added)
+
+    async def file_rows(
+        self, dataset: Dataset, name: str, sheet: str | None, offset: int, limit: int
+    ) -> FileRows:
+        async with self._readers.reading(dataset):
+            return await self._uploads.rows(dataset, name, sheet, offset, limit)
 
     async def remove_file(self, dataset: Dataset, name: str) -> None:
         with self._state.spare_room():

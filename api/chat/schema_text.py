@@ -44,13 +44,15 @@ def _table_text(table: SourceTable, room: int) -> str:
     declared = [f"Primary key: {', '.join(map(_quoted, stored.primary_key))}"] if stored.primary_key else []
     declared += [f"Table{_comment(stored.comment)}"] if stored.comment else []
     heading = "\n".join([heading, *_fitting(declared, room // 4)])
-    notes = _fitting([f"Note: {_quoted(clipped(note, 400))}" for note in stored.notes], room // 3)
+    remarks = [f"Warning: {_quoted(clipped(warning.message, 400))}" for warning in stored.warnings]
+    remarks += [f"Note: {_quoted(clipped(note, 400))}" for note in stored.notes]
+    notes = _fitting(remarks, room // 3)
     room -= sum(map(len, [heading, *notes])) + 70
     for detail in _DETAIL:
         lines = _fitting([detail(column) for column in stored.columns], room)
         if len(lines) == len(stored.columns):
             break
-    if detail in _DETAIL[-2:] or len(notes) < len(stored.notes):
+    if detail in _DETAIL[-2:] or len(notes) < len(remarks):
         left = len(stored.columns) - len(lines)
         lines.append(f"({f'{left} more columns; ' if left else ''}call describe_table for the rest)")
     return "\n".join([heading, *lines, *notes])

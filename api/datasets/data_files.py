@@ -5,15 +5,17 @@ import json
 import shutil
 import tempfile
 import time
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from anyio import to_thread
 
 from ..errors import BadFile, LimitExceeded, StoreError
-from ..ingest.manifest import Manifest
-from ..ingest.reader import MANIFEST, read_file
+from ..ingest.carry_over import Leeway
+from ..ingest.manifest import FileRows, Manifest
+from ..ingest.reader import MANIFEST, read_file, read_rows
 from ..lru import LruCache
 from ..settings import Settings
 from ..stores import FileMissing, FileStore
@@ -41,6 +43,10 @@ def _describes(manifest: Manifest, file: StoredFile) -> bool:
     """A file that is not listed yet has no names for its tables, and any will do."""
     stored = {table.stored_as for table in manifest.tables if table.columns}
     return stored == file.tables.keys() if file.tables else bool(stored)
+
+
+def as_read(file: StoredFile, manifest: Manifest) -> StoredFile:
+    return replace(file, options=manifest.applied_options or file.options)
 
 
 class DataFiles:
@@ -119,9 +125,12 @@ class DataFiles:
         source: Path,
         tenant: str = "",
         progress: Progress | None = None,
-        former_columns: Sequence[str] = (),
-    ) -> None:
-        """Read `source` and store its tables under `file.key`. The manifest is stored last: it marks them complete."""
+        leeway: Leeway | None = None,
+    ) -> StoredFile:
+        """Read `source` and store its tables under `file.key`. The manifest is stored last: it marks them complete.
+
+        Gives the file with the options that were applied.
+        """
         async with self.scratch() as folder:
             database, description = folder / "tables.duckdb", folder / "manifest.json"
             try:
@@ -134,7 +143,7 @@ class DataFiles:
                     file.options,
                     tenant=tenant,
                     progress=progress,
-                    former_columns=former_columns,
+                    leeway=leeway,
                 )
             except BadFile:
                 if is_full(folder):
@@ -146,6 +155,24 @@ class DataFiles:
                 await to_thread.run_sync(description.write_bytes, MANIFEST.dump_json(manifest))
             await to_thread.run_sync(self._store.put, f"{file.key}.duckdb", database)
             await to_thread.run_sync(self._store.put, f"{file.key}.json", description)
+        return as_read(file, manifest)
+
+    async def rows(
+        self, file: StoredFile, source: Path, tenant: str, sheet: str | None, offset: int, limit: int
+    ) -> FileRows:
+        async with self.scratch() as folder:
+            return await read_rows(
+                self._workers,
+                self._settings,
+                source,
+                file.name,
+                file.options,
+                folder,
+                sheet=sheet,
+                offset=offset,
+                limit=limit,
+                tenant=tenant,
+            )
 
     async def keep_copy(self, source: Path, key: str) -> None:
         """Store a copy of `source`, unless that key is stored whole already."""

@@ -13,13 +13,14 @@ from anyio import to_thread
 
 from .. import __version__
 from ..errors import BadFile, Forbidden, LimitExceeded, reason_of
+from ..ingest.carry_over import EVERY_OPTION, Leeway
 from ..ingest.manifest import FORMAT, ReadOptions
 from ..owners import LOCAL_OWNER
 from ..settings import MB, Settings
 from ..stores import StateStore
 from ..stores.folder_files import FolderFiles
 from ..workers.process import Progress
-from .data_files import DataFiles, read_semantic
+from .data_files import DataFiles, as_read, read_semantic
 from .dataset import Dataset, Files, StoredFile
 from .naming import clean_file_name, is_semantic, name_tables
 from .quota import StorageQuota
@@ -129,14 +130,16 @@ class SharedDataset(Dataset):
     async def _read(self, progress: Progress | None) -> Files:
         files: list[StoredFile] = []
         taken: list[str] = []
-        for path in await to_thread.run_sync(expand, self._paths) if self._paths else []:
+        paths = await to_thread.run_sync(expand, self._paths) if self._paths else []
+        leeway = Leeway(EVERY_OPTION if sum(not is_semantic(path.name) for path in paths) > 1 else ())
+        for path in paths:
             name = clean_file_name(path.name)
             if any(file.name == name for file in files):
                 name = clean_file_name(f"{path.absolute().parent.name} {name}")
-            file = await self._store(path, name, self._options, progress)
+            file = await self._store(path, name, self._options, progress, leeway)
             if file.kind == "data":
                 manifest = await to_thread.run_sync(self._data_files.manifest, file)
-                file = replace(file, tables=name_tables(name, manifest, taken))
+                file = replace(as_read(file, manifest), tables=name_tables(name, manifest, taken))
                 taken += file.tables.values()
             files.append(file)
         if len(taken) > self._settings.max_tables:
@@ -146,7 +149,12 @@ class SharedDataset(Dataset):
         return tuple(files)
 
     async def _store(
-        self, source: Path, name: str, options: ReadOptions, progress: Progress | None = None
+        self,
+        source: Path,
+        name: str,
+        options: ReadOptions,
+        progress: Progress | None = None,
+        leeway: Leeway | None = None,
     ) -> StoredFile:
         try:
             size = (await to_thread.run_sync(source.stat)).st_size
@@ -155,7 +163,7 @@ class SharedDataset(Dataset):
         except OSError as error:
             raise BadFile(f"{name} cannot be opened: {reason_of(error)}.") from None
         reading = hashlib.sha256(
-            repr((__version__, FORMAT, name, options, self._settings.timezone)).encode()
+            repr((__version__, FORMAT, name, options, self._settings.timezone, leeway)).encode()
         ).hexdigest()[:12]
         key = f"{self.key}/{content}-{reading}"
         file = StoredFile(name, key, f"{key}.original", size, origin="shared", options=options)
@@ -165,7 +173,7 @@ class SharedDataset(Dataset):
             await self._data_files.keep_copy(source, file.original)
             return replace(file, kind="semantic")
         if await to_thread.run_sync(self._data_files.is_lost, file):
-            await self._data_files.build(file, source, progress=progress)
+            await self._data_files.build(file, source, progress=progress, leeway=leeway)
         return file
 
     def trim(self, store: FolderFiles) -> None:

@@ -10,8 +10,9 @@ from pathlib import Path
 
 from anyio import to_thread
 
-from ..errors import Forbidden, InvalidRequest, LimitExceeded, NotFound, StoreError, TanongError
-from ..ingest.manifest import Manifest, ReadOptions
+from ..errors import Conflict, Forbidden, InvalidRequest, LimitExceeded, NotFound, StoreError, TanongError
+from ..ingest.carry_over import Leeway, carry_over
+from ..ingest.manifest import FileRows, Manifest, ReadOptions, Table
 from ..settings import Settings
 from ..stores import FileMissing, FileStore
 from .data_files import DataFiles
@@ -49,19 +50,35 @@ class Uploads:
         self._quota = quota
         self._shared = shared
 
-    async def add(self, dataset: Dataset, source: Path, name: str, options: ReadOptions) -> Added:
-        """Add the file at `source`, which is moved into the store."""
+    async def add(
+        self,
+        dataset: Dataset,
+        source: Path,
+        name: str,
+        options: ReadOptions,
+        *,
+        replace_with_empty: bool = True,
+    ) -> Added:
+        """Add the file at `source`, which is moved into the store. It keeps the corrections of one that it replaces."""
         size = (await to_thread.run_sync(source.stat)).st_size
         self._quota.check_size(dataset.owner, size)
         await self._quota.check_room(dataset.owner, size)
-        await dataset.files()  # with the state store down, store nothing
+        listed = await dataset.files()  # with the state store down, store nothing
+        old = next((file for file in listed if file.name == name and file.kind == "data"), None)
+        earlier, leeway = await self._tables(old) if old else (), None
+        if old:
+            options, leeway = carry_over(old.options, options, _column_names(earlier))
         key = dataset.new_file_key()
         file = StoredFile(
             name, key, f"{key}.original", size, "semantic" if is_semantic(name) else "data", options=options
         )
         async with self._undone_on_failure(dataset, key, file.original):
             if file.kind == "data":
-                await self._data_files.build(file, source, dataset.tenant)
+                file = await self._data_files.build(file, source, dataset.tenant, leeway=leeway)
+                if not replace_with_empty and _has_rows(earlier) and not _has_rows(await self._tables(file)):
+                    raise Conflict(
+                        f"{name} has a header but no rows, so it did not replace the earlier file."
+                    )
             await to_thread.run_sync(self._store.put, file.original, source)
             await self._quota.check_room(dataset.owner, 0)
             return await self._commit(dataset, [file])
@@ -77,20 +94,26 @@ class Uploads:
         await self._quota.check_room(dataset.owner, old.size)
         file = replace(old, key=dataset.new_file_key(), options=options, tables={})
         source = await to_thread.run_sync(self._shared.original, old)
-        former = await self._column_names(old)
+        named = [name for own in (old.options, *old.options.sheets.values()) for name in own.column_types]
+        leeway = Leeway(former_columns=[*named, *_column_names(await self._tables(old))])
         async with self._undone_on_failure(dataset, file.key):
-            await self._data_files.build(file, source, dataset.tenant, former_columns=former)
-            lapsed = options.unused_types((await to_thread.run_sync(self._data_files.manifest, file)).tables)
-            types = {column: kind for column, kind in options.column_types.items() if column not in lapsed}
-            file = replace(file, options=replace(options, column_types=types))
+            file = await self._data_files.build(file, source, dataset.tenant, leeway=leeway)
             return replace(await self._commit(dataset, [file]), replaced=())
 
-    async def _column_names(self, file: StoredFile) -> list[str]:
-        names = list(file.options.column_types)
-        with suppress(TanongError):  # a file whose tables are lost can still be read again
-            manifest = await to_thread.run_sync(self._data_files.manifest, file)
-            names += [column.name for table in manifest.tables for column in table.columns]
-        return names
+    async def rows(self, dataset: Dataset, name: str, sheet: str | None, offset: int, limit: int) -> FileRows:
+        """A page of a file's own rows, with what its reading makes of each."""
+        files = [*await dataset.files(), *await self._shared.files()]
+        if not (file := next((file for file in files if file.name == name), None)):
+            raise NotFound(f"This conversation has no file named {name}.")
+        if file.kind != "data":
+            raise InvalidRequest(f"{name} is a semantic model, so it has no rows.")
+        source = await to_thread.run_sync(self._shared.original, file)
+        return await self._data_files.rows(file, source, dataset.tenant, sheet, offset, limit)
+
+    async def _tables(self, file: StoredFile) -> Sequence[Table]:
+        with suppress(FileMissing):  # a file whose tables are lost can still be replaced or read again
+            return (await to_thread.run_sync(self._data_files.manifest, file)).tables
+        return ()
 
     async def remove(self, dataset: Dataset, name: str) -> None:
         await self._own_file(dataset, name)
@@ -167,3 +190,11 @@ class Uploads:
             )
         if sum(file.kind == "semantic" for file in files) > _MAX_SEMANTIC_FILES:
             raise LimitExceeded(f"A conversation can hold {_MAX_SEMANTIC_FILES} semantic model files.")
+
+
+def _column_names(tables: Sequence[Table]) -> list[str]:
+    return [column.name for table in tables for column in table.columns]
+
+
+def _has_rows(tables: Sequence[Table]) -> bool:
+    return any(table.rows for table in tables)

@@ -6,8 +6,28 @@ from pathlib import Path
 from typing import Any
 
 from ..engine.connect import Connection
-from ..errors import BadFile, LimitExceeded
+from ..errors import BadFile, InvalidRequest, LimitExceeded
+from .carry_over import Leeway
 from .manifest import ReadOptions
+
+
+@dataclass(frozen=True)
+class Misfit:
+    """A reading option that does not fit this file."""
+
+    message: str
+    option: str
+    item: str | int | None = None
+    """The one row, column or sheet at fault, in an option that holds several."""
+    sheet: str | None = None
+
+
+class OptionsMisfit(InvalidRequest):
+    """The file can be read, but not with these options."""
+
+    def __init__(self, *misfits: Misfit) -> None:
+        super().__init__(misfits[0].message)
+        self.misfits = misfits
 
 
 @dataclass(frozen=True)
@@ -50,6 +70,7 @@ class IngestContext:
     tally: Tally = field(default_factory=Tally)
     timezone: str | None = None
     """The setting `TANONG_TIMEZONE`. Without it, a time that names its zone is stored as written."""
+    leeway: Leeway = field(default_factory=Leeway)
 
     def rows(self, sql: str) -> list[tuple[Any, ...]]:
         return self.connection.execute(sql).fetchall()

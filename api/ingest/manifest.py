@@ -1,6 +1,6 @@
 """Reading options, and the description of a file's tables. Both are stored, so a new field needs a default."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -27,7 +27,7 @@ class ReadOptions:
     column_types: dict[str, str] = field(default_factory=dict)
     """Column name to `text`, `integer`, `number`, `date`, `time`, `timestamp` or `boolean`."""
     sheet: str | None = None
-    """The label of the one table that `header_row` is meant for. None means every table."""
+    """The label of the one table that the row numbers are meant for. None means every table."""
     encoding: str | None = None
     """A text file's character encoding, by any name that Python knows. None means that it is detected."""
     delimiter: str | None = None
@@ -49,11 +49,6 @@ class ReadOptions:
         }
         sheets = {name: cls.from_json(own) for name, own in stored.get("sheets", {}).items()}
         return cls(**plain | {"sheets": sheets})
-
-    def unused_types(self, tables: Iterable["Table"]) -> list[str]:
-        """The names in `column_types` that no column of these tables has."""
-        names = {column.name.lower() for table in tables for column in table.columns}
-        return [name for name in self.column_types if name.strip().lower() not in names]
 
 
 @dataclass(frozen=True)
@@ -125,3 +120,32 @@ class Manifest:
     is_database: bool = False
     """The upload was a database, so its tables keep their own names where those are free."""
     format: int = FORMAT
+    applied_options: ReadOptions | None = None
+    """The options that fit the file, if some were dropped."""
+
+
+RowRole = Literal["header", "data", "left_out", "blank"]
+
+
+@dataclass(frozen=True)
+class FileRow:
+    """One of a file's own rows, and what the reading makes of it."""
+
+    number: int
+    cells: tuple[str, ...]
+    role: RowRole
+    reason: str | None = None
+    """Why it is left out, or in doubt."""
+
+
+@dataclass(frozen=True)
+class FileRows:
+    """A page of one sheet's rows."""
+
+    sheets: tuple[str, ...]
+    sheet: str | None
+    total_rows: int
+    offset: int
+    rows: tuple[FileRow, ...]
+    flagged: tuple[FileRow, ...]
+    """The first 200 rows that are left out or in doubt, anywhere in the sheet."""

@@ -24,6 +24,7 @@ class _Common(BaseModel):
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
     decimal_mark: Literal[".", ","] | None = None
     column_types: dict[_Name, _Name] = {}
+    sheet: _Name | None = Field(None, description="The one table that `header_row` is for, by its label.")
     skip_rows: _Rows = Field([], description="Rows to leave out, numbered as `header_row` is.")
     keep_rows: _Rows = Field([], description="Rows to keep as data, whatever they look like.")
     fill_down: list[_Name] = Field([], description="Columns in which an empty cell takes the value above it.")
@@ -42,7 +43,6 @@ class SheetOptions(_Common):
 class ReadingOptions(_Common):
     """A person's corrections to our guesses about a file."""
 
-    sheet: _Name | None = Field(None, description="The one table that `header_row` is for, by its label.")
     sheets: dict[_Name, SheetOptions] = Field({}, description="Options for one sheet, by its name.")
 
     def options(self) -> ReadOptions:

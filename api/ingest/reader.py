@@ -1,8 +1,8 @@
 """The server's side of reading a file: hand it to a worker, and check what comes back."""
 
-from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from pydantic import TypeAdapter
 
@@ -10,9 +10,11 @@ from ..errors import BadFile, LimitExceeded, OutOfMemory, OutOfTime, WorkerLost
 from ..settings import MB, Settings
 from ..workers.pool import WorkerPool
 from ..workers.process import Progress
-from .manifest import Manifest, ReadOptions
+from .carry_over import Leeway
+from .manifest import FileRows, Manifest, ReadOptions
 
 MANIFEST = TypeAdapter(Manifest)
+_FILE_ROWS = TypeAdapter(FileRows)
 
 
 async def read_file(
@@ -25,18 +27,54 @@ async def read_file(
     *,
     tenant: str = "",
     progress: Progress | None = None,
-    former_columns: Sequence[str] = (),
+    leeway: Leeway | None = None,
 ) -> Manifest:
     """Read `source`, which its owner calls `name`, into a new database at `target`.
 
     The folder of `target` is scratch space for this job alone, and the caller removes it.
     """
+    own = {"target": str(target), "leeway": asdict(leeway or Leeway())}
+    return MANIFEST.validate_python(
+        await _run(pool, settings, "job:ingest", source, name, options, own, tenant, progress)
+    )
+
+
+async def read_rows(
+    pool: WorkerPool,
+    settings: Settings,
+    source: Path,
+    name: str,
+    options: ReadOptions,
+    scratch: Path,
+    *,
+    sheet: str | None = None,
+    offset: int = 0,
+    limit: int = 100,
+    tenant: str = "",
+) -> FileRows:
+    """A page of the file's own rows, from `sheet` or else the first one. `scratch` is a folder for this job."""
+    own = {"scratch": str(scratch), "sheet": sheet, "offset": offset, "limit": limit}
+    return _FILE_ROWS.validate_python(
+        await _run(pool, settings, "file_rows:file_rows", source, name, options, own, tenant, None)
+    )
+
+
+async def _run(
+    pool: WorkerPool,
+    settings: Settings,
+    job: str,
+    source: Path,
+    name: str,
+    options: ReadOptions,
+    own: dict[str, Any],
+    tenant: str,
+    progress: Progress | None,
+) -> Any:
     arguments = {
+        **own,
         "source": str(source),
         "name": name,
-        "target": str(target),
         "options": asdict(options),
-        "former_columns": list(former_columns),
         "timezone": settings.timezone,
         "limits": {
             "max_bytes": int(settings.max_upload_mb * MB),
@@ -48,8 +86,8 @@ async def read_file(
         },
     }
     try:
-        manifest = await pool.run(
-            f"{__package__}.job:ingest",
+        return await pool.run(
+            f"{__package__}.{job}",
             arguments,
             seconds=settings.ingest_seconds,
             tenant=tenant,
@@ -66,4 +104,3 @@ async def read_file(
         ) from None
     except WorkerLost:
         raise BadFile(f"Reading {name} failed unexpectedly, so the file may be damaged.") from None
-    return MANIFEST.validate_python(manifest)

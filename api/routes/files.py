@@ -1,12 +1,14 @@
 """Putting files into a conversation, looking at them, reading them again and taking them out."""
 
 from functools import partial
+from typing import Annotated
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, Query, Request
 from pydantic import BaseModel, Field
 
 from ..core import TableListing
 from ..errors import InvalidRequest
+from ..ingest.manifest import FileRows, Table
 from ..ingest.option_schema import ReadingOptions, options_from_text
 from ..owners import digest
 from .depends import MeteredDataset, Session, TheCaller, TheCore, TheDataset
@@ -14,6 +16,9 @@ from .multipart import receive_upload
 from .schemas import ColumnOut, FileOut, ResultOut, TableOut, TablesOut, WarningOut, Words
 
 router = APIRouter(prefix="/api/sessions/{id}", tags=["files"])
+ReplaceWithEmpty = Annotated[
+    bool, Query(description="If false, a file with no rows gets 409 and does not replace one that has some.")
+]
 _FORM = {
     "type": "object",
     "required": ["file"],
@@ -47,6 +52,11 @@ class FinishedUpload(ReadingOptions):
     name: Words
 
 
+def _sheet(table: Table) -> str | None:
+    """A file in format 1 may not record its sheets, and then a table's label is the best guess."""
+    return table.label if table.sheet is None else table.sheet or None
+
+
 def tables_out(listing: TableListing) -> TablesOut:
     replaced = {name: [f"This replaces the earlier file named {name}."] for name in listing.replaced}
     tables = [
@@ -58,6 +68,7 @@ def tables_out(listing: TableListing) -> TablesOut:
             warnings=[WarningOut(**warning.to_json()) for warning in table.stored.warnings],
             file=table.file,
             label=table.stored.label,
+            sheet=_sheet(table.stored),
         )
         for table in listing.tables
     ]
@@ -75,15 +86,28 @@ def tables_out(listing: TableListing) -> TablesOut:
     openapi_extra={"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": _FORM}}}},
 )
 async def upload_file(
-    dataset: MeteredDataset, request: Request, core: TheCore, caller: TheCaller
+    dataset: MeteredDataset,
+    request: Request,
+    core: TheCore,
+    caller: TheCaller,
+    replace_with_empty: ReplaceWithEmpty = True,
 ) -> TablesOut:
-    """Add a data file or a semantic model. One of the same name is replaced."""
+    """Add a data file or a semantic model. One of the same name is replaced, and its corrections are kept."""
     async with core.scratch() as folder:
         name, fields = await receive_upload(
             request, folder / "upload", partial(core.check_upload_size, dataset)
         )
         options = options_from_text({**request.query_params, **fields})
-        return tables_out(await core.upload(dataset, folder / "upload", name, options, caller.address))
+        return tables_out(
+            await core.upload(
+                dataset,
+                folder / "upload",
+                name,
+                options,
+                caller.address,
+                replace_with_empty=replace_with_empty,
+            )
+        )
 
 
 @router.post("/uploads")
@@ -100,11 +124,23 @@ async def begin_direct_upload(
 
 @router.post("/uploads/{upload_id}")
 async def finish_direct_upload(
-    dataset: MeteredDataset, upload_id: str, body: FinishedUpload, core: TheCore, caller: TheCaller
+    dataset: MeteredDataset,
+    upload_id: str,
+    body: FinishedUpload,
+    core: TheCore,
+    caller: TheCaller,
+    replace_with_empty: ReplaceWithEmpty = True,
 ) -> TablesOut:
     """Check the file that was sent to the bucket, and add it."""
     return tables_out(
-        await core.finish_direct_upload(dataset, upload_id, body.name, body.options(), caller.address)
+        await core.finish_direct_upload(
+            dataset,
+            upload_id,
+            body.name,
+            body.options(),
+            caller.address,
+            replace_with_empty=replace_with_empty,
+        )
     )
 
 
@@ -118,6 +154,19 @@ async def add_sample(dataset: MeteredDataset, core: TheCore) -> TablesOut:
 async def reread_file(dataset: MeteredDataset, name: str, body: ReadingOptions, core: TheCore) -> TablesOut:
     """Read a file again from its original bytes, with these options in place of its earlier ones."""
     return tables_out(await core.reread(dataset, name, body.options()))
+
+
+@router.get("/files/{name}/rows")
+async def file_rows(
+    dataset: MeteredDataset,
+    name: str,
+    core: TheCore,
+    sheet: str | None = None,
+    offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+) -> FileRows:
+    """The file's own rows, numbered as the reading options number them, with what became of each."""
+    return await core.file_rows(dataset, name, sheet, offset, limit)
 
 
 @router.delete("/files/{name}", status_code=204)

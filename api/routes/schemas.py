@@ -138,6 +138,7 @@ class TableOut(BaseModel):
     warnings: list[WarningOut]
     file: str
     label: str | None
+    sheet: str | None = Field(description="Its key in the reading option `sheets`.")
 
 
 class FileOut(BaseModel):

@@ -76,6 +76,8 @@ async def _describe(context: ToolContext, arguments: DescribeArguments) -> ToolO
     notes = [note[:400] for note in table.stored.notes[:15]]
     columns: list[JsonObject] = []
     response = {"table": table.name, "row_count": table.stored.rows, "notes": notes, "columns": columns}
+    if table.stored.warnings:
+        response["warnings"] = [warning.message[:400] for warning in table.stored.warnings[:15]]
     response |= declarations(table, workspace.tables)
     room = workspace.settings.model_kb * 1000 - json_size(response) - 200
     for position, column in enumerate(wanted[arguments.offset :], arguments.offset):

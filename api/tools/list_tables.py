@@ -24,6 +24,7 @@ async def _list_tables(context: ToolContext, arguments: NoArguments) -> ToolOutp
             **declarations(table, workspace.tables),
             "column_count": len(table.stored.columns),
             "notes": list(table.stored.notes),
+            "warnings": [warning.message for warning in table.stored.warnings],
         }
         for table in workspace.tables
     ]
