@@ -175,3 +175,11 @@ def test_a_pipe_is_read_as_a_file(tanong, name):
 def test_a_pipe_past_the_limit_is_refused(tanong):
     done = tanong("sql", "-", "FROM stdin", input="n\n" + "1\n" * 1000, TANONG_MAX_UPLOAD_MB="0.001")
     assert (done.returncode, "TANONG_MAX_UPLOAD_MB" in done.stderr) == (2, True)
+
+
+def test_an_option_applies_to_each_file_that_it_fits(tanong, tmp_path):
+    (tmp_path / "codes.csv").write_text("code\n7\n")
+    typed = ["--column-type", "code=text"]
+    done = tanong("sql", "costs.csv", "codes.csv", *typed, "SELECT typeof(code) FROM codes")
+    assert "VARCHAR" in done.stdout
+    assert 'has no column "code"' in tanong("sql", "costs.csv", *typed, "FROM costs").stderr
