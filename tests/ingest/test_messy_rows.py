@@ -56,7 +56,7 @@ CLEAN = {
         "Pupil,Maths,Science,English\nAna,sick,excused,exempt\nBen,81,77,90\nCy,65,70,72\nDi,92,88,95\n"
     ),
     "an empty corner": (",cost,hours\nroof,?,tba\nwall,200,12\ndoor,90,3\nsink,45,2\n"),
-    "near the mean": ("film,rating\nUp,8\nCars,6\nHer,7\nMean Girls,7\n"),
+    "near the mean": ("film,by,rating\nUp,Docter,8\nCars,Lasseter,6\nMean Girls,Waters,7\n"),
     "a film": ("film,year,gross\nAlien,1979,104\nHeat,1995,187\nBig,1988,151\nTotal Recall,1990,261\n"),
     "a band": ("artist,genre,albums\nABBA,Pop,9\nChic,Disco,11\nAverage White Band,Funk,10\nToto,Rock,14\n"),
     "no figures": ("title,author,copies\nEmma,Austen,4\nDune,Herbert,2\nNotes from the underground,,\n"),

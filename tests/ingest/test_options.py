@@ -202,6 +202,6 @@ async def test_through_the_worker(pool, settings, tmp_path):
     assert shown.rows == (FileRow(3, ("Item", "Category", "Amount"), "header"),)
     wrong = replace(options, fill_down=("gone",))
     with pytest.raises(InvalidRequest, match="fill_down"):
-        await read_file(pool, settings, TWO_HEADERS, "a.xlsx", wrong, folder / "strict")
-    manifest = await read_file(pool, settings, TWO_HEADERS, "a.xlsx", wrong, folder / "out", lenient=True)
+        await read_file(pool, settings, TWO_HEADERS, "a.xlsx", folder / "strict", wrong)
+    manifest = await read_file(pool, settings, TWO_HEADERS, "a.xlsx", folder / "out", wrong, lenient=True)
     assert manifest.applied_options == options

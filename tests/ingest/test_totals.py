@@ -15,6 +15,7 @@ ROWS = [("North", 3, 120), ("South", 4, 250), ("East", 1, 75)]
         "All regions,8,445\n",
         "Philippines,8,445\n",
         "Total,2.67,445\n",
+        "Average region,,148.33\n",
         "Total,8,445\nAverage,2.67,148.33\n",
         "Total,8,445\nSource: finance team\n",
     ],
@@ -58,6 +59,11 @@ def test_a_customer_called_total_stays(read, rows):
 
 def test_a_customer_called_total_stays_even_if_its_amount_fits(read):
     assert len(read("customer,city,amount\nA,Cebu,100\nB,Davao,200\nTotal,Paris,300\nC,Cebu,50\n").rows) == 4
+
+
+def test_yearly_totals_that_repeat_the_year(read):
+    table = read("year,site,n\n2020,A,10\n2020,B,20\n2020,Total,30\n2021,A,5\n2021,B,15\n2021,Total,20\n")
+    assert (table["n"], table.warnings) == ([10, 20, 5, 15], "")
 
 
 def test_daily_totals(read):

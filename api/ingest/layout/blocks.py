@@ -22,6 +22,7 @@ from .total_words import is_total_label
 _MAX_TITLES = 5
 _MAX_FOOTNOTES = 40
 _MAX_HEADER_CHARS = 80
+_SENTENCE_CHARS = 30
 _FOOTNOTE = re.compile(
     r"[*†‡©¹²³]|# |\(?\w[)/] |[a-z] [-=] |\[\w\]|[-=_]{3}|\(?\d+ (rows?|records?)\b|stand:|page \d"
     r"|(sources?|notes?|footnotes?|confidential|disclaimer|quelle|hinweis|fuente|pinagmulan)( ?\d* ?[-–:.(]|$)"
@@ -290,7 +291,7 @@ def _count_footnotes(head: TableHead, body: Sequence[Row]) -> int:
         # A full-width row that follows on from the data is data, unless it is written as a remark.
         plain = not (apart or closed or row.fields < body[0].fields or row.texts[0].endswith("."))
         if not _is_footnote(
-            row, columns, width, max(longest, _MAX_HEADER_CHARS) if plain else longest, apart
+            row, columns, width, max(2 * longest, _SENTENCE_CHARS) if plain else longest, apart
         ):
             break
         count += 1

@@ -102,7 +102,7 @@ def leave_out_totals(
         mark(grid, kept, "May be a total")
         notes.append(
             doubt(
-                f"{shown(kept)} equals the sum of the other rows, or of a group of them. It may be their total, "
+                f"{shown(kept)} equals the sum of the other rows, or the sum or mean of a group. It may be a total, "
                 f"but sums will include {numbered(kept)}; {_SETTLE}."
             )
         )

@@ -181,13 +181,18 @@ def _settled_walk(runs: Sequence[Run], steps: Sequence[float], *, upward: bool =
     groups = [number for number, rows in matches.weak.items() if rows > 1]
     ends = {run.number for run in runs if run.last and not upward}
     closed = len(groups) > 1 and (ends & matches.weak.keys() or not _any_described(runs, groups))
-    if not matches.weak or matches.sure or alone or closed or len(matches.weak) > 2:
+    # Near matches bear each other out only if the last row is one, as it is when every group has a total.
+    borne_out = not matches.weak.keys() & matches.near.keys() or ends <= {*matches.weak, *matches.near}
+    several = borne_out and (closed or len(matches.weak) > 2)
+    if not matches.weak or matches.sure or alone or several:
         return matches
     barred = set(matches.weak)
     possible = [
         run.number
         for run in runs
-        if run.number in groups and run.number not in matches.near and is_total_label(run.label or "")
+        if run.number in groups
+        and run.number not in matches.near
+        and (is_total_label(run.label or "") or is_average_label(run.label or ""))
         if run.last or not (run.described or run.dated)
     ]
     while (matches := _walk(runs, steps, barred, upward)).weak and not matches.sure:
@@ -243,10 +248,10 @@ def _match(
         digits, plain = _significant_digits(agreeing), not (run.described or run.dated)
         if is_average_label(label):
             # An ordinary row is often near the mean, so the row must also be written as a summary.
-            shaped = plain and (run.wordless or is_bare_summary(label)) and (ends or run.wordless)
-            if not (shaped or (plain and after_total) or (digits >= _BEYOND_CHANCE and plain and ends)):
+            if not plain or not (ends or run.wordless or after_total):
                 continue
-            sure = True
+            # `Average score` is a summary, and `Mean Girls` a name.
+            sure = after_total or run.wordless or is_bare_summary(label) or label.split()[-1].islower()
         elif not label:
             sure = digits >= 3 or (ends and run.last and not differ)
         elif plain:
@@ -273,12 +278,16 @@ def _match_nearly(run: Run, spans: Mapping[int, Sums], matches: _Matches, ends: 
     for start, span in spans.items():
         near = _near_columns(run, span)
         # Prices and rates are not summed, but the more a row is like data, the more of its figures must be near.
-        spare = 2 * len(near) - sum(map(bool, run.sums))
-        if not near or not (spare > 0 or run.wordless or (is_bare_total(label) and (run.last or not spare))):
+        # A figure that every row of the group has, such as its year, is part of the label.
+        given = sum(bool(v) and v * span[-1] != total for v, total in zip(run.sums, span, strict=False))
+        if not near or not (2 * len(near) > given or run.wordless or (is_bare_total(label) and ends)):
             continue
-        matches.near[run.number] = [(c, v, total) for c, v, total in near if not isclose(v, total)] or near
+        if differences := [(c, v, total) for c, v, total in near if not isclose(v, total)]:
+            matches.near[run.number] = differences
         if not (ends or run.wordless or label.lower().startswith("sub")):
             matches.weak[run.number] = span[-1]
+        elif not differences:
+            matches.sure.add(run.number)
         return start
     return None
 
