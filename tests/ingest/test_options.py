@@ -201,8 +201,8 @@ async def test_through_the_worker(pool, settings, tmp_path):
     assert shown.rows == (FileRow(3, ("Item", "Category", "Amount"), "header"),)
     wrong = replace(options, fill_down=("gone",))
     with pytest.raises(InvalidRequest, match="fill_down"):
-        await read_file(pool, settings, TWO_HEADERS, "a.xlsx", wrong, folder / "strict")
+        await read_file(pool, settings, TWO_HEADERS, "a.xlsx", folder / "strict", wrong)
     manifest = await read_file(
-        pool, settings, TWO_HEADERS, "a.xlsx", wrong, folder / "out", leeway=Leeway(EVERY_OPTION)
+        pool, settings, TWO_HEADERS, "a.xlsx", folder / "out", wrong, leeway=Leeway(EVERY_OPTION)
     )
     assert manifest.applied_options == options
