@@ -38,6 +38,7 @@ STATUSES = {
     "GET /api/sessions/{id}/conversation.md": 404,
     "POST /api/sessions/{id}/files": 200,
     "PATCH /api/sessions/{id}/files/{name}": 404,
+    "GET /api/sessions/{id}/files/{name}/rows": 404,
     "DELETE /api/sessions/{id}/files/{name}": 404,
     "POST /api/sessions/{id}/uploads": 200,
     "POST /api/sessions/{id}/uploads/{upload_id}": 404,

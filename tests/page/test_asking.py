@@ -6,7 +6,7 @@ import threading
 from playwright.sync_api import expect
 
 from tests.page.tab import BY_SITE, query_then
-from tests.standin import KEY, http_error, quota_error, say
+from tests.standin import KEY, quota_error, say
 
 
 def test_from_the_sample_to_an_answer_and_back_after_a_reload(visit, server, gemini):
@@ -39,7 +39,11 @@ def test_from_the_sample_to_an_answer_and_back_after_a_reload(visit, server, gem
 
 def test_stop_regenerate_edit_and_retry(tab, gemini):
     gemini.script(
-        say("Half", threading.Event()), say("Whole."), say("Second."), http_error(403), say("Edited.")
+        say("Half", threading.Event()),
+        say("Whole."),
+        say("Second."),
+        say("Cut", finish="OTHER"),
+        say("Edited."),
     )
     tab.send("First?")
     expect(tab.answer).to_contain_text("Half")

@@ -16,7 +16,7 @@ def test_a_wrong_guess_about_a_file_is_corrected(visit, server):
     }""")
     expect(tab.page.get_by_role("alert")).to_contain_text("PDF")
     tab.upload("days.csv", "day,code\n01/02/2025,1\n03/04/2025,2\n")
-    expect(tab.page.get_by_role("list", name="How it was read")).to_contain_text("day")
+    expect(tab.page.get_by_role("list", name="Warnings")).to_contain_text("day")
 
     for order, first_day in (("dmy", "2025-02-01"), ("mdy", "2025-01-02")):
         tab.button("Fix reading").click()

@@ -30,7 +30,7 @@ def test_work_stays_with_its_conversation(visit, server, gemini):
     tab.button("New conversation").click()
     expect(tab.box).to_have_value("A new draft")
 
-    uploads = tab.hold("**/files")
+    uploads = tab.hold("**/files?*")
     tab.upload("slow.csv", CSV)
     tab.send("Waiting?")
     tab.box.fill("Next")
@@ -77,7 +77,7 @@ def test_outcomes_are_seen_on_a_phone(visit, server, gemini):
     expect(refusal).to_be_in_viewport(ratio=1)
     tab.button("Dismiss", refusal).click()
 
-    uploads = tab.hold("**/files")
+    uploads = tab.hold("**/files?*")
     tab.upload("second.pdf", "%PDF-1.4")
     tab.button("Hide data").click()
     tab.send("About that file?")
