@@ -1,3 +1,4 @@
+import gc
 import os
 import subprocess
 from contextlib import ExitStack, closing
@@ -124,6 +125,12 @@ def tanong(environment, tmp_path):
         )
 
     return run
+
+
+def pytest_collection_finish():
+    """As the server does once it has started. The collector would otherwise go over every module again and again."""
+    gc.freeze()
+    gc.set_threshold(2000)
 
 
 def pytest_addoption(parser):

@@ -13,13 +13,14 @@ from pathlib import Path
 from anyio import to_thread
 
 from ..errors import BadFile, LimitExceeded, StoreError
+from ..folders import private_folder
 from ..ingest.carry_over import Leeway
 from ..ingest.manifest import FileRows, Manifest
 from ..ingest.reader import MANIFEST, read_file, read_rows
 from ..lru import LruCache
 from ..settings import Settings
 from ..stores import FileMissing, FileStore
-from ..stores.base import DiskFull, is_full, local_disk, private_folder
+from ..stores.base import DiskFull, is_full, local_disk
 from ..stores.versioned import VersionedJson
 from ..text.encoding import detect_encoding
 from ..workers.pool import WorkerPool

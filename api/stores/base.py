@@ -159,12 +159,6 @@ def loads(text: str | bytes | None) -> Any:
     return None if text is None else json.loads(text)
 
 
-def private_folder(folder: Path) -> Path:
-    folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    folder.mkdir(mode=0o700, exist_ok=True)
-    return folder
-
-
 def is_full(folder: Path, needed: int = MB) -> bool:
     """Whether the disk that holds this folder, or would hold it, has less room than `needed`."""
     for place in (folder, *folder.parents):

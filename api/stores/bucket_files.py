@@ -17,8 +17,9 @@ from obstore.exceptions import BaseError, PermissionDeniedError, Unauthenticated
 from obstore.store import LocalStore, S3Store
 
 from ..errors import InvalidRequest, StoreError
+from ..folders import private_folder
 from ..settings import MB, Settings
-from .base import FileMissing, FileStore, local_disk, private_folder
+from .base import FileMissing, FileStore, local_disk
 from .folder_files import FolderFiles
 
 if TYPE_CHECKING:

@@ -12,8 +12,9 @@ import diskcache
 from diskcache.core import ENOVAL, MODE_RAW
 
 from ..errors import StoreError
+from ..folders import private_folder
 from ..settings import MB
-from .base import DiskFull, StateStore, dumps, is_full, loads, local_disk, private_folder
+from .base import DiskFull, StateStore, dumps, is_full, loads, local_disk
 from .reserve import Reserve
 
 

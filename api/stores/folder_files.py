@@ -8,7 +8,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from .base import DiskFull, FileMissing, FileStore, local_disk, private_folder
+from ..folders import private_folder
+from .base import DiskFull, FileMissing, FileStore, local_disk
 
 _ABANDONED_SECONDS = 3600
 

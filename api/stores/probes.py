@@ -9,7 +9,8 @@ from pathlib import Path
 from anyio import to_thread
 
 from ..errors import StoreError
-from .base import DiskFull, FileStore, StateStore, is_full, local_disk, private_folder
+from ..folders import private_folder
+from .base import DiskFull, FileStore, StateStore, is_full, local_disk
 
 _LOST = "What was written did not come back."
 _FULL = "The server's disk is full, so nothing new can be saved until something is deleted."

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from ..stores.base import private_folder
+from ..folders import private_folder
 
 # Longer than any job runs.
 _ABANDONED_SECONDS = 6 * 3600

@@ -1,5 +1,7 @@
 import asyncio
 import json
+import subprocess
+import sys
 
 import duckdb
 import psutil
@@ -9,6 +11,7 @@ from api.errors import OutOfMemory, OutOfTime, QueryError
 from api.settings import Settings
 from api.utils.db_session import ConnectionCache, DatabaseFile, DuckDBSessionError, EnhancedDuckDBSession
 from api.workers.pool import WorkerPool
+from tests.servers import ROOT
 
 pytestmark = pytest.mark.anyio
 
@@ -213,6 +216,15 @@ async def test_workers_inherit_no_secret(own_session, monkeypatch):
     session = own_session()
     await session.get_robust_connection()
     assert "secret-value" not in psutil.Process(session._pool.pids[0]).environ().values()
+
+
+def test_a_worker_does_without_the_servers_libraries():
+    """They would double the time that it takes to start."""
+    jobs = "api.workers.child, api.ingest.file_rows, api.engine.query_job, api.results.snapshot_job"
+    script = f"import sys, {jobs}; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True).split()
+    assert "duckdb" in loaded
+    assert not {"pydantic", "sqlglot", "diskcache", "anyio"} & set(loaded)
 
 
 async def test_slow_jobs_do_not_hold_up_someone_else():

@@ -87,7 +87,7 @@ def test_a_cards_editor_marks_its_rows_and_restore_outlasts_a_late_run(phone, ge
     answer.get_by_role("textbox", name="SQL").fill("SELECT 1")
     expect(answer).to_contain_text("The SQL has changed")
     tab.button("Run").click()
-    expect(answer.get_by_role("cell")).to_have_text("1")
+    expect(answer.get_by_role("cell")).to_have_text(["1"])
 
     held = []
     tab.page.route("**/sql", lambda route: held.append(route))

@@ -5,8 +5,9 @@ import re
 from contextlib import suppress
 
 from ...errors import Conflict, InvalidRequest
+from ...folders import private_folder
 from ...settings import Settings
-from ...stores.base import local_disk, private_folder
+from ...stores.base import local_disk
 
 PROVIDER = "Gemini"
 KEY_VARIABLE = "GEMINI_API_KEY"
