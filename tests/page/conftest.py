@@ -12,7 +12,13 @@ expect.set_options(timeout=60_000)
 # Playwright keeps an event loop running in this thread, which async tests in later modules could not share.
 @pytest.fixture(scope="module")
 def browser():
-    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    path = next(
+        filter(
+            None,
+            map(shutil.which, ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")),
+        ),
+        None,
+    )
     if path is None:
         pytest.skip("There is no Chromium on PATH.")
     flags = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
@@ -30,7 +36,8 @@ def visit(browser):
     with ExitStack() as stack:
 
         def open_tab(url, **options):
-            context = stack.enter_context(closing(browser.new_context(**options)))
+            # With no GPU, a spinner keeps a core busy.
+            context = stack.enter_context(closing(browser.new_context(reduced_motion="reduce", **options)))
             context.set_default_timeout(60_000)
             tabs.append(Tab(context.new_page(), url))
             return tabs[-1]
