@@ -193,3 +193,10 @@ async def test_the_timezone_setting_reaches_the_worker(pool, settings, tmp_path)
         pool, manila, MESSY / "offset_month.csv", "a.csv", tmp_path / "out", ReadOptions()
     )
     assert manifest.tables[0].columns[1].maximum == "2025-02-10 23:00:00+08"
+
+
+def test_credits_beside_negative_amounts_are_in_doubt(read):
+    mixed = "item,amount\nFee,(50.00)\nRefund,100.00 CR\nFuel,20.00\n"
+    assert "marked CR" in read(mixed).warnings
+    assert not read(mixed, column_types={"amount": "number"}).warnings
+    assert not read(mixed.replace("(50.00)", "50.00")).warnings

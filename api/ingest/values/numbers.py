@@ -93,6 +93,11 @@ def read_numbers(
     remarks += [
         f"amounts marked {sign} were read as negative" for sign in (side, "△") if sign in signs & negative
     ]
+    if side == "CR" and side in signs and signs & {"-", "()"} and not values.forced:
+        doubts.append(
+            "amounts marked CR were read as negative, though others have a sign of their own, so they may be "
+            "positive; set column_types to number if negative is right"
+        )
     if signs == {"CR"}:
         remarks.append("every amount is marked CR, for credit or crore, and that was taken off")
     if any(form.power for form in forms.values()):
