@@ -127,6 +127,12 @@ def tanong(environment, tmp_path):
     return run
 
 
+def pytest_collection_modifyitems(items):
+    """Long files that wait for servers go first, so that the short ones keep every core busy to the end."""
+    first = ["deploy", "turns", "page", "terminal"]
+    items.sort(key=lambda item: [*first, item.path.parent.name].index(item.path.parent.name))
+
+
 def pytest_collection_finish():
     """As the server does once it has started. The collector would otherwise go over every module again and again."""
     gc.freeze()
