@@ -65,8 +65,10 @@ class Uploads:
         await self._quota.check_room(dataset.owner, size)
         listed = await dataset.files()  # with the state store down, store nothing
         old = next((file for file in listed if file.name == name and file.kind == "data"), None)
-        earlier, leeway = await self._tables(old) if old else (), None
+        earlier: Sequence[Table] = ()
+        leeway = None
         if old:
+            earlier = await self._tables(old)
             options, leeway = carry_over(old.options, options, _column_names(earlier))
         key = dataset.new_file_key()
         file = StoredFile(
