@@ -3,14 +3,13 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
-from dataclasses import dataclass
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from anyio import from_thread, to_thread
 
 from . import semantic
-from .analysis import recording, suggestions
+from .analysis import recording
 from .analysis.review import review
 from .cleanup import run_cleanup_loop
 from .conversations.context import ToolContext, call_tool
@@ -18,27 +17,26 @@ from .conversations.conversation import Conversation, ConversationDataset
 from .conversations.exchange import Question
 from .conversations.records import SessionRecord, SessionRef
 from .conversations.store import ConversationStore
-from .datasets.data_files import DataFiles, read_semantic
-from .datasets.dataset import Dataset, Files, TemporaryDataset
-from .datasets.naming import clean_file_name, is_semantic
+from .datasets.data_files import DataFiles
+from .datasets.dataset import Dataset, TemporaryDataset
 from .datasets.presigned import PresignedUploads
 from .datasets.quota import StorageQuota
 from .datasets.readers import Readers
 from .datasets.repair import Repairs
 from .datasets.shared import SharedDataset
-from .datasets.uploads import Added, Uploads
-from .errors import LimitExceeded, NotFound, StoreError, TanongError, Unavailable
+from .datasets.uploads import Uploads
+from .errors import StoreError, TanongError, Unavailable
 from .events import Event, JsonObject
-from .ingest.manifest import FileRows, ReadOptions
+from .ingest.manifest import ReadOptions
 from .llm.base import ToolSpec
 from .llm.registry import ModelRegistry, ModelStatus
 from .owners import is_visitor
 from .results.reclaim import Reclaimer
-from .results.result_store import Export, ExportFormat, Page, ResultStore
+from .results.result_store import ResultStore
+from .services.files import FileService
+from .services.results import ResultService, remember
 from .settings import Settings
 from .sources.base import SourceTable
-from .sql.quoting import quote_name
-from .sql.result import Result
 from .stores import open_files, open_state, probes, sign_outs
 from .stores.folder_files import FolderFiles
 from .tools.registry import EXTERNAL_TOOLS
@@ -51,25 +49,14 @@ from .utils.db_session import ConnectionCache
 from .utils.tools import ToolOutput
 from .workers.pool import WorkerPool
 from .workers.process import Progress
-from .workspace import Workspace, WorkspaceLoader
-
-
-@dataclass(frozen=True)
-class TableListing:
-    """Tables with the files that they came from, and first questions to ask of them."""
-
-    tables: Sequence[SourceTable]
-    files: Files
-    suggestions: list[str]
-    replaced: Sequence[str] = ()
-    """The names of the files that have just taken an earlier one's place."""
+from .workspace import WorkspaceLoader
 
 
 class Core:
     """Builds Tanong's parts, and is all that a front end calls.
 
-    A method on a conversation takes its `SessionRef`. A method on data takes a `Dataset`: a conversation's
-    from `dataset`, the server's own as `shared`, or a `temporary_dataset`.
+    A method on a conversation takes its `SessionRef`. Those of `files` and `results` take a `Dataset`: a
+    conversation's from `dataset`, the server's own as `shared`, or a `temporary_dataset`.
     """
 
     def __init__(
@@ -95,7 +82,15 @@ class Core:
         self._results = ResultStore(settings, store, data_files, quota, self._workers, readers, repairs)
         self._reclaimer = Reclaimer(store, self._results, readers, self._connections, _in_a_turn)
         self._workspaces = WorkspaceLoader(
-            settings, store, data_files, self.shared, self._connections, self._results, repairs, review
+            settings,
+            store,
+            data_files,
+            self.shared,
+            self._connections,
+            self._results,
+            repairs,
+            readers,
+            review,
         )
         self._conversations = ConversationStore(settings, state, store)
         self._models = ModelRegistry(settings)
@@ -103,6 +98,18 @@ class Core:
         self._turns = TurnManager(
             settings, state, self._conversations, self._workspaces, self._models, self._limiter, exiting
         )
+        self.files = FileService(
+            state,
+            data_files,
+            quota,
+            self._uploads,
+            self._presigned,
+            readers,
+            self._reclaimer,
+            self._workspaces,
+            self._limiter,
+        )
+        self.results = ResultService(settings, self._workspaces, self._results)
         self._warming: asyncio.Task[None] | None = None
 
     # Asking
@@ -126,10 +133,10 @@ class Core:
     async def call_tool(self, ref: SessionRef, name: str, arguments: JsonObject) -> ToolOutput:
         """Run one of `tools` for another assistant."""
         conversation, started = await self._open(ref), time.perf_counter()
-        async with self._reading(conversation.dataset) as workspace:
+        async with self._workspaces.reading(conversation.dataset) as workspace:
             context = ToolContext(workspace, conversation)
             output = await call_tool(EXTERNAL_TOOLS, context, name, arguments)
-        await _remember(context, output, started)
+        await remember(context, output, started)
         return output
 
     # Conversations
@@ -164,7 +171,7 @@ class Core:
     async def _open(self, ref: SessionRef) -> Conversation:
         return await asyncio.to_thread(self._conversations.open, ref)
 
-    # Datasets and their files
+    # Datasets
 
     async def dataset(self, ref: SessionRef) -> Dataset:
         """A conversation's dataset. The conversation comes into being once something is stored in it."""
@@ -179,150 +186,6 @@ class Core:
             with suppress(StoreError):
                 await self._connections.discard(dataset.key)
                 await to_thread.run_sync(dataset.erase, self._store)
-
-    async def tables(self, dataset: Dataset, added: Added | None = None) -> TableListing:
-        """All the tables in view, or only those that were just `added`."""
-        workspace = await self._workspaces.load(dataset, skip_lost=True)
-        tables = [table for table in workspace.tables if added is None or table.file in added.files]
-        files = tuple(file for file in workspace.files if added is None or file.name in added.files)
-        starters = await asyncio.to_thread(suggestions.starters, workspace, [table.name for table in tables])
-        return TableListing(tables, files, starters, added.replaced if added else ())
-
-    def scratch(self) -> AbstractAsyncContextManager[Path]:
-        """An empty folder in which to put a file for `upload`. It is removed afterwards."""
-        return self._data_files.scratch()
-
-    def check_upload_size(self, dataset: Dataset, size: int) -> None:
-        self._quota.check_size(dataset.owner, size)
-
-    async def upload(
-        self,
-        dataset: Dataset,
-        source: Path,
-        name: str,
-        options: ReadOptions,
-        address: str = "",
-        *,
-        replace_with_empty: bool = True,
-    ) -> TableListing:
-        """Add a file. `source` is moved into the store."""
-        name = clean_file_name(name)
-        size = (await asyncio.to_thread(source.stat)).st_size
-        await asyncio.to_thread(self._limiter.spend_upload, dataset.owner, address, size)
-        if is_semantic(name):
-            text = await asyncio.to_thread(read_semantic, source, name)
-            async with self._reading(dataset, skip_lost=True) as workspace:
-                await semantic.check_file(workspace, name, text)
-        async with self._changing(dataset, size):
-            added = await self._uploads.add(
-                dataset, source, name, options, replace_with_empty=replace_with_empty
-            )
-        return await self.tables(dataset, added)
-
-    async def begin_direct_upload(self, dataset: Dataset, size: int) -> tuple[str, str] | None:
-        """An upload's id and the URL for its bytes, or None if there is no bucket."""
-        return await self._presigned.begin(dataset, size)
-
-    async def finish_direct_upload(
-        self,
-        dataset: Dataset,
-        upload_id: str,
-        name: str,
-        options: ReadOptions,
-        address: str,
-        *,
-        replace_with_empty: bool = True,
-    ) -> TableListing:
-        async with self._presigned.claim(dataset, upload_id) as source:
-            return await self.upload(
-                dataset, source, name, options, address, replace_with_empty=replace_with_empty
-            )
-
-    async def add_sample(self, dataset: Dataset) -> TableListing:
-        async with self._changing(dataset):
-            added = await self._uploads.add_sample(dataset)
-        return await self.tables(dataset, added)
-
-    async def reread(self, dataset: Dataset, name: str, options: ReadOptions) -> TableListing:
-        async with self._changing(dataset):
-            added = await self._uploads.reread(dataset, name, options)
-        return await self.tables(dataset, added)
-
-    async def file_rows(
-        self, dataset: Dataset, name: str, sheet: str | None, offset: int, limit: int
-    ) -> FileRows:
-        async with self._readers.reading(dataset):
-            return await self._uploads.rows(dataset, name, sheet, offset, limit)
-
-    async def remove_file(self, dataset: Dataset, name: str) -> None:
-        with self._state.spare_room():
-            await self._uploads.remove(dataset, name)
-            await self._reclaimer.free(dataset)
-
-    @asynccontextmanager
-    async def _reading(self, dataset: Dataset, *, skip_lost: bool = False) -> AsyncIterator[Workspace]:
-        """A workspace whose files stay stored until the block ends."""
-        async with self._readers.reading(dataset):
-            yield await self._workspaces.load(dataset, skip_lost=skip_lost)
-
-    @asynccontextmanager
-    async def _changing(self, dataset: Dataset, more_bytes: int = 0) -> AsyncIterator[None]:
-        """Around a change of its files. What the change leaves unneeded is freed."""
-        try:
-            await self._quota.check_room(dataset.owner, more_bytes)
-        except LimitExceeded:
-            await self._reclaimer.free(dataset)  # an earlier change may have had to leave something
-        async with self._readers.reading(dataset, required=True):
-            yield
-        await self._reclaimer.free(dataset)
-
-    # SQL and results
-
-    async def query(self, dataset: Dataset, sql: str, max_rows: int, max_kb: int) -> Result:
-        """A query's first rows. Nothing is stored."""
-        async with self._reading(dataset) as workspace:
-            return await workspace.query(sql, max_rows=max_rows, max_kb=max_kb)
-
-    async def preview(self, dataset: Dataset, name: str) -> Result:
-        async with self._reading(dataset) as workspace:
-            if not (table := workspace.table(name)):
-                raise NotFound(f"This conversation has no table named {name[:100]}.")
-            return await workspace.query(f"SELECT * FROM {quote_name(table.name)}", max_rows=20, max_kb=200)
-
-    async def run_sql(self, dataset: Dataset, sql: str) -> Result:
-        """Run a query and store its result. In a conversation's dataset, the conversation remembers it too."""
-        await dataset.touch()  # first, so that a conversation can be found and deleted while its query runs
-        async with self._reading(dataset) as workspace:
-            started = time.perf_counter()
-            result = await workspace.run_and_save(sql)
-        if isinstance(dataset, ConversationDataset):
-            await _remember(ToolContext(workspace, dataset.conversation), ToolOutput({}, result), started)
-        return result
-
-    async def page(
-        self,
-        dataset: Dataset,
-        result_id: str,
-        offset: int = 0,
-        limit: int | None = None,
-        sort: int | None = None,
-        descending: bool = False,
-    ) -> Page:
-        limit = limit or self.settings.page_rows
-        return await self._results.page(dataset, result_id, offset, limit, sort, descending)
-
-    async def total_rows(self, dataset: Dataset, result_id: str) -> int:
-        return await self._results.total_rows(dataset, result_id)
-
-    def export(
-        self,
-        dataset: Dataset,
-        result_id: str,
-        format: ExportFormat,
-        sort: int | None = None,
-        descending: bool = False,
-    ) -> AbstractAsyncContextManager[Export]:
-        return self._results.export(dataset, result_id, format, sort, descending)
 
     async def count_request(self, owner: str, address: str) -> None:
         """Count a request that gives a worker something to do outside a turn. Raises past a visitor's cap."""
@@ -360,7 +223,7 @@ class Core:
         await asyncio.to_thread(probes.write_state, self._state)
 
     async def try_file_store(self) -> None:
-        async with self.scratch() as folder:
+        async with self.files.scratch() as folder:
             await asyncio.to_thread(probes.write_file, self._store, folder)
 
     # Starting and stopping
@@ -430,9 +293,3 @@ def _in_a_turn(dataset: Dataset) -> bool:
     if not isinstance(dataset, ConversationDataset):
         return False
     return Lease(dataset.state, dataset.conversation.ref).holder() is not None
-
-
-async def _remember(context: ToolContext, output: ToolOutput, started: float) -> None:
-    if output.result:
-        with suppress(StoreError):  # the result is stored, which matters more than its entry in the memory
-            await recording.record(context, [(output, (time.perf_counter() - started) * 1000)])

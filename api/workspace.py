@@ -1,7 +1,7 @@
 """The data that a turn or a query works on: the files of every dataset in view, as one source."""
 
-from collections.abc import Awaitable, Callable, Hashable, Sequence
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Sequence
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
@@ -12,6 +12,7 @@ from .data_warnings import DataWarning
 from .datasets.data_files import DataFiles
 from .datasets.dataset import Dataset, Files, StoredFile
 from .datasets.naming import name_tables
+from .datasets.readers import Readers
 from .datasets.repair import Repairs
 from .datasets.shared import SharedDataset
 from .lru import LruCache
@@ -110,8 +111,10 @@ class WorkspaceLoader:
         connections: ConnectionCache,
         results: ResultStore,
         repairs: Repairs,
+        readers: Readers,
         review: Review,
     ) -> None:
+        self._readers = readers
         self._settings = settings
         self._store = store
         self._data_files = data_files
@@ -121,6 +124,12 @@ class WorkspaceLoader:
         self._review = review
         self._repairs = repairs
         self._caches = LruCache(64)
+
+    @asynccontextmanager
+    async def reading(self, dataset: Dataset, *, skip_lost: bool = False) -> AsyncIterator[Workspace]:
+        """A workspace whose files stay stored until the block ends. A turn's lease does the same for it."""
+        async with self._readers.reading(dataset):
+            yield await self.load(dataset, skip_lost=skip_lost)
 
     async def load(self, dataset: Dataset, own: Files | None = None, *, skip_lost: bool = False) -> Workspace:
         """`own` is the dataset's list of files, if the caller has just read it.

@@ -66,7 +66,7 @@ async def median_ms(action: Callable[[], Awaitable[object]]) -> float:
 
 async def measure(core: Core, source: Path) -> dict[str, float]:
     conversation = core._conversations.open(SessionRef("local", "benchmark"))
-    await core.upload(conversation.dataset, source, source.name, ReadOptions())
+    await core.files.upload(conversation.dataset, source, source.name, ReadOptions())
     workspace = await core._workspaces.load(conversation.dataset)
     figures = {"rows": float(workspace.tables[0].stored.rows)}
     started = time.perf_counter()

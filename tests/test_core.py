@@ -32,40 +32,42 @@ async def test_sql_runs_and_exports_in_a_dataset_with_no_conversation(core, tmp_
     (tmp_path / "upload").write_text("site,manager\nNorth,Ana\nSouth,Ben\n")
 
     async with core.temporary_dataset("local") as dataset:
-        await core.upload(dataset, tmp_path / "upload", "sites.csv", ReadOptions())
-        assert [table.name for table in (await core.tables(dataset)).tables] == ["costs", "sites"]
-        result = await core.run_sql(
+        await core.files.upload(dataset, tmp_path / "upload", "sites.csv", ReadOptions())
+        assert [table.name for table in (await core.files.tables(dataset)).tables] == ["costs", "sites"]
+        result = await core.results.run_sql(
             dataset, "SELECT manager, amount FROM costs JOIN sites USING (site) ORDER BY 1"
         )
-        async with core.export(dataset, result.result_id, "csv") as export:
+        async with core.results.export(dataset, result.result_id, "csv") as export:
             assert b"".join([chunk async for chunk in export.chunks]) == b"manager,amount\nAna,10\nBen,4\n"
         assert await core.conversations("local") == []
         assert core._store.usage("owners") > 0
 
     assert core._store.usage("owners") == 0
     with pytest.raises(NotFound):
-        await core.page(dataset, result.result_id)
+        await core.results.page(dataset, result.result_id)
 
 
 async def test_a_query_that_stores_nothing_makes_no_conversation(core):
-    assert (await core.query(await core.dataset(REF), TOTAL, 10, 10)).rows == [[14]]
+    assert (await core.results.query(await core.dataset(REF), TOTAL, 10, 10)).rows == [[14]]
     assert (await core.call_tool(REF, "list_tables", {})).response["tables"][0]["name"] == "costs"
     assert await core.conversations("local") == []
 
-    await core.run_sql(await core.dataset(REF), TOTAL)
+    await core.results.run_sql(await core.dataset(REF), TOTAL)
 
     assert [record.id for record in await core.conversations("local")] == ["s"]
 
 
 async def test_removing_the_sample_from_one_conversation_leaves_it_to_others(core):
     one, other = [await core.dataset(SessionRef("local", id)) for id in "12"]
-    await core.add_sample(one)
-    await core.add_sample(other)
+    await core.files.add_sample(one)
+    await core.files.add_sample(other)
 
-    await core.remove_file(one, "expenses.csv")
+    await core.files.remove_file(one, "expenses.csv")
     await core.delete(SessionRef("local", "1"))
 
-    assert (await core.reread(other, "expenses.csv", ReadOptions(header_row=1))).tables[0].stored.rows == 480
+    assert (await core.files.reread(other, "expenses.csv", ReadOptions(header_row=1))).tables[
+        0
+    ].stored.rows == 480
 
 
 async def test_a_turn_reads_each_part_of_its_conversation_once(core, gemini, monkeypatch):

@@ -55,7 +55,7 @@ async def right_results(core: Core, case: Case) -> list[list[Result]]:
     limits = core.settings
     try:
         results = [
-            [await core.query(core.shared, sql, limits.page_rows, limits.page_kb) for sql in step.sql]
+            [await core.results.query(core.shared, sql, limits.page_rows, limits.page_kb) for sql in step.sql]
             for step in case.turns
         ]
     except QueryError as error:
@@ -72,7 +72,9 @@ async def _final_results(core: Core, ref: SessionRef, exchange: Exchange) -> lis
     starts = [n for n, event in enumerate(exchange.events) if isinstance(event, StepStarted)]
     last = next((found for n in reversed(starts) if (found := results_in(exchange.events[n:]))), [])
     return [
-        (await core.page(await core.dataset(ref), result.result_id)).result if result.truncated else result
+        (await core.results.page(await core.dataset(ref), result.result_id)).result
+        if result.truncated
+        else result
         for result in last
     ]
 

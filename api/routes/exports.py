@@ -61,7 +61,9 @@ async def _export(
     sort: int | None,
     descending: bool,
 ) -> Response:
-    export = await stack.enter_async_context(core.export(dataset, result_id, format, sort, descending))
+    export = await stack.enter_async_context(
+        core.results.export(dataset, result_id, format, sort, descending)
+    )
     headers = _attachment(" ".join(export.column_names[:3]), format)
     return StreamingResponse(export.chunks, headers=headers, media_type=_MEDIA_TYPES[format])
 

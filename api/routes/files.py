@@ -6,11 +6,11 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request
 from pydantic import BaseModel, Field
 
-from ..core import TableListing
 from ..errors import InvalidRequest
 from ..ingest.manifest import FileRows, Table
 from ..ingest.option_schema import ReadingOptions, options_from_text
 from ..owners import digest
+from ..services.files import TableListing
 from .depends import MeteredDataset, Session, TheCaller, TheCore, TheDataset
 from .multipart import receive_upload
 from .schemas import ColumnOut, FileOut, ResultOut, TableOut, TablesOut, WarningOut, Words
@@ -93,13 +93,13 @@ async def upload_file(
     replace_with_empty: ReplaceWithEmpty = True,
 ) -> TablesOut:
     """Add a data file or a semantic model. One of the same name is replaced, and its corrections are kept."""
-    async with core.scratch() as folder:
+    async with core.files.scratch() as folder:
         name, fields = await receive_upload(
-            request, folder / "upload", partial(core.check_upload_size, dataset)
+            request, folder / "upload", partial(core.files.check_upload_size, dataset)
         )
         options = options_from_text({**request.query_params, **fields})
         return tables_out(
-            await core.upload(
+            await core.files.upload(
                 dataset,
                 folder / "upload",
                 name,
@@ -115,7 +115,7 @@ async def begin_direct_upload(
     ref: Session, dataset: MeteredDataset, body: DirectUpload, core: TheCore
 ) -> DirectUploadOut:
     """A URL that takes a large file straight to the bucket."""
-    if not (upload := await core.begin_direct_upload(dataset, body.size)):
+    if not (upload := await core.files.begin_direct_upload(dataset, body.size)):
         raise InvalidRequest(
             f"This server has no bucket, so send the file to POST /api/sessions/{ref.id}/files."
         )
@@ -133,7 +133,7 @@ async def finish_direct_upload(
 ) -> TablesOut:
     """Check the file that was sent to the bucket, and add it."""
     return tables_out(
-        await core.finish_direct_upload(
+        await core.files.finish_direct_upload(
             dataset,
             upload_id,
             body.name,
@@ -147,13 +147,13 @@ async def finish_direct_upload(
 @router.post("/sample")
 async def add_sample(dataset: MeteredDataset, core: TheCore) -> TablesOut:
     """Add the made-up books of a small building firm."""
-    return tables_out(await core.add_sample(dataset))
+    return tables_out(await core.files.add_sample(dataset))
 
 
 @router.patch("/files/{name}")
 async def reread_file(dataset: MeteredDataset, name: str, body: ReadingOptions, core: TheCore) -> TablesOut:
     """Read a file again from its original bytes, with these options in place of its earlier ones."""
-    return tables_out(await core.reread(dataset, name, body.options()))
+    return tables_out(await core.files.reread(dataset, name, body.options()))
 
 
 @router.get("/files/{name}/rows")
@@ -166,21 +166,21 @@ async def file_rows(
     limit: Annotated[int, Query(ge=1, le=1000)] = 100,
 ) -> FileRows:
     """The file's own rows, numbered as the reading options number them, with what became of each."""
-    return await core.file_rows(dataset, name, sheet, offset, limit)
+    return await core.files.file_rows(dataset, name, sheet, offset, limit)
 
 
 @router.delete("/files/{name}", status_code=204)
 async def remove_file(dataset: TheDataset, name: str, core: TheCore) -> None:
-    await core.remove_file(dataset, name)
+    await core.files.remove_file(dataset, name)
 
 
 @router.get("/tables")
 async def list_tables(dataset: TheDataset, core: TheCore) -> TablesOut:
     """A conversation's tables. One that does not exist yet has the shared ones."""
-    return tables_out(await core.tables(dataset))
+    return tables_out(await core.files.tables(dataset))
 
 
 @router.get("/tables/{name}")
 async def preview_table(dataset: MeteredDataset, name: str, core: TheCore) -> ResultOut:
     """A table's first rows. They are not stored, so `result_id` is empty."""
-    return ResultOut(**(await core.preview(dataset, name)).to_json())
+    return ResultOut(**(await core.results.preview(dataset, name)).to_json())

@@ -13,7 +13,7 @@ router = APIRouter(prefix="/api/sessions/{id}", tags=["results"])
 @router.post("/sql")
 async def run_sql(dataset: MeteredDataset, body: SqlBody, core: TheCore) -> ResultOut:
     """One read-only statement. It needs no key."""
-    return ResultOut(**(await core.run_sql(dataset, body.sql)).to_json())
+    return ResultOut(**(await core.results.run_sql(dataset, body.sql)).to_json())
 
 
 @router.get("/results/{result_id}")
@@ -27,11 +27,11 @@ async def get_page(
     descending: bool = False,
 ) -> PageOut:
     """Rows of a result. `truncated` says that more follow."""
-    page = await core.page(dataset, result_id, offset, limit, sort, descending)
+    page = await core.results.page(dataset, result_id, offset, limit, sort, descending)
     return PageOut(**page.to_json())
 
 
 @router.get("/results/{result_id}/count")
 async def count_rows(dataset: MeteredDataset, result_id: str, core: TheCore) -> CountOut:
     """How many rows a result has. Unlike a page, this does not write them all out."""
-    return CountOut(total_rows=await core.total_rows(dataset, result_id))
+    return CountOut(total_rows=await core.results.total_rows(dataset, result_id))

@@ -69,7 +69,7 @@ async def get_session(
         replacing = Replacing(message_id=history.replacing, question=user_message(history.running))
     return SessionOut(
         **dict(summary_of(history.record)),
-        **dict(tables_out(await core.tables(await core.dataset(ref)))),
+        **dict(tables_out(await core.files.tables(await core.dataset(ref)))),
         messages=messages,
         before=start or None,
         running=history.running is not None,

@@ -80,7 +80,7 @@ async def run_chat(files: Sequence[Path], options: ReadOptions) -> int:
     async with launch.open_core(files, options, model=True) as core, launch.conversation(core) as ref:
         if any(map(piped.is_stdin, files)):
             piped.listen_to_the_terminal()
-        listing = await core.tables(core.shared)
+        listing = await core.files.tables(core.shared)
         for table in listing.tables:
             screen.aside(f"{table.name}: {table.stored.rows:,} rows, {len(table.stored.columns)} columns")
         if not (model := core.model_status()).name:

@@ -39,10 +39,10 @@ class _Checks:
 
     async def worker(self) -> str:
         dataset = await self._core.dataset(self._ref)
-        async with self._core.scratch() as folder:
+        async with self._core.files.scratch() as folder:
             (folder / "table").write_text(_TABLE)
-            await self._core.upload(dataset, folder / "table", "doctor.csv", ReadOptions())
-        result = await self._core.run_sql(dataset, "SELECT sum(crates), version() FROM doctor")
+            await self._core.files.upload(dataset, folder / "table", "doctor.csv", ReadOptions())
+        result = await self._core.results.run_sql(dataset, "SELECT sum(crates), version() FROM doctor")
         if result.rows[0][0] != 1234:
             raise TanongError(f"A sum that is 1234 came out as {result.rows[0][0]}.")
         return f"read a file and queried it with DuckDB {result.rows[0][1]}"

@@ -18,7 +18,7 @@ from .result_table import show_result
 async def _pages(core: Core, dataset: Dataset, result: Result) -> AsyncIterator[Result]:
     offset, more = 0, True
     while more:
-        page = (await core.page(dataset, result.result_id, offset)).result
+        page = (await core.results.page(dataset, result.result_id, offset)).result
         offset, more = offset + len(page.rows), page.truncated
         yield page
 
@@ -28,7 +28,7 @@ async def run_sql(files: Sequence[Path], options: ReadOptions, sql: str, format:
         launch.open_core(files, options, model=False) as core,
         core.temporary_dataset(LOCAL_OWNER) as dataset,
     ):
-        result = await core.run_sql(dataset, sql)
+        result = await core.results.run_sql(dataset, sql)
         if format == "table":
             show_result(result, len(result.rows), "Add --format csv for all of them.")
         elif format == "csv":

@@ -1,0 +1,1 @@
+"""The parts of `Core`'s interface, by subject."""

@@ -1,0 +1,151 @@
+"""`core.files`: a dataset's files and tables."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from .. import semantic
+from ..analysis import suggestions
+from ..datasets.data_files import DataFiles, read_semantic
+from ..datasets.dataset import Dataset, Files
+from ..datasets.naming import clean_file_name, is_semantic
+from ..datasets.presigned import PresignedUploads
+from ..datasets.quota import StorageQuota
+from ..datasets.readers import Readers
+from ..datasets.uploads import Added, Uploads
+from ..errors import LimitExceeded
+from ..ingest.manifest import FileRows, ReadOptions
+from ..results.reclaim import Reclaimer
+from ..sources.base import SourceTable
+from ..stores import StateStore
+from ..turns.rate_limits import RateLimiter
+from ..workspace import WorkspaceLoader
+
+
+@dataclass(frozen=True)
+class TableListing:
+    """Tables with the files that they came from, and first questions to ask of them."""
+
+    tables: Sequence[SourceTable]
+    files: Files
+    suggestions: list[str]
+    replaced: Sequence[str] = ()
+    """The names of the files that have just taken an earlier one's place."""
+
+
+class FileService:
+    """Lists a dataset's tables, and adds, reads again and removes its files."""
+
+    def __init__(
+        self,
+        state: StateStore,
+        data_files: DataFiles,
+        quota: StorageQuota,
+        uploads: Uploads,
+        presigned: PresignedUploads,
+        readers: Readers,
+        reclaimer: Reclaimer,
+        workspaces: WorkspaceLoader,
+        limiter: RateLimiter,
+    ) -> None:
+        self._state = state
+        self._data_files = data_files
+        self._quota = quota
+        self._uploads = uploads
+        self._presigned = presigned
+        self._readers = readers
+        self._reclaimer = reclaimer
+        self._workspaces = workspaces
+        self._limiter = limiter
+
+    async def tables(self, dataset: Dataset, added: Added | None = None) -> TableListing:
+        """All the tables in view, or only those that were just `added`."""
+        workspace = await self._workspaces.load(dataset, skip_lost=True)
+        tables = [table for table in workspace.tables if added is None or table.file in added.files]
+        files = tuple(file for file in workspace.files if added is None or file.name in added.files)
+        starters = await asyncio.to_thread(suggestions.starters, workspace, [table.name for table in tables])
+        return TableListing(tables, files, starters, added.replaced if added else ())
+
+    def scratch(self) -> AbstractAsyncContextManager[Path]:
+        """An empty folder in which to put a file for `upload`. It is removed afterwards."""
+        return self._data_files.scratch()
+
+    def check_upload_size(self, dataset: Dataset, size: int) -> None:
+        self._quota.check_size(dataset.owner, size)
+
+    async def upload(
+        self,
+        dataset: Dataset,
+        source: Path,
+        name: str,
+        options: ReadOptions,
+        address: str = "",
+        *,
+        replace_with_empty: bool = True,
+    ) -> TableListing:
+        """Add a file. `source` is moved into the store."""
+        name = clean_file_name(name)
+        size = (await asyncio.to_thread(source.stat)).st_size
+        await asyncio.to_thread(self._limiter.spend_upload, dataset.owner, address, size)
+        if is_semantic(name):
+            text = await asyncio.to_thread(read_semantic, source, name)
+            async with self._workspaces.reading(dataset, skip_lost=True) as workspace:
+                await semantic.check_file(workspace, name, text)
+        async with self._changing(dataset, size):
+            added = await self._uploads.add(
+                dataset, source, name, options, replace_with_empty=replace_with_empty
+            )
+        return await self.tables(dataset, added)
+
+    async def begin_direct_upload(self, dataset: Dataset, size: int) -> tuple[str, str] | None:
+        """An upload's id and the URL for its bytes, or None if there is no bucket."""
+        return await self._presigned.begin(dataset, size)
+
+    async def finish_direct_upload(
+        self,
+        dataset: Dataset,
+        upload_id: str,
+        name: str,
+        options: ReadOptions,
+        address: str,
+        *,
+        replace_with_empty: bool = True,
+    ) -> TableListing:
+        async with self._presigned.claim(dataset, upload_id) as source:
+            return await self.upload(
+                dataset, source, name, options, address, replace_with_empty=replace_with_empty
+            )
+
+    async def add_sample(self, dataset: Dataset) -> TableListing:
+        async with self._changing(dataset):
+            added = await self._uploads.add_sample(dataset)
+        return await self.tables(dataset, added)
+
+    async def reread(self, dataset: Dataset, name: str, options: ReadOptions) -> TableListing:
+        async with self._changing(dataset):
+            added = await self._uploads.reread(dataset, name, options)
+        return await self.tables(dataset, added)
+
+    async def file_rows(
+        self, dataset: Dataset, name: str, sheet: str | None, offset: int, limit: int
+    ) -> FileRows:
+        async with self._readers.reading(dataset):
+            return await self._uploads.rows(dataset, name, sheet, offset, limit)
+
+    async def remove_file(self, dataset: Dataset, name: str) -> None:
+        with self._state.spare_room():
+            await self._uploads.remove(dataset, name)
+            await self._reclaimer.free(dataset)
+
+    @asynccontextmanager
+    async def _changing(self, dataset: Dataset, more_bytes: int = 0) -> AsyncIterator[None]:
+        """Around a change of its files. What the change leaves unneeded is freed."""
+        try:
+            await self._quota.check_room(dataset.owner, more_bytes)
+        except LimitExceeded:
+            await self._reclaimer.free(dataset)  # an earlier change may have had to leave something
+        async with self._readers.reading(dataset, required=True):
+            yield
+        await self._reclaimer.free(dataset)
