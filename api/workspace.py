@@ -2,7 +2,9 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Sequence
 from contextlib import asynccontextmanager, suppress
+from copy import copy
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from functools import partial
 from typing import TypeVar
 
@@ -15,6 +17,7 @@ from .datasets.naming import name_tables
 from .datasets.readers import Readers
 from .datasets.repair import Repairs
 from .datasets.shared import SharedDataset
+from .errors import InvalidRequest
 from .lru import LruCache
 from .owners import digest, owner_folder
 from .results.result_store import ResultStore
@@ -22,14 +25,14 @@ from .settings import Settings
 from .sources.base import PinnedFile, Source, SourceTable
 from .sources.files import FileSource
 from .sql.quoting import Value, file_alias
-from .sql.result import Result
+from .sql.result import FILES, Result
 from .stores import FileMissing, FileStore
 from .stores.base import DiskFull
 from .utils.db_session import ConnectionCache
 
 T = TypeVar("T")
 Review = Callable[["Workspace", str], Awaitable[tuple[DataWarning, ...]]]
-"""Gives the warnings for a query."""
+"""Gives the warnings for a query. The workspace is `on` the source where it ran."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,10 @@ class SemanticFile:
 
 
 class Workspace:
-    """The tables in view at one moment. Queries go to its source, and results are saved in its dataset."""
+    """The tables in view at one moment. Queries go to a source, and results are saved in its dataset.
+
+    `source`, `tables` and `dialect` are those of `files`, and `on` gives the same workspace with another's.
+    """
 
     def __init__(
         self,
@@ -52,6 +58,7 @@ class Workspace:
         repairs: Repairs,
         review: Review,
         cache: LruCache,
+        databases: Sequence[Source] = (),
     ) -> None:
         self.settings = settings
         self.dataset = dataset
@@ -59,44 +66,70 @@ class Workspace:
         self.semantic_files = tuple(semantic_files)
         self.tables = source.tables
         self.dialect = source.dialect
-        self._source = source
+        self.source = source
+        self.sources = {one.name: one for one in (source, *databases)}
+        with_tables = [one.name for one in self.sources.values() if one.tables]
+        self.default_source = with_tables[0] if len(with_tables) == 1 else FILES
         self._results = results
         self._review = review
         self._repairs = repairs
         self._cache = cache
+
+    def on(self, source: str | None) -> "Workspace":
+        """The same workspace with that source's tables and dialect, whose queries go there."""
+        name = (source or self.default_source).casefold()
+        if name not in self.sources:
+            raise InvalidRequest(
+                f"There is no source named {name[:100]!r}. The sources are: {', '.join(self.sources)}."
+            )
+        view = copy(self)
+        view.source, view.default_source = self.sources[name], name
+        view.tables, view.dialect = view.source.tables, view.source.dialect
+        return view
 
     def table(self, name: str) -> SourceTable | None:
         return next((table for table in self.tables if table.name.casefold() == name.casefold()), None)
 
     def cached(self, key: Hashable, compute: Callable[[], T]) -> T:
         """What `compute` gives, kept for all workspaces with the same files. It must depend on those alone."""
-        return self._cache.get(key, compute)
+        return self._cache.get(key, compute) if self.source.name == FILES else compute()
 
     async def query(
-        self, sql: str, params: Sequence[Value] = (), *, max_rows: int = 1000, max_kb: int = 2000
+        self,
+        sql: str,
+        params: Sequence[Value] = (),
+        *,
+        source: str | None = None,
+        max_rows: int = 1000,
+        max_kb: int = 2000,
     ) -> Result:
         """Run a query for our own use. Nothing is stored, and the result has no id."""
-        return await self._run(sql, params, max_rows=max_rows, max_kb=max_kb)
+        return await self._run(self.on(source).source, sql, params, max_rows=max_rows, max_kb=max_kb)
 
     async def query_cached(self, sql: str) -> Result:
         """`query`, for a small result that depends on the files alone."""
         kept: dict[str, Result] = self.cached("queries", dict)
         if sql not in kept:
-            kept[sql] = await self._run(sql)
+            kept[sql] = await self._run(self.source, sql)
         return kept[sql]
 
-    async def run_and_save(self, sql: str, params: Sequence[Value] = ()) -> Result:
+    async def run_and_save(
+        self, sql: str, params: Sequence[Value] = (), *, source: str | None = None
+    ) -> Result:
         """Run a query for the user to see, and store it with its warnings, pinned to the files that it read."""
-        result = await self._run(sql, params)
-        result = replace(result, warnings=await self._review(self, result.sql))
-        return await self._results.save(self.dataset, result, self._source.pinned)
+        view = self.on(source)
+        result = await self._run(view.source, sql, params)
+        result = replace(result, warnings=await self._review(view, result.sql))
+        return await self._results.save(self.dataset, result, view.source.pinned)
 
     async def latest_results(self, count: int) -> list[Result]:
         return await self._results.latest(self.dataset, count)
 
-    async def _run(self, sql: str, params: Sequence[Value] = (), **limits: int) -> Result:
-        query = partial(self._source.query, sql, params, **limits)
-        return await self._repairs.retrying(self.dataset, self.files, query)
+    async def _run(self, source: Source, sql: str, params: Sequence[Value] = (), **limits: int) -> Result:
+        as_of = datetime.now(UTC).isoformat(timespec="seconds")
+        query = partial(source.query, sql, params, **limits)
+        result = await self._repairs.retrying(self.dataset, self.files, query)
+        return replace(result, source=source.name, as_of=as_of)
 
 
 class WorkspaceLoader:

@@ -12,6 +12,9 @@ FORMAT = 1
 EXACT_ROWS = 50_000
 """Up to this many rows, `Column.distinct` is exact. For text it always is."""
 
+UNKNOWN_ROWS = -1
+"""`Table.rows`, where a live database keeps no count."""
+
 SKETCH_SIZE = 64
 """How many hashes `Column.sketch` holds at most. A shorter sketch covers every value."""
 

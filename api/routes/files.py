@@ -62,7 +62,8 @@ def tables_out(listing: TableListing) -> TablesOut:
     tables = [
         TableOut(
             name=table.name,
-            rows=table.stored.rows,
+            source=table.source,
+            rows=table.rows,
             columns=[ColumnOut(name=column.name, type=column.type) for column in table.stored.columns],
             notes=[*replaced.get(table.file, []), *table.stored.notes],
             warnings=[WarningOut(**warning.to_json()) for warning in table.stored.warnings],

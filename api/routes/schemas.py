@@ -119,6 +119,8 @@ class ResultOut(BaseModel):
     rows: list[list[Any]]
     truncated: bool
     warnings: list[WarningOut]
+    source: str = Field(description="Where the query ran: `files`, or a database's name.")
+    as_of: str | None = Field(description="When it ran, in ISO form.")
 
 
 class PageOut(ResultOut):
@@ -132,7 +134,8 @@ class CountOut(BaseModel):
 
 class TableOut(BaseModel):
     name: str
-    rows: int
+    source: str
+    rows: int | None = Field(description="Null where it is not known. In a database it is an estimate.")
     columns: list[ColumnOut]
     notes: list[str]
     warnings: list[WarningOut]

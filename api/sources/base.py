@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..ingest.manifest import Table
+from ..ingest.manifest import UNKNOWN_ROWS, Table
 from ..sql.quoting import Value
-from ..sql.result import Result
+from ..sql.result import FILES, Result
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,12 @@ class SourceTable:
     database: str
     """The alias of that file's stored database, which also holds its word index."""
     stored: Table
+    source: str = FILES
+
+    @property
+    def rows(self) -> int | None:
+        """Exact in a file. In a live database it is an estimate, or None."""
+        return None if self.stored.rows == UNKNOWN_ROWS else self.stored.rows
 
 
 @dataclass(frozen=True)
@@ -34,6 +40,7 @@ class PinnedFile:
 class Source(ABC):
     """A place where SQL runs. It has a dialect, tables, and a guarded query."""
 
+    name: str = FILES
     dialect: str
     """sqlglot's name for it."""
     tables: tuple[SourceTable, ...]

@@ -9,6 +9,8 @@ from ..data_warnings import DataWarning
 from ..events import JsonObject
 
 Row = list[Any]
+FILES = "files"
+"""The name of the source that holds files and saved tables."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,9 @@ class Result:
     warnings: tuple[DataWarning, ...] = ()
     tables_read: tuple[str, ...] | None = field(default=None, compare=False, repr=False)
     """The tables that it takes to run the query again, where its source can tell."""
+    source: str = FILES
+    as_of: str | None = field(default=None, compare=False)
+    """When the query ran, in ISO form. None where that was not recorded."""
 
     @classmethod
     def from_json(cls, value: JsonObject) -> Self:
@@ -41,7 +46,14 @@ class Result:
             DataWarning(**w) if isinstance(w, dict) else DataWarning("analysis", w) for w in listed
         )
         return cls(
-            value["sql"], columns, value["rows"], value["truncated"], value.get("result_id", ""), warnings
+            value["sql"],
+            columns,
+            value["rows"],
+            value["truncated"],
+            value.get("result_id", ""),
+            warnings,
+            source=value.get("source", FILES),
+            as_of=value.get("as_of"),
         )
 
     def to_json(self) -> JsonObject:
@@ -52,6 +64,8 @@ class Result:
             "rows": self.rows,
             "truncated": self.truncated,
             "warnings": [warning.to_json() for warning in self.warnings],
+            "source": self.source,
+            "as_of": self.as_of,
         }
 
     def records(self) -> list[JsonObject]:
