@@ -20,7 +20,7 @@ from .errors import TanongError
 from .ingest.manifest import ReadOptions
 from .lru import LruCache
 from .mcp_server import HttpEndpoint
-from .routes import chat, exports, files, page, results, sessions, status
+from .routes import chat, exports, files, page, reports, results, sessions, status
 from .routes.access import Access
 from .routes.middleware import RequestMiddleware, on_error
 from .routes.schemas import ChatBody, Refusal
@@ -94,7 +94,7 @@ def create_app(
         responses=chat.STREAM,
     )
     # Exports come before results, whose id would otherwise swallow the `.csv`.
-    for module in (chat, sessions, files, exports, results, status, page):
+    for module in (chat, sessions, files, exports, reports, results, status, page):
         app.include_router(module.router)
     app.router.routes.append(Route("/mcp", HttpEndpoint(), methods=["POST"]))
     for kind in (TanongError, HTTPException, RequestValidationError):

@@ -28,6 +28,7 @@ _MEDIA_TYPES = {
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
     "parquet": "application/vnd.apache.parquet",
     "md": "text/markdown",
+    "html": "text/html",
 }
 _MARKDOWN_ROWS = 20
 
@@ -41,11 +42,11 @@ async def _cleanup() -> AsyncIterator[AsyncExitStack]:
 Cleanup = Annotated[AsyncExitStack, Depends(_cleanup)]
 
 
-def _gives(kind: str) -> dict[str, Any]:
+def gives(kind: str) -> dict[str, Any]:
     return {"response_class": Response, "responses": {200: {"content": {_MEDIA_TYPES[kind]: {}}}}}
 
 
-def _attachment(title: str, kind: str) -> dict[str, str]:
+def attachment(title: str, kind: str) -> dict[str, str]:
     stem = snake_case(title)[:60].strip("_") or "export"
     plain = stem if stem.isascii() else "export"
     disposition = f"attachment; filename=\"{plain}.{kind}\"; filename*=UTF-8''{quote(stem)}.{kind}"
@@ -64,11 +65,11 @@ async def _export(
     export = await stack.enter_async_context(
         core.results.export(dataset, result_id, format, sort, descending)
     )
-    headers = _attachment(" ".join(export.column_names[:3]), format)
+    headers = attachment(" ".join(export.column_names[:3]), format)
     return StreamingResponse(export.chunks, headers=headers, media_type=_MEDIA_TYPES[format])
 
 
-@router.get("/results/{result_id}.csv", **_gives("csv"))
+@router.get("/results/{result_id}.csv", **gives("csv"))
 async def export_csv(
     dataset: MeteredDataset,
     result_id: str,
@@ -81,7 +82,7 @@ async def export_csv(
     return await _export(core, dataset, result_id, "csv", stack, sort, descending)
 
 
-@router.get("/results/{result_id}.xlsx", **_gives("xlsx"))
+@router.get("/results/{result_id}.xlsx", **gives("xlsx"))
 async def export_xlsx(
     dataset: MeteredDataset,
     result_id: str,
@@ -94,7 +95,7 @@ async def export_xlsx(
     return await _export(core, dataset, result_id, "xlsx", stack, sort, descending)
 
 
-@router.get("/results/{result_id}.parquet", **_gives("parquet"))
+@router.get("/results/{result_id}.parquet", **gives("parquet"))
 async def export_parquet(
     dataset: MeteredDataset,
     result_id: str,
@@ -157,11 +158,11 @@ def _document(title: str, exchanges: list[Exchange]) -> Iterator[str]:
         yield "".join(f"\n{block}\n" for block in _exchange_blocks(exchange))
 
 
-@router.get("/conversation.md", **_gives("md"))
+@router.get("/conversation.md", **gives("md"))
 async def export_conversation(ref: Session, core: TheCore) -> Response:
     """Every question and answer, with each query's SQL and first rows."""
     history = await core.history(ref)
     title = summary_of(history.record).title
     return StreamingResponse(
-        _document(title, history.exchanges), headers=_attachment(title, "md"), media_type=_MEDIA_TYPES["md"]
+        _document(title, history.exchanges), headers=attachment(title, "md"), media_type=_MEDIA_TYPES["md"]
     )

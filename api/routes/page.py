@@ -6,8 +6,6 @@ import hashlib
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from importlib.util import find_spec
-from pathlib import Path
 from typing import TypeVar
 from urllib.parse import urlsplit
 
@@ -16,11 +14,11 @@ from fastapi import APIRouter, Request, Response
 from ..errors import NotFound
 from ..lru import LruCache
 from ..settings import Settings
+from ..web_files import WEB, plotly_script
 
 T = TypeVar("T")
 
 router = APIRouter(include_in_schema=False)
-_WEB = Path(__file__).parent.parent / "web"
 # Listed here because on Windows, `mimetypes` may call JavaScript plain text.
 _TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 # Plotly adds an empty <style>, and then fills it through the CSS object model.
@@ -42,17 +40,14 @@ def _asset(content: bytes, suffix: str) -> _Asset:
 def _own_files() -> dict[str, _Asset]:
     """A request only ever picks from this list, so it cannot name a path."""
     return {
-        path.relative_to(_WEB).as_posix(): _asset(path.read_bytes(), path.suffix)
-        for path in _WEB.rglob("*")
+        path.relative_to(WEB).as_posix(): _asset(path.read_bytes(), path.suffix)
+        for path in WEB.rglob("*")
         if path.suffix in _TYPES
     }
 
 
 def _plotly() -> _Asset:
-    spec = find_spec("plotly")
-    if not (spec and spec.origin):
-        raise NotFound("Charts need the plotly package, which is not installed.")
-    script = (Path(spec.origin).parent / "package_data" / "plotly.min.js").read_bytes()
+    script = plotly_script()
     # The bundle injects styles for its maps, against our policy, unless an element has their id already.
     placeholders = b"".join(
         b'document.head.appendChild(document.createElement("meta")).id="%s";' % name

@@ -36,6 +36,7 @@ STATUSES = {
     "DELETE /api/sessions/{id}": 404,
     "GET /api/sessions/{id}/memory": 404,
     "GET /api/sessions/{id}/conversation.md": 404,
+    "GET /api/sessions/{id}/conversation.html": 404,
     "POST /api/sessions/{id}/files": 200,
     "PATCH /api/sessions/{id}/files/{name}": 404,
     "GET /api/sessions/{id}/files/{name}/rows": 404,

@@ -27,7 +27,8 @@ def test_from_the_sample_to_an_answer_and_back_after_a_reload(visit, server, gem
     expect(tab.answer.locator(".prose")).to_have_text("Makati Tower spent the most.")
     expect(tab.answer.get_by_role("cell").nth(1)).to_have_text(re.compile(r"^\d,\d{3},\d{3}\.\d\d$"))
     expect(tab.plot().locator(".bars .point")).to_have_count(5)
-    name, saved = tab.download(tab.button("Save as Markdown"))
+    tab.button("Download").click()
+    name, saved = tab.download(tab.button("Markdown"))
     assert (name, BY_SITE.encode() in saved) == ("which_site_spent_the_most.md", True)
 
     tab.answer.locator(".suggestion").first.click()

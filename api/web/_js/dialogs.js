@@ -79,10 +79,11 @@ export function field(label, control) {
  * A button that opens a list of actions. It looks busy while one of them runs.
  * @param {string} label
  * @param {string} iconName
- * @param {[label: string, action: () => Promise<unknown>][]} actions
+ * @param {[label: string, action: () => unknown][]} actions
+ * @param {string} [look]
  */
-export function menu(label, iconName, actions) {
-  const choose = async (/** @type {() => Promise<unknown>} */ action) => {
+export function menu(label, iconName, actions, look) {
+  const choose = async (/** @type {() => unknown} */ action) => {
     list.hidePopover();
     opener.ariaBusy = "true";
     await action();
@@ -97,7 +98,7 @@ export function menu(label, iconName, actions) {
       ? `${bottom + 4}px ${innerWidth - right}px auto auto`
       : `auto ${innerWidth - right}px ${innerHeight - top + 4}px auto`;
   };
-  const opener = button(label, place, { icon: iconName });
+  const opener = button(label, place, { icon: iconName, class: look });
   opener.popoverTargetElement = list;
   return h("span", {}, opener, list);
 }

@@ -29,6 +29,13 @@ export function fileSize(bytes) {
   return `${Math.floor((bytes / 1024 ** power) * 10) / 10} ${["bytes", "kB", "MB", "GB"][power]}`;
 }
 
+/** In the reader's time zone, which a file that travels must name. @param {string} iso @param {boolean} [zoned] */
+export function moment(iso, zoned = false) {
+  const day = /** @type {const} */ ({ day: "numeric", month: "short", year: "numeric" });
+  const timeZoneName = zoned ? "short" : undefined;
+  return new Date(iso).toLocaleString("en", { ...day, hour: "numeric", minute: "2-digit", timeZoneName });
+}
+
 /** @param {string} text @param {number} length */
 export function shorten(text, length) {
   return text.length > length ? `${Array.from(text.slice(0, length)).slice(0, -1).join("")}…` : text;

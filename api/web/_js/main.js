@@ -4,6 +4,7 @@ import { checkAccess } from "./access.js";
 import { sessionUrl } from "./api.js";
 import { Composer } from "./composer.js";
 import { Conversations } from "./conversations.js";
+import { menu } from "./dialogs.js";
 import { byId, onPress } from "./dom.js";
 import { download, told } from "./feedback.js";
 import { offerThemes, Panel } from "./frame.js";
@@ -44,6 +45,9 @@ function askOnce(event) {
   if (asks && event.detail > 1) event.stopPropagation();
 }
 
+/** @param {string} kind */
+const saveAs = (kind) => told(() => download(sessionUrl(navigation.current.id, `conversation.${kind}`)));
+
 drawIcons();
 offerThemes();
 keepTrayInView();
@@ -61,8 +65,15 @@ byId("conversations").addEventListener("click", ({ target }) => {
 onPress(byId("new"), () => navigation.startNew());
 onPress(byId("open-sql"), () => navigation.current.openSqlBox());
 onPress(byId("sample"), () => navigation.current.addSample());
-onPress(
-  byId("save"),
-  told(() => download(sessionUrl(navigation.current.id, "conversation.md"))),
+byId("save").append(
+  menu(
+    "Download",
+    "download",
+    [
+      ["Web page, with charts", saveAs("html")],
+      ["Markdown", saveAs("md")],
+    ],
+    "icon",
+  ),
 );
 page.composer.focus();

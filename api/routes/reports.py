@@ -1,0 +1,90 @@
+"""A conversation as one HTML file."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterator, Mapping
+from datetime import UTC, datetime
+
+from fastapi import APIRouter, Response
+from fastapi.responses import StreamingResponse
+
+from ..conversations.exchange import Exchange, results_in
+from ..events import Data, JsonObject, TextDelta, ToolCalled, ToolFailed, ToolReturned
+from ..report.blocks import Rows, folded_sql, load_rows, moment, problem, result_blocks
+from ..report.document import document
+from ..report.html import Html, joined, tag
+from .depends import MeteredDataset, Session, TheCore
+from .exports import attachment, gives
+from .markdown import render
+from .sessions import summary_of
+
+router = APIRouter(prefix="/api")
+
+
+def _download(title: str, content: bytes) -> Response:
+    async def whole() -> AsyncIterator[bytes]:
+        yield content
+
+    # Vercel caps a response's size, unless it is streamed.
+    return StreamingResponse(whole(), headers=attachment(title, "html"), media_type="text/html")
+
+
+def _doubt(figure: JsonObject) -> str:
+    expected = f" (the results give {figure['expected']})" if "expected" in figure else ""
+    return f"{figure['text']}{expected}"
+
+
+def _answer(exchange: Exchange, rows: Mapping[str, Rows]) -> Iterator[Html]:
+    queries: dict[str, object] = {}
+    for event in exchange.events:
+        match event:
+            case TextDelta(text):
+                yield tag("div", Html(render(text)), class_="prose")
+            case ToolCalled(call_id, _, arguments):
+                queries[call_id] = arguments.get("sql")
+            case ToolFailed(call_id, error):
+                query = tag("pre", sql) if isinstance(sql := queries.get(call_id), str) else None
+                summary = tag("summary", f"A {'query' if query else 'step'} did not finish")
+                yield tag("details", summary, query, tag("p", error), class_="attempt")
+            case ToolReturned(_, output):
+                for result in results_in([event]):
+                    found = tag("p", output["summary"], class_="summary") if "summary" in output else None
+                    blocks = result_blocks(rows[result.result_id])
+                    yield tag("div", blocks, found, folded_sql(result.sql), class_="card")
+            case Data("notice", notice) if "wait_seconds" not in notice:
+                yield tag("div", tag("p", notice["message"]), class_="banner")
+            case Data("check", check):
+                if doubts := [_doubt(f) for f in check["figures"] if f["status"] == "unverified"]:
+                    yield tag("p", f"Not found in the results: {'; '.join(doubts)}", class_="verdict doubt")
+    if exchange.error and exchange.error not in exchange.answer:
+        yield problem(exchange.error)
+    elif exchange.ending == "stopped":
+        yield tag("p", "This answer was stopped.", class_="hint")
+
+
+def _conversation(title: str, exchanges: list[Exchange], rows: Mapping[str, Rows]) -> bytes:
+    sections = (
+        tag(
+            "section",
+            tag("h2", exchange.heading),
+            tag("p", "Asked on ", moment(datetime.fromtimestamp(exchange.created_at, UTC)), class_="hint"),
+            *_answer(exchange, rows),
+            class_="answer",
+        )
+        for exchange in exchanges
+    )
+    body = joined(*sections) or tag("p", "Nothing has been asked in this conversation yet.")
+    return document(title, body, charts=any(one.chart for one in rows.values()))
+
+
+@router.get("/sessions/{id}/conversation.html", tags=["results"], **gives("html"))
+async def export_conversation_page(ref: Session, dataset: MeteredDataset, core: TheCore) -> Response:
+    """Every question and answer, with its charts, first rows and SQL, as one file that opens offline."""
+    history = await core.history(ref)
+    rows: dict[str, Rows] = {}
+    for exchange in history.exchanges:
+        charts = {chart["result_id"]: chart for chart in exchange.data("chart")}
+        for result in exchange.results:
+            chart = charts.get(result.result_id)
+            rows[result.result_id] = await load_rows(core, dataset, result, chart, more=chart is not None)
+    title = summary_of(history.record).title
+    return _download(title, await asyncio.to_thread(_conversation, title, history.exchanges, rows))
