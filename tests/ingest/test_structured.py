@@ -76,6 +76,13 @@ def test_parquet_keeps_its_types(read, parquet):
         read(parquet, header_row=2)
 
 
+def test_an_empty_string_in_a_typed_file_is_kept(read, tmp_path):
+    duckdb.sql("FROM (VALUES ('Ana'), ('')) AS t(name)").write_parquet(
+        str(path := tmp_path / "names.parquet")
+    )
+    assert read(path.read_bytes()).rows == [("Ana",), ("",)]
+
+
 def test_sqlite(read_all, tmp_path):
     with closing(sqlite3.connect(path := tmp_path / "shop.db")) as database:
         database.executescript(

@@ -22,7 +22,7 @@ _MARK_NAMES = {".": "point", ",": "comma"}
 def forms_of(values: ColumnValues) -> dict[str, NumberForm]:
     forms = {shape: form for shape in values.shapes if (form := possible_form(shape))}
     forms = _borne_out(values, forms)
-    if values.name.isascii() and any(shape[0] in "▲▼▽" for shape in values.shapes):
+    if values.name.isascii() and any(shape.startswith(("▲", "▼", "▽")) for shape in values.shapes):
         # Outside Japan, triangles point the way that a figure moved.
         forms = {shape: form for shape, form in forms.items() if form.sign != "△"}
     if any(form.power for form in forms.values()):  # beside 500k, 1.2m is not in metres
