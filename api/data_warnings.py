@@ -3,7 +3,19 @@
 from dataclasses import dataclass
 from typing import Literal
 
-WarningKind = Literal["reading", "mixed_units", "analysis"]
+WarningKind = Literal[
+    "reading",
+    "overlap",
+    "mixed_units",
+    "fan_out",
+    "dropped_rows",
+    "split_groups",
+    "null_in_not_in",
+    "last_day_lost",
+    "integer_division",
+    "tie_at_limit",
+    "analysis",
+]
 
 
 @dataclass(frozen=True)

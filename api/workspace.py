@@ -31,8 +31,8 @@ from .stores.base import DiskFull
 from .utils.db_session import ConnectionCache
 
 T = TypeVar("T")
-Review = Callable[["Workspace", str], Awaitable[tuple[DataWarning, ...]]]
-"""Gives the warnings for a query. The workspace is `on` the source where it ran."""
+Review = Callable[["Workspace", Result], Awaitable[tuple[DataWarning, ...]]]
+"""Gives the warnings for a result. The workspace is `on` the source where it ran."""
 
 
 @dataclass(frozen=True)
@@ -119,7 +119,7 @@ class Workspace:
         """Run a query for the user to see, and store it with its warnings, pinned to the files that it read."""
         view = self.on(source)
         result = await self._run(view.source, sql, params)
-        result = replace(result, warnings=await self._review(view, result.sql))
+        result = replace(result, warnings=await self._review(view, result))
         return await self._results.save(self.dataset, result, view.source.pinned)
 
     async def latest_results(self, count: int) -> list[Result]:

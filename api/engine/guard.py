@@ -2,6 +2,7 @@
 
 import os
 import re
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import pairwise
@@ -113,6 +114,17 @@ class GuardedConnection:
             # The folder is about to be removed, and DuckDB would go on counting on its files.
             with suppress(OSError):
                 self.spent |= bool(os.listdir(spill_folder()))  # noqa: PTH208  (outside a worker the name is empty)
+
+    @contextmanager
+    def stopping_after(self, seconds: float) -> Iterator[None]:
+        """A shorter time limit for the block. The connection's own is locked."""
+        timer = threading.Timer(seconds, self._db.interrupt)
+        timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()
+            timer.join()
 
     def save(self, sql: str, select: str, table: str) -> bool:
         """Write `select` of every row of the query to the target. False if no table can hold their types."""

@@ -15,6 +15,8 @@ from .connect import attach, connect
 from .guard import GuardedConnection
 from .json_values import encode
 
+_PROBE_ROWS, _PROBE_BYTES = 1000, 1_000_000
+
 
 @dataclass
 class _Kept:
@@ -84,6 +86,17 @@ def query(
         database = database | {"options": database["options"] | {"full_sorts": True}}
         return query(database, sql, params, max_rows, max_bytes)
     return {"columns": columns, "rows": rows, "truncated": truncated, "tables_read": connection.tables_read}
+
+
+def probe(database: dict[str, Any], sql: str, seconds_left: float) -> dict[str, Any]:
+    with (
+        _connection(database) as connection,
+        connection.stopping_after(seconds_left),
+        connection.query(sql) as relation,
+    ):
+        rows, truncated = encode(relation, _PROBE_ROWS, _PROBE_BYTES)
+        columns = [{"name": name, "type": ""} for name in relation.columns]
+    return {"columns": columns, "rows": rows, "truncated": truncated}
 
 
 def is_sound(path: str, tables: list[str], memory_mb: int) -> bool:

@@ -7,7 +7,7 @@ from anyio import to_thread
 from ..sql.quoting import Value
 from ..sql.result import Result
 from ..stores import FileStore
-from ..utils.db_session import ConnectionCache, DatabaseFile
+from ..utils.db_session import ConnectionCache, DatabaseFile, EnhancedDuckDBSession
 from .base import PinnedFile, Source, SourceTable
 
 
@@ -45,6 +45,13 @@ class FileSource(Source):
         max_rows: int | None = None,
         max_kb: int | None = None,
     ) -> Result:
-        files = await to_thread.run_sync(locate, self._store, self.pinned)
-        connection = self._connections.get(self._connection_name, files, self._tenant)
+        connection = await self._connection()
         return await connection.execute_with_retry(sql, params, max_rows=max_rows, max_kb=max_kb)
+
+    async def probe(self, sql: str, seconds: float) -> Result:
+        """Run a small query of our own, which is stopped after `seconds`. A live database has no such thing."""
+        return await (await self._connection()).probe(sql, seconds)
+
+    async def _connection(self) -> EnhancedDuckDBSession:
+        files = await to_thread.run_sync(locate, self._store, self.pinned)
+        return self._connections.get(self._connection_name, files, self._tenant)

@@ -1,6 +1,6 @@
 """Reading SQL with sqlglot: its tokens, its syntax tree, and the columns and calls in that tree.
 
-SQL is only read here, never generated: sqlglot can change the meaning of valid SQL when it writes it out.
+A user's query is never run from its tree: sqlglot can change the meaning of valid SQL when it writes it out.
 Loading sqlglot and parsing both block, so import this module, and those built on it, in a thread.
 """
 

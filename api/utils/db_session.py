@@ -158,6 +158,11 @@ class EnhancedDuckDBSession:
                 QueryRecord(sql[:2000], (time.perf_counter() - started) * 1000, failure)
             )
 
+    async def probe(self, sql: str, seconds: float) -> Result:
+        """Run a query that is not worth waiting for. It is tried once, and its columns have no types."""
+        reply = await self._job("probe", seconds + _GRACE_SECONDS, self.files, sql=sql, seconds_left=seconds)
+        return Result.from_json({"sql": sql, **reply})
+
     async def close(self) -> None:
         if self._owns_pool:
             await asyncio.to_thread(self._pool.close)

@@ -4,6 +4,7 @@ import asyncio
 import subprocess
 import sys
 import uuid
+from unittest.mock import AsyncMock
 
 import pytest
 import sqlglot
@@ -138,4 +139,5 @@ async def test_the_semantic_layer_is_built_once_and_off_the_loop(upload, parsing
     await first_use(workspace)
     assert set(parsing) == {False}
     parsing.clear()
+    workspace._review = AsyncMock(return_value=())  # it parses every query
     assert await plainly(workspace, "spend by site") and not parsing

@@ -1,22 +1,56 @@
-"""Finding the reasons why a query's figures may be wrong, with no model call."""
+"""Finding the reasons why a query's figures may be wrong, with no model call.
+
+The checks read the query, and settle what they can from keys and profiles. For the rest they write probes: small
+queries that confirm a suspicion on the data.
+"""
 
 import asyncio
 import logging
+import time
 
 from ...data_warnings import DataWarning
-from ...errors import error_location
+from ...errors import TanongError, error_location
+from ...sources.files import FileSource
+from ...sql.result import Result
 from ...workspace import Workspace
-from .checks import has_doubts, warnings_for
+from .findings import Finding, Probe
 
 logger = logging.getLogger("tanong")
 
+PROBE_SECONDS = 2.0
+"""For all the probes of one query."""
+_MAX_PROBES = 16
 
-async def review(workspace: Workspace, sql: str) -> tuple[DataWarning, ...]:
-    """The warnings for a query that has run. A review that fails gives none, and costs the query nothing."""
-    if not any(map(has_doubts, workspace.tables)):
-        return ()
+
+async def review(workspace: Workspace, result: Result) -> tuple[DataWarning, ...]:
+    """The warnings for a query that has run. If the review fails, it gives those that it had by then."""
+    warnings: list[DataWarning] = []
     try:
-        return await asyncio.to_thread(warnings_for, workspace, sql)
+        found = await asyncio.to_thread(_findings, workspace, result)
+        warnings += [one for one in found if isinstance(one, DataWarning)]
+        if isinstance(workspace.source, FileSource):
+            seconds = min(PROBE_SECONDS, workspace.settings.query_seconds)
+            warnings += await _confirm(workspace.source, [p for p in found if isinstance(p, Probe)], seconds)
     except Exception as error:
         logger.error("reviewing a query failed with %s", error_location(error))
-        return ()
+    return tuple(dict.fromkeys(warnings))
+
+
+def _findings(workspace: Workspace, result: Result) -> list[Finding]:
+    from .checks import findings_for
+
+    return findings_for(workspace, result)
+
+
+async def _confirm(source: FileSource, probes: list[Probe], seconds: float) -> list[DataWarning]:
+    deadline = time.monotonic() + seconds
+    confirmed: dict[tuple[str, ...], DataWarning] = {}
+    for probe in list({probe.sql: probe for probe in reversed(probes)}.values())[::-1][:_MAX_PROBES]:
+        if probe.topic not in confirmed and (left := deadline - time.monotonic()) > 0:
+            try:
+                found = await source.probe(probe.sql, left)
+            except TanongError:
+                continue
+            if warning := probe.verdict(found):
+                confirmed[probe.topic] = warning
+    return list(confirmed.values())

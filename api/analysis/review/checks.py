@@ -1,59 +1,81 @@
-"""Which of its tables' doubts bear on a query."""
+"""Running every check on a query. This loads sqlglot, so import it in a thread."""
 
-from collections.abc import Iterator
+import logging
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from functools import partial
+
+from sqlglot import exp
 
 from ...data_warnings import DataWarning
-from ...ingest.manifest import Column
-from ...ingest.notes import listing, quoted
-from ...sources.base import SourceTable
+from ...errors import error_location
+from ...sql import syntax
+from ...sql.result import Result
 from ...workspace import Workspace
+from .dropped_rows import dropped_rows
+from .fan_out import fan_out
+from .findings import Finding, Probe
+from .integer_division import integer_division
+from .last_day import last_day_lost
+from .mixed_units import across_columns, down_columns
+from .not_in import null_in_not_in
+from .rows import Unreadable, with_ctes
+from .scopes import Query
+from .split_groups import split_groups
+from .subject import Subject
+from .ties import tie_at_limit
+from .usage import TableUse, table_named, tables_used
 
-if TYPE_CHECKING:
-    from .usage import TableUse
+logger = logging.getLogger("tanong")
+
+# Probes run in this order, so if time runs out it is the lesser faults that go unseen.
+_CHECKS = (
+    across_columns,
+    fan_out,
+    null_in_not_in,
+    dropped_rows,
+    last_day_lost,
+    integer_division,
+    split_groups,
+    tie_at_limit,
+)
+_MAX_CHARACTERS = 20_000
 
 
-def _with_units(table: SourceTable) -> Iterator[tuple[Column, Column]]:
-    """Each column of amounts in several units, with the column that tells each row's."""
-    by_name = {column.name: column for column in table.stored.columns}
-    for column in table.stored.columns:
-        # A manifest without `unit_column` has only that column's name to tell it by.
-        units = by_name.get(column.unit_column or f"{column.name} (unit)")
-        if units and units.distinct > 1:
-            yield column, units
-
-
-def has_doubts(table: SourceTable) -> bool:
-    return bool(table.stored.warnings) or any(
-        column.name.endswith("(unit)") or column.unit_column for column in table.stored.columns
-    )
-
-
-def warnings_for(workspace: Workspace, sql: str) -> tuple[DataWarning, ...]:
+def findings_for(workspace: Workspace, result: Result) -> list[Finding]:
     """This blocks."""
-    from .usage import tables_used
+    tree = syntax.parse(result.sql, workspace.dialect)
+    used = tables_used(workspace, result.sql, tree)
+    subject = None
+    if isinstance(tree, exp.Query) and len(result.sql) <= _MAX_CHARACTERS:
+        subject = Subject(Query(tree, partial(table_named, workspace)), result, workspace.dialect)
+    found: list[Finding] = []
+    for use in used:
+        prefix = f"{use.table.name}: " * (len(used) > 1)
+        found += (replace(warning, message=prefix + warning.message) for warning in _of_table(use))
+        found += _attempt(partial(down_columns, subject, use))
+    if not subject:
+        return found
+    scopes = subject.query.scopes
+    found += (
+        one for check in _CHECKS for scope in scopes for one in _attempt(partial(check, subject, scope))
+    )
+    query = subject.query
+    return [replace(one, sql=with_ctes(query, one.sql)) if isinstance(one, Probe) else one for one in found]
 
-    used = tables_used(workspace, sql)
-    found = [(use.table, warning) for use in used for warning in (*_reading(use), *_mixed_units(use))]
-    if len(used) > 1:
-        return tuple(replace(warning, message=f"{table.name}: {warning.message}") for table, warning in found)
-    return tuple(warning for _, warning in found)
 
-
-def _reading(use: "TableUse") -> Iterator[DataWarning]:
+def _of_table(use: TableUse) -> Iterator[DataWarning]:
+    """The table's own warnings, where they concern its rows or a column that is read."""
     for warning in use.table.stored.warnings:
         if not warning.columns or any(map(use.reads, warning.columns)):
             yield warning
 
 
-def _mixed_units(use: "TableUse") -> Iterator[DataWarning]:
-    for column, units in _with_units(use.table):
-        if use.adds_up(column.name, apart_by=units.name):
-            seen = listing(value for value, _ in units.common)
-            yield DataWarning(
-                "mixed_units",
-                f"The amounts in {quoted(column.name)} are in different units{f' ({seen})' if seen else ''}, and "
-                f"this query does not keep them apart, so group or filter by {quoted(units.name)}.",
-                (column.name,),
-            )
+def _attempt(check: Callable[[], Iterator[Finding]]) -> Iterator[Finding]:
+    """A check that fails costs the others nothing."""
+    try:
+        yield from check()
+    except (Unreadable, RecursionError):
+        pass
+    except Exception as error:
+        logger.error("a check of a query failed with %s", error_location(error))

@@ -43,6 +43,11 @@ class TableUse:
             )
         )
 
+    def mentions(self, name: str) -> bool:
+        return self._tree is None or any(
+            column.name.casefold() == name.casefold() for column in self._columns
+        )
+
     def reads(self, name: str) -> bool:
         joined_on = self._tree.find_all(exp.Join) if self._tree else ()
         using = (key for join in joined_on for key in join.args.get("using") or ())
@@ -93,14 +98,18 @@ def _call_around(node: exp.Expr, functions: frozenset[str]) -> exp.Expr | None:
     return None
 
 
-def tables_used(workspace: Workspace, sql: str) -> list[TableUse]:
-    tree = syntax.parse(sql, workspace.dialect)
+def table_named(workspace: Workspace, node: exp.Table) -> SourceTable | None:
+    qualified = workspace.table(f"{node.db}.{node.name}") if node.db else None
+    return qualified or workspace.table(node.name)
+
+
+def tables_used(workspace: Workspace, sql: str, tree: exp.Expr | None) -> list[TableUse]:
     if tree is None or "query_table" in sql.casefold():
         named = [t for t in workspace.tables if re.search(rf"(?i)(?<!\w){re.escape(t.name)}(?!\w)", sql)]
         return [TableUse(table, sql, None, set()) for table in named]
     aliases: dict[str, set[str]] = {}
     for node in tree.find_all(exp.Table):
-        if table := workspace.table(node.name):
+        if table := table_named(workspace, node):
             aliases.setdefault(table.name, set()).add(node.alias_or_name.casefold())
     every = set().union(*aliases.values())
     return [TableUse(t, sql, tree, every - aliases[t.name]) for t in workspace.tables if t.name in aliases]

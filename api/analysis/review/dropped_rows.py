@@ -1,0 +1,200 @@
+"""`dropped_rows`: an inner join finds no match for rows that are totalled, and no filter asked for that."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from sqlglot import exp
+
+from ...data_warnings import DataWarning
+from ...ingest.notes import listing, quoted
+from ...sql import syntax
+from ...sql.result import Result
+from .findings import Finding, Probe, with_examples
+from .keys import is_unique, refers_to, repeaters
+from .rows import Condition, Member, Rows, all_of, from_item, written
+from .scopes import Field, Relation, Scope
+from .subject import Subject
+from .totals import COUNTS, calls_in, owners, total_of
+
+_KEY_SHARE = 0.7
+"""A column with this share of distinct values is taken for a key, in which a few may repeat by mistake."""
+
+
+@dataclass(frozen=True)
+class _Link:
+    """The equalities that join a member to the one before it, on the way out from the totalled rows."""
+
+    near: Member
+    far: Member
+    conditions: list[Condition]
+
+    def keys(self, rows: Rows, member: Member) -> list[exp.Expr]:
+        sides = (side for condition in self.conditions for side, _ in condition.sides)
+        return [side for side in sides if rows.members_of(side) == {member}]
+
+
+def dropped_rows(subject: Subject, scope: Scope) -> Iterator[Finding]:
+    # Statistics cannot tell whether each key has a match.
+    if subject.is_live or not subject.may_join(scope):
+        return
+    rows = subject.rows(scope)
+    for member, filters, is_summed in _totalled(scope, rows):
+        links = _links(rows, member)
+        joining = [condition for link in links.values() for condition in link.conditions]
+        asked = [
+            one
+            for one in rows.conditions
+            if one not in joining and not (one.owner and one.owner not in links)
+        ]
+        filtered = {one for one in links if _is_filtered(one.relation) or one.side in ("SEMI", "ANTI")}
+        filtered = filtered.union(*(one.members for one in (*asked, *rows.correlated)))
+        filtered |= {one for one in links if one.relation in subject.filtered_by_readers}
+        if not filtered <= {member, *links}:
+            continue
+        for link in links.values():
+            beyond = {one for one in links if link.far in _path(links, one)}
+            if link.far.side and len(beyond) == 1:
+                continue
+            if beyond.isdisjoint(filtered.union(*map(rows.members_of, filters))):
+                is_lookup = _is_lookup(rows, link)
+                if (is_lookup or is_summed) and not _is_self_join(rows, link):
+                    yield _probe(rows, links, link, asked, filtered, is_lookup)
+
+
+def _totalled(scope: Scope, rows: Rows) -> Iterator[tuple[Member, list[exp.Expr], bool]]:
+    """Each member whose rows are totalled, with that total's own filters, and whether it takes their values."""
+    for call in calls_in(scope):
+        total = total_of(call, scope, rows)
+        members = owners(total.argument, rows) if total.argument else []
+        is_summed = bool(members) and total.function not in COUNTS
+        candidates = [one for one in (members if is_summed else rows.members) if not one.side]
+        if candidates:
+            finest = min(candidates, key=lambda one: len(repeaters(rows, [one], [], True)))
+            yield finest, total.filters, is_summed
+    if not scope.is_grouped:  # the totals may have been taken before the join
+        for _, term in scope.outputs:
+            origin = scope.query.origin(term)
+            inner = scope.query.scope_of(origin) if isinstance(origin, exp.Expr) else None
+            if isinstance(origin, exp.Expr) and inner and inner is not scope and inner.group_keys:
+                inside = {id(node) for node in origin.walk()}
+                if any(id(call) in inside for call in calls_in(inner)):
+                    yield from ((one, [], False) for one in rows.members_of(rows.bind(term)) if not one.side)
+
+
+def _links(rows: Rows, start: Member) -> dict[Member, _Link]:
+    """How each member is reached from `start`. One that is left-joined counts if an inner join goes on from it."""
+    equalities = [
+        one
+        for one in rows.conditions
+        if one.is_exact and len(one.members) == 2 and one.sides
+        if all(len(rows.members_of(side)) == 1 for side, _ in one.sides)
+    ]
+    inner = {member for one in equalities if not one.owner for member in one.members}
+    equalities = [one for one in equalities if not one.owner or one.owner in inner]
+    links: dict[Member, _Link] = {}
+    reached = [start]
+    for near in reached:
+        for far in rows.members:
+            if far not in reached and (found := [one for one in equalities if one.members == {near, far}]):
+                links[far] = _Link(near, far, found)
+                reached.append(far)
+    return links
+
+
+def _path(links: dict[Member, _Link], member: Member) -> list[Member]:
+    return [*_path(links, links[member].near), member] if member in links else [member]
+
+
+def _is_filtered(relation: Relation) -> bool:
+    """Whether a subquery leaves out rows by its own choice, or is a list written into the query."""
+    if relation.table:
+        return False
+    return not relation.branches or any(
+        branch.has("where", "having", "qualify", "limit", "sample")
+        or isinstance(branch.select.parent, exp.Except | exp.Intersect)
+        or not branch.relations
+        or any(map(_is_filtered, branch.relations))
+        for branch in relation.branches
+    )
+
+
+def _stored(rows: Rows, keys: list[exp.Expr]) -> list[Field]:
+    """The tables' columns behind one side of a join."""
+    fields = (rows.field(column) for key in keys for column in syntax.columns(key))
+    return [found for field in fields if field for found in rows.query.inputs(field) if found.stored]
+
+
+def _is_self_join(rows: Rows, link: _Link) -> bool:
+    """The head of a hierarchy has no parent, and the first month no month before it."""
+    near, far = (_stored(rows, link.keys(rows, member)) for member in (link.near, link.far))
+    return any(one.relation.table is other.relation.table for one in near for other in far)
+
+
+def _is_lookup(rows: Rows, link: _Link) -> bool:
+    """Whether the near rows refer to the far ones, as an order does to its customer."""
+    near, far = (_stored(rows, link.keys(rows, member)) for member in (link.near, link.far))
+    if any(refers_to(one, other) for one in near for other in far):
+        return True
+    if not near or not far or any(refers_to(other, one) for one in near for other in far):
+        return False
+    if any(map(_is_own_key, near)):
+        return False
+    return len(far) > 1 or _distinct_share(far[0]) >= _KEY_SHARE
+
+
+def _distinct_share(field: Field) -> float:
+    table, column = field.relation.table, field.stored
+    return column.distinct / max(table.stored.rows - column.nulls, 1) if table and column else 0
+
+
+def _is_own_key(field: Field) -> bool:
+    """In a small table, a reference may be unique by chance. A table's own key also stands first, or is declared."""
+    table, column = field.relation.table, field.stored
+    if not (table and column and is_unique(field.relation, {field.name}, True)):
+        return False
+    return column.name in (table.stored.primary_key or (table.stored.columns[0].name,))
+
+
+def _probe(
+    rows: Rows,
+    links: dict[Member, _Link],
+    link: _Link,
+    asked: list[Condition],
+    filtered: set[Member],
+    is_lookup: bool,
+) -> Probe:
+    path = _path(links, link.near)
+    aside = [
+        one for one in links if one not in path and any(one in _path(links, other) for other in filtered)
+    ]
+    conditions = [*asked, *(condition for one in (*path[1:], *aside) for condition in links[one].conditions)]
+    keys = link.keys(rows, link.near)
+    blank = " OR ".join(f"({written(key)}) IS NULL" for key in keys)
+    # A filtered table may match a row several times.
+    once = f"DISTINCT {path[0].alias}._row, " if aside else ""
+    tables = ", ".join(from_item(one, bool(aside) and one is path[0]) for one in (*path, *aside))
+    sql = (
+        "SELECT count(*), count(*) FILTER (lost), count(*) FILTER (lost AND blank), "
+        "list_sort(list(DISTINCT key::VARCHAR) FILTER (lost AND NOT blank))[:3] FROM ("
+        f"SELECT {once}{written(keys[0])} AS key, {blank} AS blank, "
+        f"NOT EXISTS (FROM {from_item(link.far)} WHERE {all_of(link.conditions)}) AS lost "
+        f"FROM {tables} WHERE {all_of(conditions)})"
+    )
+    names = listing(quoted(column.name) for key in keys for column in syntax.columns(key))
+    totalled, far = path[0].relation.label, link.far.relation.label
+
+    def verdict(found: Result) -> DataWarning | None:
+        ((size, lost, blanks, examples),) = found.rows
+        # Where most rows have no partner, as with orders and their refunds, the join itself is the filter.
+        if not lost or not ((is_lookup and len(keys) == 1 and lost > blanks) or 2 * lost < size):
+            return None
+        why = f" ({blanks:,} blank)" if blanks else ""
+        message = (
+            f"The join leaves out {lost:,} of {size:,} rows of {totalled}, which have no match by {names} in "
+            f"{far}{why}. Use a LEFT JOIN to keep them in the totals."
+        )
+        shown = json.loads(examples) if examples and len(keys) == 1 else ()
+        return DataWarning("dropped_rows", with_examples(message, shown))
+
+    return Probe(("dropped_rows", totalled, far), sql, verdict)

@@ -1,0 +1,30 @@
+"""What a check is given, and what it gives back."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from ...data_warnings import DataWarning
+from ...ingest.notes import listing, quoted
+from ...sql.result import Result
+
+EXAMPLES = " For example: "
+"""Opens a message's last sentence, which is the only one that holds values from the data."""
+
+
+@dataclass(frozen=True)
+class Probe:
+    """A suspicion that only the data can confirm."""
+
+    topic: tuple[str, ...]
+    """One warning on a topic is enough."""
+    sql: str
+    verdict: Callable[[Result], DataWarning | None]
+
+
+Finding = DataWarning | Probe
+
+
+def with_examples(message: str, values: Iterable[object]) -> str:
+    # Spacing may be the very thing that tells two values apart, and a page would collapse it.
+    shown = listing(quoted(str(value).replace(" ", "\0")).replace("\0", " ") for value in values)
+    return f"{message}{EXAMPLES}{shown.replace('  ', chr(160) * 2)}." if shown else message

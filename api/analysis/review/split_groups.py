@@ -1,0 +1,80 @@
+"""`split_groups`: groups that differ only in case or spacing."""
+
+import json
+from collections.abc import Iterator, Sequence
+
+from ...data_warnings import DataWarning
+from ...sql import syntax
+from ...sql.result import Result
+from .findings import Finding, Probe, with_examples
+from .rows import written
+from .scopes import Field, Scope, Term
+from .subject import Subject
+
+_FOLDED = "lower(regexp_replace(({})::VARCHAR, '[\\s\\x{{a0}}]', '', 'g'))"
+
+
+def split_groups(subject: Subject, scope: Scope) -> Iterator[Finding]:
+    keys = scope.group_keys
+    if scope.has("distinct") and not keys and not scope.select.is_star:
+        on = scope.select.args["distinct"].args.get("on")
+        keys = [] if on else [term for _, term in scope.outputs]
+    places = [scope.place_of(key) for key in keys]
+    shown = [place for place in places if place is not None]
+    is_shown = scope.select is subject.query.tree and len(shown) == len(keys)
+    for at, key in enumerate(keys):
+        if is_shown and (spellings := _in_result(subject.result, shown, at)):
+            yield _warning(subject.name(key), spellings)
+        elif not (is_shown and subject.is_whole_result(scope)):
+            yield from _in_data(subject, scope, key, [*keys[:at], *keys[at + 1 :]])
+    for call in scope.nodes():
+        if syntax.function_name(call) == "count" and syntax.is_distinct(call):
+            yield from _in_data(subject, scope, syntax.arguments(call)[0], scope.group_keys)
+
+
+def _fold(value: object) -> object:
+    return "".join(value.split()).lower() if isinstance(value, str) else value
+
+
+def _in_result(result: Result, places: list[int], at: int) -> Sequence[str]:
+    """The spellings of the first group that the result's own rows show more than once."""
+    seen: dict[tuple[object, ...], dict[str, None]] = {}
+    for row in result.rows:
+        if isinstance(value := row[places[at]], str):
+            seen.setdefault(tuple(_fold(row[place]) for place in places), {})[value] = None
+    return next((list(spellings) for spellings in seen.values() if len(spellings) > 1), ())
+
+
+def _in_data(subject: Subject, scope: Scope, key: Term, others: list[Term]) -> Iterator[Finding]:
+    columns = [field.stored for field in subject.query.inputs(key) if field.stored]
+    # Two tables of a union may each be tidy, and yet disagree.
+    is_union = len(subject.query.origins(key)) > 1 and any(column.type == "VARCHAR" for column in columns)
+    if not is_union and not any(column.spellings for column in columns):
+        return
+    name, origin = subject.name(key), subject.query.origin(key)
+    is_whole_table = len(scope.relations) == 1 and scope.relations[0].table and not scope.has("where")
+    if is_whole_table and isinstance(origin, Field) and not others:
+        if subject.dialect != "mysql":  # its usual collations ignore case
+            yield _warning(name, columns[0].spellings[0])
+        return
+    if subject.is_live:
+        return
+    rows = subject.rows(scope)
+    groups = [written(bound) for bound in (*map(rows.bind, (key, *others)), *rows.partitions())]
+    sql = (
+        f"SELECT list_sort(list(DISTINCT ({groups[0]})::VARCHAR))[:3] AS _spellings {rows.sql()} "
+        f"GROUP BY {', '.join(map(_FOLDED.format, groups))} HAVING count(DISTINCT {groups[0]}) > 1 "
+        "ORDER BY count(*) DESC, 1 LIMIT 1"
+    )
+    yield Probe(
+        ("split_groups", name),
+        sql,
+        lambda found: _warning(name, json.loads(found.rows[0][0])) if found.rows else None,
+    )
+
+
+def _warning(name: str, spellings: Sequence[str]) -> DataWarning:
+    is_trimmed = len({spelling.strip(" ").lower() for spelling in spellings}) == 1
+    remedy = "lower(trim(...)) of it" if is_trimmed else "it in lower case, with its spaces taken out"
+    message = f"Values of {name} that differ only in case or spacing are counted apart. To merge them, use {remedy}."
+    return DataWarning("split_groups", with_examples(message, spellings[:3]))
