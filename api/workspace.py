@@ -12,17 +12,18 @@ from anyio import to_thread
 
 from .data_warnings import DataWarning
 from .datasets.data_files import DataFiles
-from .datasets.dataset import Dataset, Files, StoredFile
+from .datasets.dataset import Dataset, Files
 from .datasets.naming import name_tables
 from .datasets.readers import Readers
 from .datasets.repair import Repairs
+from .datasets.series.combine import Combined, combine
 from .datasets.shared import SharedDataset
 from .errors import InvalidRequest
 from .lru import LruCache
 from .owners import digest, owner_folder
 from .results.result_store import ResultStore
 from .settings import Settings
-from .sources.base import PinnedFile, Source, SourceTable
+from .sources.base import Source, SourceTable, with_members
 from .sources.files import FileSource
 from .sql.quoting import Value, file_alias
 from .sql.result import FILES, Result
@@ -88,7 +89,24 @@ class Workspace:
         return view
 
     def table(self, name: str) -> SourceTable | None:
-        return next((table for table in self.tables if table.name.casefold() == name.casefold()), None)
+        return next((table for table in self.every_table if table.name.casefold() == name.casefold()), None)
+
+    @property
+    def every_table(self) -> tuple[SourceTable, ...]:
+        """`tables` has a series once, as its combined table. This has the members too."""
+        return with_members(self.tables)
+
+    def files_behind(self, name: str) -> Files:
+        """The stored files that decide a table's rows. A member's dates may be settled by any of its series."""
+        table = self.table(name)
+        if (
+            table
+            and table.part_of
+            and any(c.date_order and not c.date_order.proven for c in table.stored.columns)
+        ):
+            table = self.table(table.part_of)
+        names = {one.file for one in table.members or [table]} if table else set()
+        return tuple(file for file in self.files if file.name in names)
 
     def cached(self, key: Hashable, compute: Callable[[], T]) -> T:
         """What `compute` gives, kept for all workspaces with the same files. It must depend on those alone."""
@@ -157,6 +175,7 @@ class WorkspaceLoader:
         self._review = review
         self._repairs = repairs
         self._caches = LruCache(64)
+        self._overlaps = LruCache(256)
 
     @asynccontextmanager
     async def reading(self, dataset: Dataset, *, skip_lost: bool = False) -> AsyncIterator[Workspace]:
@@ -174,7 +193,7 @@ class WorkspaceLoader:
         shared = await self._shared.files()
         files = await dataset.files() if own is None else own
         with suppress(FileMissing):
-            return await to_thread.run_sync(self._build, dataset, shared, files)
+            return await self._make(dataset, shared, files)
         if own is None:
             files = await dataset.files()  # one may just have been replaced and freed
         lost = []
@@ -187,27 +206,37 @@ class WorkspaceLoader:
                     raise
                 lost.append(file)
         shared, files = (tuple(file for file in listed if file not in lost) for listed in (shared, files))
-        return await to_thread.run_sync(self._build, dataset, shared, files)
+        return await self._make(dataset, shared, files)
 
-    def _build(self, dataset: Dataset, shared: Files, own: Files) -> Workspace:
+    async def _make(self, dataset: Dataset, shared: Files, own: Files) -> Workspace:
+        workspace, combined = await to_thread.run_sync(self._build, dataset, shared, own)
+        await combined.check_overlap(partial(workspace.query, source=FILES), self._overlaps)
+        workspace.tables = workspace.source.tables = combined.tables
+        return workspace
+
+    def _build(self, dataset: Dataset, shared: Files, own: Files) -> tuple[Workspace, Combined]:
         files = self._layered(shared, own)
-        signature = digest(repr([(file.name, file.key, file.tables) for file in files]))
+        unread = self._shared.unread
+        signature = digest(
+            repr([unread, *((file.name, file.key, file.tables, file.series) for file in files)])
+        )
+        cache = self._caches.get(signature, lambda: LruCache(32))
         data = [file for file in files if file.kind == "data"]
         tables = [
             SourceTable(file.tables[table.stored_as], file.name, file_alias(position), table)
             for position, file in enumerate(data)
             for table in self._data_files.manifest(file).tables
         ]
+        combined = cache.get("combined", lambda: combine(data, tables, unread))
         # Opening DuckDB costs more than a whole query. So an owner's datasets that own none of the files in
         # view, such as those with only the sample, use one connection.
         owns_any = any(dataset.owns(file.key) for file in data) and dataset is not self._shared
         connection = dataset.key if owns_any else f"{owner_folder(dataset.owner)}:{signature}"
         source = FileSource(
-            tables, [_pin(file) for file in data], self._store, self._connections, connection, dataset.tenant
+            combined.tables, combined.pinned, self._store, self._connections, connection, dataset.tenant
         )
         semantic = [SemanticFile(f.name, self._data_files.text(f)) for f in files if f.kind == "semantic"]
-        cache = self._caches.get(signature, lambda: LruCache(32))
-        return Workspace(
+        workspace = Workspace(
             self._settings,
             dataset,
             files,
@@ -218,6 +247,7 @@ class WorkspaceLoader:
             self._review,
             cache,
         )
+        return workspace, combined
 
     def _layered(self, outer: Files, inner: Files) -> Files:
         """Both lists as one. Where the names of files or of tables clash, the inner ones win."""
@@ -232,7 +262,3 @@ class WorkspaceLoader:
                 taken |= {name.casefold() for name in file.tables.values()}
                 files.append(file)
         return (*files, *inner)
-
-
-def _pin(file: StoredFile) -> PinnedFile:
-    return PinnedFile(file.database, tuple((name, stored) for stored, name in file.tables.items()))

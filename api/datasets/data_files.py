@@ -60,7 +60,7 @@ class DataFiles:
         self._settings = settings
         self._store = store
         self._workers = workers
-        self._descriptions = LruCache(256)
+        self._descriptions = LruCache(2048)
 
     def manifest(self, file: StoredFile) -> Manifest:
         """Raises `FileMissing` if it is missing or damaged. This blocks."""

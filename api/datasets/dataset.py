@@ -30,6 +30,8 @@ class StoredFile:
     options: ReadOptions = field(default_factory=ReadOptions)
     tables: dict[str, str] = field(default_factory=dict)
     """Each table's name inside the database, with its name in SQL."""
+    series: dict[str, str] = field(default_factory=dict)
+    """Where table names are kept: each table's name in SQL, with that of the combined table that it was last in."""
 
     @property
     def database(self) -> str:
@@ -50,6 +52,9 @@ class Dataset(ABC):
     It may also list a file that another dataset owns, as a conversation lists the sample. A subclass says
     where the list is kept.
     """
+
+    keeps_table_names = False
+    """Saved SQL reads it, so a combined table keeps its name down to one member, and no new file can take it."""
 
     def __init__(self, owner: str, key: str, state: StateStore) -> None:
         self.owner = owner

@@ -25,12 +25,12 @@ def is_semantic(file_name: str) -> bool:
     return file_name.lower().endswith((".yaml", ".yml"))
 
 
-def snake_case(text: str) -> str:
+def snake_case(text: str, limit: int | None = 80) -> str:
     # Marks are kept because many scripts write their vowels with them.
     kept = "".join(
         c if unicodedata.category(c)[0] in "LNM" else " " for c in unicodedata.normalize("NFKC", text)
     )
-    return "_".join(kept.lower().split())[:80].rstrip("_")
+    return "_".join(kept.lower().split())[:limit].rstrip("_")
 
 
 @dataclass(frozen=True)
@@ -70,8 +70,12 @@ def name_tables(
     return names
 
 
+def without_extension(file_name: str) -> str:
+    return re.sub(r"(?<=.)\.\w{1,8}$", "", re.sub(r"(?i)\.gz$", "", file_name))
+
+
 def _stem(file_name: str) -> str:
-    return snake_case(re.sub(r"(?<=.)\.\w{1,8}$", "", re.sub(r"(?i)\.gz$", "", file_name))) or "data"
+    return snake_case(without_extension(file_name)) or "data"
 
 
 def _wishes(stem: str, manifest: Manifest, table: Table, position: int) -> list[str]:

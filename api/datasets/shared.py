@@ -2,9 +2,9 @@
 
 import asyncio
 import hashlib
-import os
+import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +12,7 @@ from pathlib import Path
 from anyio import to_thread
 
 from .. import __version__
-from ..errors import BadFile, Forbidden, LimitExceeded, reason_of
+from ..errors import BadFile, Forbidden, InvalidRequest, LimitExceeded, reason_of
 from ..ingest.carry_over import EVERY_OPTION, Leeway
 from ..ingest.manifest import FORMAT, ReadOptions
 from ..owners import LOCAL_OWNER
@@ -24,58 +24,15 @@ from .data_files import DataFiles, as_read, read_semantic
 from .dataset import Dataset, Files, StoredFile
 from .naming import clean_file_name, is_semantic, name_tables
 from .quota import StorageQuota
+from .shared_paths import Versions, expand, paths_in, version_of, versions_of
 
+logger = logging.getLogger("tanong")
 SAMPLE_FOLDER = Path(__file__).parent.parent / "sample"
 _IN_USE_SECONDS = 86400
-_DATA_SUFFIXES = frozenset(
-    [
-        ".csv",
-        ".tsv",
-        ".gz",
-        ".zip",
-        ".xlsx",
-        ".xlsm",
-        ".xlsb",
-        ".xls",
-        ".ods",
-        ".json",
-        ".jsonl",
-        ".ndjson",
-        ".parquet",
-        ".sqlite",
-        ".sqlite3",
-        ".db",
-        ".duckdb",
-        ".yaml",
-        ".yml",
-    ]
-)
-
-
-def paths_in(setting: str) -> list[Path]:
-    """TANONG_SHARED is one path, or several with commas or the system's path separator between them."""
-    if not setting or Path(setting).exists():
-        return [Path(setting)] if setting else []
-    return [Path(part.strip()) for part in setting.replace(os.pathsep, ",").split(",") if part.strip()]
-
-
-def expand(paths: Sequence[Path]) -> list[Path]:
-    """Each folder replaced by the data files directly in it."""
-    found: list[Path] = []
-    for path in (path.expanduser() for path in paths):
-        if not path.is_dir():
-            found.append(path)
-            continue
-        # `~$` marks the lock file of a workbook that is open in Excel.
-        inside = [p for p in sorted(path.iterdir()) if p.is_file() and not p.name.startswith((".", "~$"))]
-        if not (data := [p for p in inside if p.suffix.lower() in _DATA_SUFFIXES]):
-            raise BadFile(f"The folder {path.name} holds no data files.")
-        found += data
-    return list({path.resolve(): path for path in found}.values())
 
 
 class SharedDataset(Dataset):
-    """It lists the files that the server was started with. It also owns the sample, which others list.
+    """It lists the files and folders that the server was started with. It also owns the sample, which others list.
 
     Its files are stored by their content, so a restart does not read them again.
     """
@@ -98,13 +55,25 @@ class SharedDataset(Dataset):
         self._files: Files | None = None
         self._sources: dict[str, Path] = {}
         self._lock = asyncio.Lock()
+        self._versions: Versions = {}
+        self._folders: list[Path] = []
+        self._by_path: dict[Path, StoredFile] = {}
+        self._failures: dict[Path, str] = {}
+
+    @property
+    def unread(self) -> dict[str, str]:
+        """The files that came into a folder later and cannot be read, each with the reason."""
+        return {path.name: reason for path, reason in self._failures.items()}
 
     async def files(self, progress: Progress | None = None) -> Files:
-        """They are read on first use. A failure is not kept, so the next use tries again."""
+        """They are read on first use, and each use looks for changes in their folders.
+
+        A failure at first is not kept, so the next use tries again.
+        """
         async with self._lock:
-            if self._files is None:
-                self._files = await self._read(progress)
-            return self._files
+            if self._paths and (self._files is None or self._folders):
+                await self._read(progress)
+            return self._files or ()
 
     async def change(self, edit: Callable[[Files], Files]) -> None:
         raise Forbidden("The shared files are set when the server starts.")
@@ -127,26 +96,57 @@ class SharedDataset(Dataset):
                     return path
         return self._data_files.original(file)
 
-    async def _read(self, progress: Progress | None) -> Files:
-        files: list[StoredFile] = []
-        taken: list[str] = []
-        paths = await to_thread.run_sync(expand, self._paths) if self._paths else []
-        leeway = Leeway(EVERY_OPTION if sum(not is_semantic(path.name) for path in paths) > 1 else ())
-        for path in paths:
-            name = clean_file_name(path.name)
-            if any(file.name == name for file in files):
-                name = clean_file_name(f"{path.absolute().parent.name} {name}")
-            file = await self._store(path, name, self._options, progress, leeway)
-            if file.kind == "data":
-                manifest = await to_thread.run_sync(self._data_files.manifest, file)
-                file = replace(as_read(file, manifest), tables=name_tables(name, manifest, taken))
-                taken += file.tables.values()
-            files.append(file)
-        if len(taken) > self._settings.max_tables:
+    async def _read(self, progress: Progress | None) -> None:
+        """Read the files that are new or changed. After the first time, a bad one is set aside in `unread`."""
+        started = self._files is not None
+        try:
+            versions = await to_thread.run_sync(
+                lambda: versions_of(expand(self._paths, may_be_empty=started), self._paths)
+            )
+        except OSError:
+            if not started:
+                raise
+            return
+        if started and (versions == self._versions or versions.keys() & set(self._folders)):
+            return  # a folder that is gone may be a drive that is coming back
+        leeway = Leeway(EVERY_OPTION if sum(not is_semantic(path.name) for path in versions) > 1 else ())
+        files = {path: file for path, file in self._by_path.items() if path in versions}
+        failures = {path: reason for path, reason in self._failures.items() if path in versions}
+        for path, version in versions.items():
+            if path in self._versions and self._versions[path] == version:
+                continue
+            failures.pop(path, None)
+            try:
+                files[path] = await self._named(path, files, progress, leeway)
+            except (BadFile, LimitExceeded, InvalidRequest) as error:
+                if not started:
+                    raise
+                logger.warning("a file in a shared folder cannot be read: %s", error)
+                failures[path] = str(error)
+        self._versions, self._by_path, self._failures = versions, files, failures
+        self._folders = list(
+            {path.parent for path, version in versions.items() if version} | {*self._folders}
+        )
+        self._files = tuple(files.values())
+
+    async def _named(
+        self, path: Path, files: Mapping[Path, StoredFile], progress: Progress | None, leeway: Leeway
+    ) -> StoredFile:
+        """The file at `path`, stored, and named so that it fits among `files`."""
+        others = [file for other, file in files.items() if other != path]
+        name = clean_file_name(path.name)
+        if any(file.name == name for file in others):
+            name = clean_file_name(f"{(Path.cwd() / path).parent.name} {name}")
+        file = await self._store(path, name, self._options, progress, leeway)
+        if file.kind != "data":
+            return file
+        manifest = await to_thread.run_sync(self._data_files.manifest, file)
+        taken = [table for other in others for table in other.tables.values()]
+        if len(taken) + len(manifest.tables) > self._settings.max_tables:
             raise LimitExceeded(
                 f"The files hold more than {self._settings.max_tables} tables (TANONG_MAX_TABLES)."
             )
-        return tuple(files)
+        return replace(as_read(file, manifest), tables=name_tables(name, manifest, taken))
 
     async def _store(
         self,
@@ -157,7 +157,7 @@ class SharedDataset(Dataset):
         leeway: Leeway | None = None,
     ) -> StoredFile:
         try:
-            size = (await to_thread.run_sync(source.stat)).st_size
+            size, _ = version = await to_thread.run_sync(version_of, source)
             self._quota.check_size(self.owner, size)
             content = await to_thread.run_sync(_sha256, source)
         except OSError as error:
@@ -174,6 +174,10 @@ class SharedDataset(Dataset):
             return replace(file, kind="semantic")
         if await to_thread.run_sync(self._data_files.is_lost, file):
             await self._data_files.build(file, source, progress=progress, leeway=leeway)
+            if await to_thread.run_sync(_has_changed, source, version):
+                # Its tables would be stored under the hash of other content.
+                await self._data_files.discard(f"{key}.json", file.database)
+                raise BadFile(f"{name} changed while it was being read.")
         return file
 
     def trim(self, store: FolderFiles) -> None:
@@ -194,6 +198,12 @@ class SharedDataset(Dataset):
                     )  # first, as it marks the others complete
                     path.unlink(missing_ok=True)
                     excess -= status.st_size
+
+
+def _has_changed(path: Path, version: tuple[int, int]) -> bool:
+    with suppress(OSError):
+        return version_of(path) != version
+    return True
 
 
 def _sha256(path: Path) -> str:

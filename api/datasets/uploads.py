@@ -164,8 +164,12 @@ class Uploads:
                     replaced.append(old)
                 if file.kind == "data":
                     taken = [name for other in visible.values() for name in other.tables.values()]
+                    taken += [
+                        name for other in (*listed, *visible.values()) for name in other.series.values()
+                    ]
                     before = Replaced(earlier[old.key], old.tables) if old and old.key in earlier else None
                     file = replace(file, tables=name_tables(file.name, manifests[file.key], taken, before))
+                    file = replace(file, series=old.series if old else {})
                 self._check_count([*visible.values(), file])
                 own[file.name] = file
                 names.append(file.name)

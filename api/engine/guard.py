@@ -3,6 +3,7 @@
 import os
 import re
 import threading
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import pairwise
@@ -45,7 +46,8 @@ class GuardedConnection:
         """A statement may have left something behind, so the connection must not be used again."""
         self.tables_read: list[str] = []
         """The tables that the latest query needs."""
-        self._tables = [name for file in files for name, _ in file["views"]]
+        views = _views(files)
+        self._tables = list(views)
         self._paths = [path for path in (spill_folder(), target, *(file["path"] for file in files)) if path]
         self._db = connect_spilling(memory_mb, spill_mb, arrow_lossless_conversion=True)
         try:
@@ -54,12 +56,9 @@ class GuardedConnection:
             if timezone:
                 self._db.execute(f"SET TimeZone = {literal(timezone)}")
             for position, file in enumerate(files):
-                alias = file_alias(position)
-                attach(self._db, file["path"], alias)
-                for name, stored_as in file["views"]:
-                    self._db.execute(
-                        f"CREATE VIEW {quote_name(name)} AS FROM {alias}.{quote_name(stored_as)}"
-                    )
+                attach(self._db, file["path"], file_alias(position))
+            for name, select in views.items():
+                self._db.execute(f"CREATE VIEW {quote_name(name)} AS {select}")
             if target:
                 attach(self._db, target, "_target", write=True)
             self._db.execute(rules.SHADOWS)
@@ -162,6 +161,19 @@ class GuardedConnection:
 
     def close(self) -> None:
         self._db.close()
+
+
+def _views(files: Sequence[dict[str, Any]]) -> dict[str, str]:
+    """Each table's name, with the query that gives its rows."""
+    views: dict[str, str] = {}
+    parts = defaultdict(list)
+    for position, file in enumerate(files):
+        alias = file_alias(position)
+        views |= {name: f"FROM {alias}.{quote_name(stored_as)}" for name, stored_as in file["views"]}
+        for part in file.get("parts", ()):
+            select = f"SELECT {part['select']} FROM {alias}.{quote_name(part['stored_as'])}"
+            parts[part["view"]].append((part["place"], select))
+    return views | {name: " UNION ALL ".join(sql for _, sql in sorted(own)) for name, own in parts.items()}
 
 
 def _bare(sql: str) -> str:

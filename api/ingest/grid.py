@@ -11,7 +11,7 @@ from itertools import groupby, islice
 
 from .context import IngestContext
 from .declared import Declared
-from .notes import Note
+from .notes import SIDE_BY_SIDE, Note
 
 BLANK_LINE = "\x01"
 """A placeholder for each empty line of a text file. DuckDB skips empty lines, which would shift the row numbers."""
@@ -105,7 +105,7 @@ def split(context: IngestContext, grid: Grid, ranges: Sequence[range]) -> Iterat
     for number, columns in enumerate(ranges, 1):
         cells = ", ".join(f"c{column} AS c{place}" for place, column in enumerate(columns))
         fill(context, f"(SELECT {cells} FROM whole)", len(columns), str(len(columns)))
-        note = f"{len(ranges)} tables stand side by side, and this is number {number} from the left."
+        note = f"{len(ranges)} {SIDE_BY_SIDE}, and this is number {number} from the left."
         yield replace(
             grid,
             width=len(columns),

@@ -32,7 +32,7 @@ from .options import (
     without,
 )
 from .origins import with_origins
-from .profile import profile
+from .profile import profile, with_date_order
 from .tables import TableDraft, drafts
 
 _MARKUP = re.compile(r"[\s\x01]*<(!doctype|\?xml|html|head|body|table|meta|div|!--)", re.IGNORECASE)
@@ -144,6 +144,10 @@ def _store(context: IngestContext, draft: TableDraft, stored_as: str) -> Table:
     (rows,) = context.row(f"CREATE TABLE stored.{stored_as} AS {draft.select}")
     report_progress("Profiling columns", 0.7)
     columns = profile(context.connection, f"stored.{stored_as}", rows, draft.units, draft.unit_columns)
+    columns = tuple(
+        with_date_order(context.connection, f"stored.{stored_as}", column, draft.readings.get(column.name))
+        for column in columns
+    )
     notes = list(draft.notes) if rows else [*draft.notes, "The table has column names but no rows."]
     if spoilt := [c.name for c in columns if c.type in ("DOUBLE", "FLOAT") and c.maximum == "nan"]:
         names = listing(map(quoted, spoilt))

@@ -15,6 +15,10 @@ EXACT_ROWS = 50_000
 UNKNOWN_ROWS = -1
 """`Table.rows`, where a live database keeps no count."""
 
+ALL_VALUES_UP_TO = 25
+TOP_VALUES = 5
+"""`Column.common` has every value of a column with few, and else this many."""
+
 SKETCH_SIZE = 64
 """How many hashes `Column.sketch` holds at most. A shorter sketch covers every value."""
 
@@ -55,6 +59,18 @@ class ReadOptions:
 
 
 @dataclass(frozen=True)
+class DateOrder:
+    """How dates such as `01/02/2024` were read, so that the files of a series can settle it for each other."""
+
+    order: str
+    """`dmy` or `mdy`."""
+    proven: bool
+    """Some of the dates fit no other order, or a person chose it."""
+    other_range: tuple[str, str] | None = None
+    """The first and last date in the other order. None if exchanging each day and month would not give that."""
+
+
+@dataclass(frozen=True)
 class Column:
     """A stored column's name, type and profile."""
 
@@ -78,6 +94,7 @@ class Column:
     """The column that holds each row's currency or unit, where those differ."""
     comment: str | None = None
     """What its database says about it. This is a user's text."""
+    date_order: DateOrder | None = None
 
 
 @dataclass(frozen=True)

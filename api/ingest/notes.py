@@ -8,6 +8,11 @@ from ..data_warnings import DataWarning
 Note = str | DataWarning
 """What a step of reading has to say. A plain sentence only tells what was done."""
 
+ORDER_NAMES = {"dmy": "day/month/year", "mdy": "month/day/year", "ymd": "year/month/day"}
+# A combined table knows its members' notes by these phrases, which are stored.
+ORDER_GUESSED = "day and month cannot be told apart"
+SIDE_BY_SIDE = "tables stand side by side"
+
 
 class _Texts(Protocol):
     @property

@@ -7,10 +7,10 @@ from operator import attrgetter
 
 from ..engine.connect import Connection
 from ..sql.quoting import quote_name
-from .manifest import EXACT_ROWS, SKETCH_SIZE, Column
+from ..sql.views import day_and_month_swapped
+from .manifest import ALL_VALUES_UP_TO, EXACT_ROWS, SKETCH_SIZE, TOP_VALUES, Column
+from .values.shapes import ColumnReading
 
-ALL_VALUES_UP_TO = 25
-TOP_VALUES = 5
 VALUE_CHARS = 80
 _SPELLING_GROUPS = 10
 _CELLS_PER_QUERY = 100_000
@@ -40,6 +40,21 @@ def profile(
             batch = _with_sketches(connection, cells, rows, batch)
         columns |= {column.name: column for column in batch}
     return tuple(columns.values())
+
+
+def with_date_order(
+    connection: Connection, table: str, column: Column, reading: ColumnReading | None
+) -> Column:
+    if not reading or not (order := reading.date_order):
+        return column
+    if reading.swappable and not order.proven:
+        other = f"try({day_and_month_swapped(quote_name(column.name), column.type)})"
+        [(low, high, failed)] = connection.execute(
+            f"SELECT min(b)::VARCHAR, max(b)::VARCHAR, count(a) - count(b) "
+            f"FROM (SELECT {quote_name(column.name)} AS a, {other} AS b FROM {table})"
+        ).fetchall()
+        order = replace(order, other_range=(low, high) if low and not failed else None)
+    return replace(column, date_order=order)
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,8 @@ class TableDraft:
     units: Mapping[str, str]
     notes: Sequence[Note]
     unit_columns: Mapping[str, str] = field(default_factory=dict)
+    readings: Mapping[str, ColumnReading] = field(default_factory=dict, kw_only=True)
+    """By column name."""
     rows: str = field(default="grid WHERE keep", kw_only=True)
     """What follows FROM in `select`: the rows of the grid that are its data."""
 
@@ -131,4 +133,5 @@ def _draft(
         units,
         [*grid.notes, *notes, *told, *doubts],
         unit_columns,
+        readings={names[place]: reading for place, reading in readings.items()},
     )

@@ -103,7 +103,7 @@ class ResultStore:
         """`files` are those in view. It is pinned to the ones that it read."""
         await dataset.touch()
         if (read := result.tables_read) is not None:
-            files = tuple(file for file in files if any(name in read for name, _ in file.views))
+            files = tuple(file for file in files if not file.names.isdisjoint(read))
         stored = StoredResult(secrets.token_hex(4), result, files)
         return stored.with_id(
             await asyncio.to_thread(dataset.state.append, dataset.results_key, [_STORED.dump(stored)])

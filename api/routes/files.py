@@ -70,6 +70,7 @@ def tables_out(listing: TableListing) -> TablesOut:
             file=table.file,
             label=table.stored.label,
             sheet=_sheet(table.stored),
+            members=[member.name for member in table.members],
         )
         for table in listing.tables
     ]

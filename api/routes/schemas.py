@@ -142,6 +142,11 @@ class TableOut(BaseModel):
     file: str
     label: str | None
     sheet: str | None = Field(description="Its key in the reading option `sheets`.")
+    members: list[str] | None = Field(
+        None,
+        description="The tables that it combines. Left out of any other.",
+        exclude_if=lambda names: not names,
+    )
 
 
 class FileOut(BaseModel):

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from ..ingest.manifest import Column
 from ..ingest.word_index import key_sql
-from ..sources.base import SourceTable
 from ..sql.quoting import literal, quote_name
+from .index_sql import Place, listed
 
 _GAP = "[^a-z0-9]"
 
@@ -20,15 +20,19 @@ def is_likely(column: Column, words: Sequence[str]) -> bool:
     return len(letters) > 1 or set(words) <= set(letters.pop())
 
 
-def scan(table: SourceTable, column: Column, condition: str) -> str:
+def scan(place: Place, condition: str) -> str:
     """Entries like those of `word_values`, for the ids that meet a condition on `value`."""
+    table, column, rows = place.table, place.column, quote_name(place.table.name)
+    if table.members:
+        labels = listed(member.label_in_whole for member in place.unindexed)
+        rows += f" WHERE {quote_name(table.stored.columns[-1].name)} IN ({labels})"
     return f"""
         SELECT '{table.database}' AS db, '{table.stored.stored_as}' AS tbl, {literal(column.name)} AS col,
             {key_sql("value")} AS key, value, 1 AS n
-        FROM (SELECT {quote_name(column.name)} AS value FROM {quote_name(table.name)}) WHERE {condition}"""
+        FROM (SELECT {quote_name(column.name)} AS value FROM {rows}) WHERE {condition}"""
 
 
-def entries(table: SourceTable, column: Column, words: Sequence[str], part_cost: int | None) -> str:
+def entries(place: Place, words: Sequence[str], part_cost: int | None) -> str:
     """The ids with all these words, or with their letters and digits in a run. The words are plain ASCII."""
     typed = "".join(words)
     run = f"{_GAP}*".join(typed)
@@ -43,4 +47,4 @@ def entries(table: SourceTable, column: Column, words: Sequence[str], part_cost:
     fits = f"({each} OR regexp_matches(value, '(?i){run}'))" if part_cost and len(typed) >= 4 else whole
     return f"""
         SELECT *, CASE WHEN {whole} THEN 0 ELSE {part_cost or 0} END AS cost, {exact} AS exact
-        FROM ({scan(table, column, f"CASE WHEN {quick} THEN {fits} END")})"""
+        FROM ({scan(place, f"CASE WHEN {quick} THEN {fits} END")})"""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from ..ingest.manifest import Column
-from ..ingest.word_index import key_sql, unspaced_sql, words_of
+from ..ingest.word_index import is_code, key_sql, unspaced_sql, words_of
 from ..sources.base import SourceTable
 from ..sql.quoting import literal
 
@@ -28,6 +28,18 @@ class Place:
     table: SourceTable
     column: Column
 
+    @property
+    def unindexed(self) -> list[SourceTable]:
+        """The table, or those of its members, whose values in this column the word index leaves out."""
+        if not self.table.members:
+            return [self.table] if is_code(self.column) else []
+        return [
+            member
+            for member in self.table.members
+            for column, (_, name) in zip(member.stored.columns, member.names_in_whole, strict=True)
+            if name == self.column.name and column.distinct and (column.type != "VARCHAR" or is_code(column))
+        ]
+
 
 def union(parts: Iterable[str]) -> str:
     return " UNION ALL ".join(parts)
@@ -39,8 +51,31 @@ def listed(values: Iterable[str]) -> str:
 
 def index(places: Sequence[Place], table: str) -> str:
     """One of the index's tables, over every file that these columns are in."""
-    files = dict.fromkeys(place.table.database for place in places)
-    return "(" + union(f"SELECT '{file}' AS db, * FROM {file}.{table}" for file in files) + ")"
+    owners = {place.table.name: place.table for place in places}.values()
+    files = dict.fromkeys(one.database for owner in owners for one in owner.members or [owner])
+    entries = "(" + union(f"SELECT '{file}' AS db, * FROM {file}.{table}" for file in files) + ")"
+    wholes = [owner for owner in owners if owner.members]
+    return _as_wholes(entries, wholes) if wholes and table == "word_values" else entries
+
+
+def _as_wholes(entries: str, wholes: Sequence[SourceTable]) -> str:
+    """The entries, with those of members under their combined table's names."""
+    members = [(member, whole) for whole in wholes for member in whole.members]
+    tables = ", ".join(
+        f"({listed([member.database, member.stored.stored_as, whole.database, whole.stored.stored_as])})"
+        for member, whole in members
+    )
+    renamed = dict.fromkeys(
+        f"WHEN whole_db = '{whole.database}' AND col = {literal(own)} THEN {literal(name)}"
+        for member, whole in members
+        for own, name in member.names_in_whole
+        if own != name
+    )
+    return f"""(
+        SELECT coalesce(whole_db, db) AS db, coalesce(whole_tbl, tbl) AS tbl,
+            {f"CASE {' '.join(renamed)} ELSE col END" if renamed else "col"} AS col, key, value, n, letters
+        FROM {entries} LEFT JOIN (VALUES {tables}) AS members(db, tbl, whole_db, whole_tbl) USING (db, tbl)
+    )"""
 
 
 def typos(word: str, allowed: int) -> str:

@@ -6,7 +6,7 @@ from contextlib import aclosing
 from dataclasses import dataclass
 
 from ..events import JsonObject
-from ..ingest.word_index import is_code, words_of
+from ..ingest.word_index import words_of
 from ..workspace import Workspace
 from . import id_columns, index_sql
 from .index_sql import LONG_VALUE, MAX_WORDS, PART_OF_AN_ID, Place
@@ -55,7 +55,7 @@ def text_columns(workspace: Workspace, table: str | None = None, column: str | N
     """The columns that can be searched: all of them, or those of this table or by this name."""
     return [
         Place(owner, candidate)
-        for owner in workspace.tables
+        for owner in (workspace.tables if table is None else workspace.every_table)
         if table is None or owner.name.casefold() == table.casefold()
         for candidate in owner.stored.columns
         if candidate.type == "VARCHAR" and (column is None or candidate.name.casefold() == column.casefold())
@@ -92,12 +92,12 @@ async def _attempts(
     """The SQL for each attempt at finding the term, the cheapest and likeliest first."""
     words = words_of(term)
     is_short = 0 < len(words) <= MAX_WORDS
-    ids = [place for place in places if is_short and "".join(words).isascii() and is_code(place.column)]
+    ids = [place for place in places if is_short and "".join(words).isascii() and place.unindexed]
     likely = [place for place in ids if id_columns.is_likely(place.column, words)]
 
     def scans(columns: Sequence[Place], loose: bool) -> list[str]:
         part_cost = PART_OF_AN_ID if loose else None
-        return [id_columns.entries(place.table, place.column, words, part_cost) for place in columns]
+        return [id_columns.entries(place, words, part_cost) for place in columns]
 
     fuzzy = fuzzy and is_short
     # An id is mostly typed right. Other words can match exactly only if the index has all of them.
@@ -129,7 +129,9 @@ def storable(text: str) -> str:
 def to_match(workspace: Workspace, row: Sequence[object]) -> Match:
     """A row that begins with the columns of `index_sql.MATCH`."""
     database, stored_as, column, key, spellings, count, exact, fuzzy = row[:8]
-    table = next(t for t in workspace.tables if (t.database, t.stored.stored_as) == (database, stored_as))
+    table = next(
+        t for t in workspace.every_table if (t.database, t.stored.stored_as) == (database, stored_as)
+    )
     spelt = tuple(dict.fromkeys(json.loads(str(spellings))))
     return Match(
         table.file, table.name, str(column), spelt, int(str(count)), str(key), bool(exact), bool(fuzzy)

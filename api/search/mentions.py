@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 
-from ..ingest.word_index import is_code, words_of
+from ..ingest.word_index import words_of
 from ..sql.quoting import literal
 from ..workspace import Workspace
 from .id_columns import scan
@@ -94,8 +94,8 @@ def _query(
         WHERE mask & {strong} > 0 OR covered >= letters"""
     ]
     for place in places:
-        if ids and is_code(place.column):
-            found = scan(place.table, place.column, f"lower(value) IN ({listed(ids)})")
+        if ids and place.unindexed:
+            found = scan(place, f"lower(value) IN ({listed(ids)})")
             entries.append(f"SELECT db, tbl, col, key, value, n, 0, 0, 1 FROM ({found})")
     standing = "struct_pack(whole, sure, rows, share, db, tbl, col, key)"
     return f"""

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from ..ingest.manifest import Column, Table
 from ..ingest.word_index import unspaced_sql
+from ..sources.base import SourceTable
 from ..sql.quoting import literal, quote_name
 from ..sql.result import Result
 from ..workspace import Workspace
@@ -53,10 +54,10 @@ async def traits_of(workspace: Workspace, matches: Sequence[Match]) -> list[tupl
     places: dict[tuple[str, str], dict[int, Match]] = {}
     for number, match in enumerate(matches):
         places.setdefault((match.table, match.column), {})[number] = match
-    tables = {table.name: table for table in workspace.tables}
+    tables = {table.name: table for table in workspace.every_table}
     others = {place: _telling(tables[place[0]].stored, place[1]) for place in places}
     samples = [
-        _sample(f"{tables[place[0]].database}.{tables[place[0]].stored.stored_as}", others[place], members)
+        _sample(tables[place[0]], others[place], members)
         for place, members in places.items()
         if others[place]
     ]
@@ -86,7 +87,10 @@ def _telling(table: Table, own: str) -> list[Column]:
     return sorted(columns, key=lambda column: (column.distinct < 2, rank(column)))[:_COLUMNS]
 
 
-def _sample(table: str, columns: Sequence[Column], members: dict[int, Match]) -> str:
+def _sample(table: SourceTable, columns: Sequence[Column], members: dict[int, Match]) -> str:
+    rows, row = f"{table.database}.{table.stored.stored_as}", "rowid"
+    if table.members or table.part_of:  # a view, which has no rowid
+        rows, row = quote_name(table.name), ", ".join(quote_name(c.name) for c in table.stored.columns[:50])
     cells = ", ".join(f"left({quote_name(column.name)}::VARCHAR, {_CHARS})" for column in columns)
     cases = " ".join(f"WHEN {condition(match)} THEN {number}" for number, match in members.items())
     spellings = [spelling for match in members.values() for spelling in match.spellings]
@@ -94,12 +98,12 @@ def _sample(table: str, columns: Sequence[Column], members: dict[int, Match]) ->
     if any(match.is_cut for match in members.values()):
         wanted = " OR ".join(map(condition, members.values()))
     thinned = " ".join(
-        f"WHEN {condition(match)} THEN hash(rowid) % {match.count // _SAMPLE + 1} = 0"
+        f"WHEN {condition(match)} THEN hash({row}) % {match.count // _SAMPLE + 1} = 0"
         for match in members.values()
         if match.count > _SAMPLE
     )
     return (
-        f"SELECT CASE {cases} END, list([{cells}])[:{2 * _SAMPLE}] FROM {table} "
+        f"SELECT CASE {cases} END, list([{cells}])[:{2 * _SAMPLE}] FROM {rows} "
         f"WHERE ({wanted}) {f'AND CASE {thinned} ELSE true END' if thinned else ''} GROUP BY 1"
     )
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ..errors import BadFile
 from ..ingest.manifest import Column, Table
-from ..sources.base import SourceTable
+from ..sources.base import SourceTable, with_members
 from ..workspace import SemanticFile, Workspace
 from .expressions import Expression
 from .model import Dimension, Join, Measure, SemanticModel
@@ -28,7 +28,7 @@ class SemanticLayer:
     def __init__(self, tables: Sequence[SourceTable], files: Sequence[SemanticFile], dialect: str) -> None:
         self.problems: list[str] = []
         """The parts of the semantic files that do not fit the current tables, and are left out."""
-        by_name = {table.name.casefold(): table for table in tables}
+        by_name = {table.name.casefold(): table for table in with_members(tables)}
         models: dict[str, SemanticModel] = {}
         for file in files:
             try:

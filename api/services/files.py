@@ -14,6 +14,7 @@ from ..datasets.naming import clean_file_name, is_semantic
 from ..datasets.presigned import PresignedUploads
 from ..datasets.quota import StorageQuota
 from ..datasets.readers import Readers
+from ..datasets.series.combine import with_series_names
 from ..datasets.uploads import Added, Uploads
 from ..errors import LimitExceeded
 from ..ingest.manifest import FileRows, ReadOptions
@@ -63,7 +64,11 @@ class FileService:
     async def tables(self, dataset: Dataset, added: Added | None = None) -> TableListing:
         """All the tables in view, or only those that were just `added`."""
         workspace = await self._workspaces.load(dataset, skip_lost=True)
-        tables = [table for table in workspace.tables if added is None or table.file in added.files]
+        tables = [
+            table
+            for table in workspace.every_table
+            if added is None or any(one.file in added.files for one in table.members or [table])
+        ]
         files = tuple(file for file in workspace.files if added is None or file.name in added.files)
         starters = await asyncio.to_thread(suggestions.starters, workspace, [table.name for table in tables])
         return TableListing(tables, files, starters, added.replaced if added else ())
@@ -136,6 +141,7 @@ class FileService:
 
     async def remove_file(self, dataset: Dataset, name: str) -> None:
         with self._state.spare_room():
+            await self._keep_series_names(dataset)
             await self._uploads.remove(dataset, name)
             await self._reclaimer.free(dataset)
 
@@ -147,5 +153,13 @@ class FileService:
         except LimitExceeded:
             await self._reclaimer.free(dataset)  # an earlier change may have had to leave something
         async with self._readers.reading(dataset, required=True):
+            await self._keep_series_names(dataset)
             yield
         await self._reclaimer.free(dataset)
+
+    async def _keep_series_names(self, dataset: Dataset) -> None:
+        """Before a change, note on each member what its combined table is called."""
+        if dataset.keeps_table_names:
+            tables = (await self._workspaces.load(dataset, skip_lost=True)).tables
+            if with_series_names(files := await dataset.files(), tables) != files:
+                await dataset.change(lambda files: with_series_names(files, tables))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from ..ingest.manifest import UNKNOWN_ROWS, Table
 from ..sql.quoting import Value
 from ..sql.result import FILES, Result
+from ..sql.views import ViewPart
 
 
 @dataclass(frozen=True)
@@ -21,11 +22,24 @@ class SourceTable:
     """The alias of that file's stored database, which also holds its word index."""
     stored: Table
     source: str = FILES
+    members: tuple["SourceTable", ...] = ()
+    """The tables that it combines, in the order of their dates. It is then a view, with no database of its own."""
+    part_of: str | None = None
+    """The name of the combined table that it is a member of."""
+    label_in_whole: str = ""
+    """What the last column of that table holds in this member's rows."""
+    names_in_whole: tuple[tuple[str, str], ...] = ()
+    """Each column's name, with its name there."""
 
     @property
     def rows(self) -> int | None:
         """Exact in a file. In a live database it is an estimate, or None."""
         return None if self.stored.rows == UNKNOWN_ROWS else self.stored.rows
+
+
+def with_members(tables: Sequence[SourceTable]) -> tuple[SourceTable, ...]:
+    """Every table that SQL can name. A combined table comes after its members."""
+    return tuple(one for table in tables for one in (*table.members, table))
 
 
 @dataclass(frozen=True)
@@ -35,6 +49,13 @@ class PinnedFile:
     key: str
     views: tuple[tuple[str, str], ...]
     """Each table's name in SQL, with its name inside the database."""
+    parts: tuple[ViewPart, ...] = ()
+    """What it gives to combined tables. A part with the name of one of `views` takes that view's place."""
+
+    @property
+    def names(self) -> set[str]:
+        """The tables that need it."""
+        return {name for name, _ in self.views} | {part.view for part in self.parts}
 
 
 class Source(ABC):

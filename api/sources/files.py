@@ -13,7 +13,7 @@ from .base import PinnedFile, Source, SourceTable
 
 def locate(store: FileStore, files: Sequence[PinnedFile]) -> list[DatabaseFile]:
     """Bring the files to this machine. This blocks."""
-    return [DatabaseFile(str(store.path(file.key)), file.views) for file in files]
+    return [DatabaseFile(str(store.path(file.key)), file.views, file.parts) for file in files]
 
 
 class FileSource(Source):

@@ -24,8 +24,18 @@ MONTH_NUMBERS = {
 """How a question or an answer names a month: in English, abbreviated or in full, or in Filipino."""
 
 
+def _plain(word: str) -> str:
+    return unicodedata.normalize("NFKD", word.lower()).encode("ascii", "ignore").decode()
+
+
+def full_month_number(word: str) -> int | None:
+    """The month of this name, in any of the languages."""
+    plain = _plain(word)
+    return next((number for number, names in enumerate(_NAMES, 1) if plain in names.split()), None)
+
+
 def month_number(word: str) -> int | None:
     """The month that a cell names in any of the languages, in full or by its first three letters or more."""
-    word = unicodedata.normalize("NFKD", word.lower()).encode("ascii", "ignore").decode()
+    word = _plain(word)
     months = [number for number, names in enumerate(_NAMES, 1) if f" {word}" in f" {names}"]
     return months[0] if len(months) == 1 and len(word) >= 3 else None

@@ -26,6 +26,7 @@ from ..events import JsonObject
 from ..settings import Settings
 from ..sql.quoting import Value, inline
 from ..sql.result import Result
+from ..sql.views import ViewPart
 from ..workers.pool import WorkerPool
 
 __all__ = ["DatabaseFile", "DuckDBSessionError", "EnhancedDuckDBSession"]
@@ -49,6 +50,7 @@ class DatabaseFile:
     path: str
     views: tuple[tuple[str, str], ...]
     """Each table's name in the session, with its name inside the file."""
+    parts: tuple[ViewPart, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,10 @@ class ConnectionHandle:
 def connection_options(files: Sequence[DatabaseFile], settings: Settings, seconds: float) -> JsonObject:
     """What a worker needs to open a guarded connection."""
     return {
-        "files": [{"path": file.path, "views": file.views} for file in files],
+        "files": [
+            {"path": file.path, "views": file.views, "parts": [vars(part) for part in file.parts]}
+            for file in files
+        ],
         "memory_mb": settings.worker_memory_mb,
         "spill_mb": settings.spill_mb,
         "seconds": seconds,

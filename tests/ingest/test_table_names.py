@@ -11,7 +11,7 @@ CSV = "item,qty\nRope,2\n"
 
 
 def names(workspace):
-    return {table.stored.label: table.name for table in workspace.tables}
+    return {table.stored.label: table.name for table in workspace.every_table if not table.members}
 
 
 def book(*sheets):
@@ -37,7 +37,7 @@ async def test_a_zips_tables_are_named_after_its_members(upload):
     workspace = await upload(
         {"costs.csv": CSV, "all.zip": zip_file({f"top/{n}": c for n, c in members.items()})}
     )
-    assert " ".join(table.name for table in workspace.tables) == (
+    assert " ".join(table.name for table in workspace.every_table if not table.members) == (
         "costs 2023_sales 2024_sales orders book_jan book_feb all_costs People"
     )
 

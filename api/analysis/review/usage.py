@@ -105,11 +105,13 @@ def table_named(workspace: Workspace, node: exp.Table) -> SourceTable | None:
 
 def tables_used(workspace: Workspace, sql: str, tree: exp.Expr | None) -> list[TableUse]:
     if tree is None or "query_table" in sql.casefold():
-        named = [t for t in workspace.tables if re.search(rf"(?i)(?<!\w){re.escape(t.name)}(?!\w)", sql)]
+        named = [t for t in workspace.every_table if re.search(rf"(?i)(?<!\w){re.escape(t.name)}(?!\w)", sql)]
         return [TableUse(table, sql, None, set()) for table in named]
     aliases: dict[str, set[str]] = {}
     for node in tree.find_all(exp.Table):
         if table := table_named(workspace, node):
             aliases.setdefault(table.name, set()).add(node.alias_or_name.casefold())
     every = set().union(*aliases.values())
-    return [TableUse(t, sql, tree, every - aliases[t.name]) for t in workspace.tables if t.name in aliases]
+    return [
+        TableUse(t, sql, tree, every - aliases[t.name]) for t in workspace.every_table if t.name in aliases
+    ]

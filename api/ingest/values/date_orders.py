@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from datetime import date
 
 from ..context import IngestContext
+from ..manifest import DateOrder
+from ..notes import ORDER_GUESSED, ORDER_NAMES
 from .date_forms import DateForm
 from .shapes import ColumnValues, matching
 
-_NAMES = {"dmy": "day/month/year", "mdy": "month/day/year", "ymd": "year/month/day"}
 _CORRECTION = "set date_order to say which is right"
 
 
@@ -21,6 +22,7 @@ class Orders:
     tried: tuple[str, ...] = ()
     remarks: tuple[str, ...] = ()
     doubts: tuple[str, ...] = ()
+    found: DateOrder | None = None
 
 
 def proven(context: IngestContext, values: ColumnValues, forms: Mapping[str, DateForm]) -> Counter[str]:
@@ -56,34 +58,42 @@ def choose(
     if not open_forms:
         return Orders()
     short = all(form.short_year for form in open_forms)
-    fitting = [order for order, _ in proofs.most_common() if order in _NAMES and (short or order != "ymd")]
+    fitting = [
+        order for order, _ in proofs.most_common() if order in ORDER_NAMES and (short or order != "ymd")
+    ]
     chosen = context.options.date_order
     if chosen and (short if chosen == "ymd" else chosen in fitting or not fitting):
-        return Orders((chosen,))
+        return Orders((chosen,), found=None if chosen == "ymd" else DateOrder(chosen, proven=True))
     if "ymd" in fitting and 20 * proofs["ymd"] > proofs.total():
-        return Orders(("ymd",), (f"dates were read as {_NAMES['ymd']}",))
+        return Orders(("ymd",), (f"dates were read as {ORDER_NAMES['ymd']}",))
     fitting = [order for order in fitting if order != "ymd"]
     if len(fitting) > 1:
         doubt = (
             "some dates put the day first and others the month, and those that could be either were read "
-            f"as {_NAMES[fitting[0]]}, so check them against the source; {_CORRECTION}"
+            f"as {ORDER_NAMES[fitting[0]]}, so check them against the source; {_CORRECTION}"
         )
         return Orders(tuple(fitting), doubts=(doubt,))
     if fitting:
-        order, told = fitting[0], f"dates were read as {_NAMES[fitting[0]]}"
+        order, told = fitting[0], f"dates were read as {ORDER_NAMES[fitting[0]]}"
+        found = DateOrder(order, proven=True)
         if chosen:
-            return Orders((order,), (f"{told}, as they do not fit the date order that was asked for",))
+            remark = f"{told}, as they do not fit the date order that was asked for"
+            return Orders((order,), (remark,), found=found)
         if short and order == "dmy" and _year_may_lead(values):
             return Orders((order,), doubts=(f"{told}, but the year may come first; {_CORRECTION}",))
-        return Orders((order,), (told,) if short or any(form.order for form in forms.values()) else ())
+        is_told = short or any(form.order for form in forms.values())
+        return Orders((order,), (told,) if is_told else (), found=found)
     order = usual or ("mdy" if any(form.separator == "/" for form in open_forms) else "dmy")
     if not proofs["?"] and not short:
         return Orders((order,))
     told = (
-        f"day and month cannot be told apart, so dates were read as {_NAMES[order]} (01/02 is "
+        f"{ORDER_GUESSED}, so dates were read as {ORDER_NAMES[order]} (01/02 is "
         f"{'1 February' if order == 'dmy' else 'January 2'}); {_CORRECTION}"
     )
-    return Orders((order,), (told,)) if sure or not proofs["?"] else Orders((order,), doubts=(told,))
+    guess = DateOrder(order, proven=False)
+    if sure or not proofs["?"]:
+        return Orders((order,), (told,), found=guess)
+    return Orders((order,), doubts=(told,), found=guess)
 
 
 def _year_may_lead(values: ColumnValues) -> bool:

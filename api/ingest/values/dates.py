@@ -79,7 +79,12 @@ def read_dates(context: IngestContext, values: ColumnValues, forms: Forms, order
 
     sql = f"({values.by_shape(_conversions(values, forms, orders, kind))})::{kind}"
     reading = ColumnReading(kind, sql, remarks=tuple(remarks), doubts=tuple(doubts))
-    reading = replace(reading, short_years=any(form.short_year for form in forms.values()))
+    reading = replace(
+        reading,
+        short_years=any(form.short_year for form in forms.values()),
+        date_order=orders.found,
+        swappable=kind != "TIMESTAMPTZ" and not numbers and not any(form.order for form in forms.values()),
+    )
     return reading.keeping(values.by_shape(dict.fromkeys(kept, values.sql))) if kept else reading
 
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 
 from ...sql.quoting import literal
 from ..grid import ColumnHint
+from ..manifest import DateOrder
 
 LONGEST_VALUE = 80
 """Longer text is no number or date, and is not matched against any pattern."""
@@ -91,6 +92,9 @@ class ColumnReading:
     """Extra columns to add after it, each as a name suffix and its SQL."""
     short_years: bool = False
     """It holds dates whose century is not written."""
+    date_order: DateOrder | None = None
+    swappable: bool = False
+    """Exchanging each date's day and month gives the reading in the other order."""
 
     def keeping(self, written: str) -> "ColumnReading":
         """With an `(original)` column, which also holds the SQL `written` wherever that is not NULL."""

@@ -1,0 +1,61 @@
+"""A combined table's notes and warnings, in a room that does not grow with its members."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from ...data_warnings import DataWarning
+from ...ingest.notes import Note, counted, doubt, quoted
+from .columns import CombinedColumn, labels, names_in_whole
+from .grouping import Series
+from .members import Member
+
+_KINDS_OF_NOTE = 4
+_KINDS_OF_WARNING = 6
+_PARTICULARS = re.compile(r'"[^"]*"|\d[\d,.]*')
+
+
+def summary(members: Sequence[Member], source_column: str) -> str:
+    names = [member.table.name for member in members]
+    which = " and ".join(names) if len(names) <= 2 else f"{names[0]} to {names[-1]}"
+    return f"It combines {counted(len(names), 'table')}, {which}. {quoted(source_column)} tells each row's."
+
+
+def left_out(series: Series) -> Iterator[Note]:
+    if series.left_out:
+        yield doubt(
+            f"It lacks the rows of {labels(series.left_out)}: the name fits the series, but the columns or the "
+            "sheets differ too much."
+        )
+
+
+def inherited(members: Sequence[Member], columns: Sequence[CombinedColumn]) -> Iterator[Note]:
+    """The members' own notes and warnings. Those that differ only in their particulars are told once."""
+    names = names_in_whole(columns)
+    notes: dict[str, dict[Member, str]] = defaultdict(dict)
+    warnings: dict[DataWarning, dict[Member, str]] = defaultdict(dict)
+    for member in members:
+        for note in member.table.stored.notes:
+            notes[_PARTICULARS.sub("", note)].setdefault(member, note)
+        for warning in member.table.stored.warnings:
+            about = tuple(names.get((member, name), name) for name in warning.columns)
+            pattern = DataWarning(warning.kind, _PARTICULARS.sub("", warning.message), about)
+            warnings[pattern].setdefault(member, warning.message)
+    ranked = sorted(notes.values(), key=len, reverse=True)
+    yield from (_told(said, len(members)) for said in ranked[:_KINDS_OF_NOTE])
+    if rest := ranked[_KINDS_OF_NOTE:]:
+        yield f"There are more notes on {labels(dict.fromkeys(m for said in rest for m in said))}."
+    patterns = list(warnings)
+    for pattern in patterns[:_KINDS_OF_WARNING]:
+        yield DataWarning(pattern.kind, _told(warnings[pattern], len(members)), pattern.columns)
+    if more := patterns[_KINDS_OF_WARNING:]:
+        about = tuple(dict.fromkeys(name for pattern in more for name in pattern.columns))
+        whose = labels(dict.fromkeys(member for pattern in more for member in warnings[pattern]))
+        yield doubt(f"There are more warnings on {whose}.", *(about if all(p.columns for p in more) else ()))
+
+
+def _told(said: dict[Member, str], count: int) -> str:
+    (first, text), *others = said.items()
+    if len(set(said.values())) == 1:
+        return text if len(said) == count else f"{labels(said)}: {text}"
+    return f"{labels([first])}: {text} Likewise in {labels(member for member, _ in others)}."
