@@ -65,6 +65,10 @@ class StoreError(Unavailable):
     """The state store or the file store failed."""
 
 
+class DatabaseUnavailable(Unavailable):
+    """A live database cannot be reached or signed in to. The message names the cause."""
+
+
 class WorkerLost(Unavailable):
     """A worker process died."""
 

@@ -94,6 +94,8 @@ class Settings(BaseSettings):
     worker_memory_mb: int = Field(2048, ge=512)
     spill_mb: PositiveFloat = 4096
     max_workers: PositiveInt = 12
+    max_connections: PositiveInt = 4
+    catalog_seconds: PositiveFloat = 60
     idle_seconds: PositiveFloat = 600
     cache_mb: PositiveFloat = 4096
     inline_rows: PositiveInt = 100

@@ -12,7 +12,7 @@ from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
-from sqlglot import Dialect, Parser, TokenError, TokenType, exp
+from sqlglot import Dialect, ParseError, Parser, TokenError, TokenType, exp
 
 _AGGREGATE_NAMES = """
 any_value approx_count_distinct approx_quantile approx_top_k arbitrary arg_max arg_min argmax argmin array_agg
@@ -103,6 +103,18 @@ def parse(sql: str, dialect: str) -> exp.Expr | None:
     if dialect == "duckdb":
         _restore_chained_columns(trees[0])
     return trees[0]
+
+
+def syntax_error(sql: str, dialect: str) -> str:
+    """Where `parse` gave up, as the end of a sentence."""
+    language = _dialect(dialect)
+    try:
+        tokens = language.tokenize(sql)
+        language.parser(max_nodes=_NODES_PER_TOKEN * len(tokens)).parse(tokens, sql)
+    except Exception as error:
+        if isinstance(error, ParseError) and (near := error.errors and error.errors[0].get("highlight")):
+            return f"there is a syntax error at or just before {near[:40]}, on line {error.errors[0]['line']}"
+    return "it is too deeply nested, or has a form that cannot be checked"
 
 
 def _restore_chained_columns(tree: exp.Expr) -> None:

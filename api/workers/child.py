@@ -54,7 +54,7 @@ def _send(replies: BinaryIO, message: dict[str, Any]) -> None:
     replies.flush()
 
 
-def _cap_resources(memory_mb: int, file_mb: int) -> None:
+def cap_resources(memory_mb: int, file_mb: int) -> None:
     if sys.platform == "linux":  # Windows has no such limits, and macOS does not enforce them.
         import resource
 
@@ -97,7 +97,7 @@ def serve(memory_mb: int, file_mb: int, spill_path: str) -> None:
     # Replies get a descriptor of their own, so that nothing a library prints can corrupt them.
     _pipe.replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
-    _cap_resources(memory_mb, file_mb)
+    cap_resources(memory_mb, file_mb)
     _pipe.spill = folder = Path(spill_path)
     threading.Thread(target=_exit_with_parent, args=(os.getppid(), folder), daemon=True).start()
     spill.clear_abandoned(folder.parent)

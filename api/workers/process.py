@@ -47,12 +47,28 @@ _CRASHES += (-signal.SIGBUS,) if hasattr(signal, "SIGBUS") else ()
 # already used. So the worker gets the parent's path, and loads this package from where the parent found it.
 _BOOT = """
 import importlib.util, json, sys
-package, location, sys.path[:], *caps = json.loads(sys.argv[1])
+package, location, sys.path[:], module, *arguments = json.loads(sys.argv[1])
 spec = importlib.util.spec_from_file_location(package, location)
 sys.modules[package] = importlib.util.module_from_spec(spec)
 spec.loader.exec_module(sys.modules[package])
-importlib.import_module(package + ".workers.child").serve(*caps)
+importlib.import_module(f"{package}.{module}").serve(*arguments)
 """
+
+
+def start_child(module: str, *arguments: object, own_session: bool = False) -> subprocess.Popen[bytes]:
+    """Run `serve(*arguments)` of one of our modules in a new process, with pipes to it and no secrets."""
+    package = __name__.removesuffix(".workers.process")
+    boot = [package, sys.modules[package].__file__, sys.path, module, *arguments]
+    environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+    return subprocess.Popen(
+        [sys.executable, "-P", "-S", "-X", "utf8", "-c", _BOOT, json.dumps(boot, default=str)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        # Each malloc arena reserves 64 MB of the address space that the memory cap counts.
+        env=environment | {"MALLOC_ARENA_MAX": "2"},
+        start_new_session=own_session,
+    )
 
 
 class Worker:
@@ -60,17 +76,7 @@ class Worker:
 
     def __init__(self, memory_mb: int, file_mb: int, spill_root: Path) -> None:
         self._spill = spill_root / secrets.token_hex(16)
-        package = __name__.removesuffix(".workers.process")
-        boot = [package, sys.modules[package].__file__, sys.path, memory_mb, file_mb, self._spill]
-        environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-S", "-X", "utf8", "-c", _BOOT, json.dumps(boot, default=str)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            # Each malloc arena reserves 64 MB of the address space that the memory cap counts.
-            env=environment | {"MALLOC_ARENA_MAX": "2"},
-        )
+        self._process = start_child("workers.child", memory_mb, file_mb, self._spill)
         self.pid = self._process.pid
         self.since = time.monotonic()
         """When it last became busy or idle."""

@@ -1,0 +1,1 @@
+"""A driver for each engine. Only a connection process imports these."""
