@@ -19,10 +19,12 @@ from .conversations.records import SessionRecord, SessionRef
 from .conversations.store import ConversationStore
 from .datasets.data_files import DataFiles
 from .datasets.dataset import Dataset, TemporaryDataset
+from .datasets.moving import Mover
 from .datasets.presigned import PresignedUploads
 from .datasets.quota import StorageQuota
 from .datasets.readers import Readers
 from .datasets.repair import Repairs
+from .datasets.saved_tables import SavedTables
 from .datasets.shared import SharedDataset
 from .datasets.uploads import Uploads
 from .errors import StoreError, TanongError, Unavailable
@@ -31,9 +33,12 @@ from .ingest.manifest import ReadOptions
 from .llm.base import ToolSpec
 from .llm.registry import ModelRegistry, ModelStatus
 from .owners import is_visitor
+from .projects.project import ProjectStore
 from .results.reclaim import Reclaimer
 from .results.result_store import ResultStore
 from .services.files import FileService
+from .services.instructions import InstructionService
+from .services.projects import ProjectService
 from .services.results import ResultService, remember
 from .settings import Settings
 from .sources.base import SourceTable
@@ -80,7 +85,17 @@ class Core:
         self._readers = readers = Readers(settings, state)
         repairs = Repairs(settings, store, data_files, self.shared, self._workers)
         self._results = ResultStore(settings, store, data_files, quota, self._workers, readers, repairs)
-        self._reclaimer = Reclaimer(store, self._results, readers, self._connections, _in_a_turn)
+        projects = ProjectStore(settings, state, store)
+        self._conversations = conversations = ConversationStore(settings, state, store, projects)
+        self._chores = [
+            conversations.delete_expired,
+            projects.delete_expired,
+            self._presigned.delete_abandoned,
+        ]
+        self._reclaimer = Reclaimer(
+            store, self._results, readers, self._connections, _in_a_turn, conversations.reading_from
+        )
+        saved = SavedTables(settings, store, data_files, quota, readers)
         self._workspaces = WorkspaceLoader(
             settings,
             store,
@@ -90,9 +105,9 @@ class Core:
             self._results,
             repairs,
             readers,
+            saved,
             review,
         )
-        self._conversations = ConversationStore(settings, state, store)
         self._models = ModelRegistry(settings)
         self._limiter = RateLimiter(settings, state)
         self._turns = TurnManager(
@@ -110,6 +125,11 @@ class Core:
             self._limiter,
         )
         self.results = ResultService(settings, self._workspaces, self._results)
+        mover = Mover(settings, store, data_files)
+        self.projects = ProjectService(
+            projects, conversations, self._workspaces, mover, readers, self._reclaimer, self.delete
+        )
+        self.instructions = InstructionService(conversations, projects)
         self._warming: asyncio.Task[None] | None = None
 
     # Asking
@@ -178,8 +198,8 @@ class Core:
         return (await self._open(ref)).dataset
 
     @asynccontextmanager
-    async def temporary_dataset(self, owner: str) -> AsyncIterator[Dataset]:
-        dataset = TemporaryDataset(owner, self._state)
+    async def temporary_dataset(self, owner: str, project: Dataset | None = None) -> AsyncIterator[Dataset]:
+        dataset = TemporaryDataset(owner, self._state, project)
         try:
             yield dataset
         finally:
@@ -263,7 +283,7 @@ class Core:
                 self._data_files.clear_old_scratch,
                 self._store.tidy,
             ],
-            on_one_instance=[self._conversations.delete_expired, self._presigned.delete_abandoned],
+            on_one_instance=self._chores,
         )
 
     async def close(self) -> None:

@@ -27,7 +27,7 @@ class NotFound(TanongError):
 
 
 class Deleted(NotFound):
-    """The conversation was deleted, perhaps while this request was working on it."""
+    """The conversation or project was deleted, perhaps while this request was working on it."""
 
     def __init__(self, message: str = "This conversation was deleted.") -> None:
         super().__init__(message)
@@ -44,6 +44,12 @@ class LimitExceeded(TanongError):
 
 
 class BadFile(TanongError):
+    status = 422
+
+
+class NeedsTitle(TanongError):
+    """A question cannot be saved as it is worded."""
+
     status = 422
 
 

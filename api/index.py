@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from fastapi import FastAPI, Request, Response
+from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
@@ -20,8 +20,9 @@ from .errors import TanongError
 from .ingest.manifest import ReadOptions
 from .lru import LruCache
 from .mcp_server import HttpEndpoint
-from .routes import chat, exports, files, page, reports, results, sessions, status
+from .routes import chat, exports, files, instructions, page, projects, reports, results, sessions, status
 from .routes.access import Access
+from .routes.depends import in_a_project
 from .routes.middleware import RequestMiddleware, on_error
 from .routes.schemas import ChatBody, Refusal
 from .routes.stream import TurnStream, server_is_exiting
@@ -93,9 +94,13 @@ def create_app(
         response_class=Response,
         responses=chat.STREAM,
     )
-    # Exports come before results, whose id would otherwise swallow the `.csv`.
-    for module in (chat, sessions, files, exports, reports, results, status, page):
+    for module in (chat, sessions, projects, reports, status, page):
         app.include_router(module.router)
+    app.include_router(exports.conversation_router)
+    # Exports come before results, whose id would otherwise swallow the `.csv`.
+    for module in (files, instructions, exports, results):
+        app.include_router(module.router, prefix="/api/sessions/{id}")
+        app.include_router(module.router, prefix="/api/projects/{id}", dependencies=[Depends(in_a_project)])
     app.router.routes.append(Route("/mcp", HttpEndpoint(), methods=["POST"]))
     for kind in (TanongError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, on_error)

@@ -43,6 +43,7 @@ def build_server(core: Core, ref: SessionRef) -> "Server[Any]":
     from mcp.server.lowlevel import Server
 
     async def list_tools(context: Any, params: Any) -> types.ListToolsResult:
+        # `save_as` only adds to the conversation's own record, as every result does. No user's data can change.
         hints = types.ToolAnnotations(read_only_hint=True, open_world_hint=False)
         # A client hands these to a model of its own, which may not take references.
         tools = [

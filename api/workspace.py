@@ -6,19 +6,22 @@ from copy import copy
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
+from pathlib import Path
 from typing import TypeVar
 
 from anyio import to_thread
 
 from .data_warnings import DataWarning
 from .datasets.data_files import DataFiles
-from .datasets.dataset import Dataset, Files
+from .datasets.dataset import Dataset, Files, Layer, StoredFile
 from .datasets.naming import name_tables
 from .datasets.readers import Readers
 from .datasets.repair import Repairs
+from .datasets.saved_query import mentions, table_name
+from .datasets.saved_tables import SavedTables, saved_queries
 from .datasets.series.combine import Combined, combine
 from .datasets.shared import SharedDataset
-from .errors import InvalidRequest
+from .errors import InvalidRequest, QueryError
 from .lru import LruCache
 from .owners import digest, owner_folder
 from .results.result_store import ResultStore
@@ -59,6 +62,7 @@ class Workspace:
         repairs: Repairs,
         review: Review,
         cache: LruCache,
+        loader: "WorkspaceLoader",
         databases: Sequence[Source] = (),
     ) -> None:
         self.settings = settings
@@ -75,6 +79,9 @@ class Workspace:
         self._review = review
         self._repairs = repairs
         self._cache = cache
+        self._loader = loader
+        self.saved = saved_queries(files)
+        """By table name. One that has an `error` is not among the tables."""
 
     def on(self, source: str | None) -> "Workspace":
         """The same workspace with that source's tables and dialect, whose queries go there."""
@@ -108,6 +115,12 @@ class Workspace:
         names = {one.file for one in table.members or [table]} if table else set()
         return tuple(file for file in self.files if file.name in names)
 
+    def version_of(self, name: str) -> object:
+        """A value that changes whenever the table's rows may have."""
+        table = self.table(name)
+        parts = [(one.file, one.stored.stored_as) for one in table.members or [table]] if table else None
+        return parts, [file.key for file in self.files_behind(name)]
+
     def cached(self, key: Hashable, compute: Callable[[], T]) -> T:
         """What `compute` gives, kept for all workspaces with the same files. It must depend on those alone."""
         return self._cache.get(key, compute) if self.source.name == FILES else compute()
@@ -132,26 +145,52 @@ class Workspace:
         return kept[sql]
 
     async def run_and_save(
-        self, sql: str, params: Sequence[Value] = (), *, source: str | None = None
+        self, sql: str, params: Sequence[Value] = (), *, source: str | None = None, rerun_of: str = ""
     ) -> Result:
         """Run a query for the user to see, and store it with its warnings, pinned to the files that it read."""
         view = self.on(source)
         result = await self._run(view.source, sql, params)
         result = replace(result, warnings=await self._review(view, result))
-        return await self._results.save(self.dataset, result, view.source.pinned)
+        return await self._results.save(self.dataset, result, view.source.pinned, rerun_of)
+
+    async def write_rows(self, sql: str, target: Path, source: str | None) -> Result:
+        """See `Source.write_rows`. The result has its warnings."""
+        view = self.on(source)
+        result = await self._stamped(view.source, partial(view.source.write_rows, sql, target))
+        return replace(result, warnings=await self._review(view, result))
+
+    async def save_table(self, name: str, sql: str, source: str | None = None) -> str:
+        """Save a query as a table of the dataset, and give its name. From then on this workspace has it."""
+        await self._loader.save_table(self, name := table_name(name), sql, source)
+        vars(self).update(vars(await self._loader.load(self.dataset, skip_lost=True)))
+        return name
 
     async def latest_results(self, count: int) -> list[Result]:
         return await self._results.latest(self.dataset, count)
 
     async def _run(self, source: Source, sql: str, params: Sequence[Value] = (), **limits: int) -> Result:
+        return await self._stamped(source, partial(source.query, sql, params, **limits))
+
+    async def _stamped(self, source: Source, query: Callable[[], Awaitable[Result]]) -> Result:
         as_of = datetime.now(UTC).isoformat(timespec="seconds")
-        query = partial(source.query, sql, params, **limits)
-        result = await self._repairs.retrying(self.dataset, self.files, query)
+        try:
+            result = await self._repairs.retrying(self.dataset, self.files, query)
+        except QueryError as error:
+            self.check_not_broken(str(error).partition("\n")[0])
+            raise
         return replace(result, source=source.name, as_of=as_of)
+
+    def check_not_broken(self, missing: str) -> None:
+        """If `missing` tells of a saved table that no longer runs, raise the reason for that."""
+        for name, query in self.saved.items():
+            if query.error and (
+                mentions(missing, f"name {name} does not exist") or missing.casefold() == name
+            ):
+                raise QueryError(f"The saved table {name} no longer runs. {query.error}")
 
 
 class WorkspaceLoader:
-    """Makes the workspace of a dataset: its own files, on top of the shared ones."""
+    """Makes the workspace of a dataset: its own files, on top of its project's and the shared ones."""
 
     def __init__(
         self,
@@ -163,8 +202,10 @@ class WorkspaceLoader:
         results: ResultStore,
         repairs: Repairs,
         readers: Readers,
+        saved: SavedTables,
         review: Review,
     ) -> None:
+        self._saved = saved
         self._readers = readers
         self._settings = settings
         self._store = store
@@ -178,50 +219,73 @@ class WorkspaceLoader:
         self._overlaps = LruCache(256)
 
     @asynccontextmanager
-    async def reading(self, dataset: Dataset, *, skip_lost: bool = False) -> AsyncIterator[Workspace]:
+    async def reading(
+        self, dataset: Dataset, *, skip_lost: bool = False, live_for: str = ""
+    ) -> AsyncIterator[Workspace]:
         """A workspace whose files stay stored until the block ends. A turn's lease does the same for it."""
         async with self._readers.reading(dataset):
-            yield await self.load(dataset, skip_lost=skip_lost)
+            yield await self.load(dataset, skip_lost=skip_lost, live_for=live_for)
 
-    async def load(self, dataset: Dataset, own: Files | None = None, *, skip_lost: bool = False) -> Workspace:
-        """`own` is the dataset's list of files, if the caller has just read it.
+    async def load(
+        self, dataset: Dataset, layers: Sequence[Layer] = (), *, skip_lost: bool = False, live_for: str = ""
+    ) -> Workspace:
+        """`layers` are the dataset's, if the caller has just read them. For `live_for`, see `SavedTables.refresh`.
 
         A damaged file is made again from its original. One that cannot be is an error, since an answer without
         it would mislead. `skip_lost` is for listing the tables, which must still work so that the file can be
         uploaded again.
         """
-        shared = await self._shared.files()
-        files = await dataset.files() if own is None else own
+        shared = Layer(dataset, await self._shared.files())
         with suppress(FileMissing):
-            return await self._make(dataset, shared, files)
-        if own is None:
-            files = await dataset.files()  # one may just have been replaced and freed
-        lost = []
-        for file in (*(one for one in shared if all(one.name != other.name for other in files)), *files):
-            try:
-                if await to_thread.run_sync(self._data_files.is_lost, file):
-                    await self._repairs.mend(dataset, file)
-            except (FileMissing, DiskFull):
-                if not skip_lost:
-                    raise
-                lost.append(file)
-        shared, files = (tuple(file for file in listed if file not in lost) for listed in (shared, files))
-        return await self._make(dataset, shared, files)
+            return await self._stack([shared, *(layers or await dataset.layers())], live_for)
+        mended, nearer = list[Layer](), set[str]()
+        # They are read again, as a file may just have been replaced and freed.
+        for layer in [shared, *await dataset.layers()][::-1]:
+            in_view = [file for file in layer.files if file.name not in nearer]
+            lost = [file for file in in_view if not await self._mend(layer.dataset, file, skip_lost)]
+            mended.insert(0, replace(layer, files=tuple(file for file in layer.files if file not in lost)))
+            nearer |= {file.name for file in layer.files}
+        return await self._stack(mended, live_for)
 
-    async def _make(self, dataset: Dataset, shared: Files, own: Files) -> Workspace:
-        workspace, combined = await to_thread.run_sync(self._build, dataset, shared, own)
+    async def save_table(self, workspace: Workspace, name: str, sql: str, source: str | None) -> None:
+        view_of = partial(self._view, workspace.dataset, ())
+        await self._saved.save(workspace.dataset, workspace, view_of, name, sql, source)
+
+    async def _mend(self, dataset: Dataset, file: StoredFile, skip_lost: bool) -> bool:
+        """Whether the file can be read now."""
+        try:
+            if await to_thread.run_sync(self._data_files.is_lost, file):
+                await self._repairs.mend(dataset, file)
+        except (FileMissing, DiskFull):
+            if not skip_lost:
+                raise
+            return False
+        return True
+
+    async def _stack(self, layers: Sequence[Layer], live_for: str) -> Workspace:
+        """Each layer's saved tables are brought up to date on the layers beneath it."""
+        outer, own = Files(), layers[0].files
+        for layer in layers[1:]:
+            outer = await to_thread.run_sync(self._layered, outer, own) if outer else own
+            view_of = partial(self._view, layer.dataset, outer)
+            own = await self._saved.refresh(layer.dataset, outer, layer.files, view_of, live_for)
+        return await self._view(layers[-1].dataset, outer, own)
+
+    async def _view(self, dataset: Dataset, outer: Files, own: Files) -> Workspace:
+        workspace, combined = await to_thread.run_sync(self._build, dataset, outer, own)
         await combined.check_overlap(partial(workspace.query, source=FILES), self._overlaps)
         workspace.tables = workspace.source.tables = combined.tables
         return workspace
 
-    def _build(self, dataset: Dataset, shared: Files, own: Files) -> tuple[Workspace, Combined]:
-        files = self._layered(shared, own)
+    def _build(self, dataset: Dataset, outer: Files, own: Files) -> tuple[Workspace, Combined]:
+        files = self._layered(outer, own)
         unread = self._shared.unread
-        signature = digest(
-            repr([unread, *((file.name, file.key, file.tables, file.series) for file in files)])
-        )
+        listed = [
+            (file.name, file.key, file.tables, file.series, file.saved and file.saved.error) for file in files
+        ]
+        signature = digest(repr([unread, listed]))
         cache = self._caches.get(signature, lambda: LruCache(32))
-        data = [file for file in files if file.kind == "data"]
+        data = [file for file in files if file.kind == "data" and not file.is_broken]
         tables = [
             SourceTable(file.tables[table.stored_as], file.name, file_alias(position), table)
             for position, file in enumerate(data)
@@ -246,6 +310,7 @@ class WorkspaceLoader:
             self._repairs,
             self._review,
             cache,
+            self,
         )
         return workspace, combined
 

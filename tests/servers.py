@@ -97,6 +97,18 @@ class Client(httpx.Client):
     def sql(self, session, sql):
         return self.post(f"/api/sessions/{session}/sql", json={"sql": sql})
 
+    def project(self, files=()):
+        """The URL of a new project that has these files."""
+        url = f"/api/projects/{new_session()}"
+        self.put(url, json={"name": "Books"}).raise_for_status()
+        for name, content in dict(files).items():
+            self.post(f"{url}/files", files={"file": (name, content)}).raise_for_status()
+        return url
+
+    def session_in(self, project):
+        self.put(f"{project}/sessions/{(session := new_session())}").raise_for_status()
+        return session
+
     def with_sample(self):
         """The id of a new session that has the sample."""
         session = new_session()

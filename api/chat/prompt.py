@@ -1,17 +1,26 @@
 """The system prompt. What changes least comes first, since providers cache a stable prefix."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from .. import semantic
+from ..text.formatting import shorten
 from ..workspace import Workspace
 from .schema_text import schema_text
 
+_INSTRUCTIONS = (
+    "# The user's instructions\nThese hold for every question, in your SQL as in your words. "
+    "Where two disagree, the later one wins."
+)
 
-def system_prompt(workspace: Workspace) -> str:
+
+def system_prompt(workspace: Workspace, instructions: Sequence[str] = ()) -> str:
     """This blocks, the first time for a set of files."""
     stable = workspace.cached("prompt", lambda: _stable_part(workspace))
+    if instructions:
+        stable += "\n\n" + "\n- ".join([_INSTRUCTIONS, *instructions])
     zone = workspace.settings.timezone
     return f"{stable}\n\nToday is {datetime.now(ZoneInfo(zone) if zone else None):%A, %Y-%m-%d}."
 
@@ -21,4 +30,9 @@ def _stable_part(workspace: Workspace) -> str:
     text = f"{instructions}\n# Tables\n{schema_text(workspace.tables)}"
     if workspace.tables and (models := semantic.prompt_text(workspace)):
         text += f"\n\n# Semantic models\n{models}"
+    broken = [
+        f"- {name}: {shorten(query.error, 300)!r}" for name, query in workspace.saved.items() if query.error
+    ]
+    if broken:
+        text += "\n".join(["\n\n# Saved tables that no longer run, and cannot be queried", *broken[:10]])
     return text

@@ -6,30 +6,38 @@ from collections.abc import AsyncIterator
 from contextlib import suppress
 from dataclasses import replace
 
+from .. import semantic
 from ..analysis import recording, suggestions
-from ..clarify import flow
+from ..clarify import flow, pending_choice
 from ..clarify.language import language_of
 from ..conversations.context import ToolContext
 from ..conversations.conversation import Conversation
 from ..conversations.exchange import Question, new_id
-from ..errors import KeyMissing, StoreError
+from ..errors import InvalidRequest, KeyMissing, StoreError
 from ..events import Data, Event, JsonObject, StepStarted, TextDelta, ToolCalled, notice
 from ..keyless.answer import answer_plainly
 from ..llm.base import NotSetUp
 from ..llm.messages import user_says
 from ..llm.registry import ModelRegistry
 from ..owners import is_visitor
+from ..projects import questions
+from ..projects.records import SavedQuestion
+from ..sql.result import FILES
+from ..text.formatting import escape
 from ..tools.query import EXECUTE_QUERY, with_chart
 from ..tools.query_model import QUERY_MODEL
 from ..tools.registry import TOOLS
+from ..tools.saved_question import chart_of
 from ..utils.tools import ToolOutput
 from ..workspace import WorkspaceLoader
+from . import project_replies as replies
 from .figure_check import check_answer
 from .prompt import system_prompt
 from .steps import Offered, Picked, Step, ToolRan, tool_steps
 from .tool_loop import ToolLoop
 from .turn_start import TurnStart
 
+_EXAMPLES = 3
 _EXPIRED = {
     "en": "This conversation has expired, so I am starting afresh: upload its files again if you need them.",
     "tl": "Nag-expire na ang usapang ito, kaya magsisimula ako ulit: i-upload muli ang mga file kung kailangan.",
@@ -64,6 +72,8 @@ class Turn:
         models: ModelRegistry,
     ) -> None:
         self._conversation = conversation
+        if (rest := replies.for_the_model(question.text)) is not None:
+            question = replace(question, text=rest, ask_model=True)
         self._question = question
         self._start = start
         self._workspaces = workspaces
@@ -71,14 +81,26 @@ class Turn:
         self._started = time.perf_counter()
 
     async def run(self) -> AsyncIterator[Step]:
-        start = self._start
-        workspace = await self._workspaces.load(self._conversation.dataset, start.record.files)
-        context = ToolContext(workspace, self._conversation, self._question.text)
+        start, text = self._start, self._question.text
+        saved = self._saved_question()
+        dataset, live_for = self._conversation.dataset, saved.sql if saved else ""
+        workspace = await self._workspaces.load(dataset, start.layers, live_for=live_for)
+        context = ToolContext(workspace, self._conversation, text)
         language = language_of(self._question.text, workspace.settings.language)
         if self._question.expects_history and not start.existed:
             yield notice((_DELETED if self._conversation.was_deleted else _EXPIRED)[language])
 
-        if start.choice and start.chosen_from:
+        if not start.choice and (instruction := replies.to_remember(text)) is not None:
+            for step in await self._remember(instruction, language):
+                yield step
+            return
+
+        outcome: flow.Reply | flow.Proceed
+        if saved:
+            outcome = flow.Proceed(text)
+            if start.pending:
+                await pending_choice.forget(context)
+        elif start.choice and start.chosen_from:
             outcome = await flow.pick(context, start.chosen_from, start.choice.index)
         else:
             outcome = await flow.resolve_or_look_up(context, start.pending)
@@ -86,6 +108,8 @@ class Turn:
             yield Picked(outcome.picked)
         if isinstance(outcome, flow.Reply):
             steps = self._own_reply(outcome)
+        elif saved:
+            steps = self._saved_answer(context, saved, language)
         else:
             context = replace(context, question=outcome.question)
             steps = self._answer(context, outcome.note, language)
@@ -105,14 +129,58 @@ class Turn:
         if offered := await asyncio.to_thread(suggestions.suggest, workspace, memory):
             yield Data("suggestions", {"suggestions": offered})
 
+    def _saved_question(self) -> SavedQuestion | None:
+        """To regenerate is to want another answer, which only the model can give."""
+        question = self._question
+        wants_model = (question.ask_model or question.regenerate) and self._models.status().name
+        if wants_model or self._start.choice:
+            return None
+        return questions.same_as(self._start.saved_questions, question.text)
+
+    async def _remember(self, text: str, language: str) -> list[Step]:
+        holder = self._start.project or self._conversation
+        kept = await asyncio.to_thread(holder.add_instruction, text)
+        said = replies.REMEMBERED[language][holder.ref.noun].format(f"“{escape(kept.text)}”")
+        return [StepStarted(), TextDelta(said), notice(replies.KEPT[language], instruction=vars(kept))]
+
+    async def _saved_answer(
+        self, context: ToolContext, saved: SavedQuestion, language: str
+    ) -> AsyncIterator[Step]:
+        """If its SQL no longer runs, the question is answered as any other."""
+        try:
+            result = await context.workspace.run_and_save(saved.sql, source=saved.source)
+        except InvalidRequest as error:
+            yield notice(replies.SAVED_FAILED[language].format(str(error).partition("\n")[0]))
+            async for step in self._answer(context, "", language):
+                yield step
+            return
+        charts = (Data("chart", chart),) if (chart := chart_of(saved, result)) else ()
+        arguments = {"sql": saved.sql} | ({} if saved.source == FILES else {"source": saved.source})
+        for step in self._own_query(EXECUTE_QUERY.name, arguments, ToolOutput({}, result, events=charts)):
+            yield step
+        said = [replies.result_sentence(result, language), f"*{replies.FROM_SAVED[language]}*"]
+        if await self._instructions(context):
+            said.append(replies.NOT_APPLIED_TO_SAVED[language])
+        yield TextDelta("\n\n".join(said))
+        yield notice(replies.OR_ASK_THE_MODEL[language], saved_question=saved.id)
+
+    async def _instructions(self, context: ToolContext) -> list[str]:
+        workspace = context.workspace
+        in_files = (
+            await asyncio.to_thread(semantic.file_instructions, workspace) if workspace.semantic_files else []
+        )
+        return list(dict.fromkeys([*in_files, *self._start.instructions]))
+
     async def _answer(self, context: ToolContext, note: str, language: str) -> AsyncIterator[Step]:
         """A suggestion, or any question without a key, goes to the semantic models. The rest go to the model."""
         workspace, status = context.workspace, self._models.status()
-        try_plainly = (
-            self._question.suggested
-            or not status.name
-            or await asyncio.to_thread(
-                suggestions.is_suggestion, workspace, self._start.memory, context.question
+        try_plainly = not status.name or (
+            not self._question.ask_model
+            and (
+                self._question.suggested
+                or await asyncio.to_thread(
+                    suggestions.is_suggestion, workspace, self._start.memory, context.question
+                )
             )
         )
         steps = await self._plain_answer(context, language) if try_plainly else []
@@ -139,18 +207,21 @@ class Turn:
         """No steps, if the semantic models cannot answer the question."""
         if not (plain := await answer_plainly(context, language)):
             return []
+        unapplied = [replies.NOT_APPLIED[language]] if await self._instructions(context) else []
         return [
             *self._own_query(QUERY_MODEL.name, plain.arguments, with_chart(plain.output)),
-            TextDelta(plain.text),
+            TextDelta("\n\n".join([plain.text, *unapplied])),
         ]
 
     async def _ask_model(self, context: ToolContext, note: str) -> AsyncIterator[Step]:
         model, start = await self._models.get(), self._start
         values = await flow.matching_values(context)
-        system = await asyncio.to_thread(system_prompt, context.workspace)
+        system = await asyncio.to_thread(system_prompt, context.workspace, await self._instructions(context))
+        similar = questions.nearest(start.saved_questions, context.question, _EXAMPLES)
+        examples = replies.examples_text(similar) if self._question.with_examples else ""
         loop = ToolLoop(model, TOOLS, context, system, start.window, recording.memory_interests(start.memory))
         shown: list[Event] = []
-        async for step in loop.run(user_says(values, note, context.question)):
+        async for step in loop.run(user_says(examples, values, note, context.question)):
             if isinstance(step, Event):
                 shown.append(step)
             yield step

@@ -9,8 +9,11 @@ from ..conversations.conversation import Conversation
 from ..conversations.exchange import Choice, Exchange, Question
 from ..conversations.records import SessionRecord
 from ..conversations.transcript import Place, Transcript
+from ..datasets.dataset import Layer
 from ..errors import Conflict, InvalidRequest
 from ..events import JsonObject
+from ..projects.project import Project
+from ..projects.records import ProjectRecord, Questions
 from .context_window import ContextWindow
 
 
@@ -18,7 +21,6 @@ from .context_window import ContextWindow
 class TurnStart:
     """The conversation as a turn found it."""
 
-    record: SessionRecord
     existed: bool
     place: Place
     window: ContextWindow
@@ -30,6 +32,11 @@ class TurnStart:
     chosen_from: Exchange | None
     """The exchange that showed the list which `choice` picks from."""
     memory: ConversationMemory
+    project: Project | None
+    layers: tuple[Layer, ...]
+    instructions: tuple[str, ...]
+    """Its project's, and then its own."""
+    saved_questions: Questions
 
 
 def start_turn(conversation: Conversation, question: Question) -> TurnStart:
@@ -52,8 +59,16 @@ def start_turn(conversation: Conversation, question: Question) -> TurnStart:
     chosen_from = _offering(choice, transcript, place) if choice else None
     if place.replaces and open_now:
         pending_choice.clear(conversation)
+    own = record or conversation.create(titled)
+    project, shared = conversation.project_of(own) or (None, ProjectRecord("", 0))
     return TurnStart(
-        record=record or conversation.create(titled),
+        project=project,
+        layers=(
+            *([Layer(project.dataset, shared.files)] if project else ()),
+            Layer(conversation.dataset, own.files),
+        ),
+        instructions=tuple(one.text for one in (*shared.instructions, *own.instructions)),
+        saved_questions=shared.questions,
         existed=record is not None,
         place=place,
         window=ContextWindow.read(transcript, place.position),

@@ -1,7 +1,8 @@
 """What every tool is given, and calling one for a conversation."""
 
+import asyncio
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..events import JsonObject
 from ..owners import is_visitor
@@ -19,6 +20,8 @@ class ToolContext:
     conversation: Conversation
     question: str = ""
     """The question being answered, in the user's words. Empty over MCP."""
+    saving: asyncio.Lock = field(default_factory=asyncio.Lock)
+    """Held while a table is saved. Calls run side by side, and a later one may read that table."""
 
 
 async def call_tool(

@@ -39,6 +39,10 @@ class Question:
     seen: str | None = None
     """The id of the last message that the client has."""
     choice: Choice | None = None
+    ask_model: bool = False
+    """It goes to the model, even if it is a saved question or a suggestion."""
+    with_examples: bool = True
+    """The model may see similar saved questions, with their SQL."""
 
 
 @dataclass(frozen=True)

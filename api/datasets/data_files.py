@@ -74,6 +74,8 @@ class DataFiles:
                 raise FileMissing(file.name) from None
         if not _describes(manifest, file):
             raise FileMissing(file.name)
+        if file.saved:
+            return replace(manifest, tables=tuple(map(file.saved.describe, manifest.tables)))
         return manifest
 
     def original(self, file: StoredFile) -> Path:
@@ -145,6 +147,7 @@ class DataFiles:
                     tenant=tenant,
                     progress=progress,
                     leeway=leeway,
+                    from_query=file.saved is not None,
                 )
             except BadFile:
                 if is_full(folder):

@@ -10,6 +10,7 @@ from typing import Literal
 from ..ingest.manifest import ReadOptions
 from ..owners import LOCAL_OWNER, owner_folder
 from ..stores import FileStore, StateStore
+from .saved_query import SavedQuery
 
 INCOMING = "incoming"
 """The folder of direct uploads that are not checked yet. It lies apart, so that one sweep finds them all."""
@@ -26,12 +27,23 @@ class StoredFile:
     """The key of the bytes as they were uploaded."""
     size: int
     kind: Literal["data", "semantic"] = "data"
-    origin: Literal["upload", "sample", "shared"] = "upload"
+    origin: Literal["upload", "sample", "shared", "saved"] = "upload"
     options: ReadOptions = field(default_factory=ReadOptions)
     tables: dict[str, str] = field(default_factory=dict)
     """Each table's name inside the database, with its name in SQL."""
     series: dict[str, str] = field(default_factory=dict)
     """Where table names are kept: each table's name in SQL, with that of the combined table that it was last in."""
+    saved: SavedQuery | None = None
+    """The query whose rows it holds, if it is a saved table."""
+
+    @property
+    def is_broken(self) -> bool:
+        """It is a saved table whose query no longer runs."""
+        return bool(self.saved and self.saved.error)
+
+    @property
+    def is_inherited(self) -> bool:
+        return bool(self.saved and self.saved.inherited)
 
     @property
     def database(self) -> str:
@@ -46,6 +58,14 @@ class StoredFile:
 Files = tuple[StoredFile, ...]
 
 
+@dataclass(frozen=True)
+class Layer:
+    """A dataset with the files that it listed at one moment."""
+
+    dataset: "Dataset"
+    files: Files
+
+
 class Dataset(ABC):
     """A list of files, and the results computed on them. What is stored under its `key` lives as long as it does.
 
@@ -55,6 +75,8 @@ class Dataset(ABC):
 
     keeps_table_names = False
     """Saved SQL reads it, so a combined table keeps its name down to one member, and no new file can take it."""
+    noun = "conversation"
+    """What it belongs to, for a sentence."""
 
     def __init__(self, owner: str, key: str, state: StateStore) -> None:
         self.owner = owner
@@ -67,6 +89,10 @@ class Dataset(ABC):
     @abstractmethod
     async def change(self, edit: Callable[[Files], Files]) -> None:
         """Replace the list with `edit` of it, atomically. `edit` may run more than once."""
+
+    async def layers(self) -> list[Layer]:
+        """The datasets in view, apart from the shared one: its project's if it has one, and then itself."""
+        return [Layer(self, await self.files())]
 
     async def touch(self) -> None:  # noqa: B027  (most datasets have nothing to do)
         """Called before anything is stored under its key, so that whoever deletes the dataset will find it."""
@@ -88,6 +114,10 @@ class Dataset(ABC):
     def readers_key(self) -> str:
         return f"{self.key}/readers"
 
+    @property
+    def reruns_key(self) -> str:
+        return f"{self.key}/reruns"
+
     def new_file_key(self) -> str:
         return f"{self.key}/{secrets.token_hex(12)}"
 
@@ -98,16 +128,20 @@ class Dataset(ABC):
         """Delete all the files and results that it owns. This blocks."""
         store.delete_folder(f"{INCOMING}/{self.key}")
         store.delete_folder(self.key)
-        self.state.delete(self.results_key)
-        self.state.delete(self.readers_key)
+        for key in (self.results_key, self.reruns_key, self.readers_key):
+            self.state.delete(key)
 
 
 class TemporaryDataset(Dataset):
     """One that lasts for a single command, so that SQL can run with no conversation."""
 
-    def __init__(self, owner: str, state: StateStore) -> None:
+    def __init__(self, owner: str, state: StateStore, project: Dataset | None = None) -> None:
         super().__init__(owner, f"{owner_folder(owner)}/temporary-{secrets.token_hex(8)}", state)
         self._files: Files = ()
+        self._project = project
+
+    async def layers(self) -> list[Layer]:
+        return [*(await self._project.layers() if self._project else ()), *await super().layers()]
 
     async def files(self) -> Files:
         return self._files

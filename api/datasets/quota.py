@@ -35,5 +35,5 @@ class StorageQuota:
         if is_visitor(owner) and total > limit * MB:
             raise LimitExceeded(
                 f"A visitor can store {limit:,g} MB (TANONG_VISITOR_STORAGE_MB), so use a smaller file or "
-                "delete a conversation."
+                "delete a conversation or a project."
             )

@@ -70,7 +70,8 @@ class Repairs:
 
     async def mend_pinned(self, dataset: Dataset, pinned: Sequence[PinnedFile]) -> None:
         """For a result's files. One that is no longer listed has no original to be made from."""
-        listed = {file.database: file for file in (*await self._shared.files(), *await dataset.files())}
+        in_view = [file for layer in await dataset.layers() for file in layer.files]
+        listed = {file.database: file for file in (*await self._shared.files(), *in_view)}
         for pin in pinned:
             if file := listed.get(pin.key):
                 await self.mend(dataset, file)
@@ -111,6 +112,10 @@ class Repairs:
             raise FileMissing
 
     async def _beyond_repair(self, file: StoredFile) -> FileMissing:
+        if file.saved:
+            return FileMissing(
+                f"The saved table {file.tables['t0']}", "is damaged on the server, so save it again"
+            )
         if file.origin == "shared":
             return FileMissing(
                 file.name,

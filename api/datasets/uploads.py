@@ -19,6 +19,7 @@ from .data_files import DataFiles
 from .dataset import Dataset, Files, StoredFile
 from .naming import Replaced, is_semantic, name_tables
 from .quota import StorageQuota
+from .saved_query import file_name
 from .shared import SharedDataset
 
 _MAX_SEMANTIC_FILES = 20
@@ -104,9 +105,9 @@ class Uploads:
 
     async def rows(self, dataset: Dataset, name: str, sheet: str | None, offset: int, limit: int) -> FileRows:
         """A page of a file's own rows, with what its reading makes of each."""
-        files = [*await dataset.files(), *await self._shared.files()]
+        files = [*await _nearest_first(dataset), *await self._shared.files()]
         if not (file := next((file for file in files if file.name == name), None)):
-            raise NotFound(f"This conversation has no file named {name}.")
+            raise NotFound(f"This {dataset.noun} has no file named {name}.")
         if file.kind != "data":
             raise InvalidRequest(f"{name} is a semantic model, so it has no rows.")
         source = await to_thread.run_sync(self._shared.original, file)
@@ -121,6 +122,13 @@ class Uploads:
         await self._own_file(dataset, name)
         await dataset.change(lambda files: tuple(file for file in files if file.name != name))
 
+    async def remove_saved(self, dataset: Dataset, name: str) -> bool:
+        """Whether the dataset had a saved table of this name."""
+        own = [file for file in await dataset.files() if file.saved and not file.is_inherited]
+        if found := any(file.name == file_name(name) for file in own):
+            await dataset.change(lambda files: tuple(file for file in files if file.name != file_name(name)))
+        return found
+
     @asynccontextmanager
     async def _undone_on_failure(self, dataset: Dataset, key: str, *more: str) -> AsyncIterator[None]:
         """Delete what the block stored for the file with this `key`, unless the dataset came to list it."""
@@ -133,11 +141,13 @@ class Uploads:
             raise
 
     async def _own_file(self, dataset: Dataset, name: str) -> StoredFile:
-        if own := [file for file in await dataset.files() if file.name == name]:
+        if own := [file for file in await dataset.files() if file.name == name and not file.saved]:
             return own[0]
+        if any(file.name == name for file in await _nearest_first(dataset)):
+            raise Forbidden(f"{name} belongs to the project, so change it there.")
         if any(file.name == name for file in await self._shared.files()):
             raise Forbidden(f"{name} is shared with every conversation, so it cannot be changed here.")
-        raise NotFound(f"This conversation has no file named {name}.")
+        raise NotFound(f"This {dataset.noun} has no file named {name}.")
 
     async def _commit(self, dataset: Dataset, files: Sequence[StoredFile]) -> Added:
         """Name the tables and list the files in one atomic step, so two uploads at once both land."""
@@ -170,7 +180,7 @@ class Uploads:
                     before = Replaced(earlier[old.key], old.tables) if old and old.key in earlier else None
                     file = replace(file, tables=name_tables(file.name, manifests[file.key], taken, before))
                     file = replace(file, series=old.series if old else {})
-                self._check_count([*visible.values(), file])
+                self._check_count(dataset, [*visible.values(), file])
                 own[file.name] = file
                 names.append(file.name)
             return tuple(own.values())
@@ -189,13 +199,17 @@ class Uploads:
                     manifests[old.key] = await to_thread.run_sync(self._data_files.manifest, old)
         return manifests
 
-    def _check_count(self, files: Sequence[StoredFile]) -> None:
+    def _check_count(self, dataset: Dataset, files: Sequence[StoredFile]) -> None:
         if sum(len(file.tables) for file in files) > self._settings.max_tables:
             raise LimitExceeded(
-                f"A conversation can hold {self._settings.max_tables} tables (TANONG_MAX_TABLES)."
+                f"A {dataset.noun} can hold {self._settings.max_tables} tables (TANONG_MAX_TABLES)."
             )
         if sum(file.kind == "semantic" for file in files) > _MAX_SEMANTIC_FILES:
-            raise LimitExceeded(f"A conversation can hold {_MAX_SEMANTIC_FILES} semantic model files.")
+            raise LimitExceeded(f"A {dataset.noun} can hold {_MAX_SEMANTIC_FILES} semantic model files.")
+
+
+async def _nearest_first(dataset: Dataset) -> list[StoredFile]:
+    return [file for layer in (await dataset.layers())[::-1] for file in layer.files if not file.saved]
 
 
 def _column_names(tables: Sequence[Table]) -> list[str]:

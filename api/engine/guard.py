@@ -40,6 +40,7 @@ class GuardedConnection:
         timezone: str | None,
         target: str = "",
         full_sorts: bool = False,
+        small_target: bool = False,
     ) -> None:
         """`target` is a new database for `save` to write to. `full_sorts` trades speed for sorts that spill."""
         self.spent = False
@@ -60,7 +61,7 @@ class GuardedConnection:
             for name, select in views.items():
                 self._db.execute(f"CREATE VIEW {quote_name(name)} AS {select}")
             if target:
-                attach(self._db, target, "_target", write=True)
+                attach(self._db, target, "_target", write=True, small=small_target)
             self._db.execute(rules.SHADOWS)
             # The order matters: nothing can be attached once access is off, or set once it is locked.
             # DuckDB leaves the spill folder and the attached files open to SQL, so `rules` has to close those.

@@ -2,13 +2,13 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import duckdb
 
-from ..errors import OutOfMemory, OutOfSpill
+from ..errors import OutOfMemory, OutOfSpill, QueryError
 from ..sql.quoting import Value, quote_name
 from ..workers.child import CONNECTIONS_PER_WORKER
 from .connect import attach, connect
@@ -70,10 +70,7 @@ def query(
 ) -> dict[str, Any]:
     try:
         with _connection(database) as connection, connection.query(sql, params) as relation:
-            columns = [
-                {"name": name, "type": str(kind)}
-                for name, kind in zip(relation.columns, relation.types, strict=True)
-            ]
+            columns = _columns(relation)
             rows, truncated = encode(relation, max_rows, max_bytes)
     except OutOfSpill:
         raise
@@ -97,6 +94,25 @@ def probe(database: dict[str, Any], sql: str, seconds_left: float) -> dict[str, 
         rows, truncated = encode(relation, _PROBE_ROWS, _PROBE_BYTES)
         columns = [{"name": name, "type": ""} for name in relation.columns]
     return {"columns": columns, "rows": rows, "truncated": truncated}
+
+
+def write_rows(options: dict[str, Any], sql: str, target: str) -> dict[str, Any]:
+    """Write every row of the query to a new database, as its table `result`."""
+    release_all()
+    with closing(GuardedConnection(**options, target=target, small_target=True)) as connection:
+        with connection.query(sql) as relation:
+            columns = _columns(relation)
+        if not connection.save(sql, "*", "result"):
+            raise QueryError(
+                "A table cannot hold one of this query's types. Hint: cast that column to VARCHAR."
+            )
+    return {"columns": columns, "rows": [], "truncated": True, "tables_read": connection.tables_read}
+
+
+def _columns(relation: duckdb.DuckDBPyRelation) -> list[dict[str, str]]:
+    return [
+        {"name": name, "type": str(kind)} for name, kind in zip(relation.columns, relation.types, strict=True)
+    ]
 
 
 def is_sound(path: str, tables: list[str], memory_mb: int) -> bool:

@@ -96,7 +96,7 @@ def _ingest(context: IngestContext, source: Path, target: str, ignored: list[str
         (height,) = context.row("SELECT count(*) FROM grid")
         for draft in drafts(own, split):
             context.check_tables(len(tables) + 1)
-            tables.append(_store(context, draft, f"t{len(tables)}"))
+            tables.append(store(context, draft, f"t{len(tables)}"))
             origins.append(grid)
         sheets.append(SheetRead(split, height, tables[before:]))
         check_carried_header(own, sheets[-1])
@@ -107,15 +107,20 @@ def _ingest(context: IngestContext, source: Path, target: str, ignored: list[str
     context.tally.notes += context.leeway.notes(context.options, ignored)
     tables = with_origins(context, tables, origins)
 
-    report_progress("Indexing words", 0.8)
     applied = context.options if ignored else None
-    manifest = asdict(Manifest(tuple(tables), kind in ("sqlite", "duckdb"), applied_options=applied))
+    return finish(context, Manifest(tuple(tables), kind in ("sqlite", "duckdb"), applied_options=applied))
+
+
+def finish(context: IngestContext, manifest: Manifest) -> dict[str, Any]:
+    """Add the word index and the manifest to the stored tables, and give the manifest as JSON."""
+    connection, described = context.connection, asdict(manifest)
+    report_progress("Indexing words", 0.8)
     connection.execute("USE stored")
-    word_index.build(connection, tables)
-    connection.execute("CREATE TABLE manifest AS SELECT $1 AS json", [json.dumps(manifest)])
+    word_index.build(connection, manifest.tables)
+    connection.execute("CREATE TABLE manifest AS SELECT $1 AS json", [json.dumps(described)])
     # Closing the connection would do this too, but would not report a full disk.
     connection.execute("CHECKPOINT stored")
-    return manifest
+    return described
 
 
 def grids(context: IngestContext, kind: file_type.Format, path: Path) -> Iterator[Grid]:
@@ -139,7 +144,7 @@ def grids(context: IngestContext, kind: file_type.Format, path: Path) -> Iterato
     return iter([delimited.load(context, decoded)])
 
 
-def _store(context: IngestContext, draft: TableDraft, stored_as: str) -> Table:
+def store(context: IngestContext, draft: TableDraft, stored_as: str) -> Table:
     report_progress("Storing rows", 0.5)
     (rows,) = context.row(f"CREATE TABLE stored.{stored_as} AS {draft.select}")
     report_progress("Profiling columns", 0.7)

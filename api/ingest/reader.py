@@ -28,14 +28,17 @@ async def read_file(
     tenant: str = "",
     progress: Progress | None = None,
     leeway: Leeway | None = None,
+    from_query: bool = False,
 ) -> Manifest:
     """Read `source`, which its owner calls `name`, into a new database at `target`.
 
-    The folder of `target` is scratch space for this job alone, and the caller removes it.
+    The folder of `target` is scratch space for this job alone, and the caller removes it. With
+    `from_query`, `source` holds the rows of a saved table.
     """
+    job = "query_rows:ingest" if from_query else "job:ingest"
     own = {"target": str(target), "leeway": asdict(leeway or Leeway())}
     return MANIFEST.validate_python(
-        await _run(pool, settings, "job:ingest", source, name, options, own, tenant, progress)
+        await _run(pool, settings, job, source, name, options, own, tenant, progress)
     )
 
 

@@ -33,7 +33,10 @@ class Reclaimer:
         readers: Readers,
         connections: ConnectionCache,
         in_a_turn: Callable[[Dataset], bool],
+        reading_from: Callable[[Dataset], list[Dataset]],
     ) -> None:
+        """`reading_from` gives the other datasets that have one's files in view, as a project's conversations do."""
+        self._reading_from = reading_from
         self._store = store
         self._results = results
         self._readers = readers
@@ -80,7 +83,10 @@ class Reclaimer:
         # Once it is idle again, whoever saw these files listed has saved their results.
         if await self._is_busy(dataset):
             return False
-        if unneeded := unlisted - await self._results.files_needed(dataset, stored):
+        unneeded = unlisted - await self._results.files_needed(dataset, stored)
+        for other in await asyncio.to_thread(self._reading_from, dataset):
+            unneeded -= await self._results.files_needed(other, ())
+        if unneeded:
             await self._connections.discard(dataset.key)  # a file that is open keeps its room
             for key in unneeded:
                 await to_thread.run_sync(self._store.delete, key)
@@ -91,4 +97,8 @@ class Reclaimer:
         return set(filter(_FILE_PART.fullmatch, stored - listed))
 
     async def _is_busy(self, dataset: Dataset) -> bool:
-        return await asyncio.to_thread(lambda: self._readers.any(dataset) or self._in_a_turn(dataset))
+        def look() -> bool:
+            users = [dataset, *self._reading_from(dataset)]
+            return any(self._readers.any(user) or self._in_a_turn(user) for user in users)
+
+        return await asyncio.to_thread(look)

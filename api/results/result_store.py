@@ -17,6 +17,7 @@ from ..datasets.readers import Readers
 from ..datasets.repair import SIGNS_OF_DAMAGE, Repairs
 from ..errors import Deleted, InvalidRequest, LimitExceeded, NotFound, OutOfTime, WorkerCrashed
 from ..events import JsonObject
+from ..owners import digest
 from ..settings import Settings
 from ..sources.base import PinnedFile
 from ..sources.files import locate
@@ -99,15 +100,20 @@ class ResultStore:
         self._readers = readers
         self._repairs = repairs
 
-    async def save(self, dataset: Dataset, result: Result, files: tuple[PinnedFile, ...]) -> Result:
-        """`files` are those in view. It is pinned to the ones that it read."""
+    async def save(
+        self, dataset: Dataset, result: Result, files: tuple[PinnedFile, ...], rerun_of: str = ""
+    ) -> Result:
+        """`files` are those in view. It is pinned to the ones that it read.
+
+        A query that runs again and again names itself in `rerun_of`, and is stored anew only if its result differs.
+        """
         await dataset.touch()
         if (read := result.tables_read) is not None:
             files = tuple(file for file in files if not file.names.isdisjoint(read))
         stored = StoredResult(secrets.token_hex(4), result, files)
-        return stored.with_id(
-            await asyncio.to_thread(dataset.state.append, dataset.results_key, [_STORED.dump(stored)])
-        )
+        if rerun_of:
+            return await asyncio.to_thread(_add_if_changed, dataset, stored, rerun_of)
+        return await asyncio.to_thread(_add, dataset, stored)
 
     async def latest(self, dataset: Dataset, count: int) -> list[Result]:
         """Newest first."""
@@ -209,7 +215,7 @@ class ResultStore:
             found = await asyncio.to_thread(dataset.state.read, dataset.results_key, number - 1, number)
             if found and (stored := _STORED.load(found[0])).token == parts[2]:
                 return replace(stored, result=stored.with_id(number))
-        raise NotFound("This conversation has no such result.")
+        raise NotFound(f"This {dataset.noun} has no such result.")
 
     async def _inline_rows(
         self, dataset: Dataset, result: Result, sort: int | None, descending: bool
@@ -295,6 +301,24 @@ class ResultStore:
             raise LimitExceeded(
                 f"Writing out every row took more than {seconds:g} seconds (TANONG_EXPORT_SECONDS)."
             ) from None
+
+
+def _add(dataset: Dataset, stored: StoredResult) -> Result:
+    return stored.with_id(dataset.state.append(dataset.results_key, [_STORED.dump(stored)]))
+
+
+def _add_if_changed(dataset: Dataset, stored: StoredResult, rerun_of: str) -> Result:
+    result = stored.result
+    content = digest(repr([replace(result, as_of=None), stored.files]))
+    earlier, result_id = (dataset.state.get(dataset.reruns_key) or {}).get(rerun_of, ("", ""))
+    # Of a result that is cut, only stored files can tell that the rest is the same too.
+    if content == earlier and (stored.files or not result.truncated):
+        return replace(result, result_id=result_id)
+    result = _add(dataset, stored)
+    dataset.state.update(
+        dataset.reruns_key, lambda kept: (kept or {}) | {rerun_of: [content, result.result_id]}
+    )
+    return result
 
 
 def _check_sort(result: Result, sort: int | None) -> None:

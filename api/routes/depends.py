@@ -6,14 +6,16 @@ from typing import Annotated, Any
 
 from fastapi import Depends, Path, Query, Request
 
-from ..conversations.records import SESSION_ID, SessionRef
+from ..conversations.records import SessionRef
 from ..core import Core
 from ..datasets.dataset import Dataset
 from ..errors import StoreError, TanongError
+from ..projects.records import ProjectRef
+from ..records.ref import ID_PATTERN
 from .access import Caller
 
 # The pattern is for the schema alone: `SessionRef` refuses a bad id in plainer words.
-ID_SCHEMA: dict[str, Any] = {"pattern": f"^{SESSION_ID}$"}
+ID_SCHEMA: dict[str, Any] = {"pattern": f"^{ID_PATTERN}$"}
 
 
 async def core_of(request: Request) -> Core:
@@ -42,8 +44,30 @@ async def _session(id: Annotated[str, Path(json_schema_extra=ID_SCHEMA)], caller
 Session = Annotated[SessionRef, Depends(_session)]
 
 
-async def _dataset(ref: Session, core: TheCore) -> AsyncIterator[Dataset]:
-    dataset = await core.dataset(ref)
+async def _project(id: Annotated[str, Path(json_schema_extra=ID_SCHEMA)], caller: TheCaller) -> ProjectRef:
+    return ProjectRef(caller.owner, id)
+
+
+TheProject = Annotated[ProjectRef, Depends(_project)]
+
+
+async def in_a_project(request: Request) -> None:
+    """Marks a route that is under a project, of those that are under a session too."""
+    request.state.holder = ProjectRef
+
+
+async def _holder(
+    id: Annotated[str, Path(json_schema_extra=ID_SCHEMA)], request: Request, caller: TheCaller
+) -> SessionRef | ProjectRef:
+    kind: type[SessionRef | ProjectRef] = getattr(request.state, "holder", SessionRef)
+    return kind(caller.owner, id)
+
+
+Holder = Annotated[SessionRef | ProjectRef, Depends(_holder)]
+
+
+async def _dataset(ref: Holder, core: TheCore) -> AsyncIterator[Dataset]:
+    dataset = await (core.projects.dataset(ref) if isinstance(ref, ProjectRef) else core.dataset(ref))
     try:
         yield dataset
     except TanongError:
@@ -56,10 +80,16 @@ async def _dataset(ref: Session, core: TheCore) -> AsyncIterator[Dataset]:
 TheDataset = Annotated[Dataset, Depends(_dataset)]
 
 
-async def _metered(dataset: TheDataset, core: TheCore, caller: TheCaller) -> Dataset:
+async def _count(core: TheCore, caller: TheCaller) -> None:
     await core.count_request(caller.owner, caller.address)
+
+
+Metered = Depends(_count)
+"""For a route that gives a worker something to do, or stores something new."""
+
+
+async def _metered(dataset: TheDataset, _: Annotated[None, Metered]) -> Dataset:
     return dataset
 
 
 MeteredDataset = Annotated[Dataset, Depends(_metered)]
-"""For a route that gives a worker something to do."""

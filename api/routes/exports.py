@@ -22,7 +22,8 @@ from .depends import MeteredDataset, Session, Sort, TheCore
 from .markdown import inert
 from .sessions import summary_of
 
-router = APIRouter(prefix="/api/sessions/{id}", tags=["results"])
+router = APIRouter(tags=["results"])
+conversation_router = APIRouter(prefix="/api/sessions/{id}", tags=["results"])
 _MEDIA_TYPES = {
     "csv": "text/csv",
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
@@ -158,7 +159,7 @@ def _document(title: str, exchanges: list[Exchange]) -> Iterator[str]:
         yield "".join(f"\n{block}\n" for block in _exchange_blocks(exchange))
 
 
-@router.get("/conversation.md", **gives("md"))
+@conversation_router.get("/conversation.md", **gives("md"))
 async def export_conversation(ref: Session, core: TheCore) -> Response:
     """Every question and answer, with each query's SQL and first rows."""
     history = await core.history(ref)

@@ -1,4 +1,4 @@
-"""Putting files into a conversation, looking at them, reading them again and taking them out."""
+"""Putting files into a conversation or a project, looking at them, reading them again and taking them out."""
 
 from functools import partial
 from typing import Annotated
@@ -6,16 +6,18 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request
 from pydantic import BaseModel, Field
 
+from ..datasets.saved_query import SavedQuery, file_name
 from ..errors import InvalidRequest
 from ..ingest.manifest import FileRows, Table
 from ..ingest.option_schema import ReadingOptions, options_from_text
 from ..owners import digest
 from ..services.files import TableListing
-from .depends import MeteredDataset, Session, TheCaller, TheCore, TheDataset
+from ..sql.result import FILES
+from .depends import Holder, MeteredDataset, TheCaller, TheCore, TheDataset
 from .multipart import receive_upload
-from .schemas import ColumnOut, FileOut, ResultOut, TableOut, TablesOut, WarningOut, Words
+from .schemas import ColumnOut, FileOut, ResultOut, SqlBody, TableOut, TablesOut, WarningOut, Words
 
-router = APIRouter(prefix="/api/sessions/{id}", tags=["files"])
+router = APIRouter(tags=["files"])
 ReplaceWithEmpty = Annotated[
     bool, Query(description="If false, a file with no rows gets 409 and does not replace one that has some.")
 ]
@@ -43,6 +45,10 @@ class DirectUpload(BaseModel):
     size: int = Field(ge=0, le=2**50)
 
 
+class TableBody(SqlBody):
+    name: Words
+
+
 class DirectUploadOut(BaseModel):
     upload_id: str
     url: str = Field(description="PUT the file's bytes here within 15 minutes.")
@@ -55,6 +61,22 @@ class FinishedUpload(ReadingOptions):
 def _sheet(table: Table) -> str | None:
     """A file in format 1 may not record its sheets, and then a table's label is the best guess."""
     return table.label if table.sheet is None else table.sheet or None
+
+
+def _broken_out(name: str, query: SavedQuery) -> TableOut:
+    warning = WarningOut(kind="reading", message=f"This saved table no longer runs. {query.error}")
+    return TableOut(
+        name=name,
+        rows=None,
+        source=FILES,
+        columns=[],
+        notes=[],
+        warnings=[warning],
+        file=file_name(name),
+        label=None,
+        sheet=None,
+        error=query.error,
+    )
 
 
 def tables_out(listing: TableListing) -> TablesOut:
@@ -74,9 +96,16 @@ def tables_out(listing: TableListing) -> TablesOut:
         )
         for table in listing.tables
     ]
+    tables += [_broken_out(name, query) for name, query in listing.saved.items() if query.error]
+    for table in tables:
+        table.in_project = table.file in listing.in_project
+        if query := listing.saved.get(table.name):
+            table.sql, table.sql_source, table.as_of, table.file = query.sql, query.source, query.as_of, ""
     files = [
         FileOut.model_validate(
-            vars(file) | {"options": ReadingOptions.of(file.options), "version": digest(file.key)}
+            vars(file)
+            | {"options": ReadingOptions.of(file.options), "version": digest(file.key)}
+            | {"in_project": file.name in listing.in_project}
         )
         for file in listing.files
     ]
@@ -114,12 +143,12 @@ async def upload_file(
 
 @router.post("/uploads")
 async def begin_direct_upload(
-    ref: Session, dataset: MeteredDataset, body: DirectUpload, core: TheCore
+    ref: Holder, dataset: MeteredDataset, body: DirectUpload, core: TheCore
 ) -> DirectUploadOut:
     """A URL that takes a large file straight to the bucket."""
     if not (upload := await core.files.begin_direct_upload(dataset, body.size)):
         raise InvalidRequest(
-            f"This server has no bucket, so send the file to POST /api/sessions/{ref.id}/files."
+            f"This server has no bucket, so send the file to POST /api/{ref.kind}s/{ref.id}/files."
         )
     return DirectUploadOut(upload_id=upload[0], url=upload[1])
 
@@ -178,7 +207,7 @@ async def remove_file(dataset: TheDataset, name: str, core: TheCore) -> None:
 
 @router.get("/tables")
 async def list_tables(dataset: TheDataset, core: TheCore) -> TablesOut:
-    """A conversation's tables. One that does not exist yet has the shared ones."""
+    """The tables in view. A conversation that does not exist yet has the shared ones."""
     return tables_out(await core.files.tables(dataset))
 
 
@@ -186,3 +215,15 @@ async def list_tables(dataset: TheDataset, core: TheCore) -> TablesOut:
 async def preview_table(dataset: MeteredDataset, name: str, core: TheCore) -> ResultOut:
     """A table's first rows. They are not stored, so `result_id` is empty."""
     return ResultOut(**(await core.results.preview(dataset, name)).to_json())
+
+
+@router.post("/tables")
+async def save_table(dataset: MeteredDataset, body: TableBody, core: TheCore) -> TablesOut:
+    """Save a query as a table, which follows its inputs. A saved table of that name is replaced."""
+    return tables_out(await core.files.save_table(dataset, body.name, body.sql, body.source))
+
+
+@router.delete("/tables/{name}", status_code=204)
+async def remove_table(dataset: TheDataset, name: str, core: TheCore) -> None:
+    """Remove a saved table."""
+    await core.files.remove_table(dataset, name)

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query
 from .depends import MeteredDataset, Sort, TheCore
 from .schemas import CountOut, PageOut, ResultOut, SqlBody
 
-router = APIRouter(prefix="/api/sessions/{id}", tags=["results"])
+router = APIRouter(tags=["results"])
 
 
 @router.post("/sql")

@@ -7,11 +7,17 @@ from pydantic import AfterValidator, AliasChoices, BaseModel, Field
 from ..conversations.exchange import Choice, Question, new_id
 from ..errors import InvalidRequest
 from ..ingest.option_schema import ReadingOptions
+from ..records.instructions import Instruction
 from ..text.json_safe import json_safe
 from .depends import ID_SCHEMA
 
 Words = Annotated[str, AfterValidator(json_safe)]
 MessageId = Annotated[Words, Field(max_length=200)]
+
+
+def _optional(description: str) -> Any:
+    """A field that is left out where it has no value."""
+    return Field(None, description=description, exclude_if=lambda value: value is None)
 
 
 class Refusal(BaseModel):
@@ -36,6 +42,7 @@ class ChatBody(BaseModel):
     trigger: Literal["submit-message", "regenerate-message"] | None = None
     message_id: MessageId | None = Field(None, alias="messageId")
     suggested: bool = Field(False, description="The question is one of our suggestions, clicked.")
+    ask_model: bool = Field(False, description="Ask the model, even if the question is a saved one.")
     choice: ChoiceIn | None = Field(None, description="The option that a button stands for.")
     seen: MessageId | None = Field(
         None,
@@ -65,6 +72,7 @@ class ChatBody(BaseModel):
             regenerate=regenerate,
             expects_history=any(message.role == "assistant" for message in self.messages[: asked[-1]]),
             suggested=self.suggested,
+            ask_model=self.ask_model,
             seen=self.seen,
             choice=Choice(self.choice.id, self.choice.index) if self.choice else None,
         )
@@ -105,6 +113,7 @@ class PlainReply(BaseModel):
 
 class SqlBody(BaseModel):
     sql: Words = Field(max_length=200_000)
+    source: Words | None = Field(None, description="By default `files`, or the only source that has tables.")
 
 
 class ColumnOut(BaseModel):
@@ -147,6 +156,11 @@ class TableOut(BaseModel):
         description="The tables that it combines. Left out of any other.",
         exclude_if=lambda names: not names,
     )
+    in_project: bool = False
+    sql: str | None = _optional("The query that it was saved from. Its `file` is then empty.")
+    sql_source: str | None = _optional("Where that query runs.")
+    as_of: str | None = _optional("When that query last ran well.")
+    error: str | None = _optional("Why that query no longer runs.")
 
 
 class FileOut(BaseModel):
@@ -156,6 +170,7 @@ class FileOut(BaseModel):
     origin: Literal["upload", "sample", "shared"]
     options: ReadingOptions
     version: str = Field(description="It changes when the file is replaced or read again.")
+    in_project: bool
 
 
 class TablesOut(BaseModel):
@@ -168,6 +183,7 @@ class SessionSummary(BaseModel):
     id: str
     title: str
     updated_at: str
+    project: str | None = Field(description="The id of the project that it is in.")
 
 
 class SessionList(BaseModel):
@@ -185,6 +201,7 @@ class SessionOut(SessionSummary, TablesOut):
         description="Pass this as `before` for the earlier messages; null if there are none."
     )
     running: bool
+    instructions: list[Instruction] = Field(description="Its own, apart from its project's.")
     replacing: Replacing | None = Field(
         description="A regenerate or an edit that is running, and has written nothing yet."
     )

@@ -26,10 +26,15 @@ class Rename(BaseModel):
     title: Words = Field(max_length=200)
 
 
+def iso_time(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds")
+
+
 def summary_of(record: SessionRecord) -> SessionSummary:
-    title = record.title or (record.files[0].name if record.files else "New conversation")
-    updated = datetime.fromtimestamp(record.updated_at, UTC).isoformat(timespec="milliseconds")
-    return SessionSummary(id=record.id, title=title, updated_at=updated)
+    title = record.title or next((file.name for file in record.files if not file.saved), "New conversation")
+    return SessionSummary(
+        id=record.id, title=title, updated_at=iso_time(record.updated_at), project=record.project
+    )
 
 
 def _messages(history: HistoryPage, html: bool) -> tuple[list[JsonObject], int]:
@@ -70,6 +75,7 @@ async def get_session(
     return SessionOut(
         **dict(summary_of(history.record)),
         **dict(tables_out(await core.files.tables(await core.dataset(ref)))),
+        instructions=list(history.record.instructions),
         messages=messages,
         before=start or None,
         running=history.running is not None,

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
+from ..records.instructions import MAX_TOTAL_CHARS
 from .outline import Node, read_outline
 
 _NAME_CHARS = 100
@@ -49,12 +50,25 @@ class ModelSpec:
 
 def read_specs(file: str, text: str, dialect: str) -> list[ModelSpec]:
     root = read_outline(file, text)
-    top = root.keys("version", "models")
+    top = root.keys("version", "models", "instructions")
     if "version" in top and top["version"].text() != "1":
         raise top["version"].fault("this Tanong reads only version 1")
-    if "models" not in top or not top["models"].entries():
+    if not _instructions(top) and ("models" not in top or not top["models"].entries()):
         raise top.get("models", root).fault("the key models must hold at least one model")
     return [_model(name, node, dialect) for name, node in _named(top, "models")]
+
+
+def read_instructions(file: str, text: str) -> list[str]:
+    return _instructions(read_outline(file, text).entries())
+
+
+def _instructions(top: dict[str, Node]) -> list[str]:
+    if "instructions" not in top:
+        return []
+    texts = [" ".join(text.split()) for text in top["instructions"].texts()]
+    if sum(map(len, texts)) > MAX_TOTAL_CHARS:
+        raise top["instructions"].fault(f"a file's instructions can be {MAX_TOTAL_CHARS:,} characters in all")
+    return texts
 
 
 def _named(parent: dict[str, Node], key: str) -> list[tuple[str, Node]]:

@@ -1,9 +1,9 @@
 """`core.files`: a dataset's files and tables."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from .. import semantic
@@ -14,10 +14,13 @@ from ..datasets.naming import clean_file_name, is_semantic
 from ..datasets.presigned import PresignedUploads
 from ..datasets.quota import StorageQuota
 from ..datasets.readers import Readers
+from ..datasets.saved_query import SavedQuery, file_name
+from ..datasets.saved_tables import saved_queries
 from ..datasets.series.combine import with_series_names
 from ..datasets.uploads import Added, Uploads
-from ..errors import LimitExceeded
+from ..errors import Forbidden, InvalidRequest, LimitExceeded, NotFound
 from ..ingest.manifest import FileRows, ReadOptions
+from ..projects.project import ProjectDataset
 from ..results.reclaim import Reclaimer
 from ..sources.base import SourceTable
 from ..stores import StateStore
@@ -34,6 +37,10 @@ class TableListing:
     suggestions: list[str]
     replaced: Sequence[str] = ()
     """The names of the files that have just taken an earlier one's place."""
+    saved: Mapping[str, SavedQuery] = field(default_factory=dict)
+    """The queries of the saved tables, by name. One that has an `error` is not among `tables`."""
+    in_project: Collection[str] = ()
+    """The names of the files and saved tables that are the project's."""
 
 
 class FileService:
@@ -63,15 +70,49 @@ class FileService:
 
     async def tables(self, dataset: Dataset, added: Added | None = None) -> TableListing:
         """All the tables in view, or only those that were just `added`."""
-        workspace = await self._workspaces.load(dataset, skip_lost=True)
+        layers = await dataset.layers()
+        workspace = await self._workspaces.load(dataset, layers, skip_lost=True)
         tables = [
             table
             for table in workspace.every_table
             if added is None or any(one.file in added.files for one in table.members or [table])
         ]
-        files = tuple(file for file in workspace.files if added is None or file.name in added.files)
+        listed = [file for file in workspace.files if added is None or file.name in added.files]
+        holders = {
+            file.name: layer.dataset for layer in layers for file in layer.files if not file.is_inherited
+        }
+        in_project = {name for name, holder in holders.items() if isinstance(holder, ProjectDataset)}
         starters = await asyncio.to_thread(suggestions.starters, workspace, [table.name for table in tables])
-        return TableListing(tables, files, starters, added.replaced if added else ())
+        return TableListing(
+            tables,
+            tuple(file for file in listed if not file.saved),
+            starters,
+            added.replaced if added else (),
+            saved_queries(listed),
+            in_project
+            | {one.file for one in tables if one.members and {m.file for m in one.members} <= in_project},
+        )
+
+    async def save_table(
+        self, dataset: Dataset, name: str, sql: str, source: str | None = None
+    ) -> TableListing:
+        """Save a query as a table. A saved table of that name is replaced."""
+        async with self._changing(dataset):
+            workspace = await self._workspaces.load(dataset, skip_lost=True)
+            name = await workspace.save_table(name, sql, source)
+        return await self.tables(dataset, Added((file_name(name),), ()))
+
+    async def remove_table(self, dataset: Dataset, name: str) -> None:
+        """Remove a saved table. Those that read it then no longer run."""
+        with self._state.spare_room():
+            if await self._uploads.remove_saved(dataset, name.casefold()):
+                return await self._reclaimer.free(dataset)
+        workspace = await self._workspaces.load(dataset, skip_lost=True)
+        if name.casefold() in workspace.saved:
+            raise Forbidden(f"{name} belongs to the project, so remove it there.")
+        if workspace.table(name):
+            raise InvalidRequest(f"{name} is no saved table, so remove its file instead.")
+        raise NotFound(f"This {dataset.noun} has no saved table named {name[:100]}.")
 
     def scratch(self) -> AbstractAsyncContextManager[Path]:
         """An empty folder in which to put a file for `upload`. It is removed afterwards."""
@@ -155,11 +196,13 @@ class FileService:
         async with self._readers.reading(dataset, required=True):
             await self._keep_series_names(dataset)
             yield
+            if any(file.saved for file in await dataset.files()):
+                await self._workspaces.load(dataset, skip_lost=True)  # renews them, which leaves more to free
         await self._reclaimer.free(dataset)
 
     async def _keep_series_names(self, dataset: Dataset) -> None:
         """Before a change, note on each member what its combined table is called."""
-        if dataset.keeps_table_names:
+        if dataset.keeps_table_names or any(file.saved for file in await dataset.files()):
             tables = (await self._workspaces.load(dataset, skip_lost=True)).tables
             if with_series_names(files := await dataset.files(), tables) != files:
                 await dataset.change(lambda files: with_series_names(files, tables))

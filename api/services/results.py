@@ -30,7 +30,8 @@ class ResultService:
     async def preview(self, dataset: Dataset, name: str) -> Result:
         async with self._workspaces.reading(dataset) as workspace:
             if not (table := workspace.table(name)):
-                raise NotFound(f"This conversation has no table named {name[:100]}.")
+                workspace.check_not_broken(name)
+                raise NotFound(f"This {dataset.noun} has no table named {name[:100]}.")
             return await workspace.query(f"SELECT * FROM {quote_name(table.name)}", max_rows=20, max_kb=200)
 
     async def run_sql(self, dataset: Dataset, sql: str) -> Result:

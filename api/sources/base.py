@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from ..ingest.manifest import UNKNOWN_ROWS, Table
 from ..sql.quoting import Value
@@ -78,3 +79,10 @@ class Source(ABC):
         max_kb: int | None = None,
     ) -> Result:
         """Run one untrusted statement that may only read. By default, it gives the rows that a user is shown."""
+
+    @abstractmethod
+    async def write_rows(self, sql: str, target: Path) -> Result:
+        """Run one such statement, and write all its rows to a new DuckDB file as the table `result`.
+
+        The result that it gives need have no rows.
+        """

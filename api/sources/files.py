@@ -1,6 +1,7 @@
 """The source `files`: stored databases, attached to a guarded DuckDB in a worker."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from anyio import to_thread
 
@@ -55,3 +56,7 @@ class FileSource(Source):
     async def _connection(self) -> EnhancedDuckDBSession:
         files = await to_thread.run_sync(locate, self._store, self.pinned)
         return self._connections.get(self._connection_name, files, self._tenant)
+
+    async def write_rows(self, sql: str, target: Path) -> Result:
+        files = await to_thread.run_sync(locate, self._store, self.pinned)
+        return await self._connections.write_rows(files, sql, target, self._tenant)

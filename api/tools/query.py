@@ -7,6 +7,8 @@ from pydantic import BaseModel, Field, ValidationError, ValidatorFunctionWrapHan
 
 from ..analysis.charts import ChartRequest, chart_for
 from ..conversations.context import ToolContext
+from ..datasets.saved_query import table_name
+from ..datasets.saved_tables import saved_queries
 from ..errors import InvalidRequest
 from ..events import Data
 from ..search.near_misses import near_misses
@@ -19,6 +21,12 @@ class QueryArguments(BaseModel):
     sql: str = Field(description="One read-only DuckDB statement.")
     chart: ChartRequest | None = Field(
         None, description="A chart of the result, when one helps or is asked for."
+    )
+
+    save_as: str | None = Field(
+        None,
+        description="Also keep every row as a table of this name, for later queries. Only when the user asks to "
+        "keep a table, or to join one source with another.",
     )
 
     @field_validator("chart", mode="wrap")
@@ -60,8 +68,20 @@ async def _with_near_misses(context: ToolContext, output: ToolOutput) -> ToolOut
     return replace(output, response=output.response | told)
 
 
+async def _save(context: ToolContext, name: str, arguments: QueryArguments) -> str:
+    """A table of the project's is the user's own, so a model may not even hide it behind another."""
+    workspace, name = context.workspace, table_name(name)
+    own = [file for file in await workspace.dataset.files() if not file.is_inherited]
+    if name in workspace.saved and name not in saved_queries(own):
+        raise InvalidRequest(f"{name} is a table of the project, so choose another name.")
+    return await workspace.save_table(name, arguments.sql, None)
+
+
 async def _query(context: ToolContext, arguments: QueryArguments) -> ToolOutput:
-    output = sql_output(await context.workspace.run_and_save(arguments.sql), context.workspace.settings)
+    async with context.saving:
+        saved = {"saved_as": await _save(context, arguments.save_as, arguments)} if arguments.save_as else {}
+    result = await context.workspace.run_and_save(arguments.sql)
+    output = sql_output(result, context.workspace.settings, **saved)
     return with_chart(await _with_near_misses(context, output), arguments.chart)
 
 

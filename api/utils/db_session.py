@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, TypeVar
 
 from tenacity import AsyncRetrying, retry_if_exception_type, stop_after_attempt, wait_exponential
@@ -268,6 +269,24 @@ class ConnectionCache:
         if len(self._sessions) > self._size:  # the worker closes its connection, as it keeps fewer
             del self._sessions[next(iter(self._sessions))]
         return session
+
+    async def write_rows(self, files: Sequence[DatabaseFile], sql: str, target: Path, tenant: str) -> Result:
+        """See `Source.write_rows`. It needs a connection of its own, which is not kept."""
+        seconds = self._settings.export_seconds
+        arguments = {
+            "options": connection_options(files, self._settings, seconds),
+            "sql": sql,
+            "target": str(target),
+        }
+        try:
+            reply = await self._workers.run(f"{_JOBS}:write_rows", arguments, seconds=seconds, tenant=tenant)
+        except OutOfTime:
+            raise OutOfTime(
+                f"Writing out every row took more than {seconds:g} seconds (TANONG_EXPORT_SECONDS). {_LIGHTER}"
+            ) from None
+        except WorkerCrashed:
+            raise QueryError(_CRASHED) from None
+        return replace(Result.from_json({"sql": sql, **reply}), tables_read=tuple(reply["tables_read"]))
 
     async def discard(self, session_id: str) -> None:
         if session := self._sessions.pop(session_id, None):

@@ -1,6 +1,7 @@
-"""Every route is walked as an owner who has nothing, while another has a conversation of the same id."""
+"""Every route is walked as an owner who has nothing, while another has a conversation and a project of the same id."""
 
 import json
+import re
 
 import pytest
 from fastapi.routing import iter_route_contexts
@@ -20,6 +21,11 @@ BODIES = {
     "PATCH /api/sessions/{id}/files/{name}": {"header_row": 0},
     "POST /api/sessions/{id}/uploads": {"size": 1},
     "POST /api/sessions/{id}/uploads/{upload_id}": {"name": "taken.csv"},
+    "POST /api/sessions/{id}/tables": {"name": "mine", "sql": EVERYTHING},
+    "POST /api/sessions/{id}/instructions": {"text": "Mine"},
+    "PATCH /api/sessions/{id}/instructions/{instruction_id}": {"text": "Mine"},
+    "POST /api/projects/{id}/questions": {"question": "What is mine?", "sql": EVERYTHING},
+    "PATCH /api/projects/{id}/questions/{question_id}": {"position": 0},
     "POST /api/sign-in": {"token": "a guess"},
     "PUT /api/key": {"key": "a-key-of-mine"},
 }
@@ -52,9 +58,28 @@ STATUSES = {
     "GET /api/sessions/{id}/results/{result_id}.csv": 404,
     "GET /api/sessions/{id}/results/{result_id}.xlsx": 404,
     "GET /api/sessions/{id}/results/{result_id}.parquet": 404,
+    "POST /api/sessions/{id}/tables": 400,
+    "DELETE /api/sessions/{id}/tables/{name}": 404,
+    "POST /api/sessions/{id}/instructions": 200,
+    "PATCH /api/sessions/{id}/instructions/{instruction_id}": 404,
+    "DELETE /api/sessions/{id}/instructions/{instruction_id}": 404,
+    "GET /api/projects": 200,
+    "PUT /api/projects/{id}": 200,
+    "GET /api/projects/{id}": 404,
+    "DELETE /api/projects/{id}": 404,
+    "PUT /api/projects/{id}/sessions/{session_id}": 404,
+    "POST /api/projects/{id}/questions": 404,
+    "PATCH /api/projects/{id}/questions/{question_id}": 404,
+    "DELETE /api/projects/{id}/questions/{question_id}": 404,
+    "POST /api/projects/{id}/questions/{question_id}/run": 404,
     "PUT /api/key": 403,
     "DELETE /api/key": 403,
     "POST /mcp": 200,
+}
+STATUSES |= {
+    route.replace("/sessions/", "/projects/"): 404
+    for route in STATUSES
+    if re.search(r"sessions/\{id\}/(files|uploads|sample|tables|sql|results|instructions)", route)
 }
 OPEN = {
     "GET /": 200,
@@ -103,8 +128,13 @@ def visit(client, route, **ids):
     if path == "/mcp":
         return mcp(client, "tools/list")
     files = {"file": ("costs.csv", "site\nMine\n")} if path.endswith("/files") else None
-    url = path.format(id="s", name="costs" if "/tables/" in path else "costs.csv", **ids)
-    return client.request(method, url, json=BODIES.get(route), files=files)
+    url = path.format(id="s", session_id="s", name="costs" if "/tables/" in path else "costs.csv", **ids)
+    return client.request(
+        method,
+        url,
+        json=BODIES.get(route, BODIES.get(route.replace("/projects/", "/sessions/"))),
+        files=files,
+    )
 
 
 @pytest.mark.parametrize("owners", OWNERS.values(), ids=OWNERS)
@@ -120,14 +150,25 @@ def test_no_route_reaches_another_owners_conversation(cluster, connect, gemini, 
         browser.put(upload["url"], content=content).raise_for_status()
     assert SECRET in mcp(owner, "tools/call", name="find_values", arguments={"term": SECRET[:6]}).text
     before = owner.get("/api/sessions/s").json()
+    owner.put("/api/projects/s", json={"name": SECRET}).raise_for_status()
+    owner.post("/api/projects/s/files", files={"file": ("costs.csv", content)}).raise_for_status()
+    ids = {
+        "instruction_id": owner.post("/api/projects/s/instructions", json={"text": SECRET}).json()["id"],
+        "question_id": owner.post(
+            "/api/projects/s/questions", json={"question": SECRET, "sql": EVERYTHING}
+        ).json()["id"],
+    }
+    project = owner.get("/api/projects/s").json()
 
     with half_answered(owner, gemini) as running:
         asked = len(gemini.requests)
         gemini.default = lambda request: say("None.") if responses(request) else calls(sql(EVERYTHING))
         for route, status in (STATUSES | OPEN).items():
-            response = visit(other, route, result_id=result_id, upload_id=upload["upload_id"])
+            response = visit(other, route, result_id=result_id, upload_id=upload["upload_id"], **ids)
             assert (response.status_code, SECRET in response.text) == (status, False), route
             other.delete("/api/sessions/s")
+            if route == "PUT /api/projects/{id}":
+                other.delete("/api/projects/s")
         for tool in mcp(other, "tools/list").json()["result"]["tools"]:
             response = mcp(other, "tools/call", name=tool["name"], arguments=TOOL_ARGUMENTS[tool["name"]])
             assert "result" in response.json() and SECRET not in response.text, tool["name"]
@@ -135,6 +176,7 @@ def test_no_route_reaches_another_owners_conversation(cluster, connect, gemini, 
         running.go_on.set()
         assert running.rest().text == "So far and the rest."
 
+    assert owner.get("/api/projects/s").json() == project
     after = owner.get("/api/sessions/s").json()
     assert all(after[part] == before[part] for part in ("title", "tables", "files"))
     assert history(owner)[1::2] == [f"It is {SECRET}.", "So far and the rest."]
@@ -147,7 +189,9 @@ def test_no_route_serves_a_caller_who_has_no_owner(serve, settings, status):
     server = serve(**settings)
 
     answered = {
-        route: visit(server.client, route, result_id="r1-0", upload_id="0").status_code
+        route: visit(
+            server.client, route, result_id="r1-0", upload_id="0", instruction_id="0", question_id="0"
+        ).status_code
         for route in routes_of(server.app)
     }
 

@@ -80,6 +80,14 @@ def test_the_documented_routes_are_the_real_ones():
         f"{method.upper()} {path}" for path, methods in app.openapi()["paths"].items() for method in methods
     }
     documented = set(re.findall(r"`((?:GET|POST|PUT|PATCH|DELETE) /[^`]*)`", PAGES["api.md"]))
+    shared = "|".join(
+        re.findall(r"`(\w+)`", re.search(r"The routes for (.*) are also under", PAGES["api.md"])[1])
+    )
+    documented |= {
+        route.replace("/sessions/", "/projects/")
+        for route in documented
+        if re.search(rf"sessions/{{id}}/({shared})", route)
+    }
     assert documented == real | {"POST /mcp", "GET /", "GET /static/{name}"}
 
 

@@ -1,0 +1,58 @@
+"""Moving one dataset's files and saved tables into another."""
+
+from dataclasses import replace
+
+from anyio import to_thread
+
+from ..errors import Conflict, LimitExceeded, StoreError, TanongError
+from ..settings import Settings
+from ..stores import FileStore
+from .data_files import DataFiles
+from .dataset import Dataset, Files, StoredFile
+
+
+class Mover:
+    """A stored file goes with the dataset under whose key it lies, so moving one means copying it."""
+
+    def __init__(self, settings: Settings, store: FileStore, data_files: DataFiles) -> None:
+        self._settings = settings
+        self._store = store
+        self._data_files = data_files
+
+    async def copy(self, files: Files, source: Dataset, target: Dataset) -> None:
+        """List these files of `source` in `target` too, all or none. One of the same name there is replaced."""
+        self._merged(await target.files(), files, target)  # a refusal should come before the copying
+        copies: list[StoredFile] = []
+        try:
+            for file in files:
+                copies.append(copy := _rekeyed(file, source, target))
+                for old, new in zip(file.parts, copy.parts, strict=True):
+                    if old != new and (file.kind == "data" or old == file.original):
+                        await self._data_files.keep_copy(await to_thread.run_sync(self._store.path, old), new)
+            await target.change(lambda listed: self._merged(listed, tuple(copies), target))
+        except TanongError as error:
+            # After a store's failure, the write may have been made with only its reply lost.
+            if not isinstance(error, StoreError):
+                await self._data_files.discard(
+                    *(key for copy in copies for key in copy.parts if target.owns(key))
+                )
+            raise
+
+    def _merged(self, listed: Files, added: Files, target: Dataset) -> Files:
+        """Queries on both sides rely on their tables' names, so a clash is refused and nothing is renamed."""
+        kept = [file for file in listed if all(file.name != other.name for other in added)]
+        taken = {name.casefold() for file in kept for name in file.tables.values()}
+        names = [name for file in added for name in file.tables.values()]
+        if clash := next((name for name in names if name.casefold() in taken), None):
+            raise Conflict(
+                f"The {target.noun} has another table named {clash}, so remove one of the two first."
+            )
+        if len(taken) + len(names) > (limit := self._settings.max_tables):
+            raise LimitExceeded(f"A {target.noun} can hold {limit} tables (TANONG_MAX_TABLES).")
+        return (*kept, *added)
+
+
+def _rekeyed(file: StoredFile, source: Dataset, target: Dataset) -> StoredFile:
+    """What the source only lists, such as the sample, stays where it is."""
+    key = target.new_file_key() if source.owns(file.key) else file.key
+    return replace(file, key=key, original=f"{key}.original" if source.owns(file.original) else file.original)

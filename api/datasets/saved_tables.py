@@ -1,0 +1,269 @@
+"""Saving a query as a table, and keeping that table up to date.
+
+A saved table is stored as a file is, so it has a profile and a word index. Its "original" is its query's rows.
+Whoever loads a workspace first runs again each one whose inputs have changed, so none is ever read stale.
+"""
+
+import asyncio
+import re
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Protocol
+from weakref import WeakValueDictionary
+from zoneinfo import ZoneInfo
+
+from anyio import to_thread
+
+from ..errors import BadFile, Conflict, Deleted, InvalidRequest, LimitExceeded, QueryError, TanongError
+from ..owners import digest
+from ..settings import MB, Settings
+from ..sources.base import SourceTable
+from ..sql.result import FILES, Result
+from ..stores import FileStore
+from .data_files import DataFiles
+from .dataset import Dataset, Files, StoredFile
+from .quota import StorageQuota
+from .readers import Readers
+from .saved_query import SavedQuery, file_name, in_order, mentions, units_kept, with_dependents, with_inputs
+
+_READS_THE_CLOCK = re.compile(
+    r"(?i)\b(current_(date|\w*time\w*)|localtime\w*|(now|today|age|get_current_\w+)\s*\()"
+)
+# The tiles of one board share a database's copy.
+_COPY_IS_FRESH = timedelta(minutes=1)
+_CIRCLE = "It depends on itself."
+
+
+class View(Protocol):
+    """What a saved table needs of a workspace."""
+
+    files: Files
+
+    def table(self, name: str) -> SourceTable | None: ...
+
+    def version_of(self, name: str) -> object: ...
+
+    async def write_rows(self, sql: str, target: Path, source: str | None) -> Result: ...
+
+
+ViewOf = Callable[[Files], Awaitable[View]]
+"""Gives the workspace that a dataset would have with this list of its own files."""
+
+
+def saved_queries(files: Sequence[StoredFile]) -> dict[str, SavedQuery]:
+    """By table name."""
+    return {name: file.saved for file in files if file.saved for name in file.tables.values()}
+
+
+class SavedTables:
+    def __init__(
+        self,
+        settings: Settings,
+        store: FileStore,
+        data_files: DataFiles,
+        quota: StorageQuota,
+        readers: Readers,
+    ) -> None:
+        self._settings = settings
+        self._store = store
+        self._data_files = data_files
+        self._quota = quota
+        self._readers = readers
+        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    async def save(
+        self, dataset: Dataset, in_view: View, view_of: ViewOf, name: str, sql: str, source: str | None
+    ) -> None:
+        """Add the table `name`, or replace the saved one of that name. `view_of` takes all the files in view."""
+        queries = saved_queries(in_view.files)
+        if name not in queries and in_view.table(name):
+            raise _taken(name)
+        # The query cannot depend on itself if it runs without its own table and those that read it.
+        barred = with_dependents(name, queries)
+        view = await view_of(
+            tuple(f for f in in_view.files if not f.saved or barred.isdisjoint(f.tables.values()))
+        )
+
+        def add(listed: Files) -> Files:
+            others = tuple(other for other in listed if other.name != file.name)
+            names = [table.casefold() for other in others for table in other.tables.values()]
+            if name in names:
+                raise _taken(name)
+            if len(names) >= (limit := self._settings.max_tables):
+                raise LimitExceeded(f"A {dataset.noun} can hold {limit} tables (TANONG_MAX_TABLES).")
+            return (*others, file)
+
+        await dataset.touch()
+        async with self._readers.reading(dataset, required=True):
+            try:
+                file = await self._run(dataset, view, name, sql, source)
+            except QueryError as error:
+                missing = str(error).partition("\n")[0]
+                if "does not exist" in missing and any(mentions(missing, f"name {one}") for one in barred):
+                    raise InvalidRequest(f"A saved table cannot depend on itself, as {name} would.") from None
+                raise
+            try:
+                await dataset.change(add)
+            except (Conflict, LimitExceeded, Deleted):
+                await self._data_files.discard(*file.parts)
+                raise
+
+    async def refresh(
+        self, dataset: Dataset, outer: Files, own: Files, view_of: ViewOf, live_for: str = ""
+    ) -> Files:
+        """The dataset's `own` files, with every saved table in view up to date.
+
+        A copy from a live database is taken again only if the SQL `live_for` needs it.
+        """
+        defined = {file.name: file for file in (*outer, *own) if file.saved and not file.is_inherited}
+        for file in own:
+            if file.saved and file.name not in defined:
+                own = await self._swap(dataset, own, file, None)
+        queries = saved_queries(list(defined.values()))
+        if not queries:
+            return own
+        wanted = with_inputs([name for name in queries if mentions(live_for, name)], queries)
+        ordered, circular = in_order(queries)
+        view = await view_of(own)
+        for name in (*ordered, *circular):
+            query, file = queries[name], defined[file_name(name)]
+            listed = next((one for one in own if one.name == file.name), None)
+            inputs = self._inputs(query, view)
+            is_current = bool(listed and listed.saved and listed.saved.inputs == inputs)
+            if listed is not file and query.inputs == inputs:  # the project's own is right here too
+                if not listed:
+                    continue
+                own = await self._swap(dataset, own, listed, None)
+            elif is_current and not (name in wanted and _is_old_copy(query)):
+                continue
+            else:
+                file = replace(file, saved=replace(query, inherited=listed is not file))
+                own = await self._renew(dataset, view, own, listed, file, name in circular)
+            view = await view_of(own)
+        return own
+
+    async def _renew(
+        self,
+        dataset: Dataset,
+        view: View,
+        own: Files,
+        listed: StoredFile | None,
+        file: StoredFile,
+        circular: bool,
+    ) -> Files:
+        """Run `file`'s query again, and list the outcome in place of `listed`."""
+        ((name, query),) = saved_queries([file]).items()
+        inputs = self._inputs(query, view)
+
+        def broken(reason: str) -> StoredFile:
+            return replace(listed or file, saved=replace(query, inputs=inputs, error=reason))
+
+        try:
+            async with (
+                self._locks.setdefault(dataset.key, asyncio.Lock()),
+                self._readers.reading(dataset, required=True),
+            ):
+                # Each tile of a board gets here at once, and only the first has to do the work.
+                now = next((one for one in await dataset.files() if one.name == file.name), None)
+                if now and now != listed and now.saved and now.saved.inputs == inputs:
+                    return _replaced(own, listed, now)
+                try:
+                    if circular:
+                        raise QueryError(_CIRCLE)
+                    fresh = await self._run(dataset, view, name, query.sql, query.source, query.inherited)
+                except (QueryError, BadFile) as error:
+                    if query.source != FILES:
+                        raise  # nothing here would tell when to try again
+                    fresh = broken(str(error))
+                return await self._swap(dataset, own, listed, fresh)
+        except Deleted:
+            raise
+        except TanongError as error:
+            # A full disk or a lost worker may pass, so this is not stored, and the next load tries again.
+            return _replaced(own, listed, broken(str(error)))
+
+    async def _swap(
+        self, dataset: Dataset, own: Files, old: StoredFile | None, new: StoredFile | None
+    ) -> Files:
+        """If someone else has changed that entry meanwhile, theirs stays listed, and ours serves this once."""
+
+        def swap(listed: Files) -> Files:
+            name = next(file.name for file in (old, new) if file)
+            return (
+                _replaced(listed, old, new)
+                if next((f for f in listed if f.name == name), None) == old
+                else listed
+            )
+
+        await dataset.change(swap)
+        return _replaced(own, old, new)
+
+    async def _run(
+        self, dataset: Dataset, view: View, name: str, sql: str, source: str | None, inherited: bool = False
+    ) -> StoredFile:
+        """Store every row of the query, as a file that is not listed yet."""
+        await self._quota.check_room(dataset.owner, 0)
+        async with self._data_files.scratch() as folder:
+            result = await view.write_rows(sql, rows := folder / "rows.duckdb", source)
+            size = (await to_thread.run_sync(rows.stat)).st_size
+            if size > (limit := self._settings.max_upload_mb) * MB:
+                raise LimitExceeded(
+                    f"A saved table can be {limit:,g} MB at most (TANONG_MAX_UPLOAD_MB), so filter or aggregate more."
+                )
+            await self._quota.check_room(dataset.owner, 2 * size)
+            reads = result.tables_read or () if result.source == FILES else ()
+            inputs = [
+                column for read in reads if (table := view.table(read)) for column in table.stored.columns
+            ]
+            query = SavedQuery(
+                sql,
+                result.source,
+                reads,
+                as_of=result.as_of or "",
+                # Its columns may have other names now, so a doubt is about all of it.
+                warnings=tuple(replace(warning, columns=()) for warning in result.warnings),
+                units=units_kept([column.name for column in result.columns], inputs),
+                inherited=inherited,
+            )
+            key = dataset.new_file_key()
+            saved = replace(query, inputs=self._inputs(query, view))
+            file = StoredFile(
+                file_name(name),
+                key,
+                f"{key}.original",
+                size,
+                origin="saved",
+                tables={"t0": name},
+                saved=saved,
+            )
+            try:
+                await self._data_files.build(file, rows, dataset.tenant)
+                await to_thread.run_sync(self._store.put, file.original, rows)
+                await dataset.check_not_deleted()
+            except TanongError:
+                await self._data_files.discard(*file.parts)
+                raise
+        return file
+
+    def _inputs(self, query: SavedQuery, view: View) -> str:
+        today = None
+        if query.source == FILES and _READS_THE_CLOCK.search(query.sql):
+            zone = self._settings.timezone
+            today = datetime.now(ZoneInfo(zone) if zone else None).date()
+        return digest(repr([query.sql, query.source, today, [view.version_of(name) for name in query.reads]]))
+
+
+def _is_old_copy(query: SavedQuery) -> bool:
+    return query.source != FILES and datetime.now(UTC) - datetime.fromisoformat(query.as_of) > _COPY_IS_FRESH
+
+
+def _replaced(files: Files, old: StoredFile | None, new: StoredFile | None) -> Files:
+    if old is None:
+        return (*files, new) if new else files
+    return tuple(kept for file in files if (kept := new if file.name == old.name else file))
+
+
+def _taken(name: str) -> Conflict:
+    return Conflict(f"{name} is the name of an uploaded table, so choose another.")

@@ -1,0 +1,1 @@
+"""Projects: an owner's dataset, instructions and saved questions, which outlive conversations."""

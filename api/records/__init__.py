@@ -1,0 +1,1 @@
+"""What conversations and projects share: an owner, a stored record, a dataset, expiry and deletion."""

@@ -1,0 +1,29 @@
+"""Running a saved question, for a turn, the board and the report alike."""
+
+from pydantic import ValidationError
+
+from ..analysis.charts import ChartRequest, chart_for
+from ..errors import InvalidRequest
+from ..events import JsonObject
+from ..projects.records import SavedQuestion
+from ..sql.result import Result
+
+
+def checked_chart(chart: JsonObject | None, result: Result) -> JsonObject | None:
+    """A client's chart, as it is stored. Raises `InvalidRequest` unless it fits the result."""
+    if chart is None:
+        return None
+    try:
+        request = ChartRequest.model_validate(chart)
+    except ValidationError:
+        raise InvalidRequest("A chart needs a known type, x and y.") from None
+    fitted = chart_for(result, request) or request.model_dump(exclude_none=True)
+    return {key: value for key, value in fitted.items() if key != "result_id"}
+
+
+def chart_of(question: SavedQuestion, result: Result) -> JsonObject | None:
+    """The saved chart, or the one that the result's shape suggests if today's rows no longer fit it."""
+    try:
+        return chart_for(result, ChartRequest.model_validate(question.chart) if question.chart else None)
+    except InvalidRequest:
+        return chart_for(result)
