@@ -45,8 +45,18 @@ def _readings(layer: SemanticLayer, question: str, found: Found | None) -> list[
     said = words(question)
     if len(said) > _MAX_WORDS:
         return []
+    # "Sales" means all of them, even if one member has just that name.
+    members = [
+        model
+        for model in layer.members
+        if f" {' '.join(name := words(model.table))} " in f" {' '.join(said)} "
+        and not any(whole.short_name == " ".join(name) for whole in layer.models)
+    ]
     try:
-        return [reading for model in layer.models for reading in Grammar(model, said, found).readings()]
+        named = [
+            one for model in members for one in Grammar(model, said, found).readings() if one.names_model
+        ]
+        return named or [one for model in layer.models for one in Grammar(model, said, found).readings()]
     except TooManyReadings:
         return []
 

@@ -17,7 +17,7 @@ from .words import Words, words
 
 _KINDS: dict[str, Kind] = {"category": "category", "date": "date", "number": "quantity", "boolean": "flag"}
 _FILLER_WORD = re.compile(
-    r"(?:fy|v|q|sheet)?\d+|data|dataset|export|final|copy|raw|clean|cleaned|list|report|table|tbl|sample|my"
+    r"(?:fy|v|q|sheet)?\d+|data|dataset|export|final|copy|raw|clean|cleaned|list|report|table|tbl|sample|my|all"
 )
 """A word of a file's name that does not say what its rows are."""
 
@@ -47,9 +47,16 @@ class SemanticLayer:
             if table.name not in described
         ]
         self.models = _with_short_names([*models.values(), *automatic])
+        self.members = tuple(
+            SemanticModel(member.name, member.name, member.stored, tuple(_columns(member.stored)))
+            for table in tables
+            for member in table.members
+            if member.name not in described
+        )
+        """Those of the members of combined tables. One is used only where it is named."""
 
     def model(self, name: str) -> SemanticModel | None:
-        found = [model for model in self.models if model.name.casefold() == name.casefold()]
+        found = [one for one in (*self.models, *self.members) if one.name.casefold() == name.casefold()]
         found = found or [model for model in self.models if model.own_names.find(words(name))]
         return found[0] if len(found) == 1 else None
 

@@ -60,6 +60,8 @@ async def test_search_plain_questions_and_semantic_files_use_the_whole_once(uplo
         assert [(m.table, m.column, m.count) for m in matches] == [("sales", "customer", 3)]
         assert await traits_of(workspace, matches) != [()]
     assert float((await plainly(workspace, "total amount for Ana Cruz")).output.result.rows[0][0]) == 22.5
+    assert (await plainly(workspace, "total amount in sales_2025_01")).output.result.rows == [[25]]
+    assert (await query(workspace, "sales_feb_2025", measures=["count"])).result.rows == [[2]]
     workspace = await upload({"model.yaml": model}, workspace)
     assert float((await query(workspace, "takings", measures=["revenue"])).result.rows[0][0]) == 31.5
     assert float((await query(workspace, "first", measures=["early"])).result.rows[0][0]) == 25

@@ -81,6 +81,19 @@ def test_only_a_users_exports_are_combined(origin):
     assert not wholes("s1.csv", "s2.csv", origin=origin)
 
 
+@pytest.mark.parametrize(
+    ("files", "warns"),
+    [
+        (["s.xlsx|Jan|Feb|Q1"], True),
+        (["s_2025_01.csv", "s 2025.csv"], True),
+        (["s.xlsx|Q1|Apr"], False),
+        (["s_2024.csv", "s_2025_01.csv"], False),
+    ],
+)
+def test_a_period_within_another_is_a_warning(files, warns):
+    assert [warning.kind for warning in wholes(*files)["s"].stored.warnings] == ["overlap"] * warns
+
+
 def test_members_are_in_the_order_of_their_dates():
     whole = wholes("s Feb 2025.csv", "s_2025_10.csv", "s Disyembre 2024.csv", "s_202501.csv")["s"]
 

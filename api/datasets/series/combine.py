@@ -51,7 +51,7 @@ class Combined:
 
     def _warn(self, name: str, found: tuple[DataWarning, ...]) -> None:
         def warned(table: SourceTable) -> SourceTable:
-            others = (warning for warning in table.stored.warnings if warning.kind != "overlap")
+            others = (warning for warning in table.stored.warnings if warning not in (UNCHECKED, *found))
             return replace(table, stored=replace(table.stored, warnings=(*found, *others)))
 
         self.tables = tuple(warned(table) if table.name == name else table for table in self.tables)
@@ -126,6 +126,7 @@ def _whole(
         remarks.summary(members, columns[-1].name),
         *remarked,
         *remarks.left_out(series),
+        *remarks.nested_periods(members),
         *differences(columns, members),
         *remarks.inherited(members, columns),
     ]

@@ -1,7 +1,7 @@
 """Rows that stand in two members of a combined table."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -14,6 +14,8 @@ from ...sql.types import is_date
 from .columns import CombinedColumn
 from .members import Member
 from .profiles import span
+
+Profiled = Sequence[tuple[CombinedColumn, Column]]
 
 _GROUPS_TOLD = 3
 
@@ -50,16 +52,18 @@ UNCHECKED = DataWarning(
 )
 
 
-def overlap_check(
-    name: str, members: Sequence[Member], columns: Sequence[tuple[CombinedColumn, Column]]
-) -> OverlapCheck | None:
+def _filled_by_all(columns: Profiled, members: Collection[Member]) -> Profiled:
+    return [pair for pair in columns if pair[0].filled.keys() | pair[0].constants.keys() >= set(members)]
+
+
+def overlap_check(name: str, members: Sequence[Member], columns: Profiled) -> OverlapCheck | None:
     """None if the members' ranges show that they share no row, as those of monthly files mostly do.
 
     Rows are compared in the columns that every member fills, so a copy with a column added is still found.
     """
     members = [member for member in members if member.table.stored.rows]
     *own, (source, _) = columns
-    shared = [(c, profile) for c, profile in own if c.filled.keys() | c.constants.keys() >= set(members)]
+    shared = _filled_by_all(own, members)
     # A NULL lies in no range, so two members that both have some may meet there.
     spans = {
         member: [
@@ -80,7 +84,7 @@ def overlap_check(
         )
         for member in pair
     }
-    if not suspects or not shared:
+    if not suspects or not (shared := _filled_by_all(own, suspects)):
         return None
     cells = ", ".join(quote_name(column.name) for column, _ in shared)
     labels = ", ".join(literal(member.label) for member in members if member in suspects)

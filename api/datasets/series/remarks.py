@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from ...data_warnings import DataWarning
 from ...ingest.notes import Note, counted, doubt, quoted
+from ...sql.types import is_date
 from .columns import CombinedColumn, labels, names_in_whole
 from .grouping import Series
 from .members import Member
@@ -27,6 +28,22 @@ def left_out(series: Series) -> Iterator[Note]:
             f"It lacks the rows of {labels(series.left_out)}: the name fits the series, but the columns or the "
             "sheets differ too much."
         )
+
+
+def nested_periods(members: Sequence[Member]) -> Iterator[Note]:
+    """A quarter's or a year's sheet beside its months may sum them up, and so share no row with them."""
+    for longer in members:
+        # Without a month in its name, only a name that is a bare year is known to cover that year.
+        is_year = not longer.months and longer.place_in_time[2] == [longer.year]
+        months = set(range(1, 13) if is_year else longer.months)
+        inside = [m for m in members if m.year == longer.year and m.months and set(m.months) < months]
+        if inside and not any(is_date(column.type) for column in longer.columns.values()):
+            yield DataWarning(
+                "overlap",
+                f"By its name, {labels([longer])} covers the period of {labels(inside)}, so a total may count "
+                "that period twice.",
+            )
+            return
 
 
 def inherited(members: Sequence[Member], columns: Sequence[CombinedColumn]) -> Iterator[Note]:

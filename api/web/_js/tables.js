@@ -30,9 +30,11 @@ function removeButton(session, { name }, changed) {
 /**
  * @param {string} session @param {Table} table @param {Table[]} siblings All the tables of its file.
  * @param {DataFile | undefined} file @param {() => Promise<void>} changed
+ * @param {HTMLElement} [members] Those of a combined table, which has no file of its own.
  */
-function tableCard(session, table, siblings, file, changed) {
-  const size = `${counted(table.rows, "row")} · ${counted(table.columns.length, "column")}`;
+function tableCard(session, table, siblings, file, changed, members) {
+  const combines = table.members ? ` · ${counted(table.members.length, "table")} in one` : "";
+  const size = `${counted(table.rows, "row")} · ${counted(table.columns.length, "column")}${combines}`;
   const summary = h(
     "summary",
     {},
@@ -63,11 +65,19 @@ function tableCard(session, table, siblings, file, changed) {
     const notes = table.notes.map((note) => h("li", {}, icon("info"), h("span", {}, note)));
     const columns = table.columns.map((column) => h("li", {}, column.name, " ", h("small", {}, kindOf(column))));
     card.append(warningList(table.warnings), h("ul", { class: "columns", "aria-label": "Columns" }, ...columns));
-    card.append(preview, h("ul", { class: "notes", "aria-label": "How it was read" }, ...notes), foot);
+    card.append(preview, h("ul", { class: "notes", "aria-label": "How it was read" }, ...notes), members ?? foot);
     load();
   };
   card.addEventListener("toggle", open, { once: true });
   return card;
+}
+
+/** A combined table's members, folded. @param {Table[]} members @param {(table: Table) => HTMLElement} cardOf */
+function memberList(members, cardOf) {
+  const summary = h("summary", {}, `Its ${counted(members.length, "table")}`);
+  const list = h("details", { class: "members" }, summary);
+  list.addEventListener("toggle", () => list.append(h("div", {}, ...members.map(cardOf))), { once: true });
+  return list;
 }
 
 /**
@@ -76,11 +86,18 @@ function tableCard(session, table, siblings, file, changed) {
  */
 export function tableCards(session, { tables, files }, changed, newest) {
   noteFiles(session, files);
-  const ordered = tables.toSorted((a, b) => Number(newest.includes(b.name)) - Number(newest.includes(a.name)));
-  const cards = ordered.map((table, at) => {
+  const inside = new Set(tables.flatMap((table) => table.members ?? []));
+  const outside = tables.filter((table) => !inside.has(table.name));
+  const ordered = outside.toSorted((a, b) => Number(newest.includes(b.name)) - Number(newest.includes(a.name)));
+  /** @param {Table} table @returns {HTMLDetailsElement} */
+  const cardOf = (table) => {
     const file = files.findLast(({ name }) => name === table.file);
-    const siblings = tables.filter((other) => other.file === table.file);
-    const card = tableCard(session, table, siblings, file, changed);
+    const siblings = tables.filter((other) => other.file === table.file && !other.members);
+    const members = table.members?.flatMap((name) => tables.filter((other) => other.name === name));
+    return tableCard(session, table, siblings, file, changed, members && memberList(members, cardOf));
+  };
+  const cards = ordered.map((table, at) => {
+    const card = cardOf(table);
     card.open = at < OPEN_TABLES;
     return card;
   });

@@ -27,6 +27,7 @@ export type Table = {
   file: string;
   label: string | null;
   sheet: string | null;
+  members?: string[];
 };
 export type SheetOptions = {
   header_row: number | null;
