@@ -112,7 +112,7 @@ class Workspace:
             and any(c.date_order and not c.date_order.proven for c in table.stored.columns)
         ):
             table = self.table(table.part_of)
-        names = {one.file for one in table.members or [table]} if table else set()
+        names = set(table.files if table else ())
         return tuple(file for file in self.files if file.name in names)
 
     def version_of(self, name: str) -> object:

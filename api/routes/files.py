@@ -87,7 +87,7 @@ def tables_out(listing: TableListing) -> TablesOut:
             source=table.source,
             rows=table.rows,
             columns=[ColumnOut(name=column.name, type=column.type) for column in table.stored.columns],
-            notes=[*replaced.get(table.file, []), *table.stored.notes],
+            notes=[*(note for name in table.files for note in replaced.get(name, [])), *table.stored.notes],
             warnings=[WarningOut(**warning.to_json()) for warning in table.stored.warnings],
             file=table.file,
             label=table.stored.label,

@@ -75,7 +75,7 @@ class FileService:
         tables = [
             table
             for table in workspace.every_table
-            if added is None or any(one.file in added.files for one in table.members or [table])
+            if added is None or any(name in added.files for name in table.files)
         ]
         listed = [file for file in workspace.files if added is None or file.name in added.files]
         holders = {

@@ -33,6 +33,11 @@ class SourceTable:
     """Each column's name, with its name there."""
 
     @property
+    def files(self) -> list[str]:
+        """The names of the files that hold its rows."""
+        return list(dict.fromkeys(one.file for one in self.members or [self]))
+
+    @property
     def rows(self) -> int | None:
         """Exact in a file. In a live database it is an estimate, or None."""
         return None if self.stored.rows == UNKNOWN_ROWS else self.stored.rows

@@ -126,3 +126,19 @@ def test_earlier_messages_load_on_request(visit, server):
     expect(tab.page.locator(".bubble").first).to_have_text("Question 1?")
     tab.button("Show earlier messages").click()
     expect(tab.page.locator(".bubble")).to_have_text([f"Question {number}?" for number in range(26)])
+
+
+def test_a_series_is_one_card_with_its_members_folded_under_it(visit, server):
+    session = new_session()
+    for month in ("jan", "feb", "mar"):
+        server.client.upload(session, f"sales_{month}.csv", f"item,n\n{month},1\n")
+    tab = visit(f"{server.url}/#{session}")
+    names = tab.page.locator(".table-card > summary .name")
+    expect(names).to_have_text(["sales"])
+
+    tab.page.get_by_text("Its 3 tables").click()
+    expect(names).to_have_text(["sales", "sales_jan", "sales_feb", "sales_mar"])
+    names.last.click()
+    tab.button("Remove").click()
+    tab.button("Remove", tab.dialog).click()
+    expect(tab.page.get_by_text("Its 2 tables")).to_be_visible()

@@ -36,8 +36,7 @@ class CombinedColumn:
         for member, text in self.constants.items():
             if count := member.table.stored.rows:
                 parts.append((Column("", "VARCHAR", 0, 1, text, text, ((text, count),)), count))
-        types = {column.type for column, _ in parts} or {column.type for column in self.own.values()}
-        column = merged(self.name, widest(types or {"VARCHAR"}), parts, rows)
+        column = merged(self.name, widest([column for column, _ in parts] or self.own.values()), parts, rows)
         return replace(column, unit=self.unit, unit_column=self.unit_column)
 
     def sql(self, member: Member, kind: str, swaps: Mapping[str, str]) -> str:
@@ -117,7 +116,7 @@ def _widened(column: CombinedColumn) -> Iterator[Note]:
     for member, own in column.filled.items():
         by_type[own.type.partition("(")[0]].append(member)
     if len(by_type) > 1:
-        kind = widest({own.type for own in column.filled.values()})
+        kind = widest(column.filled.values())
         each = "; ".join(f"{name} in {labels(members)}" for name, members in by_type.items())
         told = f"{quoted(column.name)} was widened to {kind}, as its types differ ({each})"
         # Whole numbers beside text are mostly codes, which lose nothing as text.

@@ -58,8 +58,13 @@ class Member:
         return next((name.months for name in reversed(self.names) if name.months), ())
 
     @property
-    def place_in_time(self) -> tuple[int, tuple[int, ...], list[int]]:
-        return self.year or 0, self.months[:1], [number for name in self.names for number in name.numbers]
+    def numbers(self) -> list[int]:
+        return [number for name in self.names for number in name.numbers]
+
+    @property
+    def place_in_time(self) -> tuple[bool, int, tuple[int, ...], list[int]]:
+        """Those with no date come last."""
+        return not (self.year or self.months), self.year or 0, self.months[:1], self.numbers
 
     @cached_property
     def columns(self) -> dict[str, Column]:

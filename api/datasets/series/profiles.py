@@ -14,14 +14,14 @@ Counted = tuple[Column, int]
 """A member's column, with how many values it holds."""
 
 _ZONED = "TIMESTAMP WITH TIME ZONE"
-_INTEGER_DIGITS = 19
-_DECIMAL_DIGITS = 38
+_DECIMAL_SIZES = (18, 38)
 
 
-def widest(types: Collection[str]) -> str:
+def widest(columns: Collection[Column]) -> str:
     """The narrowest type that holds the values of all these."""
-    if len(types) == 1:
-        return next(iter(types))
+    types = {column.type for column in columns}
+    if len(types) <= 1:
+        return next(iter(types), "VARCHAR")
     if all(map(is_date, types)):
         return _ZONED if _ZONED in types else "TIMESTAMP"
     if not all(map(is_numeric, types)):
@@ -30,12 +30,10 @@ def widest(types: Collection[str]) -> str:
         return "HUGEINT" if any("HUGE" in kind or kind == "UBIGINT" for kind in types) else "BIGINT"
     if not all(is_integer(kind) or kind.startswith("DECIMAL") for kind in types):
         return "DOUBLE"
-    sizes = [[int(n) for n in re.findall(r"\d+", kind)] or [_INTEGER_DIGITS, 0] for kind in types]
-    scale = max(scale for _, scale in sizes)
-    whole = max(digits - scale for digits, scale in sizes)
-    if whole + scale > _DECIMAL_DIGITS and any(size == [_DECIMAL_DIGITS, 0] for size in sizes):
-        return "DOUBLE"
-    return f"DECIMAL({min(whole + scale, _DECIMAL_DIGITS)},{scale})"
+    scale = max(int(places) for kind in types for places in re.findall(r",\s*(\d+)", kind))
+    ends = (end or "" for column in columns for end in (column.minimum, column.maximum))
+    digits = scale + max(len(end.lstrip("-").partition(".")[0]) for end in ends)
+    return next((f"DECIMAL({size},{scale})" for size in _DECIMAL_SIZES if digits <= size), "DOUBLE")
 
 
 def span(column: Column, kind: str) -> tuple[Any, Any] | None:

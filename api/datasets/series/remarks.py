@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from ...data_warnings import DataWarning
-from ...ingest.notes import Note, counted, doubt, quoted
+from ...ingest.notes import ORDER_NAMES, Note, counted, doubt, quoted
 from ...sql.types import is_date
 from .columns import CombinedColumn, labels, names_in_whole
 from .grouping import Series
@@ -19,7 +19,7 @@ _PARTICULARS = re.compile(r'"[^"]*"|\d[\d,.]*')
 def summary(members: Sequence[Member], source_column: str) -> str:
     names = [member.table.name for member in members]
     which = " and ".join(names) if len(names) <= 2 else f"{names[0]} to {names[-1]}"
-    return f"It combines {counted(len(names), 'table')}, {which}. {quoted(source_column)} tells each row's."
+    return f"It combines {counted(len(names), 'table')}, {which}. {quoted(source_column)} says where a row is from."
 
 
 def left_out(series: Series) -> Iterator[Note]:
@@ -34,7 +34,7 @@ def nested_periods(members: Sequence[Member]) -> Iterator[Note]:
     """A quarter's or a year's sheet beside its months may sum them up, and so share no row with them."""
     for longer in members:
         # Without a month in its name, only a name that is a bare year is known to cover that year.
-        is_year = not longer.months and longer.place_in_time[2] == [longer.year]
+        is_year = not longer.months and longer.numbers == [longer.year]
         months = set(range(1, 13) if is_year else longer.months)
         inside = [m for m in members if m.year == longer.year and m.months and set(m.months) < months]
         if inside and not any(is_date(column.type) for column in longer.columns.values()):
@@ -58,7 +58,11 @@ def inherited(members: Sequence[Member], columns: Sequence[CombinedColumn]) -> I
             about = tuple(names.get((member, name), name) for name in warning.columns)
             pattern = DataWarning(warning.kind, _PARTICULARS.sub("", warning.message), about)
             warnings[pattern].setdefault(member, warning.message)
-    ranked = sorted(notes.values(), key=len, reverse=True)
+    # How dates were read comes first, and then what holds for most members.
+    order = sorted(
+        notes, key=lambda note: (not any(map(note.count, ORDER_NAMES.values())), -len(notes[note]))
+    )
+    ranked = [notes[note] for note in order]
     yield from (_told(said, len(members)) for said in ranked[:_KINDS_OF_NOTE])
     if rest := ranked[_KINDS_OF_NOTE:]:
         yield f"There are more notes on {labels(dict.fromkeys(m for said in rest for m in said))}."
