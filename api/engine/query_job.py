@@ -17,6 +17,9 @@ from .json_values import encode
 
 _PROBE_ROWS, _PROBE_BYTES = 1000, 1_000_000
 
+# Each attached file takes a file descriptor, of which macOS allows a process 256.
+_OPEN_FILES = 200
+
 
 @dataclass
 class _Kept:
@@ -49,7 +52,9 @@ def _connection(database: dict[str, Any]) -> Iterator[GuardedConnection]:
         kept.connection.close()
         kept = None
     for other, older in list(_kept.items()):
-        if len(_kept) >= CONNECTIONS_PER_WORKER or time.monotonic() - older.used > database["idle_seconds"]:
+        files = sum(len(one["options"]["files"]) for one in (database, *(k.database for k in _kept.values())))
+        is_full = len(_kept) >= CONNECTIONS_PER_WORKER or files > _OPEN_FILES
+        if is_full or time.monotonic() - older.used > database["idle_seconds"]:
             release(other)
     kept = _kept[session] = kept or _Kept(database, GuardedConnection(**database["options"]))
     try:
