@@ -3,7 +3,6 @@ from pathlib import Path
 import pytest
 
 from api.chat.schema_text import schema_text
-from api.ingest.manifest import ReadOptions
 from api.search.matches import search
 from api.search.mentions import mentions
 from api.search.rows import traits_of
@@ -149,15 +148,19 @@ async def test_a_stored_result_outlasts_its_members(core, upload):
     assert (page.total_rows, page.result.rows) == (160, [[2, 79, "n_2.csv"]])
 
 
-async def test_where_names_are_kept_a_combined_table_outlasts_any_change(core, upload, tmp_path):
-    dataset = (await upload(SALES)).dataset
-    dataset.keeps_table_names = True
+def test_in_a_project_a_combined_table_keeps_its_name_through_any_change(client):
+    project = client.project(SALES | {"sales_2025_03.csv": JANUARY})
 
-    await core.files.remove_file(dataset, "sales_2025_01.csv")
-    (tmp_path / "new").write_text(JANUARY)
-    listing = await core.files.upload(dataset, tmp_path / "new", "sales.csv", ReadOptions())
+    def wholes(name=None, text=None):
+        if name:
+            client.post(f"{project}/files", files={"file": (name, text)}).raise_for_status()
+        tables = client.get(f"{project}/tables").json()["tables"]
+        return {table["name"]: table["members"] for table in tables if "members" in table}
 
-    assert [(t.name, len(t.members)) for t in listing.tables] == [("sales_2", 0), ("sales", 2)]
+    assert wholes("sales_2025_01.csv", "x,y\n1,2\n") == {"sales": ["sales_feb_2025", "sales_2025_03"]}
+    client.delete(f"{project}/files/sales_2025_03.csv").raise_for_status()
+    assert wholes() == {"sales": ["sales_feb_2025"]}
+    assert wholes("sales.csv", JANUARY) == {"sales": ["sales_feb_2025", "sales_2"]}
 
 
 async def test_the_prompt_does_not_grow_with_the_members(upload):

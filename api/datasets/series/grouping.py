@@ -33,7 +33,8 @@ def find_series(members: Sequence[Member], taken: Collection[str], kept: Mapping
     groups = [(key, group) for key, related in by_stem.items() for group in _groups(related)]
     used = {name.casefold() for name in taken}
     found = []
-    for key, group in sorted(groups, key=lambda pair: not any(m.table.name in kept for m in pair[1])):
+    # A name stays with most of its members, if one was replaced by a file with other columns.
+    for key, group in sorted(groups, key=lambda pair: -sum(m.table.name in kept for m in pair[1])):
         earlier = [kept[m.table.name] for m in group if m.table.name in kept]
         earlier = [name for name in earlier if name.casefold() not in used]
         if earlier or (len(group) > 1 and any(member.is_numbered for member in group)):
