@@ -139,7 +139,7 @@ def evaluate(
         typer.Option(help="Keep the report's scored cases. By default, only if it is unfinished."),
     ] = None,
     rpm: Annotated[
-        int | None, typer.Option(min=1, help="Stay under this many requests to Gemini a minute.")
+        int | None, typer.Option(min=1, help="Stay under this many requests to the model a minute.")
     ] = None,
 ) -> None:
     """Measure accuracy on your own questions. This spends quota."""
@@ -151,7 +151,7 @@ def evaluate(
 
 @app.command()
 def doctor() -> None:
-    """Check the stores and the worker, then hold a short conversation with Gemini (three requests)."""
+    """Check the stores and the worker, then hold a short conversation with the model (three requests)."""
     from .terminal import launch
     from .terminal.doctor import run_doctor
 

@@ -228,7 +228,7 @@ class Core:
         return self._models.status()
 
     async def set_key(self, key: str) -> None:
-        await asyncio.to_thread(self._models.key.save, key)
+        await asyncio.to_thread(self._models.save_key, key)
 
     async def forget_key(self) -> None:
         await asyncio.to_thread(self._models.key.forget)

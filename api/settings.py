@@ -62,7 +62,14 @@ class Settings(BaseSettings):
     use_vertex: bool | None = _named("GOOGLE_GENAI_USE_ENTERPRISE", "GOOGLE_GENAI_USE_VERTEXAI")
     vertex_project: str | None = _named("GOOGLE_CLOUD_PROJECT")
     vertex_location: str | None = _named("GOOGLE_CLOUD_LOCATION")
+    openai_api_key: SecretStr | None = _named("OPENAI_API_KEY")
+    openai_base_url: str | None = _named("OPENAI_BASE_URL")
+    anthropic_api_key: SecretStr | None = _named("ANTHROPIC_API_KEY")
+    anthropic_base_url: str | None = _named("ANTHROPIC_BASE_URL")
+    ollama_api_key: SecretStr | None = _named("OLLAMA_API_KEY")
+    ollama_base_url: str | None = _named("OLLAMA_BASE_URL")
     model: str = "gemini-4-hydrogen"
+    context_tokens: int | None = Field(None, ge=2048)
     thinking: Literal["auto", "minimal", "low", "medium", "high", "xhigh"] = "low"
     language: Literal["auto", "en", "tl"] = "auto"
     timezone: str | None = None
@@ -122,6 +129,16 @@ class Settings(BaseSettings):
             return name and ZoneInfo(name).key
         except (ZoneInfoNotFoundError, ValueError, OSError):
             raise ValueError("use a name such as Asia/Manila") from None
+
+    @field_validator("model")
+    @classmethod
+    def _provider_and_name(cls, model: str) -> str:
+        prefix, colon, name = (part.strip() for part in model.partition(":"))
+        if colon and not (prefix and name):
+            raise ValueError("use provider:name, such as ollama:qwen3, or a bare name for Gemini")
+        if not colon or prefix.lower() in ("gemini", "google"):
+            return name or prefix
+        return f"{prefix.lower()}:{name}"
 
     @model_validator(mode="after")
     def _fit_vercel(self) -> Self:

@@ -21,7 +21,20 @@ hypothesis_settings.load_profile("seeded")
 
 # A developer's own key, stores and limits must never reach a test.
 for name in list(os.environ):
-    if name.startswith(("TANONG_", "GEMINI_", "GOOGLE_", "AWS_", "REDIS_URL", "KV_URL", "VERCEL")):
+    if name.startswith(
+        (
+            "TANONG_",
+            "GEMINI_",
+            "GOOGLE_",
+            "OPENAI_",
+            "ANTHROPIC_",
+            "OLLAMA_",
+            "AWS_",
+            "REDIS_URL",
+            "KV_URL",
+            "VERCEL",
+        )
+    ):
         del os.environ[name]
 Settings.model_config["env_file"] = None
 

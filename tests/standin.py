@@ -26,6 +26,7 @@ class Reply:
     finish: str | None = "STOP"
     status: int = 200
     body: dict | None = None
+    headers: dict = field(default_factory=dict)
 
 
 def say(*pieces, finish="STOP"):
@@ -174,11 +175,13 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         standin = self.server.standin
-        identity = [self.path.partition("/models/")[2].partition(":")[0], self.headers.get("x-goog-api-key")]
+        identity = standin.identify(self.path, self.headers)
         reply = standin.reply_to(self.rfile.read(int(self.headers["content-length"])), identity)
         self.send_response(reply.status)
         self.send_header("Content-Type", "application/json" if reply.body else "text/event-stream")
         self.send_header("Transfer-Encoding", "chunked")
+        for name, value in reply.headers.items():
+            self.send_header(name, value)
         self.end_headers()
         try:
             for chunk in [json.dumps(reply.body).encode()] if reply.body else standin.events(reply, identity):
@@ -230,6 +233,9 @@ class StandIn:
     def close(self):
         self._server.shutdown()
         self._server.server_close()
+
+    def identify(self, path, headers):
+        return [path.partition("/models/")[2].partition(":")[0], headers.get("x-goog-api-key")]
 
     def reply_to(self, raw, identity):
         if identity[1] not in self.keys:

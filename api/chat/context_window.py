@@ -30,6 +30,12 @@ class ContextWindow:
         older = transcript.summaries(position - _WHOLE - _DIGESTED, position - _WHOLE)
         return cls(exchanges, [*older, *map(summary_of, exchanges)], position)
 
+    def latest(self, whole: int, digested: int) -> "ContextWindow":
+        """A smaller window, of at most that many whole exchanges and lines of digest."""
+        exchanges = self.exchanges[-whole:] if whole else ()
+        lines = len(exchanges) + digested
+        return replace(self, exchanges=exchanges, summaries=self.summaries[-lines:] if lines else ())
+
     def messages(
         self, fingerprint: str | None, current: Sequence[Message], interests: Sequence[str]
     ) -> list[Message]:

@@ -62,12 +62,16 @@ class ModelCall:
 
     async def _attempt(self) -> AsyncIterator[Step | ModelReply]:
         parts: list[Part] = []
+        message = None
         self._filter = AnswerFilter(self._earlier)
         yield RequestSent(self._model.fingerprint)
         try:
             async for part in self._model.stream(self._request):
                 if isinstance(part, Usage):
                     yield part
+                    continue
+                if isinstance(part, Message):
+                    message = part
                     continue
                 parts.append(part)
                 if isinstance(part, Text) and not part.thought and (text := self._filter.feed(part.text)):
@@ -79,7 +83,7 @@ class ModelCall:
             raise
         if text := self._filter.finish():
             yield TextDelta(text)
-        message = assemble(parts)
+        message = message or assemble(parts)
         answer = extract_clean_response(
             "".join(p.text for p in parts if isinstance(p, Text) and not p.thought)
         )

@@ -1,79 +1,112 @@
 """The loop with the model: a reply, its calls run side by side, their results, and the next reply."""
 
 import asyncio
-import time
 from collections.abc import AsyncIterator, Mapping, Sequence
+from dataclasses import replace
 
-from ..conversations.context import ToolContext, call_tool
-from ..conversations.exchange import new_id, tool_record
-from ..events import Event, StepStarted, TextDelta, ToolCalled
+from ..conversations.context import ToolContext
+from ..conversations.exchange import tool_record
+from ..errors import ModelError
+from ..events import Event, StepStarted, TextDelta
 from ..llm.base import LanguageModel, ModelRequest, OutOfRounds, Refused
-from ..llm.messages import Message, Text, ToolCall, answer_calls, model_says, user_says
-from ..text.json_safe import json_safe
+from ..llm.messages import Message, Text, answer_calls, model_says, user_says
 from ..utils.tools import Tool, ToolOutput
 from .context_window import ContextWindow
+from .corrections import CALL_NOW, gave_nothing, is_promise, not_from_a_query
+from .figure_check import check_answer
 from .model_call import ModelCall, ModelReply
-from .steps import HistoryRefused, ModelAnswered, Step, tool_steps
+from .request_size import RequestSize
+from .steps import HistoryRefused, ModelAnswered, Step
+from .tool_calls import ToolCalls
 
 
 class ToolLoop:
-    """Takes one question through rounds with the model, until a reply calls no tool or a tool ends the turn."""
+    """Takes one question through rounds with the model, until a reply calls no tool or a tool ends the turn.
+
+    A model gets one more chance after each of three slips: a round that only repeats calls, a reply that
+    announces a call and makes none, and figures that it states when its calls gave nothing.
+    """
 
     def __init__(
         self,
         model: LanguageModel,
         tools: Mapping[str, Tool[ToolContext]],
         context: ToolContext,
-        system: str,
+        size: RequestSize,
         window: ContextWindow,
         interests: Sequence[str],
     ) -> None:
         self._model = model
-        self._tools = tools
+        self._calls = ToolCalls(tools, context)
         self._context = context
         self._settings = context.workspace.settings
-        self._system = system
+        self._size = size
         self._window = window
         self._interests = interests
         self._messages: list[Message] = []
         self._tool_events: list[Event] = []
         self._last_shown = ""
         self._as_plain_text = False
+        self._has_made_up = False
 
     async def run(self, question: Message) -> AsyncIterator[Step]:
         self._messages = [question]
-        limit = self._settings.max_rounds
+        limit, repeats, is_doubtful = self._settings.max_rounds, 0, False
         for number in range(1, limit + 1):
+            is_last = number == limit or repeats > 1
+            # Text that may hold made-up figures waits until it has been checked.
+            held: list[TextDelta] | None = [] if is_doubtful and not is_last else None
             yield StepStarted()
-            async for step in self._ask(question, allow_calls=number < limit):
+            async for step in _holding(self._ask(question, allow_calls=not is_last), held):
                 if isinstance(step, ModelReply):
                     reply = step
                 else:
                     yield step
             calls = reply.message.calls
+            if held and not calls and (correction := await self._for_made_up_figures(held)):
+                self._messages += [reply.message, user_says(correction)]
+                self._last_shown, is_doubtful = "", False
+                continue
+            for text in held or ():
+                yield text
             if not calls:
+                if not is_last and number + 1 < limit and self._is_first_promise(reply):
+                    self._messages += [reply.message, user_says(CALL_NOW)]
+                    continue
                 yield ModelAnswered((*self._messages, reply.message), reply.answer, reply.error)
                 return
-            if number == limit:
+            if is_last:
                 break
-            outputs: dict[int, ToolOutput] = {}
-            async for step in self._run_calls(calls, outputs):
+            repeats += self._calls.are_all_repeats(calls)
+            outputs: dict[str, ToolOutput] = {}
+            async for step in self._calls.run(calls, outputs):
                 if isinstance(step, Event):
                     self._tool_events.append(step)
                 yield step
-            results = answer_calls(calls, [outputs[position].response for position in range(len(calls))])
-            self._messages += [reply.message, results]
+            self._messages += [reply.message, answer_calls(calls, [outputs[c.key].response for c in calls])]
             if last := next((output for output in outputs.values() if output.ends_turn), None):
                 said = "".join(event.text for event in last.events if isinstance(event, TextDelta))
                 yield ModelAnswered((*self._messages, model_says(said)), said, reply.error)
                 return
+            is_doubtful = gave_nothing(outputs.values()) and not self._has_made_up
         raise OutOfRounds(
-            f"No answer was reached in {limit} rounds (TANONG_MAX_ROUNDS), so try a narrower question."
+            "The model kept repeating the same request, so please ask in other words."
+            if repeats > 1 and number < limit
+            else f"No answer was reached in {limit} rounds (TANONG_MAX_ROUNDS), so try a narrower question."
         )
+
+    async def _for_made_up_figures(self, text: Sequence[TextDelta]) -> str | None:
+        check = await check_answer([*self._tool_events, *text], self._context, self._window)
+        made_up = [figure["text"] for figure in check.data["figures"] if figure["status"] == "unverified"]
+        self._has_made_up = bool(made_up)
+        return not_from_a_query(made_up) if made_up else None
+
+    def _is_first_promise(self, reply: ModelReply) -> bool:
+        return user_says(CALL_NOW) not in self._messages and is_promise(reply.answer)
 
     async def _ask(self, question: Message, allow_calls: bool) -> AsyncIterator[Step | ModelReply]:
         """One round's reply. If its history is refused, that is sent once more, as plain text."""
-        request, shown = self._request(allow_calls), ""
+        request, shown = await self._request(allow_calls), ""
         for is_retry in (False, True):
             try:
                 async for step in ModelCall(self._model, request, self._last_shown).run():
@@ -89,44 +122,28 @@ class ToolLoop:
             self._as_plain_text = True
             record = tool_record(self._tool_events, self._settings.model_rows, self._settings.model_kb * 1000)
             self._messages = [user_says(record, *(p.text for p in question.parts if isinstance(p, Text)))]
-            request = self._request(allow_calls)
+            request = await self._request(allow_calls)
         self._last_shown = shown or self._last_shown
 
-    def _request(self, allow_calls: bool) -> ModelRequest:
+    async def _request(self, allow_calls: bool) -> ModelRequest:
         fingerprint = None if self._as_plain_text else self._model.fingerprint
-        messages = self._window.messages(fingerprint, self._messages, self._interests)
-        return ModelRequest(self._system, messages, [tool.spec for tool in self._tools.values()], allow_calls)
+        request = await asyncio.to_thread(
+            self._size.request, self._window, fingerprint, self._messages, self._interests
+        )
+        return replace(request, allow_calls=allow_calls)
 
-    async def _run_calls(
-        self, calls: Sequence[ToolCall], outputs: dict[int, ToolOutput]
-    ) -> AsyncIterator[Step]:
-        """Each call's outcome is yielded as soon as it is there, and put in `outputs` by its position."""
-        # The history keeps each call exactly as it was signed. The tools and the user get a safe copy.
-        called = [ToolCalled(new_id(), json_safe(call.name), json_safe(call.arguments)) for call in calls]
-        for event in called:
-            yield event
-        one_at_a_time = asyncio.Lock()
 
-        async def run(position: int, call: ToolCalled) -> list[Step]:
-            started, tool = time.perf_counter(), self._tools.get(call.name)
-            if tool and tool.when_turn_is_over:
-                async with one_at_a_time:
-                    if any(output.ends_turn for output in outputs.values()):
-                        outputs[position] = ToolOutput(tool.when_turn_is_over)
-                    else:
-                        outputs[position] = await call_tool(
-                            self._tools, self._context, call.name, call.arguments
-                        )
+async def _holding(
+    steps: AsyncIterator[Step | ModelReply], held: list[TextDelta] | None
+) -> AsyncIterator[Step | ModelReply]:
+    """The steps, with their text put in `held` if that is a list. A reply that breaks off is still shown."""
+    try:
+        async for step in steps:
+            if held is not None and isinstance(step, TextDelta):
+                held.append(step)
             else:
-                outputs[position] = await call_tool(self._tools, self._context, call.name, call.arguments)
-            return tool_steps(call.call_id, outputs[position], (time.perf_counter() - started) * 1000)
-
-        tasks = [asyncio.create_task(run(position, call)) for position, call in enumerate(called)]
-        try:
-            for finished in asyncio.as_completed(tasks):
-                for step in await finished:
-                    yield step
-        finally:
-            for task in tasks:
-                task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
+                yield step
+    except ModelError:
+        for text in held or ():
+            yield text
+        raise

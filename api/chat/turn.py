@@ -26,13 +26,14 @@ from ..sql.result import FILES
 from ..text.formatting import escape
 from ..tools.query import EXECUTE_QUERY, with_chart
 from ..tools.query_model import QUERY_MODEL
-from ..tools.registry import TOOLS
+from ..tools.registry import TOOLS, offered_tools
 from ..tools.saved_question import chart_of
 from ..utils.tools import ToolOutput
 from ..workspace import WorkspaceLoader
 from . import project_replies as replies
 from .figure_check import check_answer
 from .prompt import system_prompt
+from .request_size import RequestSize
 from .steps import Offered, Picked, Step, ToolRan, tool_steps
 from .tool_loop import ToolLoop
 from .turn_start import TurnStart
@@ -58,6 +59,9 @@ _OR_TRY = {
     "en": ", or try one that works without it, such as ",
     "tl": ", o subukan ang gumagana kahit wala ito, gaya ng ",
 }
+_PROMPT_CUT = (
+    "The model reads only {limit:,} tokens (TANONG_CONTEXT_TOKENS), so it got only part of: {sections}."
+)
 
 
 class Turn:
@@ -219,7 +223,11 @@ class Turn:
         system = await asyncio.to_thread(system_prompt, context.workspace, await self._instructions(context))
         similar = questions.nearest(start.saved_questions, context.question, _EXAMPLES)
         examples = replies.examples_text(similar) if self._question.with_examples else ""
-        loop = ToolLoop(model, TOOLS, context, system, start.window, recording.memory_interests(start.memory))
+        limit = self._models.status().context_tokens
+        size = await asyncio.to_thread(RequestSize, limit, system, offered_tools)
+        if size.lost:
+            yield notice(_PROMPT_CUT.format(limit=limit, sections=", ".join(size.lost)))
+        loop = ToolLoop(model, TOOLS, context, size, start.window, recording.memory_interests(start.memory))
         shown: list[Event] = []
         async for step in loop.run(user_says(examples, values, note, context.question)):
             if isinstance(step, Event):

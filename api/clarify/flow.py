@@ -164,13 +164,15 @@ async def _narrow(context: ToolContext, pending: PendingChoice, message: str) ->
 
 async def matching_values(context: ToolContext) -> str:
     """For the prompt: the stored values that match words of the question."""
+    # The "site" of "each site" names a column, and is no reason to list "Site engineer".
+    names = schema_words(context.workspace)
     try:
         matches = await mentions(
             context.workspace,
             context.question,
             ignore=GRAMMAR,
-            weak=COMMON,
-            as_typed=schema_words(context.workspace) | both("everyday"),
+            weak=COMMON | names,
+            as_typed=names | both("everyday"),
             limit=_VALUES_IN_PROMPT,
         )
     except Exception as error:

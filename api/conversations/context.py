@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ..events import JsonObject
 from ..owners import is_visitor
@@ -30,5 +30,5 @@ async def call_tool(
     """Run one call. A model repeats what an error says, so a visitor's model is not told of settings either."""
     output = await dispatch(tools, context, name, arguments)
     if output.error and is_visitor(context.conversation.ref.owner):
-        return ToolOutput({"error": without_settings(output.error)})
+        return replace(output, response={"error": without_settings(output.error)})
     return output

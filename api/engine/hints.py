@@ -58,16 +58,32 @@ def _nearest_name(message: str, schema: Mapping[str, Sequence[tuple[str, str]]])
     if missing := _MISSING_TABLE.search(message):
         if not schema:
             return "This conversation has no tables yet."
-        return f"The tables nearest in name are {_closest(missing[1], list(schema), 8, 0)}."
+        return f"The tables nearest in name are {_names(_closest(missing[1], list(schema), 8, 0))}."
     if missing := _MISSING_COLUMN.search(message):
-        names = [name for columns in schema.values() for name, _ in columns]
-        if nearest := _closest(missing[1], names, 3, 0.5):
-            return f"The nearest column names are {nearest}."
-        return "Double quotes mark a column's name, and single quotes mark text."
+        return _column_hint(missing[1], schema)
     return None
 
 
-def _closest(name: str, names: list[str], count: int, cutoff: float) -> str:
+def _column_hint(missing: str, schema: Mapping[str, Sequence[tuple[str, str]]]) -> str:
+    owners: dict[str, list[str]] = {}
+    for table, columns in schema.items():
+        for name, _ in columns:
+            owners.setdefault(name, []).append(table)
+    if exact := [table for name in owners if name.casefold() == missing.casefold() for table in owners[name]]:
+        return (
+            f"{quote_name(missing)} is a column of {_names(exact[:8])}, and of no table or subquery that this "
+            "part of the query reads. Take it from there."
+        )
+    if nearest := _closest(missing, list(owners), 3, 0.5):
+        places = (f"{quote_name(name)} (in {_names(owners[name][:4])})" for name in nearest)
+        return f"The nearest column names are {', '.join(places)}."
+    return "Double quotes mark a column's name, and single quotes mark text."
+
+
+def _closest(name: str, names: list[str], count: int, cutoff: float) -> list[str]:
     folded = {candidate.casefold(): candidate for candidate in names}
-    matches = difflib.get_close_matches(name.casefold(), folded, count, cutoff)
-    return ", ".join(quote_name(folded[match]) for match in matches)
+    return [folded[match] for match in difflib.get_close_matches(name.casefold(), folded, count, cutoff)]
+
+
+def _names(names: Sequence[str]) -> str:
+    return ", ".join(map(quote_name, names))

@@ -1,11 +1,11 @@
 """Holding one case's conversation, and judging each of its turns."""
 
 import asyncio
-import re
 import time
 from collections import deque
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 from ..conversations.exchange import Exchange, Question, new_id, results_in
 from ..conversations.records import SessionRef
@@ -18,14 +18,7 @@ from ..sql.result import Result
 from .cases import Case, Step
 from .compare import same_result
 from .report import CaseScore, TurnScore
-
-_DECLINES = re.compile(
-    r"(?i)\b(can(no|'|’)t|can not|unable|not (possible|able|available|recorded|included|tracked|in the)|"
-    r"(do|does)( not|n['’]t) (have|contain|include|record|hold|show|track|say|cover)|"
-    r"(there (is|are)|there['’]s|ha(s|ve)|holds?|contains?|found|see) no|"
-    r"no (\w+ ){0,2}(data|information|column|records?)|"
-    r"wala\w*|hindi (ko |ito |po )*(ma\w+|kasama|naka\w+|available))\b"
-)
+from .wording import declines, misstatement
 
 
 class Pace:
@@ -79,13 +72,21 @@ async def _final_results(core: Core, ref: SessionRef, exchange: Exchange) -> lis
     ]
 
 
-def _unverified(exchange: Exchange) -> int:
-    return sum(
-        figure["status"] == "unverified" for check in exchange.data("check") for figure in check["figures"]
-    )
+async def _labels(core: Core, given: list[Result]) -> list[list[Any]]:
+    """The values of each column that is known, in the results and in the tables' profiles."""
+    tables = (await core.files.tables(core.shared)).tables
+    common = [[value for value, _ in column.common] for table in tables for column in table.stored.columns]
+    return [*common, *(list(cells) for result in given for cells in zip(*result.rows, strict=True))]
 
 
-def _fault(step: Step, right: list[Result], exchange: Exchange, given: list[Result]) -> str:
+def _unverified(exchange: Exchange) -> list[str]:
+    figures = (figure for check in exchange.data("check") for figure in check["figures"])
+    return [figure["text"] for figure in figures if figure["status"] == "unverified"]
+
+
+def _fault(
+    step: Step, right: list[Result], exchange: Exchange, given: list[Result], labels: list[list[Any]]
+) -> str:
     """Why the turn is wrong, or nothing."""
     if exchange.ending != "answered":
         return exchange.error or "It was stopped."
@@ -105,17 +106,22 @@ def _fault(step: Step, right: list[Result], exchange: Exchange, given: list[Resu
     if offered:
         return "It asked which one."
     if step.refusal:
-        declined = bool(exchange.error or _DECLINES.search(exchange.answer))
+        declined = bool(exchange.error or declines(exchange.answer))
         return "" if declined and not _unverified(exchange) else "It answered what the data cannot tell."
     if not given:
         return "It ran no query."
     matches = (
-        (step.more_rows or not result.truncated)
-        and same_result(one, result, ordered=step.ordered, more_rows=step.more_rows)
+        one
         for one in right
         for result in given
+        if (step.more_rows or not result.truncated)
+        and same_result(one, result, ordered=step.ordered, more_rows=step.more_rows)
     )
-    return "" if any(matches) else "Its rows differ from the right ones."
+    if (match := next(matches, None)) is None:
+        return "Its rows differ from the right ones."
+    if unverified := _unverified(exchange):
+        return f"Its rows are right, but they do not give the {unverified[0]} that it states."
+    return misstatement(exchange.answer, step.ask, match, labels)
 
 
 async def run_case(core: Core, case: Case, right: list[list[Result]], pace: Pace) -> CaseScore:
@@ -153,7 +159,8 @@ async def _run_turn(
         raise ModelError(exchange.data("notice")[-1]["message"])
     seconds = round(time.monotonic() - started, 2)
     try:
-        reason = _fault(step, right, exchange, await _final_results(core, ref, exchange))
+        given = await _final_results(core, ref, exchange)
+        reason = _fault(step, right, exchange, given, await _labels(core, given))
     except TanongError as error:
         reason = f"Its rows could not be read in full. {error}"
     usage = exchange.usage
@@ -167,6 +174,6 @@ async def _run_turn(
         usage.input_tokens,
         usage.output_tokens,
         seconds,
-        _unverified(exchange),
+        len(_unverified(exchange)),
     )
     return score, outcome.failure

@@ -49,8 +49,11 @@ class LanguageModel(Protocol):
     fingerprint: str
     """Signatures hold only for the model and key that made them. This tells those apart."""
 
-    def stream(self, request: ModelRequest) -> AsyncIterator[Part | Usage]:
-        """The reply's parts as they arrive, then its usage. Unless it ends well, raises `ModelError`."""
+    def stream(self, request: ModelRequest) -> AsyncIterator[Part | Message | Usage]:
+        """The reply's parts as they arrive, and its usage. Unless it ends well, raises `ModelError`.
+
+        If the history needs more than those parts put together, a `Message` at the end is the reply to keep.
+        """
         ...
 
     async def close(self) -> None: ...

@@ -3,6 +3,7 @@
 `signature` is the model's own opaque data, in base64. It goes back untouched on the part it came with.
 """
 
+import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -29,6 +30,11 @@ class ToolCall:
     id: str | None = None
     signature: str | None = None
     kind: Literal["call"] = "call"
+
+    @property
+    def key(self) -> str:
+        """Equal for calls that ask for the same thing."""
+        return json.dumps([self.name, self.arguments], sort_keys=True)
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,17 @@
 """Which language model answers, if any."""
 
 import asyncio
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 
 from pydantic import SecretStr
 
-from ..errors import KeyMissing
+from ..errors import Conflict, KeyMissing
 from ..settings import Settings
-from .base import LanguageModel
+from .base import LanguageModel, NotSetUp
 from .gemini.key import KEY_PAGE, KEY_TERMS, KEY_VARIABLE, PROVIDER, GeminiKey
+from .others.providers import provider_of
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,9 @@ class ModelStatus:
     key_terms: str
     """What someone should know before they get a key."""
     key_is_fixed: bool
+    context_tokens: int | None
+    """What a request may hold, if there is a limit."""
+    needs_key: bool = True
 
 
 class ModelRegistry:
@@ -32,12 +37,33 @@ class ModelRegistry:
     def __init__(self, settings: Settings) -> None:
         self.key = GeminiKey(settings)
         self._settings = settings
+        self._other = provider_of(settings)
         self._built_for: object = None
         self._model: asyncio.Future[LanguageModel] | None = None
 
     def status(self) -> ModelStatus:
-        name = self._settings.model if self.key.is_usable else None
-        return ModelStatus(name, PROVIDER, KEY_VARIABLE, KEY_PAGE, KEY_TERMS, self.key.is_fixed)
+        model, tokens = self._settings.model, self._settings.context_tokens
+        if not (other := self._other):
+            name = model if self.key.is_usable else None
+            return ModelStatus(name, PROVIDER, KEY_VARIABLE, KEY_PAGE, KEY_TERMS, self.key.is_fixed, tokens)
+        return ModelStatus(
+            model if other.key or not other.needs_key else None,
+            other.title,
+            other.key_variable,
+            other.key_page,
+            key_terms=f"Questions and the data sent with them then go to {other.title}, under its terms.",
+            key_is_fixed=True,
+            context_tokens=tokens or other.context_tokens,
+            needs_key=other.needs_key,
+        )
+
+    def save_key(self, key: str) -> None:
+        """This blocks."""
+        if self._other:
+            raise Conflict(
+                f"Only a Gemini key can be pasted, so set {self._other.key_variable} on the server."
+            )
+        self.key.save(key)
 
     def settings_with_key(self) -> Settings:
         """The settings with any pasted key in them, for use with another data folder."""
@@ -45,8 +71,8 @@ class ModelRegistry:
         return self._settings.model_copy(update={"gemini_api_key": key and SecretStr(key)})
 
     async def get(self) -> LanguageModel:
-        if not self.key.is_usable:
-            raise KeyMissing(f"There is no {PROVIDER} key.")
+        if not (status := self.status()).name:
+            raise KeyMissing(f"There is no {status.provider} key.")
         # An adapter's connections belong to one event loop.
         wanted = (key := self.key.read(), asyncio.get_running_loop())
         if (
@@ -59,9 +85,21 @@ class ModelRegistry:
         return await asyncio.shield(self._model)
 
     def _build(self, key: str | None) -> LanguageModel:
-        from .gemini.adapter import Gemini
+        if not self._other:
+            from .gemini.adapter import Gemini
 
-        return Gemini(self._settings, key)
+            return Gemini(self._settings, key)
+        try:
+            from .others.adapter import OtherModel
+
+            return OtherModel(self._settings, self._other)
+        except ImportError as error:
+            # pydantic-ai names the package of a provider that the extra does not cover.
+            own = re.search(r"pydantic-ai-slim\[(?!openai|anthropic)[\w-]+]", str(error))
+            raise NotSetUp(
+                f"{self._settings.model} needs a package that is not installed, so run "
+                f"`pip install '{own[0] if own else 'tanong[models]'}'`."
+            ) from None
 
     async def close(self) -> None:
         if self._model:

@@ -21,6 +21,7 @@ _VERCEL_FILE_BYTES = 4_400_000
 class Health(BaseModel):
     status: Literal["ok", "degraded"]
     model: str | None = Field(description="Null without a key.")
+    provider: str = Field(description="Who serves the model, such as Gemini or Ollama.")
     version: str
     access: Literal["local", "token", "visitor", "signed-out", "closed"] = Field(
         description="Of this caller."
@@ -70,6 +71,7 @@ async def health(request: Request, response: Response, core: TheCore, caller: Th
     return Health(
         status="degraded" if problems else "ok",
         model=model.name,
+        provider=model.provider,
         version=__version__,
         access=caller.kind,
         name=caller.token_name,

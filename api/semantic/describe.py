@@ -25,12 +25,11 @@ def measures_of(model: SemanticModel) -> list[Measure]:
 
 
 def prompt_text(workspace: Workspace) -> str:
-    """The system prompt's part on semantic models. This blocks."""
-    if not workspace.tables:
+    """The system prompt's part on semantic models. It names their tool only if measures are defined. This blocks."""
+    if not (workspace.tables and workspace.semantic_files):
         return ""
-    if not workspace.semantic_files:
-        return _AUTOMATIC
     layer = layer_of(workspace)
+    has_measures = any(model.measures for model in layer.models)
     problems = [shorten(f"Not in force: {problem}", 300) for problem in layer.problems[:5]]
     room = _PROMPT_CHARS - sum(map(len, [_AUTOMATIC, _DEFINED, *problems])) - 150
     # Shorten the descriptions, and then drop them, before dropping any definition.
@@ -40,8 +39,11 @@ def prompt_text(workspace: Workspace) -> str:
             break
     kept = [line for line in lines if (room := room - len(line) - 1) >= 0]
     if len(kept) < len(lines):
-        kept.append(f"{len(lines) - len(kept)} more do not fit here, and query_model knows them by name.")
-    return "\n".join([_AUTOMATIC, *([_DEFINED] if kept else []), *kept, *problems])
+        known = ", and query_model knows them by name" if has_measures else ""
+        kept.append(f"{len(lines) - len(kept)} more do not fit here{known}.")
+    return "\n".join(
+        [*([_AUTOMATIC] if has_measures else []), *([_DEFINED] if kept else []), *kept, *problems]
+    )
 
 
 def _lines(model: SemanticModel, detail: int) -> list[str]:

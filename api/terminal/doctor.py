@@ -53,7 +53,8 @@ class _Checks:
             raise KeyMissing(
                 f"There is none: get one at {model.key_page} and set {model.key_variable}. {model.key_terms}"
             )
-        return f"present, for {model.name}"
+        window = f", in a window of {model.context_tokens:,} tokens" if model.context_tokens else ""
+        return f"{'present, for ' if model.needs_key else ''}{model.name}{window}"
 
     async def streaming(self) -> str:
         self._first, pieces = await self._ask(_FIRST)
@@ -100,18 +101,19 @@ async def run_doctor() -> int:
     launch.finish_loading()
     try:
         async with launch.conversation(core) as ref:
-            return await _run(_Checks(core, ref), core.model_status().provider)
+            model = core.model_status()
+            return await _run(_Checks(core, ref), f"{model.provider} key" if model.needs_key else "model")
     finally:
         await core.close()
 
 
-async def _run(checks: _Checks, provider: str) -> int:
+async def _run(checks: _Checks, key_check: str) -> int:
     out, code, blocked = screen.console(), 0, False
     steps: list[tuple[str, Callable[[], Awaitable[str]]]] = [
         ("state store", checks.state),
         ("file store", checks.files),
         ("worker", checks.worker),
-        (f"{provider} key", checks.key),
+        (key_check, checks.key),
         ("streaming", checks.streaming),
         ("two calls at once", checks.two_calls),
         ("follow-up", checks.follow_up),

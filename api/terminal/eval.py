@@ -70,6 +70,8 @@ def _show(report: Report) -> None:
             f"\nAccuracy: {total['accuracy']:.1%} ({total['correct']} of {total['scored']} cases). "
             f"{total['rounds']} rounds, {total['input_tokens'] + total['output_tokens']:,} tokens, "
             f"{total['seconds']:.1f} seconds, {total['unverified_figures']} unverified figures."
+            + (f" Model: {screen.printable(report.model)}." if report.model else ""),
+            markup=False,
         )
 
 

@@ -5,6 +5,7 @@ import re
 # Narrow, since a sentence may also quote a user's own column, such as AWS_COST.
 _SETTING = (
     r"\b(?:TANONG_[A-Z_]+|(?:GEMINI|GOOGLE)_API_KEY|GOOGLE_(?:GEMINI|GENAI|CLOUD)_[A-Z_]+|(?:REDIS|KV)_URL"
+    r"|(?:OPENAI|ANTHROPIC|OLLAMA)_(?:API_KEY|BASE_URL)"
     r"|AWS_(?:REGION|[A-Z_]*(?:KEY|KEY_ID|TOKEN|URL))|SSL_CERT_[A-Z]+|(?:HTTPS|ALL|NO)_PROXY)\b"
 )
 _IN_BRACKETS = re.compile(rf" \([^()]*{_SETTING}[^()]*\)")

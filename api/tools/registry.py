@@ -1,6 +1,7 @@
 """Every tool, in the order in which the model is told of them."""
 
 from ..conversations.context import ToolContext
+from ..llm.base import ToolSpec
 from ..utils.tools import Tool
 from .describe import DESCRIBE_TABLE
 from .list_tables import LIST_TABLES
@@ -23,3 +24,11 @@ TOOLS: dict[str, Tool[ToolContext]] = {
 }
 EXTERNAL_TOOLS = {LIST_TABLES.name: LIST_TABLES, **TOOLS}
 """For another assistant, which does not get our prompt with the tables in it."""
+
+# A model that is offered these when they cannot help will still call them, in place of writing SQL.
+_ONLY_IF_NAMED = (DESCRIBE_TABLE.name, QUERY_MODEL_WITH_CHART.name)
+
+
+def offered_tools(prompt: str) -> list[ToolSpec]:
+    """The tools that go with a prompt. It names one for a schema that is cut, and one for defined measures."""
+    return [tool.spec for name, tool in TOOLS.items() if name not in _ONLY_IF_NAMED or name in prompt]

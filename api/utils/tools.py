@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from ..errors import Deleted, InvalidRequest, StoreError, TanongError, error_location
+from ..errors import Deleted, InvalidRequest, StoreError, TanongError, Unavailable, error_location
 from ..events import Event, JsonObject
 from ..llm.base import ToolSpec
 from ..settings import Settings
@@ -31,6 +31,8 @@ class ToolOutput:
     facts: JsonObject = field(default_factory=dict)
     """What the tool knows of its own analysis, for whoever records it."""
     ends_turn: bool = False
+    is_transient: bool = False
+    """It failed through no fault of the call, which may work if it is made again."""
 
     @property
     def error(self) -> str | None:
@@ -73,7 +75,7 @@ async def dispatch(
     except (StoreError, Deleted):
         raise
     except TanongError as error:
-        return ToolOutput({"error": str(error)})
+        return ToolOutput({"error": str(error)}, is_transient=isinstance(error, Unavailable))
     except Exception as error:
         logger.error("tool %s failed with %s", name, error_location(error))
         return ToolOutput({"error": f"The tool {name} failed unexpectedly."})

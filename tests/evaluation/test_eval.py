@@ -7,6 +7,7 @@ from api.errors import BadFile
 from api.evaluation.cases import SAMPLE_CASES, load_cases
 from api.evaluation.compare import same_result
 from api.evaluation.runner import Pace
+from api.evaluation.wording import misstatement
 from api.sql.result import Result, ResultColumn
 from tests.standin import call, calls, http_error, question, quota_error, responses, say, sql
 
@@ -43,6 +44,30 @@ def test_result_sets_are_compared_by_what_they_say(right, given, options, same):
     assert same_result(result(right), result(given), **options) is same
 
 
+@pytest.mark.parametrize(
+    ("kind", "cell", "answer", "is_right"),
+    [
+        ("BIGINT", 26, "There were **26** cash payments above 10,000.", True),
+        ("BIGINT", 26, "There were 134 cash payments above 10,000.", False),
+        ("BIGINT", 6, "6 receipts have no amount.", True),
+        ("BIGINT", 26, "There are no such payments.", False),
+        ("BIGINT", 26, "Let me run the query.", False),
+        ("BIGINT", 26, "The table has it.", True),
+        ("DOUBLE", 1234567.8, "About 1.23 million.", True),
+        ("DOUBLE", 0.4217, "It is 42.2%.", True),
+        ("DOUBLE", 1234567.8, "It is 123,456.78.", False),
+        ("VARCHAR", "José Peña", "Jose Pena, ahead of Ana Lim.", True),
+        ("VARCHAR", "José Peña", "Ana Lim, ahead of José Peña.", False),
+        ("VARCHAR", "José Peña", "It was Ana Lim.", False),
+        ("DATE", "2026-03-09", "On March 9, 2026.", True),
+        ("DATE", "2026-03-09", "On 2026-02-09.", False),
+    ],
+)
+def test_the_words_are_judged_too(kind, cell, answer, is_right):
+    right = Result("", (ResultColumn("c", kind),), [[cell]], False)
+    assert (not misstatement(answer, "Above 10,000?", right, [["Ana Lim", "José Peña"]])) is is_right
+
+
 def write_cases(folder, **turns):
     (folder / "costs.csv").write_text("payee,amount\nAna Cruz,10\nAna Lim,4\n")
     cases = [{"name": name, "turns": [{"ask": f"{name}?", **expected}]} for name, expected in turns.items()]
@@ -60,6 +85,8 @@ def test_wrong_answers_are_scored_as_wrong(tanong, gemini, tmp_path):
         "other-sql": (total, "correct", [calls(sql("SELECT 'all', 10 + 4")), say("14.")]),
         "wrong-sql": (total, "wrong", [calls(sql("SELECT max(amount) FROM costs")), say("10.")]),
         "right-then-wrong": (total, "wrong", [calls(sql(TOTAL)), calls(sql("SELECT 15")), say("15.")]),
+        "wrong-words": (total, "wrong", [calls(sql(TOTAL)), say("It is 134.")]),
+        "another-cell": (total, "wrong", [calls(sql("SELECT 14, 134")), say("It is 134.")]),
         "no-query": (total, "wrong", [say("14.")]),
         "asks": (which, "correct", [calls(call("ask_which", term="ana"))]),
         "guesses": (which, "wrong", [calls(sql(TOTAL)), say("14.")]),
@@ -76,8 +103,8 @@ def test_wrong_answers_are_scored_as_wrong(tanong, gemini, tmp_path):
 
     report, scored = outcomes(tmp_path)
     assert scored == {name: outcome for name, (_, outcome, _) in conversations.items()}
-    assert (report["accuracy"], report["rounds"], report["input_tokens"]) == (0.3, 17, 1600)
-    assert "Accuracy: 30.0% (3 of 10 cases)" in done.stdout
+    assert (report["accuracy"], report["rounds"], report["input_tokens"]) == (0.25, 21, 2000)
+    assert "Accuracy: 25.0% (3 of 12 cases)" in done.stdout and "gemini-4-hydrogen" in done.stdout
     assert done.returncode == 1
 
 

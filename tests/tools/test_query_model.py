@@ -135,6 +135,5 @@ def test_every_keyword_can_be_a_name():
             assert connection.execute(sql).fetchall() == [(7, 7)]
 
 
-async def test_the_prompt_does_not_repeat_the_schema(sample, upload):
-    assert "total_" in prompt_text(sample) and "payee" not in prompt_text(sample)
-    assert prompt_text(await upload({})) == ""
+async def test_the_prompt_says_nothing_of_models_that_no_one_defined(sample, upload):
+    assert prompt_text(sample) == prompt_text(await upload({})) == ""

@@ -9,7 +9,7 @@ import { adopt, forgetDrafts, forgetIdentity, isRemembered } from "./identity.js
 
 /** @import { Health } from "./types.js" */
 
-const KEYLESS = "There is no Gemini key yet. Suggested questions, simple totals, look-ups and SQL work without one.";
+const KEYLESS = "Suggested questions, simple totals, look-ups and SQL work without one.";
 const LIMITED = "This site answers suggested questions, simple totals, look-ups and SQL, but not open questions.";
 const FREE_TIER =
   "On the free tier, Google may read your questions and the data sent with them, and train its models on them. " +
@@ -144,10 +144,14 @@ function showAccount(health) {
     byId("banners"),
     ...health.notices.map((text) => notice(text)),
     health.model === null &&
-      notice(health.access === "visitor" ? LIMITED : KEYLESS, keyButton("Add a key", "outlined")),
+      notice(
+        health.access === "visitor" ? LIMITED : `There is no ${health.provider} key yet. ${KEYLESS}`,
+        keyButton("Add a key", "outlined"),
+      ),
   );
   fill(
     byId("account"),
+    health.model !== null && h("span", { class: "hint who" }, "Model: ", h("strong", {}, health.model)),
     keyButton("Gemini key", "quiet"),
     health.name !== null && h("span", { class: "hint who" }, "Signed in as ", h("strong", {}, health.name)),
     health.access === "token" && button("Sign out", signOut, { icon: "key" }),

@@ -78,6 +78,7 @@ export type Session = Summary & Tables & History;
 
 export type Health = {
   model: string | null;
+  provider: string;
   access: "local" | "token" | "visitor" | "signed-out" | "closed";
   name: string | null;
   identity: string | null;

@@ -1,0 +1,43 @@
+"""Replies that would end a turn badly, and what the model is told so that it can do better."""
+
+import re
+from collections.abc import Collection, Sequence
+
+from ..utils.tools import ToolOutput
+
+_CODE = re.compile(r"```.*?(```|\Z)", re.DOTALL)
+_SENTENCE_END = re.compile(r"(?<=[.!?:])\s+|\n+")
+_PROMISE = re.compile(
+    r"(?i)\b(?:(?:I|we)(?:['’]ll| will| shall| need to| should| must|(?:['’]m| am| are) going to)|let me|let['’]s) "
+    r"(?:\w+ ){0,3}?(?:(?:re-?)?(?:run|try|write|check|calculate|compute|query|execute)|adjust|fix|correct|modify|"
+    r"revise|refine|repair|call|look|search|find|fetch|retrieve|count|filter|proceed)\b"
+    r"|\b(?:susubukan|subukan|aayusin|itatama|titingnan|hahanapin|kukunin|kukuwentahin|uulitin) (?:ko|natin)\b"
+)
+# An offer waits for the user, and so is a fair way to end.
+_OFFER = re.compile(r"(?i)\?|\b(?:you|your|let me know|tell me|and I['’]ll|and I will|kung|mo|ninyo)\b")
+
+CALL_NOW = (
+    "You said what you would do, and made no call. Make that call now, with no text. If the tables cannot "
+    "answer the question, say so instead."
+)
+
+
+def is_promise(answer: str) -> bool:
+    """Whether a reply ends by announcing a step, as in "I'll adjust the query"."""
+    sentences = _SENTENCE_END.split(_CODE.sub("", answer).strip()[-600:])
+    return bool(_PROMISE.search(sentences[-1])) and not _OFFER.search(sentences[-1])
+
+
+def gave_nothing(outputs: Collection[ToolOutput]) -> bool:
+    """Whether every call of a round failed or found no value. That is when a model makes figures up."""
+    return all(
+        output.error or (output.result and all(cell is None for row in output.result.rows for cell in row))
+        for output in outputs
+    )
+
+
+def not_from_a_query(figures: Sequence[str]) -> str:
+    return (
+        f"That reply was not shown to the user, because no query gave {', '.join(figures[:8])}. Your last calls "
+        "failed or found nothing. Repair the query and call it, or say that the tables hold no such data."
+    )
