@@ -1,6 +1,6 @@
 """The data that a turn or a query works on: the files of every dataset in view, as one source."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Hashable, Sequence
 from contextlib import asynccontextmanager, suppress
 from copy import copy
 from dataclasses import dataclass, replace
@@ -20,6 +20,7 @@ from .datasets.repair import Repairs
 from .datasets.saved_query import mentions, table_name
 from .datasets.saved_tables import SavedTables, saved_queries
 from .datasets.series.combine import Combined, combine
+from .datasets.series.outgrown import outgrown
 from .datasets.shared import SharedDataset
 from .errors import InvalidRequest, QueryError
 from .lru import LruCache
@@ -118,7 +119,11 @@ class Workspace:
     def version_of(self, name: str) -> object:
         """A value that changes whenever the table's rows may have."""
         table = self.table(name)
-        parts = [(one.file, one.stored.stored_as) for one in table.members or [table]] if table else None
+        parts = (
+            [(one.file, one.stored.stored_as, one.part_of) for one in table.members or [table]]
+            if table
+            else None
+        )
         return parts, [file.key for file in self.files_behind(name)]
 
     def cached(self, key: Hashable, compute: Callable[[], T]) -> T:
@@ -145,12 +150,22 @@ class Workspace:
         return kept[sql]
 
     async def run_and_save(
-        self, sql: str, params: Sequence[Value] = (), *, source: str | None = None, rerun_of: str = ""
+        self,
+        sql: str,
+        params: Sequence[Value] = (),
+        *,
+        source: str | None = None,
+        rerun_of: str = "",
+        members: Collection[str] | None = None,
     ) -> Result:
-        """Run a query for the user to see, and store it with its warnings, pinned to the files that it read."""
+        """Run a query for the user to see, and store it with its warnings, pinned to the files that it read.
+
+        `rerun_of` and `members` are a saved question's id and its field of that name.
+        """
         view = self.on(source)
         result = await self._run(view.source, sql, params)
-        result = replace(result, warnings=await self._review(view, result))
+        missed = () if members is None else outgrown(result, view.tables, members)
+        result = replace(result, warnings=(*missed, *await self._review(view, result)))
         return await self._results.save(self.dataset, result, view.source.pinned, rerun_of)
 
     async def write_rows(self, sql: str, target: Path, source: str | None) -> Result:

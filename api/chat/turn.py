@@ -27,7 +27,7 @@ from ..text.formatting import escape
 from ..tools.query import EXECUTE_QUERY, with_chart
 from ..tools.query_model import QUERY_MODEL
 from ..tools.registry import TOOLS, offered_tools
-from ..tools.saved_question import chart_of
+from ..tools.saved_question import run_saved
 from ..utils.tools import ToolOutput
 from ..workspace import WorkspaceLoader
 from . import project_replies as replies
@@ -136,7 +136,7 @@ class Turn:
     def _saved_question(self) -> SavedQuestion | None:
         """To regenerate is to want another answer, which only the model can give."""
         question = self._question
-        wants_model = (question.ask_model or question.regenerate) and self._models.status().name
+        wants_model = question.ask_model or (question.regenerate and self._models.status().name)
         if wants_model or self._start.choice:
             return None
         return questions.same_as(self._start.saved_questions, question.text)
@@ -152,13 +152,13 @@ class Turn:
     ) -> AsyncIterator[Step]:
         """If its SQL no longer runs, the question is answered as any other."""
         try:
-            result = await context.workspace.run_and_save(saved.sql, source=saved.source)
+            result, chart = await run_saved(context.workspace, saved)
         except InvalidRequest as error:
             yield notice(replies.SAVED_FAILED[language].format(str(error).partition("\n")[0]))
             async for step in self._answer(context, "", language):
                 yield step
             return
-        charts = (Data("chart", chart),) if (chart := chart_of(saved, result)) else ()
+        charts = (Data("chart", chart),) if chart else ()
         arguments = {"sql": saved.sql} | ({} if saved.source == FILES else {"source": saved.source})
         for step in self._own_query(EXECUTE_QUERY.name, arguments, ToolOutput({}, result, events=charts)):
             yield step

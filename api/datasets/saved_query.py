@@ -21,6 +21,8 @@ class SavedQuery:
     source: str = FILES
     reads: tuple[str, ...] = ()
     """The tables of `files` that it read, when it last ran well."""
+    members: tuple[str, ...] = ()
+    """The members of combined tables that it named when it was saved."""
     inputs: str = ""
     """A digest of what it last ran on. It runs again when that changes."""
     as_of: str = ""

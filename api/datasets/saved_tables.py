@@ -27,6 +27,7 @@ from .dataset import Dataset, Files, StoredFile
 from .quota import StorageQuota
 from .readers import Readers
 from .saved_query import SavedQuery, file_name, in_order, mentions, units_kept, with_dependents, with_inputs
+from .series.outgrown import members_named, outgrown
 
 _READS_THE_CLOCK = re.compile(
     r"(?i)\b(current_(date|\w*time\w*)|localtime\w*|(now|today|age|get_current_\w+)\s*\()"
@@ -40,6 +41,7 @@ class View(Protocol):
     """What a saved table needs of a workspace."""
 
     files: Files
+    tables: tuple[SourceTable, ...]
 
     def table(self, name: str) -> SourceTable | None: ...
 
@@ -172,7 +174,7 @@ class SavedTables:
                 try:
                     if circular:
                         raise QueryError(_CIRCLE)
-                    fresh = await self._run(dataset, view, name, query.sql, query.source, query.inherited)
+                    fresh = await self._run(dataset, view, name, query.sql, query.source, query)
                 except (QueryError, BadFile) as error:
                     if query.source != FILES:
                         raise  # nothing here would tell when to try again
@@ -201,9 +203,15 @@ class SavedTables:
         return _replaced(own, old, new)
 
     async def _run(
-        self, dataset: Dataset, view: View, name: str, sql: str, source: str | None, inherited: bool = False
+        self,
+        dataset: Dataset,
+        view: View,
+        name: str,
+        sql: str,
+        source: str | None,
+        earlier: SavedQuery | None = None,
     ) -> StoredFile:
-        """Store every row of the query, as a file that is not listed yet."""
+        """Store every row of the query, as a file that is not listed yet. `earlier` is for a renewal."""
         await self._quota.check_room(dataset.owner, 0)
         async with self._data_files.scratch() as folder:
             result = await view.write_rows(sql, rows := folder / "rows.duckdb", source)
@@ -217,15 +225,18 @@ class SavedTables:
             inputs = [
                 column for read in reads if (table := view.table(read)) for column in table.stored.columns
             ]
+            members = earlier.members if earlier else members_named(result, view.tables)
+            warnings = (*result.warnings, *outgrown(result, view.tables, members))
             query = SavedQuery(
                 sql,
                 result.source,
                 reads,
+                members,
                 as_of=result.as_of or "",
                 # Its columns may have other names now, so a doubt is about all of it.
-                warnings=tuple(replace(warning, columns=()) for warning in result.warnings),
+                warnings=tuple(replace(warning, columns=()) for warning in warnings),
                 units=units_kept([column.name for column in result.columns], inputs),
-                inherited=inherited,
+                inherited=bool(earlier and earlier.inherited),
             )
             key = dataset.new_file_key()
             saved = replace(query, inputs=self._inputs(query, view))

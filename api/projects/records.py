@@ -22,6 +22,8 @@ class SavedQuestion:
     source: str = "files"
     chart: JsonObject | None = None
     """As in `data-chart`, with no `result_id`. With none, it gets the chart that its result's shape suggests."""
+    members: tuple[str, ...] = ()
+    """The members of combined tables that its SQL named when it was saved."""
 
 
 Questions = tuple[SavedQuestion, ...]

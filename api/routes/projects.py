@@ -72,7 +72,7 @@ def _summary(record: ProjectRecord) -> ProjectSummary:
 
 
 def _question_out(question: SavedQuestion, position: int) -> QuestionOut:
-    return QuestionOut(**vars(question), position=position)
+    return QuestionOut.model_validate(vars(question) | {"position": position})
 
 
 async def _project_out(core: TheCore, ref: ProjectRef) -> ProjectOut:

@@ -14,6 +14,7 @@ from ..conversations.store import ConversationStore
 from ..datasets.dataset import Dataset
 from ..datasets.moving import Mover
 from ..datasets.readers import Readers
+from ..datasets.series.outgrown import members_named
 from ..errors import Deleted, InvalidRequest, NotFound, TanongError
 from ..events import JsonObject
 from ..projects import questions
@@ -23,7 +24,7 @@ from ..records import instructions
 from ..results.reclaim import Reclaimer
 from ..sql.result import Result
 from ..text.formatting import shorten
-from ..tools.saved_question import chart_of, checked_chart
+from ..tools.saved_question import checked_chart, run_saved
 from ..workspace import WorkspaceLoader
 
 MAX_NAME_CHARS = 200
@@ -188,6 +189,7 @@ class ProjectService:
             new = replace(old, sql=given.get("sql", old.sql))
             new = await self._checked(project, new, given.get("source", old.source), given.get("chart"))
             changes |= {name: getattr(new, name) for name in given.keys() & {"sql", "source", "chart"}}
+            changes |= {"members": new.members} if "sql" in given else {}
 
         def edit(listed: Questions) -> Questions:
             # Only the fields that were given change, so that two edits at once both land.
@@ -205,7 +207,8 @@ class ProjectService:
             result = await workspace.query(
                 question.sql, source=source, max_rows=workspace.settings.inline_rows
             )
-        return replace(question, source=result.source, chart=checked_chart(chart, result))
+        members = members_named(result, workspace.tables)
+        return replace(question, members=members, source=result.source, chart=checked_chart(chart, result))
 
     async def remove_question(self, ref: ProjectRef, id: str) -> None:
         project, _ = await self._open(ref)
@@ -232,8 +235,7 @@ class ProjectService:
 
     async def _run(self, project: Project, question: SavedQuestion) -> tuple[Result, JsonObject | None]:
         async with self._workspaces.reading(project.dataset, live_for=question.sql) as workspace:
-            result = await workspace.run_and_save(question.sql, source=question.source, rerun_of=question.id)
-        return result, chart_of(question, result)
+            return await run_saved(workspace, question, reuse=True)
 
     async def _open(self, ref: ProjectRef) -> tuple[Project, ProjectRecord]:
         def read() -> tuple[Project, ProjectRecord]:

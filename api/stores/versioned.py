@@ -8,7 +8,8 @@ from ..errors import StoreError
 from ..events import JsonObject
 
 T = TypeVar("T")
-FORMAT = 1
+FORMAT = 2
+"""It adds fields to format 1, which so opens as it is. An older version would drop them, and must refuse it."""
 
 
 def is_newer(stored: Any) -> bool:

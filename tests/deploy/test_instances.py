@@ -176,3 +176,26 @@ def test_a_stop_straight_after_the_start_is_saved_with_redis_far_away(serve, red
                 client.post(f"/api/chat/{session}/stop")
                 assert reading.rest().chunks[-1]["messageMetadata"] == {"ending": "stopped"}
             assert history(client, session) == ["Well?", ""]
+
+
+def test_a_project_is_the_same_on_every_instance(cluster):
+    one, two = (cluster().client for _ in range(2))
+    one.upload("s", "sales_01.csv", "n\n1\n").raise_for_status()
+    one.upload("s", "sales_02.csv", "n\n2\n").raise_for_status()
+    one.post(
+        "/api/sessions/s/tables", json={"name": "total", "sql": "SELECT sum(n) FROM sales"}
+    ).raise_for_status()
+    two.put("/api/projects/p", json={"from_session": "s"}).raise_for_status()
+    saved = one.post("/api/projects/p/questions", json={"question": "Total", "sql": "FROM total"}).json()
+    one.delete("/api/sessions/s").raise_for_status()
+
+    upload = two.post("/api/projects/p/uploads", json={"size": 4}).json()
+    with Client("") as browser:
+        browser.put(upload["url"], content="n\n4\n").raise_for_status()
+    two.post(
+        f"/api/projects/p/uploads/{upload['upload_id']}", json={"name": "sales_03.csv"}
+    ).raise_for_status()
+
+    assert one.post(f"/api/projects/p/questions/{saved['id']}/run").json()["rows"] == [[7]]
+    assert two.delete("/api/projects/p").status_code == 204
+    assert one.get("/api/projects").json() == {"projects": []}

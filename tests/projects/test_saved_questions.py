@@ -4,7 +4,7 @@ import pytest
 
 from api.errors import NeedsTitle
 from api.projects.questions import checked_text
-from tests.projects.conftest import MORE_SALES, SALES, put_file
+from tests.projects.conftest import MORE_SALES, SALES, put_file, save
 from tests.standin import say
 
 BY_SITE = "SELECT site, sum(amount) AS revenue FROM sales WHERE kind = 'sale' GROUP BY 1 ORDER BY 1"
@@ -140,3 +140,29 @@ def test_a_follow_up_needs_a_title(text):
 )
 def test_a_question_that_stands_alone_does_not(text):
     assert checked_text(text) == text
+
+
+def test_next_months_file_updates_every_answer_or_is_said_to_be_left_out(client, gemini):
+    project = client.project({"sales_2025_01.csv": SALES})
+    total = "SELECT sum(amount) FROM {}".format
+
+    def saved(title, table):
+        return save_question(client, project, title, total(table)).json()["id"]
+
+    def run(id):
+        result = client.post(f"{project}/questions/{id}/run").json()
+        return result["rows"][0][0], [
+            "reads only sales_2025_01" in one["message"] for one in result["warnings"]
+        ]
+
+    save(client, project, "first", "FROM sales_2025_01").raise_for_status()
+    alone, through = saved("Early", "sales_2025_01"), saved("Through", "first")
+    put_file(client, project, "Sales Feb 2025.csv", "day,site,kind,amount\n2025-02-03,North,sale,20\n")
+    save(client, project, "net", "FROM sales WHERE kind = 'sale'").raise_for_status()
+    ids = [alone, through, saved("January", "sales_2025_01"), saved("All", "sales"), saved("Net", "net")]
+    put_file(client, project, "sales_2025_03.csv", "day,site,kind,amount\n2025-03-03,South,sale,3\n")
+
+    assert list(map(run, ids)) == [(180, [True]), (180, [True]), (180, []), (203, []), (173, [])]
+    for name in ("sales_2025_01.csv", "Sales Feb 2025.csv"):
+        client.delete(f"{project}/files/{name}").raise_for_status()
+    assert run(ids[-1]) == (3, []) and gemini.requests == []

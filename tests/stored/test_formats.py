@@ -9,17 +9,20 @@ import pytest
 from api.conversations.records import SessionRef
 from api.stores.versioned import FORMAT
 from tests.standin import call, calls, sql
-from tests.stored.freeze import QUERY
+from tests.stored.freeze import PIE, QUERY
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT + 1))
-def test_a_released_data_folder_opens(serve, gemini, tmp_path, version):
+@pytest.fixture
+def client(serve, tmp_path, version):
     with tarfile.open(Path(__file__).with_name(f"format-{version}.tar.xz")) as archive:
         archive.extraction_filter = getattr(tarfile, "data_filter", None)
         archive.extractall(tmp_path / "old")
-    client = serve(data_dir=tmp_path / "old").client
+    return serve(data_dir=tmp_path / "old").client
 
-    assert [session["id"] for session in client.get("/api/sessions").json()["sessions"]] == ["books"]
+
+@pytest.mark.parametrize("version", range(1, FORMAT + 1))
+def test_a_released_data_folder_opens(client, gemini):
+    assert client.get("/api/sessions").json()["sessions"][-1]["id"] == "books"
     session = client.get("/api/sessions/books").json()
     parts = {part["type"]: part for part in session["messages"][1]["parts"]}
     assert parts["text"]["text"] == "Ana Cruz got 10.50."
@@ -40,6 +43,24 @@ def test_a_released_data_folder_opens(serve, gemini, tmp_path, version):
     assert client.ask("books", "And what is twice that?").outputs[0]["rows"] == [[29.5]]
     assert QUERY in json.dumps(gemini.requests[-1])
     assert client.patch("/api/sessions/books/files/costs.csv", json={"date_order": "mdy"}).status_code == 200
+
+    client.put("/api/projects/new", json={"from_session": "books"}).raise_for_status()
+    client.delete("/api/sessions/books").raise_for_status()
+    first_day = client.post("/api/projects/new/sql", json={"sql": "SELECT min(day) FROM costs"})
+    assert first_day.json()["rows"] == [["2025-03-04"]]
+
+
+@pytest.mark.parametrize("version", range(2, FORMAT + 1))
+def test_a_released_project_opens(client):
+    project = client.get("/api/projects/monthly").json()
+    assert [one["text"] for one in project["instructions"]] == ["revenue excludes refunds"]
+    assert ([one["id"] for one in project["sessions"]], project["questions"][0]["chart"]) == (["kept"], PIE)
+    assert client.ask("kept", "revenue by site").outputs[0]["rows"] == [["North", 10], ["South", 20]]
+
+    march = {"file": ("sales_2025_03.csv", "site,amount\nNorth,5\n")}
+    client.post("/api/projects/monthly/files", files=march).raise_for_status()
+    run = client.post(f"/api/projects/monthly/questions/{project['questions'][0]['id']}/run")
+    assert run.json()["rows"] == [["North", 15], ["South", 20]]
 
 
 def test_a_newer_format_is_refused_and_left_alone(serve):

@@ -1,0 +1,39 @@
+"""Saved SQL that names a file which stood alone then, and has since become one member of a series."""
+
+from collections.abc import Collection, Sequence
+
+from ...data_warnings import DataWarning
+from ...sources.base import SourceTable
+from ...sql.result import FILES, Result
+from ..saved_query import mentions
+
+
+def _members_read(result: Result, tables: Sequence[SourceTable]) -> list[tuple[SourceTable, SourceTable]]:
+    return [
+        (member, whole)
+        for whole in (tables if result.source == FILES else ())
+        for member in whole.members
+        if whole.members[1:]
+        and member.name in (result.tables_read or ())
+        and mentions(result.sql, member.name)
+    ]
+
+
+def members_named(result: Result, tables: Sequence[SourceTable]) -> tuple[str, ...]:
+    """Taken when the SQL is saved: these were chosen although their combined table was there."""
+    return tuple(member.name for member, _ in _members_read(result, tables))
+
+
+def outgrown(
+    result: Result, tables: Sequence[SourceTable], chosen: Collection[str]
+) -> tuple[DataWarning, ...]:
+    """The SQL is not rewritten, as a question about January must not come to include February."""
+    return tuple(
+        DataWarning(
+            "reading",
+            f"This reads only {member.name}, which is now one of {len(whole.members):,} tables in {whole.name}. "
+            f"To take them all in, save it again with {whole.name} in its place.",
+        )
+        for member, whole in _members_read(result, tables)
+        if member.name not in chosen
+    )
