@@ -1,6 +1,6 @@
 """The names that may stand before a bracket in a query. Any other is refused.
 
-PostgreSQL and Trino also say which of their functions only compute a value (`About.functions`). MySQL cannot.
+PostgreSQL's list is short because its catalog says which functions are immutable (`About.functions`).
 """
 
 _SYNTAX = """
@@ -53,8 +53,40 @@ st_geomfromtext st_intersects st_latitude st_length st_longitude st_srid st_with
 """
 
 _TRINO = """
-system bernoulli unnest map if try try_cast format normalize listagg of columns
-json_array json_exists json_object json_query json_table json_value version rand random shuffle uuid
+system bernoulli unnest map if try try_cast format normalize listagg of columns json_array json_exists json_object
+json_query json_table json_value version typeof uuid
+any_value approx_distinct approx_most_frequent approx_percentile approx_set arbitrary array_agg avg bool_and bool_or
+checksum corr count count_if covar_pop covar_samp every geometric_mean histogram kurtosis map_agg map_union max
+max_by merge min min_by multimap_agg numeric_histogram qdigest_agg quantile_at_value reduce_agg regr_intercept
+regr_slope skewness stddev stddev_pop stddev_samp sum tdigest_agg value_at_quantile values_at_quantiles var_pop
+var_samp variance
+cume_dist dense_rank first_value lag last_value lead nth_value ntile percent_rank rank row_number
+abs acos asin atan atan2 beta_cdf bit_count bitwise_and bitwise_and_agg bitwise_left_shift bitwise_not bitwise_or
+bitwise_or_agg bitwise_right_shift bitwise_xor cbrt ceil ceiling cos cosh cosine_distance cosine_similarity degrees
+dot_product e euclidean_distance exp floor from_base infinity inverse_beta_cdf inverse_normal_cdf is_finite
+is_infinite is_nan ln log log10 log2 mod nan normal_cdf pi pow power radians rand random round sign sin sinh sqrt
+t_cdf t_pdf tan tanh to_base truncate width_bucket wilson_interval_lower wilson_interval_upper
+chr codepoint concat concat_ws crc32 format_number from_base32 from_base64 from_base64url from_hex from_utf8
+hamming_distance length levenshtein_distance lower lpad ltrim luhn_check md5 murmur3 parse_data_size regexp_count
+regexp_extract regexp_extract_all regexp_like regexp_position regexp_replace regexp_split replace reverse rpad rtrim
+sha1 sha256 sha512 soundex split split_part split_to_map split_to_multimap starts_with strpos substr to_base32
+to_base64 to_base64url to_hex to_utf8 translate upper url_decode url_encode url_extract_fragment url_extract_host
+url_extract_parameter url_extract_path url_extract_port url_extract_protocol url_extract_query word_stem xxhash64
+from_big_endian_32 from_big_endian_64 to_big_endian_32 to_big_endian_64
+at_timezone current_timezone date date_add date_diff date_format date_parse date_trunc day day_of_month day_of_week
+day_of_year dow doy format_datetime from_iso8601_date from_iso8601_timestamp from_iso8601_timestamp_nanos
+from_unixtime from_unixtime_nanos hour human_readable_seconds last_day_of_month millisecond minute month now
+parse_datetime parse_duration quarter timezone timezone_hour timezone_minute to_iso8601 to_milliseconds to_unixtime
+week week_of_year with_timezone year year_of_week yow
+all_match any_match array_distinct array_except array_first array_histogram array_intersect array_join array_last
+array_max array_min array_position array_remove array_sort array_union arrays_overlap cardinality combinations
+contains contains_sequence element_at flatten map_concat map_entries map_filter map_from_entries map_keys map_values
+map_zip_with multimap_from_entries ngrams none_match reduce repeat sequence shuffle slice transform transform_keys
+transform_values trim_array zip zip_with
+is_json_scalar json_array_contains json_array_get json_array_length json_extract json_extract_scalar json_format
+json_parse json_size
+great_circle_distance st_area st_astext st_buffer st_centroid st_contains st_distance st_geometryfromtext
+st_geomfrombinary st_intersects st_length st_point st_polygon st_within st_x st_y to_spherical_geography
 """
 
 ALLOWED = {

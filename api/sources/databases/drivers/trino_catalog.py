@@ -32,16 +32,7 @@ def about(driver: Driver) -> About:
         found = driver.fetch(f"SHOW SCHEMAS FROM {_SQL.quote_name(catalog)}")
         present += [f"{catalog}.{name}" for (name,) in found if name not in SYSTEM_SCHEMAS | {"system"}]
     require_schemas(wanted, present)
-    # Table functions can run SQL on the source behind a catalog, and a function that is not deterministic may act.
-    functions = driver.fetch("SHOW FUNCTIONS")
-    refused = {
-        name for name, _, _, kind, deterministic, *_ in functions if kind == "table" or not deterministic
-    }
-    return About(
-        f"Trino {driver.fetch('SELECT version()')[0][0]}",
-        frozenset(wanted or present),
-        frozenset(name.lower() for name, *_ in functions if name not in refused),
-    )
+    return About(f"Trino {driver.fetch('SELECT version()')[0][0]}", frozenset(wanted or present))
 
 
 def tables(driver: Driver, schemas: list[str]) -> list[ListedTable]:
