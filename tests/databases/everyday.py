@@ -7,13 +7,14 @@ EVERYDAY = {
         FROM totals WHERE site NOT IN ('into', 'for update') AND EXISTS (SELECT 1 FROM hundred) ORDER BY (total)""",
         """(SELECT CAST(amount AS decimal(12, 1)) AS x, extract(year FROM day) AS y, trim(BOTH 'N' FROM site) AS z
         FROM sales s LEFT JOIN (SELECT n AS id FROM hundred) h USING (id)) UNION ALL (SELECT 1, 2, 'a')""",
-        """SELECT CASE WHEN (id > 1) THEN (1) ELSE (0) END AS a, substring(site FROM 1 FOR 2) AS b, system.id,
-        avg(amount) OVER (ORDER BY day ROWS BETWEEN 2 PRECEDING AND CURRENT ROW) AS pg_13 FROM sales AS system""",
+        """SELECT CASE WHEN (id > 1) THEN (1) ELSE (0) END AS a, substring(site FROM 1 FOR 2) AS b, sys.id,
+        avg(amount) OVER (ORDER BY day ROWS BETWEEN 2 PRECEDING AND CURRENT ROW) AS pg_13 FROM sales AS sys""",
     ],
     "postgres": [
         """SELECT date_trunc('month', day)::date, to_char(min(day), 'Mon'), count(*) FILTER (WHERE site ILIKE '%n%'),
         percentile_cont(0.5) WITHIN GROUP (ORDER BY amount), string_agg(DISTINCT site, ', ' ORDER BY site),
-        corr(id, amount), mode() WITHIN GROUP (ORDER BY site), age(now(), max(day)) FROM public.sales GROUP BY ROLLUP (1)""",
+        corr(id, amount), mode() WITHIN GROUP (ORDER BY site), age(now(), max(day))
+        FROM public.sales GROUP BY ROLLUP (1)""",
         """SELECT DISTINCT ON (site) site, g.n, amount::numeric(8, 1), id = ANY (ARRAY[1, 2]), site ~* '^n',
         jsonb_build_object('a', id) ->> 'a', day + INTERVAL '1 day', now() AT TIME ZONE 'UTC', E'it\\'s', $$a'b$$,
         concat_ws('-', split_part(site, ' ', 1), length(site)), width_bucket(amount, 0, 20, 4), (ARRAY[1, 2])[1:1]

@@ -4,6 +4,7 @@
 """
 
 import fcntl
+import hashlib
 import json
 import os
 import shlex
@@ -221,7 +222,7 @@ class Trino(Server):
     dialect, scheme, module, command = "trino", "trino", "trino", "trino-server"
     probe = "SELECT count(*) FROM tpch.tiny.region"
 
-    def prepare(self, config=(), java=("-Xmx1G", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC")):
+    def prepare(self, config=None, java=("-Xmx1G", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC")):
         prefix = Path(program(self.command)).resolve().parents[1]
         home = prefix / "opt/trino-server"
         for folder in ("etc/catalog", "plugin"):
@@ -229,12 +230,27 @@ class Trino(Server):
         for name, extra in (("tpch", "tpch.column-naming=STANDARD"), ("memory", "")):
             (self.folder / "plugin" / name).symlink_to(home / "plugin" / name)
             (self.folder / f"etc/catalog/{name}.properties").write_text(f"connector.name={name}\n{extra}\n")
+        (self.folder / "plugin/passwords").symlink_to(home / "plugin/password-authenticators")
+        hashed = hashlib.pbkdf2_hmac("sha1", PASSWORD.encode(), b"salt", 1000).hex()
+        (self.folder / "etc/passwords").write_text(f"boss:1000:{b'salt'.hex()}:{hashed}\n")
+        (self.folder / "etc/password-authenticator.properties").write_text(
+            "password-authenticator.name=file\nfile.password-file=etc/passwords\n"
+        )
+        (self.folder / "tls-port").write_text(str(free_ports(1)[0]))
+        signing_in = {
+            "http-server.https.enabled": True,
+            "http-server.https.port": self.tls_port,
+            "http-server.https.keystore.path": self.certificate(),
+            "http-server.authentication.type": "PASSWORD",
+            "http-server.authentication.allow-insecure-over-http": True,
+        }
         settings = {
+            "internal-communication.shared-secret": "dummy-secret",
             "http-server.http.port": self.port,
             "http-server.log.enabled": False,
             "discovery.uri": f"http://127.0.0.1:{self.port}",
             "plugin.dir": self.folder / "plugin",
-            **dict(config),
+            **(config or signing_in),
         }
         lines = (
             f"{name}={json.dumps(value) if isinstance(value, bool) else value}\n"
@@ -251,13 +267,17 @@ class Trino(Server):
         defined = (f"-D{name}={value}" for name, value in properties.items())
         return [prefix / "bin/java", *java, *defined, "-cp", home / "lib/*", "io.trino.server.TrinoServer"]
 
+    @property
+    def tls_port(self):
+        return int((self.folder / "tls-port").read_text())
+
     def fresh(self):
         name = f"t{uuid.uuid4().hex[:12]}"
         self.run(f"CREATE SCHEMA memory.{name}")
         return replace(self, name=f"memory/{name}")
 
     def as_user(self, user, password="", host="127.0.0.1", port=None):
-        return f"trino://{user}{password and ':' + password}@{host}:{port or self.port}/{self.name}"
+        return f"trino://{user}{password and ':' + quote(password, safe='')}@{host}:{port or self.port}/{self.name}"
 
     def run(self, *statements):
         from trino.dbapi import connect

@@ -300,6 +300,20 @@ def test_tls_is_verified_as_the_url_says(engine, request):
         assert connect_here(url)["version"]
 
 
+def test_trino_takes_a_password_over_tls(trino):
+    def url(password, options):
+        return f"{trino.as_user('boss', password, 'localhost', trino.tls_port)}?{options}"
+
+    trusting = f"sslrootcert={trino.folder}/ca.pem"
+    assert connect_here(url(PASSWORD, trusting))["version"].startswith("Trino")
+    for wrong, cause in {
+        url("dummy-wrong", trusting): "refused the user name or the password",
+        url(PASSWORD, ""): "certificate is not trusted",
+    }.items():
+        with pytest.raises(DatabaseUnavailable, match=cause):
+            connect_here(wrong)
+
+
 async def test_check_says_whether_the_account_can_write(database, shop, open_database):
     check = await database.check()
     assert check.version.split()[0] in ("PostgreSQL", "MariaDB", "MySQL", "Trino")

@@ -14,8 +14,11 @@ class About:
     """Those that a query may read. In Trino, each is `catalog.schema`."""
     functions: frozenset[str] = frozenset()
     """Those that it declares to compute a value and do nothing else."""
+    other_functions: frozenset[str] = frozenset()
     system_tables: frozenset[str] = frozenset()
     """Those that can be named without their schema."""
+    extension_tables: frozenset[str] = frozenset()
+    """They may hold secrets, or what other sessions ran. Each is here by every name that reaches it."""
     row_methods: frozenset[str] = frozenset()
     """Its other functions that `name.function` may call, as PostgreSQL lets a call be written like a column."""
     value_methods: frozenset[str] = frozenset()

@@ -22,7 +22,8 @@ jsonb_object_agg jsonb_populate_record jsonb_populate_recordset jsonb_to_record 
 make_timestamptz money now pg_typeof phraseto_tsquery plainto_tsquery quote_literal quote_nullable random
 random_normal row_to_json statement_timestamp text timestamptz timetz timezone to_char to_date to_json to_jsonb
 to_number to_timestamp to_tsquery to_tsvector transaction_timestamp ts_headline unaccent websearch_to_tsquery name
-xml xmlelement xmlforest xmlconcat xmlexists xmlparse xmlserialize version current_database
+xml xmlelement xmlforest xmlconcat xmlexists xmlparse xmlserialize version current_database current_schema
+convert enum_first enum_last enum_range jsonb_path_exists_tz jsonb_path_query_tz jsonb_path_query_first_tz
 """
 
 _MYSQL = """
@@ -50,6 +51,7 @@ json_object json_overlaps json_pretty json_query json_quote json_remove json_rep
 json_type json_unquote json_valid json_value extractvalue
 point st_area st_asgeojson st_astext st_aswkt st_buffer st_centroid st_contains st_distance st_distance_sphere
 st_geomfromtext st_intersects st_latitude st_length st_longitude st_srid st_within st_x st_y version database
+crc32c json_detailed json_normalize lengthb uncompress weight_string
 """
 
 _TRINO = """

@@ -12,7 +12,7 @@ from sqlglot import exp
 
 from ...errors import QueryError
 from ...sql.syntax import parse, syntax_error
-from .about import About
+from .about import SYSTEM_SCHEMAS, About
 from .functions import ALLOWED
 from .hints import hint_for
 from .lexer import Token, lex
@@ -98,7 +98,7 @@ def _check_calls(tokens: list[Token], tree: exp.Expr, dialect: str, about: About
     )
     for owner, before, token, after in _with_neighbours(tokens):
         name, dotted = token.name, before.text == "."
-        if name and after.text == "(" and token.start not in aliases:
+        if name and after.text == "(" and (token.start not in aliases or name in about.other_functions):
             if dotted and not (
                 dialect == "postgres" and (owner.name == "pg_catalog" or name in about.functions)
             ):
@@ -117,8 +117,12 @@ def _refused_call(name: str, dialect: str) -> QueryError:
 
 
 def _check_tables(tokens: list[Token], tree: exp.Expr, url: DatabaseUrl, about: About) -> None:
+    # The tokens are a second line, in case sqlglot takes a table for something else.
+    schemas = (
+        SYSTEM_SCHEMAS - {"pg_catalog"} - {n.name.lower() for n in tree.find_all(exp.TableAlias, exp.Table)}
+    )
     for _, _, token, after in _with_neighbours(tokens):
-        if token.name in about.system_tables or (token.name == "information_schema" and after.text == "."):
+        if token.name in about.system_tables or (token.name in schemas and after.text == "."):
             raise _refused_table(token.name)
     for table in tree.find_all(exp.Table):
         if isinstance(table.this, exp.Func) or table.this is None:
@@ -128,8 +132,9 @@ def _check_tables(tokens: list[Token], tree: exp.Expr, url: DatabaseUrl, about: 
             path.insert(0, url.database)
         if url.dialect == "postgres" and len(path) == 2 and path[0] == url.database:
             del path[0]
-        if path and ".".join(path) not in about.schemas:
-            raise _refused_table(".".join([*path, name]))
+        written = ".".join([*path, name])
+        if (path and ".".join(path) not in about.schemas) or written in about.extension_tables:
+            raise _refused_table(written)
 
 
 def _as_stored(part: exp.Expr, dialect: str) -> str:

@@ -43,7 +43,9 @@ _TYPES = {
 
 def about(driver: Driver) -> About:
     present = [name for (name,) in _texts(driver, "SELECT schema_name FROM information_schema.schemata")]
-    wanted = (driver.url.database, *driver.url.schemas)
+    wanted = [driver.url.database, *driver.url.schemas]
+    if driver.fetch("SELECT @@lower_case_table_names")[0][0]:  # then the URL may spell them in any case
+        wanted = [next((name for name in present if name.lower() == one.lower()), one) for one in wanted]
     require_schemas(wanted, [name for name in present if name.lower() not in SYSTEM_SCHEMAS])
     version = driver.fetch("SELECT version()")[0][0]
     return About(
@@ -62,13 +64,14 @@ def can_write(driver: Driver) -> bool:
 
 def tables(driver: Driver, schemas: list[str]) -> list[ListedTable]:
     shown = f"table_schema IN ({', '.join(map(_literal, schemas))})"
+    default = _texts(driver, "SELECT database()")[0][0]
     listed, indexed = {}, set()
     for schema, name, kind, engine, rows, remark in _texts(
         driver,
         "SELECT table_schema, table_name, table_type, engine, table_rows, table_comment "
         f"FROM information_schema.tables WHERE {shown} AND table_type <> 'SEQUENCE'",
     ):
-        needed = 1 if schema == driver.url.database else 2
+        needed = 1 if schema == default else 2
         if kind == "VIEW":  # its comment is always "VIEW"
             listed[schema, name] = ListedTable([schema, name], needed, "view")
         else:

@@ -18,33 +18,43 @@ _RELATIONS = "pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace"
 
 
 def about(driver: Driver) -> About:
-    schemas = [
-        name
-        for (name,) in driver.fetch(
-            f"SELECT nspname FROM pg_namespace n WHERE {_OWN_SCHEMA} AND has_schema_privilege(n.oid, 'USAGE')"
-        )
-    ]
-    require_schemas(driver.url.schemas, schemas)
+    # Those of an extension or a hosting service, such as Supabase's `auth`, are shown only if the URL names them.
+    schemas = driver.fetch(
+        f"""SELECT nspname, nspname <> 'public' AND (
+            pg_get_userbyid(nspowner) ~ '^(supabase_|pgbouncer$|rdsadmin$)' OR EXISTS (
+                SELECT FROM pg_depend WHERE classid = 'pg_namespace'::regclass AND objid = n.oid AND deptype = 'e'
+            )
+        ) FROM pg_namespace n WHERE {_OWN_SCHEMA} AND has_schema_privilege(n.oid, 'USAGE')"""
+    )
+    require_schemas(driver.url.schemas, [name for name, _ in schemas])
+    # A built-in name is judged by its built-in forms, or one overload of round() would forbid them all.
     functions = driver.fetch(
         """
-        SELECT lower(proname), bool_and(provolatile = 'i'),
-            bool_or(unary AND (pronamespace = 'pg_catalog'::regnamespace OR typtype IN ('c', 'p', 'd'))),
+        SELECT lower(proname),
+            coalesce(bool_and(provolatile = 'i') FILTER (WHERE built_in), bool_and(provolatile = 'i')),
+            bool_or(unary AND (built_in OR typtype IN ('c', 'p', 'd'))),
             bool_or(unary)
-        FROM pg_proc LEFT JOIN pg_type t ON t.oid = proargtypes[0],
-            LATERAL (SELECT pronargs >= 1 AND pronargs - pronargdefaults <= 1 AND typname <> 'internal') AS a(unary)
+        FROM pg_proc LEFT JOIN pg_type t ON t.oid = proargtypes[0], LATERAL (
+            SELECT pronargs >= 1 AND pronargs - pronargdefaults <= 1 AND typname <> 'internal' AS unary,
+                pronamespace = 'pg_catalog'::regnamespace AS built_in
+        ) AS traits
         GROUP BY 1
         """
     )
-    # An extension's views, such as pg_stat_statements, may show what other sessions ran.
     system = driver.fetch(
-        f"""SELECT relname FROM {_RELATIONS} WHERE relkind IN ('r', 'v')
-        AND (nspname = 'pg_catalog' OR relname ~ '^pg_' AND {_OF_EXTENSION})"""
+        f"SELECT relname FROM {_RELATIONS} WHERE relkind IN ('r', 'v') AND nspname = 'pg_catalog'"
+    )
+    of_extensions = driver.fetch(
+        f"""SELECT nspname || '.' || relname, CASE WHEN pg_table_is_visible(c.oid) THEN relname END
+        FROM {_RELATIONS} WHERE {_OF_EXTENSION}"""
     )
     return About(
         "PostgreSQL " + driver.fetch("SELECT current_setting('server_version')")[0][0].split()[0],
-        frozenset(driver.url.schemas or schemas),
+        frozenset(driver.url.schemas or (name for name, internal in schemas if not internal)),
         frozenset(name for name, pure, _, _ in functions if pure),
+        frozenset(name for name, pure, _, _ in functions if not pure),
         frozenset(name for (name,) in system),
+        frozenset(name for names in of_extensions for name in names if name),
         frozenset(name for name, pure, on_row, _ in functions if on_row and not pure),
         frozenset(name for name, pure, _, unary in functions if unary and not pure),
     )

@@ -129,7 +129,7 @@ class Trino(Driver):
             session,
             http_session=http,
             http_scheme="http" if url.sslmode == "disable" else "https",
-            auth=BasicAuthentication(url.user, url.password.encode().decode("latin-1"))
+            auth=BasicAuthentication(url.user, url.password.encode("latin-1", "replace").decode("latin-1"))
             if url.password
             else None,
             max_attempts=2,
