@@ -27,5 +27,10 @@ class DataWarning:
     columns: tuple[str, ...] = ()
     """The columns of its table that it is about. With none it is about the rows, and so about any result."""
 
+    @property
+    def is_about_the_query(self) -> bool:
+        """Whether a better query would end it. The others are about a table, or a test's assumptions."""
+        return self.kind not in ("reading", "overlap", "analysis")
+
     def to_json(self) -> dict[str, str]:
         return {"kind": self.kind, "message": self.message}

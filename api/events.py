@@ -45,7 +45,7 @@ class ToolFailed:
 
 @dataclass(frozen=True)
 class Data:
-    kind: Literal["clarification", "chart", "suggestions", "check", "notice"]
+    kind: Literal["clarification", "chart", "suggestions", "check", "replaced", "notice"]
     data: JsonObject
 
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from .. import semantic
 from ..analysis import recording, suggestions
+from ..analysis.review.replaced import replaced_results
 from ..clarify import flow, pending_choice
 from ..clarify.language import language_of
 from ..conversations.context import ToolContext
@@ -234,7 +235,10 @@ class Turn:
                 shown.append(step)
             yield step
         if not any(map(_asks_which, shown)):
-            yield await check_answer(shown, context, start.window)
+            yield (check := await check_answer(shown, context, start.window))
+            names = (table.name for source in context.workspace.sources.values() for table in source.tables)
+            if replaced := replaced_results(shown, check.data["figures"], names):
+                yield Data("replaced", {"result_ids": replaced})
 
     async def _own_reply(self, reply: flow.Reply) -> AsyncIterator[Step]:
         opening: list[Step] = [StepStarted()]

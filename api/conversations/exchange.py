@@ -5,6 +5,7 @@ import secrets
 from dataclasses import dataclass, field
 
 from .. import events
+from ..data_warnings import DataWarning
 from ..events import Data, Ending, Event, JsonObject, ToolCalled, ToolFailed, ToolReturned
 from ..llm.base import Usage
 from ..llm.messages import Message, model_says, user_says
@@ -93,6 +94,18 @@ class Exchange:
     @property
     def results(self) -> list[Result]:
         return results_in(self.events)
+
+    @property
+    def replaced(self) -> set[str]:
+        """The ids of the results that the model went on to repair. The answer does not rest on them."""
+        return {result_id for data in self.data("replaced") for result_id in data["result_ids"]}
+
+    @property
+    def warnings(self) -> list[DataWarning]:
+        """Those of the results that the answer rests on."""
+        replaced = self.replaced
+        standing = (result for result in self.results if result.result_id not in replaced)
+        return list(dict.fromkeys(warning for result in standing for warning in result.warnings))
 
     @property
     def sql(self) -> list[str]:

@@ -74,5 +74,4 @@ async def chat_v2(body: PlainChatBody, request: Request) -> PlainReply:
 
 
 def _warnings(exchange: Exchange) -> list[WarningOut]:
-    found = dict.fromkeys(warning for result in exchange.results for warning in result.warnings)
-    return [WarningOut(**warning.to_json()) for warning in found]
+    return [WarningOut(**warning.to_json()) for warning in exchange.warnings]

@@ -146,7 +146,10 @@ def _exchange_blocks(exchange: Exchange) -> Iterator[str]:
                 if doubted := [f["text"] for f in check["figures"] if f["status"] == "unverified"]:
                     yield f"*Not found in the results: {escape('; '.join(doubted))}*"
         for result in results_in([event]):
-            yield from _result_blocks(result)
+            if result.result_id in exchange.replaced:
+                yield from (_sql_block(result.sql), "*This query was corrected below.*")
+            else:
+                yield from _result_blocks(result)
     if exchange.error and exchange.error not in exchange.answer:
         yield f"*{escape(exchange.error)}*"
     elif exchange.ending == "stopped":

@@ -47,6 +47,10 @@ def _answer(exchange: Exchange, rows: Mapping[str, Rows]) -> Iterator[Html]:
                 yield tag("details", summary, query, tag("p", error), class_="attempt")
             case ToolReturned(_, output):
                 for result in results_in([event]):
+                    if result.result_id in exchange.replaced:
+                        summary = tag("summary", "A query was corrected")
+                        yield tag("details", summary, tag("pre", result.sql), class_="attempt")
+                        continue
                     found = tag("p", output["summary"], class_="summary") if "summary" in output else None
                     blocks = result_blocks(rows[result.result_id])
                     yield tag("div", blocks, found, folded_sql(result.sql), class_="card")

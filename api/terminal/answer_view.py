@@ -8,6 +8,7 @@ from rich.spinner import Spinner
 
 from ..conversations.exchange import results_in
 from ..events import Data, Event, JsonObject, StepStarted, TextDelta, ToolFailed, ToolReturned, TurnFinished
+from ..sql.result import Result
 from . import screen
 from .result_table import show_result
 
@@ -22,6 +23,8 @@ class AnswerView:
         self._out = screen.console()
         self._suggest = suggest
         self._text = ""
+        self._held: list[Result] = []
+        """Results that the model may yet repair. What is printed cannot be taken back, so they follow the answer."""
         self._live: Live | None = None
 
     def show(self, event: Event) -> None:
@@ -29,18 +32,21 @@ class AnswerView:
             self._write(screen.printable(event.text))
             return
         self.close()
+        if isinstance(event, TurnFinished) or (isinstance(event, Data) and event.kind == "suggestions"):
+            while self._held:
+                self._out.print()
+                self._show_result(self._held.pop(0))
         match event:
             case StepStarted() if self._out.is_terminal:
                 self._open().update(Spinner("dots"))
             case ToolReturned():
                 for result in results_in([event]):
-                    self._out.print(screen.printable(result.sql), style="dim", soft_wrap=True)
-                    show_result(result, _ROWS, "`tanong sql --format csv` gives all of them.")
-                    for warning in result.warnings:
-                        self._out.print(
-                            screen.printable(f"Warning: {warning.message}"), style="yellow", soft_wrap=True
-                        )
-                    self._out.print()
+                    if any(warning.is_about_the_query for warning in result.warnings):
+                        self._held.append(result)
+                    else:
+                        self._show_result(result)
+            case Data("replaced", data):
+                self._held = [result for result in self._held if result.result_id not in data["result_ids"]]
             case ToolFailed(_, error) if error != _STOPPED:
                 screen.aside(error)
             case Data(kind, data):
@@ -49,6 +55,13 @@ class AnswerView:
                 screen.error(error or "")
             case TurnFinished("stopped"):
                 screen.aside(_STOPPED)
+
+    def _show_result(self, result: Result) -> None:
+        self._out.print(screen.printable(result.sql), style="dim", soft_wrap=True)
+        show_result(result, _ROWS, "`tanong sql --format csv` gives all of them.")
+        for warning in result.warnings:
+            self._out.print(screen.printable(f"Warning: {warning.message}"), style="yellow", soft_wrap=True)
+        self._out.print()
 
     def _show_data(self, kind: str, data: JsonObject) -> None:
         if kind == "notice":

@@ -4,7 +4,7 @@ import pytest
 
 from tests.helpers import database
 from tests.servers import new_session
-from tests.standin import call, calls, responses, sql
+from tests.standin import call, calls, responses, say, sql
 
 PRICES = "item,amount\nRice,₱100\nOil,$5\nSalt,₱20\nTea,$7\n"
 GAUGES = database(
@@ -107,3 +107,36 @@ def test_and_the_terminal(tanong, tmp_path):
     (tmp_path / "prices.csv").write_text(PRICES, encoding="utf-8")
     assert "Warning: The amounts" in tanong("sql", "prices.csv", "SELECT sum(amount) FROM prices").stderr
     assert "Warning: The amounts" in tanong("ask", "prices.csv", "total amount", GEMINI_API_KEY="").stdout
+
+
+TOTAL = "SELECT sum(amount) AS total FROM prices"
+IN_PESOS = f"{TOTAL} WHERE \"amount (unit)\" = '₱'"
+
+
+@pytest.mark.parametrize(
+    ("rounds", "answer", "is_replaced"),
+    [
+        ([[TOTAL], [IN_PESOS]], "It is 120.", True),
+        ([[TOTAL], [IN_PESOS]], "Most of it is in pesos.", True),
+        ([[TOTAL], [IN_PESOS]], "It is 132, of which 120 is in pesos.", False),
+        ([[TOTAL, IN_PESOS]], "It is 120.", False),
+        ([[TOTAL], [f"{TOTAL} WHERE amount > 5"]], "It is 127.", False),
+        ([[TOTAL], ["SELECT 120 AS total"]], "It is 120.", False),
+    ],
+)
+def test_a_repaired_results_warning_is_not_the_answers(client, gemini, rounds, answer, is_replaced):
+    session = new_session()
+    client.upload(session, "prices.csv", PRICES)
+    gemini.script(*(calls(*map(sql, queries)) for queries in rounds), say(answer))
+    reply = client.post("/chat/v2", json={"session_id": session, "query": "In all?"}).json()
+    assert [warning["kind"] for warning in reply["warnings"]] == ([] if is_replaced else ["mixed_units"])
+    for kind in ("md", "html"):
+        exported = client.get(f"/api/sessions/{session}/conversation.{kind}").text
+        assert ("different units" not in exported, "was corrected" in exported) == (is_replaced, is_replaced)
+
+
+def test_the_terminal_leaves_out_a_repaired_result(tanong, gemini, tmp_path):
+    (tmp_path / "prices.csv").write_text(PRICES, encoding="utf-8")
+    gemini.script(calls(sql(TOTAL)), calls(sql(IN_PESOS)), say("It is 120."))
+    printed = tanong("ask", "prices.csv", "In all?").stdout
+    assert IN_PESOS in printed and "132" not in printed and "Warning" not in printed

@@ -3,6 +3,7 @@
 import time
 from copy import copy
 from dataclasses import replace
+from unittest.mock import AsyncMock
 
 import pytest
 
@@ -53,6 +54,8 @@ MISLEADING = {
         f"SELECT sum(total) FROM (SELECT DISTINCT o.order_id, total, sku FROM {JOINED})",
         f"SELECT name, (SELECT sum(total) FROM {JOINED} WHERE o.customer_id = c.customer_id) FROM customers c",
         f"SELECT sum(CASE WHEN qty > 0 THEN total ELSE 0 END) FROM {JOINED}",
+        f"SELECT sku, sum(total) FROM {JOINED} GROUP BY ROLLUP (sku)",
+        f"SELECT sum(x) FROM (SELECT 1 AS x UNION ALL SELECT total FROM {JOINED})",
         f"SELECT sum(qty + total) FROM {JOINED}",
         f"SELECT sku, sum(total) OVER () FROM {JOINED}",
         f"SELECT count(o.order_id) FROM {JOINED}",
@@ -65,6 +68,7 @@ MISLEADING = {
     "dropped_rows": [
         f"SELECT sum(paid) FROM {PAID}",
         f"SELECT sum(paid) FROM {PAID} JOIN (VALUES ('cash')) m(method) USING (method)",
+        f"SELECT name, count(DISTINCT payment_id) FROM {PAID} GROUP BY 1",
         "SELECT name, count(*) FROM customers JOIN payments USING (customer_id) GROUP BY 1",
         "SELECT avg(paid) FROM customers c, payments p WHERE p.customer_id = c.customer_id AND method = 'cash'",
         f"WITH j AS (SELECT * FROM {PAID}) SELECT name, sum(paid) FROM j WHERE paid > 6 GROUP BY ALL",
@@ -91,6 +95,8 @@ MISLEADING = {
     "last_day_lost": [
         "SELECT sum(total) FROM orders WHERE placed BETWEEN '2026-01-01' AND '2026-01-31'",
         "FROM orders WHERE DATE '2026-01-31' >= placed",
+        "FROM orders WHERE placed <= date_trunc('month', DATE '2026-02-09') - INTERVAL '1 day'",
+        "FROM orders WHERE placed <= strptime('2026-01-31', '%Y-%m-%d')",
         "FROM orders WHERE placed = '2026-01-31'",
         "FROM (SELECT placed AS t FROM orders) WHERE t <= '2026-01-31'::TIMESTAMP",
         "FROM orders WHERE placed <= last_day(DATE '2026-01-01')",
@@ -110,7 +116,8 @@ MISLEADING = {
         "SELECT sum(amount) FROM invoices",
         "SELECT sum(amount * qty) FROM invoices WHERE currency IN ('USD', 'PHP')",
         "SELECT sum(s) FROM (SELECT currency, sum(amount) AS s FROM invoices GROUP BY 1)",
-        "SELECT fee + tax FROM fees",
+        "SELECT fee + (tip + tax) FROM fees",
+        "SELECT qty * fee + tax FROM fees, lines",
         "SELECT sum(fee) + sum(coalesce(tax, 0)) FROM fees",
         "WITH t AS (SELECT sum(fee) AS a, sum(tax) AS b FROM fees) SELECT a - b FROM t",
         "SELECT sum(x) FROM (SELECT fee AS x FROM fees UNION ALL SELECT tax FROM fees)",
@@ -133,6 +140,7 @@ SOUND = [
     f"SELECT sum(total) FROM (SELECT total, row_number() OVER (PARTITION BY o.order_id) r FROM {JOINED}) WHERE r = 1",
     f"SELECT sum(total / n) FROM {JOINED} "
     "JOIN (SELECT order_id, count(*) n FROM lines GROUP BY 1) c ON c.order_id = o.order_id",
+    f"SELECT sum(x) FROM (SELECT 1 AS x UNION SELECT total FROM {JOINED})",
     f"WITH unread AS (SELECT sum(total) FROM {JOINED}) SELECT 1",
     "SELECT sum(total) FROM orders SEMI JOIN lines USING (order_id)",
     "SELECT sum(total) / avg(whole) FROM orders, (SELECT sum(total) AS whole FROM orders)",
@@ -149,6 +157,8 @@ SOUND = [
     "SELECT sum(paid) FROM payments LEFT JOIN customers USING (customer_id)",
     "SELECT sum(total) FROM orders JOIN refunds USING (order_id)",
     f"SELECT paid, name FROM {PAID}",
+    f"SELECT name, sum(paid) FROM {PAID} GROUP BY 1 HAVING name = 'Ana'",
+    "FROM orders WHERE placed <= DATE '2026-01-30' + INTERVAL 1 DAY",
     f"FROM (SELECT name, sum(paid) FROM {PAID} GROUP BY 1) WHERE name = 'Ana'",
     "SELECT lower(trim(region)), count(*) FROM customers GROUP BY 1 ORDER BY 1 LIMIT 2",
     "SELECT count(DISTINCT region) FROM customers WHERE credit > 100",
@@ -225,6 +235,22 @@ def test_a_probe_that_runs_out_of_time_is_stopped_and_keeps_its_worker(shop, cor
         shop.run(shop.workspace.source.probe("SELECT sum(hash(i)) FROM range(100000000000) t(i)", 0.2))
     assert time.monotonic() - started < shop.workspace.settings.query_seconds
     assert set(workers) <= set(core._workers.pids)
+
+
+def test_a_query_whose_lineage_doubles_at_each_step_is_given_up(shop):
+    steps = ", ".join(f"c{n + 1} AS (SELECT fee + fee AS fee FROM c{n})" for n in range(60))
+    result = Result(f"WITH c0 AS (FROM fees), {steps} SELECT sum(fee) FROM c60", (), [], False)
+    assert shop.run(reviewing.review(shop.workspace, result)) == ()
+
+
+def test_sums_of_many_amounts_are_not_run_again_for_ties_but_counts_are(talk_about, monkeypatch):
+    talk = talk_about(database(sales="SELECT i % 4 AS shop, i + 0.0001 AS amount FROM range(2000) t(i)"))
+    top = "SELECT shop, {} FROM sales GROUP BY 1 ORDER BY 2 DESC LIMIT 2"
+    (warning,) = talk.run(talk.workspace.run_and_save(top.format("count(*)"))).warnings
+    assert "2 more rows" in warning.message
+    monkeypatch.setattr(talk.workspace.source, "probe", probe := AsyncMock())
+    talk.run(talk.workspace.run_and_save(top.format("round(sum(amount), 2)")))
+    probe.assert_not_called()
 
 
 def test_a_review_out_of_time_keeps_the_result_and_what_needs_no_probe(warnings, monkeypatch):

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 from tests.page.tab import PHONE, query_then
 from tests.servers import new_session
+from tests.standin import calls, sql
 
 MESSY = Path(__file__).parents[1] / "ingest" / "messy"
 COSTS = "site,amount\nNorth,300\nSouth,200\nWest,160\nTotal,680\n"
@@ -37,6 +38,18 @@ def test_a_warning_follows_the_table_and_rows_are_put_back(visit, server, gemini
     expect(tab.page.get_by_role("list", name="How it was read")).to_contain_text("do not carry over")
     gemini.script(*query_then(amounts, "It is 660."))
     expect(tab.ask("Are we over?").get_by_role("list", name="Warnings")).to_contain_text("680")
+
+
+def test_a_result_that_the_model_repaired_is_folded_away(visit, server, gemini):
+    session, total = new_session(), "SELECT sum(amount) FROM prices"
+    server.client.upload(session, "prices.csv", "amount,currency\n100,PHP\n5,USD\n20,PHP\n")
+    tab = visit(f"{server.url}/#{session}")
+    gemini.script(calls(sql(total)), *query_then(f"{total} WHERE currency = 'PHP'", "It is 120."))
+    warning = tab.ask("In all?").get_by_text("in different units")
+    expect(warning).to_be_hidden()
+    tab.page.reload()
+    tab.page.get_by_text("A query was corrected").click()
+    expect(warning).to_be_visible()
 
 
 def test_each_sheet_keeps_its_own_header_row(visit, server):

@@ -19,7 +19,7 @@ logger = logging.getLogger("tanong")
 
 PROBE_SECONDS = 2.0
 """For all the probes of one query."""
-_MAX_PROBES = 16
+_MOST_OF_A_KIND = 3
 
 
 async def review(workspace: Workspace, result: Result) -> tuple[DataWarning, ...]:
@@ -45,8 +45,10 @@ def _findings(workspace: Workspace, result: Result) -> list[Finding]:
 async def _confirm(source: FileSource, probes: list[Probe], seconds: float) -> list[DataWarning]:
     deadline = time.monotonic() + seconds
     confirmed: dict[tuple[str, ...], DataWarning] = {}
-    for probe in list({probe.sql: probe for probe in reversed(probes)}.values())[::-1][:_MAX_PROBES]:
-        if probe.topic not in confirmed and (left := deadline - time.monotonic()) > 0:
+    for probe in {probe.sql: probe for probe in probes}.values():
+        of_its_kind = sum(topic[0] == probe.topic[0] for topic in confirmed)
+        is_new = probe.topic not in confirmed and of_its_kind < _MOST_OF_A_KIND
+        if is_new and (left := deadline - time.monotonic()) > 0:
             try:
                 found = await source.probe(probe.sql, left)
             except TanongError:

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 
 from sqlglot import exp
 
@@ -14,13 +15,13 @@ from ...sql.result import Result
 from ...workspace import Workspace
 from .dropped_rows import dropped_rows
 from .fan_out import fan_out
-from .findings import Finding, Probe
+from .findings import Finding
 from .integer_division import integer_division
 from .last_day import last_day_lost
 from .mixed_units import across_columns, down_columns
 from .not_in import null_in_not_in
-from .rows import Unreadable, with_ctes
-from .scopes import Query
+from .query import Query, Unreadable
+from .rows import with_ctes
 from .split_groups import split_groups
 from .subject import Subject
 from .ties import tie_at_limit
@@ -40,28 +41,36 @@ _CHECKS = (
     tie_at_limit,
 )
 _MAX_CHARACTERS = 20_000
+_MAX_PROBES = 40
 
 
 def findings_for(workspace: Workspace, result: Result) -> list[Finding]:
     """This blocks."""
     tree = syntax.parse(result.sql, workspace.dialect)
     used = tables_used(workspace, result.sql, tree)
-    subject = None
+    found: list[Finding] = [
+        replace(warning, message=f"{use.table.name}: " * (len(used) > 1) + warning.message)
+        for use in used
+        for warning in _of_table(use)
+    ]
     if isinstance(tree, exp.Query) and len(result.sql) <= _MAX_CHARACTERS:
-        subject = Subject(Query(tree, partial(table_named, workspace)), result, workspace.dialect)
-    found: list[Finding] = []
-    for use in used:
-        prefix = f"{use.table.name}: " * (len(used) > 1)
-        found += (replace(warning, message=prefix + warning.message) for warning in _of_table(use))
-        found += _attempt(partial(down_columns, subject, use))
-    if not subject:
-        return found
-    scopes = subject.query.scopes
-    found += (
-        one for check in _CHECKS for scope in scopes for one in _attempt(partial(check, subject, scope))
-    )
-    query = subject.query
-    return [replace(one, sql=with_ctes(query, one.sql)) if isinstance(one, Probe) else one for one in found]
+        return [*found, *_attempt(partial(_of_query, workspace, result, tree, used))]
+    return [*found, *(finding for use in used for finding in down_columns(None, use))]
+
+
+def _of_query(
+    workspace: Workspace, result: Result, tree: exp.Query, used: list[TableUse]
+) -> Iterator[Finding]:
+    query = Query(tree, partial(table_named, workspace))
+    subject, scopes = Subject(query, result, workspace.dialect), query.scopes
+    checks = [partial(down_columns, subject, use) for use in used]
+    checks += [partial(check, subject, scope) for check in _CHECKS for scope in scopes]
+    probes = 0
+    for finding in chain.from_iterable(map(_attempt, checks)):
+        if isinstance(finding, DataWarning):
+            yield finding
+        elif (probes := probes + 1) <= _MAX_PROBES:
+            yield replace(finding, sql=with_ctes(query, finding.sql))
 
 
 def _of_table(use: TableUse) -> Iterator[DataWarning]:

@@ -11,8 +11,8 @@ from ...ingest.notes import listing, quoted
 from ...sql import syntax
 from ...sql.result import Result
 from .findings import Finding, Probe, with_examples
-from .keys import is_unique, refers_to, repeaters
-from .rows import Condition, Member, Rows, all_of, from_item, written
+from .keys import is_unique, is_within, refers_to, repeaters
+from .rows import Condition, Member, Rows, all_of, conjuncts, from_item, written
 from .scopes import Field, Relation, Scope
 from .subject import Subject
 from .totals import COUNTS, calls_in, owners, total_of
@@ -50,6 +50,8 @@ def dropped_rows(subject: Subject, scope: Scope) -> Iterator[Finding]:
         filtered = {one for one in links if _is_filtered(one.relation) or one.side in ("SEMI", "ANTI")}
         filtered = filtered.union(*(one.members for one in (*asked, *rows.correlated)))
         filtered |= {one for one in links if one.relation in subject.filtered_by_readers}
+        having = [test for test in conjuncts(scope.select.args.get("having")) if not scope.aggregates(test)]
+        filtered = filtered.union(*(rows.members_of(rows.bind(test)) for test in having))
         if not filtered <= {member, *links}:
             continue
         for link in links.values():
@@ -58,7 +60,7 @@ def dropped_rows(subject: Subject, scope: Scope) -> Iterator[Finding]:
                 continue
             if beyond.isdisjoint(filtered.union(*map(rows.members_of, filters))):
                 is_lookup = _is_lookup(rows, link)
-                if (is_lookup or is_summed) and not _is_self_join(rows, link):
+                if (is_lookup or is_summed) and not _is_self_join(rows, link) and not _all_match(rows, link):
                     yield _probe(rows, links, link, asked, filtered, is_lookup)
 
 
@@ -72,6 +74,10 @@ def _totalled(scope: Scope, rows: Rows) -> Iterator[tuple[Member, list[exp.Expr]
         if candidates:
             finest = min(candidates, key=lambda one: len(repeaters(rows, [one], [], True)))
             yield finest, total.filters, is_summed
+    for name, call in scope.calls:
+        if name in COUNTS and syntax.is_distinct(call):
+            counted = rows.members_of(rows.bind(syntax.arguments(call)[0]))
+            yield from ((one, [], False) for one in counted if not one.side)
     if not scope.is_grouped:  # the totals may have been taken before the join
         for _, term in scope.outputs:
             origin = scope.query.origin(term)
@@ -110,6 +116,7 @@ def _is_filtered(relation: Relation) -> bool:
     """Whether a subquery leaves out rows by its own choice, or is a list written into the query."""
     if relation.table:
         return False
+    relation.scope.query.check_time()
     return not relation.branches or any(
         branch.has("where", "having", "qualify", "limit", "sample")
         or isinstance(branch.select.parent, exp.Except | exp.Intersect)
@@ -129,6 +136,14 @@ def _is_self_join(rows: Rows, link: _Link) -> bool:
     """The head of a hierarchy has no parent, and the first month no month before it."""
     near, far = (_stored(rows, link.keys(rows, member)) for member in (link.near, link.far))
     return any(one.relation.table is other.relation.table for one in near for other in far)
+
+
+def _all_match(rows: Rows, link: _Link) -> bool:
+    near, far = (link.keys(rows, member) for member in (link.near, link.far))
+    if len(near) > 1 or link.near.side or not all(isinstance(key, exp.Column) for key in (*near, *far)):
+        return False
+    one, other = rows.field(near[0]), rows.field(far[0])
+    return bool(one and other and is_within(one, other))
 
 
 def _is_lookup(rows: Rows, link: _Link) -> bool:
@@ -170,16 +185,20 @@ def _probe(
     ]
     conditions = [*asked, *(condition for one in (*path[1:], *aside) for condition in links[one].conditions)]
     keys = link.keys(rows, link.near)
-    blank = " OR ".join(f"({written(key)}) IS NULL" for key in keys)
+    named = [f"{written(key)} AS _k{number}" for number, key in enumerate(keys)]
+    blank = " OR ".join(f"_k{number} IS NULL" for number in range(len(keys)))
+    matches = " AND ".join(
+        f"({written(key)}) {'=' if isinstance(one.test, exp.EQ) else 'IS NOT DISTINCT FROM'} _k{number}"
+        for number, (key, one) in enumerate(zip(link.keys(rows, link.far), link.conditions, strict=True))
+    )
     # A filtered table may match a row several times.
-    once = f"DISTINCT {path[0].alias}._row, " if aside else ""
+    size = f"count(DISTINCT {path[0].alias}._row)" if aside else "count(*)"
     tables = ", ".join(from_item(one, bool(aside) and one is path[0]) for one in (*path, *aside))
     sql = (
-        "SELECT count(*), count(*) FILTER (lost), count(*) FILTER (lost AND blank), "
-        "list_sort(list(DISTINCT key::VARCHAR) FILTER (lost AND NOT blank))[:3] FROM ("
-        f"SELECT {once}{written(keys[0])} AS key, {blank} AS blank, "
-        f"NOT EXISTS (FROM {from_item(link.far)} WHERE {all_of(link.conditions)}) AS lost "
-        f"FROM {tables} WHERE {all_of(conditions)})"
+        "SELECT sum(n), sum(n) FILTER (lost), sum(n) FILTER (lost AND blank), "
+        "min(_k0::VARCHAR, 3) FILTER (lost AND NOT blank) FROM ("
+        f"SELECT n, _k0, {blank} AS blank, NOT EXISTS (FROM {from_item(link.far)} WHERE {matches}) AS lost "
+        f"FROM (SELECT {', '.join(named)}, {size} AS n FROM {tables} WHERE {all_of(conditions)} GROUP BY ALL))"
     )
     names = listing(quoted(column.name) for key in keys for column in syntax.columns(key))
     totalled, far = path[0].relation.label, link.far.relation.label
@@ -187,7 +206,7 @@ def _probe(
     def verdict(found: Result) -> DataWarning | None:
         ((size, lost, blanks, examples),) = found.rows
         # Where most rows have no partner, as with orders and their refunds, the join itself is the filter.
-        if not lost or not ((is_lookup and len(keys) == 1 and lost > blanks) or 2 * lost < size):
+        if not lost or not ((is_lookup and len(keys) == 1 and lost > (blanks or 0)) or 2 * lost < size):
             return None
         why = f" ({blanks:,} blank)" if blanks else ""
         message = (

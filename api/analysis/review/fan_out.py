@@ -11,7 +11,8 @@ from ...sql import syntax
 from ...sql.result import Result
 from .findings import Finding, Probe
 from .keys import has_repeats, is_unique, matched_columns, refers_to, repeaters
-from .rows import Member, Rows, Unreadable, written
+from .query import Unreadable
+from .rows import Member, Rows, written
 from .scopes import Field, Scope
 from .subject import Subject
 from .totals import AVERAGES, COUNTS, SUMS, Total, amounts, calls_in, owners, total_of
@@ -19,15 +20,23 @@ from .totals import AVERAGES, COUNTS, SUMS, Total, amounts, calls_in, owners, to
 
 def fan_out(subject: Subject, scope: Scope) -> Iterator[Finding]:
     calls = calls_in(scope) if subject.may_join(scope) else []
-    if not calls:
-        return
+    for rows in _joins(subject, scope) if calls else ():
+        for call in calls if len(rows.members) > 1 else ():
+            with suppress(Unreadable):
+                yield from _check(subject, rows, total_of(call, scope, rows))
+
+
+def _joins(subject: Subject, scope: Scope) -> Iterator[Rows]:
+    """The scope's join, or else those whose repeats can reach it through a finer GROUP BY or a UNION ALL."""
     rows = subject.rows(scope)
-    if len(rows.members) == 1 and not subject.is_live:
-        # An order's total can pass through a GROUP BY that is finer than orders, and be summed after it.
-        rows = Rows(scope, ungroup=True)
-    for call in calls if len(rows.members) > 1 else ():
-        with suppress(Unreadable):
-            yield from _check(subject, rows, total_of(call, scope, rows))
+    if len(rows.members) > 1 or subject.is_live:
+        yield rows
+    elif (relation := rows.members[0].relation).inner:
+        yield Rows(scope, ungroup=True)
+    else:
+        unions = (branch.select.find_ancestor(exp.SetOperation) for branch in relation.branches)
+        if all(isinstance(union, exp.Union) and not union.args.get("distinct") for union in unions):
+            yield from (Rows(scope, branch=branch) for branch in relation.branches)
 
 
 def _check(subject: Subject, rows: Rows, total: Total) -> Iterator[Finding]:

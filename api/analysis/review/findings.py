@@ -16,7 +16,7 @@ class Probe:
     """A suspicion that only the data can confirm."""
 
     topic: tuple[str, ...]
-    """One warning on a topic is enough."""
+    """The warning's kind, and what it is about. One warning on a topic is enough."""
     sql: str
     verdict: Callable[[Result], DataWarning | None]
 

@@ -7,7 +7,7 @@ from sqlglot import exp
 from ...data_warnings import DataWarning
 from ...sql import syntax
 from .findings import Finding
-from .scopes import Scope
+from .scopes import Scope, around
 from .subject import Subject
 from .value_types import WHOLE, type_of
 
@@ -17,7 +17,7 @@ _DROP_THE_FRACTION = ("postgres", "trino")
 def integer_division(subject: Subject, scope: Scope) -> Iterator[Finding]:
     if subject.dialect not in _DROP_THE_FRACTION:
         return
-    for node in scope.nodes():
+    for node in scope.nodes:
         if isinstance(node, exp.Div) and type_of(subject, node) in WHOLE and not _is_meant(node, scope):
             what = subject.name(node.this) if syntax.columns(node.this) else "a whole number"
             yield DataWarning(
@@ -30,9 +30,7 @@ def integer_division(subject: Subject, scope: Scope) -> Iterator[Finding]:
 def _is_meant(division: exp.Div, scope: Scope) -> bool:
     """Whether it loses nothing, is rounded down anyway, or makes bands, as `age / 10 * 10` does."""
     dividend, divisor = syntax.unwrap(division.this), syntax.unwrap(division.expression)
-    above = division.parent
-    while isinstance(above, exp.Paren):
-        above = above.parent
+    above = around(division)
     if above is not None and syntax.function_name(above) in ("floor", "trunc", "truncate"):
         return True
     if not divisor.is_int or not (by := int(divisor.to_py())):

@@ -4,8 +4,10 @@ from collections.abc import Iterable
 
 from sqlglot import exp
 
-from ...ingest.manifest import EXACT_ROWS, Column, Table
+from ...ingest.manifest import EXACT_ROWS, SKETCH_SIZE, Column
+from ...sources.base import SourceTable
 from ...sql import syntax
+from ...sql.types import is_integer
 from .rows import Member, Rows
 from .scopes import Field, Relation
 
@@ -18,7 +20,7 @@ def is_unique(relation: Relation, names: set[str], trust_estimates: bool = False
         table, columns = relation.table.stored, [relation.stored[n] for n in names if n in relation.stored]
         if table.primary_key and {column.name for column in columns} >= set(table.primary_key):
             return True
-        return any(_has_no_repeats(table, column, trust_estimates) for column in columns)
+        return any(_has_no_repeats(relation.table, column, trust_estimates) for column in columns)
     if not (inner := relation.inner):
         return False
     given = [inner.meaning(term) for name in names for term in Field(relation, name).definitions]
@@ -30,7 +32,8 @@ def is_unique(relation: Relation, names: set[str], trust_estimates: bool = False
     return len(inner.relations) == 1 and is_unique(inner.relations[0], passed, trust_estimates)
 
 
-def _has_no_repeats(table: Table, column: Column, trust_estimates: bool) -> bool:
+def _has_no_repeats(source: SourceTable, column: Column, trust_estimates: bool) -> bool:
+    table = source.stored
     if trust_estimates:
         return column.distinct > 0 and column.distinct >= (1 - _ESTIMATE_ERROR) * (table.rows - column.nulls)
     # NULLs join nothing, but they do form a group.
@@ -44,6 +47,19 @@ def has_repeats(field: Field) -> bool:
     if not (table and table.rows and column and column.distinct):
         return False
     return column.distinct < (1 - _ESTIMATE_ERROR) * (table.rows - column.nulls)
+
+
+def is_within(field: Field, other: Field) -> bool:
+    """Whether their profiles show that each row of one table's column has its value in the other's."""
+    table, column, key = other.relation.table, field.stored, other.stored
+    if not (table and column and key and column.sketch and key.sketch) or column.nulls:
+        return False
+    if column.type == key.type and len(column.sketch) == column.distinct < SKETCH_SIZE:
+        return set(column.sketch) <= set(key.sketch)
+    if not (is_integer(column.type) and is_integer(key.type) and _has_no_repeats(table, key, False)):
+        return False
+    low, high, first, last = (int(end or 0) for one in (column, key) for end in (one.minimum, one.maximum))
+    return last - first + 1 == key.distinct and first <= low and high <= last
 
 
 def refers_to(field: Field, other: Field) -> bool:

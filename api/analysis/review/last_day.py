@@ -18,10 +18,14 @@ _DAY = re.compile(r"\d{4}[-/]\d\d?[-/]\d\d?")
 
 
 def last_day_lost(subject: Subject, scope: Scope) -> Iterator[Finding]:
-    for test in scope.nodes():
+    for test in scope.nodes:
         for moment, bound in _upper_bounds(test):
             day = _written_day(subject, bound)
-            if day or (type_of(subject, bound) == "date" and not isinstance(test, exp.EQ)):
+            if day or (
+                type_of(subject, bound) == "date"
+                and not isinstance(test, exp.EQ)
+                and not _is_day_after(bound)
+            ):
                 yield from _check(subject, scope, test, moment, bound, day)
 
 
@@ -35,8 +39,16 @@ def _upper_bounds(test: exp.Expr) -> Iterator[tuple[exp.Expr, exp.Expr]]:
         yield test.expression, test.this
 
 
+def _is_day_after(bound: exp.Expr) -> bool:
+    """Whoever writes `<= last + 1` means to end at that midnight."""
+    bound = syntax.unwrap(bound)
+    return isinstance(bound, exp.Add) and written(bound.expression).upper() in ("1", "INTERVAL '1' DAY")
+
+
 def _written_day(subject: Subject, bound: exp.Expr) -> str | None:
     origin = subject.query.origin(bound)
+    if isinstance(origin, exp.Expr) and syntax.function_name(origin) in ("strptime", "to_timestamp"):
+        origin = syntax.arguments(origin)[0]
     text = syntax.string_value(syntax.unwrap(origin, exp.Cast)) if isinstance(origin, exp.Expr) else None
     if text and _DAY.fullmatch(text):
         return "-".join(part.zfill(2) for part in re.split("[-/]", text))

@@ -13,26 +13,28 @@ from ...ingest.manifest import Column
 from ...ingest.notes import quoted
 from ...sql import syntax
 from .findings import Finding, Probe, with_examples
-from .rows import Rows, Unreadable, written
-from .scopes import Field, Query, Scope, Term
+from .keys import matched_columns
+from .query import Query, Unreadable
+from .rows import Rows, written
+from .scopes import Field, Scope, Term, around
 from .subject import Subject
 from .totals import AVERAGES, COUNTS, SUMS, Total, amounts, calls_in, total_of
 from .units import are_same, unit_column, unit_of
 from .usage import TableUse
 
 _KEEP_THE_UNIT = SUMS | AVERAGES | {"min", "max", "abs", "round", "nullif", "any_value", "lag", "lead"}
+_COUNT = re.compile(r"(?i)qty|quantity|units|count$")
 _RATE = re.compile(r"(?i)fx|exchange|conver|factor|^rate|to_?[a-z]{3}$|(usd|eur|gbp|php)_?rate")
 
 
 def across_columns(subject: Subject, scope: Scope) -> Iterator[Finding]:
-    for node in scope.nodes():
-        if isinstance(node, exp.Add | exp.Sub) and not isinstance(node.parent, exp.Add | exp.Sub):
+    for node in scope.nodes:
+        if isinstance(node, exp.Add | exp.Sub) and not isinstance(around(node), exp.Add | exp.Sub):
             yield from _compare(list(_added(subject, node)))
-        elif syntax.function_name(node) in SUMS | AVERAGES:
-            columns = list(_added(subject, node))
-            # A union's branches are kept apart if it is grouped or filtered by something that names them.
-            if len(columns) > 1 and not _names_branch(subject, scope):
-                yield from _compare(columns)
+    for name, call in scope.calls:
+        # A union's branches are kept apart if it is grouped or filtered by something that names them.
+        if name in SUMS | AVERAGES and (found := [*_compare([*_added(subject, call)])]):
+            yield from () if _names_branch(subject, scope) else found
 
 
 def _names_branch(subject: Subject, scope: Scope) -> bool:
@@ -50,6 +52,10 @@ def _added(subject: Subject, term: Term) -> Iterator[Column]:
         name, parts = syntax.function_name(origin), []
         if isinstance(origin, exp.Add | exp.Sub):
             parts = [origin.this, origin.expression]
+        elif isinstance(origin, exp.Mul):  # any other factor may be a conversion
+            factors = [origin.this, origin.expression]
+            parts = [one for one in factors if not _COUNT.search(syntax.unwrap(one).output_name)]
+            parts = parts if len(parts) == 1 else []
         elif isinstance(origin, exp.Cast | exp.Neg | exp.Window | exp.Filter):
             parts = [origin.this]
         elif isinstance(origin, exp.Subquery):
@@ -77,7 +83,7 @@ def down_columns(subject: Subject | None, use: TableUse) -> Iterator[Finding]:
     """Where the rows that are added can be had, the data decides. Elsewhere the query's text does."""
     table = use.table.stored
     for column in table.columns:
-        if not (use.mentions(column.name) and (units := unit_column(table, column))):
+        if not (column.name.casefold() in use.mentioned and (units := unit_column(table, column))):
             continue
         totals = list(_totals_of(subject, column)) if subject else []
         probes = [probe for rows, total in totals for probe in _probes(rows, total, column, units)]
@@ -119,7 +125,9 @@ def _probes(rows: Rows, total: Total, column: Column, units: Column) -> Iterator
             yield None
             continue
         unit = exp.column(exp.to_identifier(told.name, quoted=True), bound.table)
-        if not _converts(rows, total.argument, told, [one for _, one in fields]):
+        (member,) = rows.members_of(bound)
+        is_apart = told in map(rows.field, total.groups) or told.name in matched_columns(rows, member, set())
+        if not is_apart and not _converts(rows, total.argument, told, [one for _, one in fields]):
             tests = [*total.tests, f"{written(total.argument)} IS NOT NULL"]
             sql = (
                 f"SELECT list_sort(list(DISTINCT {written(unit)}) FILTER ({written(unit)} IS NOT NULL)) "

@@ -13,7 +13,7 @@ from .subject import Subject
 
 
 def null_in_not_in(subject: Subject, scope: Scope) -> Iterator[Finding]:
-    for node in scope.nodes():
+    for node in scope.nodes:
         if isinstance(node, exp.In) and _is_negated(node):
             if any(isinstance(syntax.unwrap(item, exp.Cast), exp.Null) for item in node.expressions):
                 message = "The list after NOT IN holds a NULL, so no row can match. Take the NULL out."

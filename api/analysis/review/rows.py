@@ -10,15 +10,12 @@ from dataclasses import dataclass, field
 from sqlglot import exp
 
 from ...sql import syntax
-from .scopes import Field, Query, Relation, Scope, Term, is_windowed
+from .query import Query, Unreadable
+from .scopes import Field, Relation, Scope, Term, is_windowed
 
 _OUTER = "_outer"
-_MAX_STEPS = 2000
+_MAX_MEMBERS = 40
 _RESHAPING = ("having", "qualify", "limit", "offset", "sample")
-
-
-class Unreadable(Exception):
-    """The rows cannot be written as a flat join, so the checks that need them are left out."""
 
 
 @dataclass(eq=False)
@@ -63,7 +60,7 @@ class _Frame:
 
 
 def conjuncts(test: exp.Expr | None) -> list[exp.Expr]:
-    test = test and syntax.unwrap(test, exp.Where)
+    test = test and syntax.unwrap(test, exp.Where, exp.Having)
     if isinstance(test, exp.And):
         return [term for part in test.flatten() for term in conjuncts(part)]
     return [test] if test else []
@@ -85,21 +82,20 @@ def _grain(scope: Scope) -> list[Term]:
     return scope.group_keys or [term for _, term in scope.outputs]
 
 
-def _can_merge(relation: Relation, side: str, ungroup: bool) -> bool:
-    inner = relation.inner
-    if not inner or inner.has(*_RESHAPING) or isinstance(relation.node, exp.Lateral):
+def _can_merge(relation: Relation, inner: Scope, side: str, ungroup: bool) -> bool:
+    if inner.has(*_RESHAPING) or isinstance(relation.node, exp.Lateral):
         return False
     if inner.is_grouped or inner.has("distinct"):
         distinct = inner.select.args.get("distinct")
         is_plain = not (distinct and (inner.is_grouped or distinct.args.get("on")))
         if not (ungroup and is_plain and len(relation.scope.relations) == 1):
             return False
-    for node in inner.nodes():
+    for node in inner.nodes:
         if isinstance(node, exp.Explode | exp.Columns) or syntax.function_name(node) in ("unnest", "columns"):
             return False
     if windowed := {name for name, term in inner.outputs if is_windowed(term)}:
         reader = relation.scope
-        read = {node.name.casefold() for node in reader.nodes() if isinstance(node, exp.Column)}
+        read = {node.name.casefold() for node in reader.nodes if isinstance(node, exp.Column)}
         if reader.select.is_star or windowed & read or relation.renamed:
             return False
     known = bool(inner.relations) and all(one.names for one in inner.relations)
@@ -109,8 +105,12 @@ def _can_merge(relation: Relation, side: str, ungroup: bool) -> bool:
 class Rows:
     """A scope's FROM and WHERE. An expression is *bound* when its columns are those of the members."""
 
-    def __init__(self, scope: Scope, ungroup: bool = False) -> None:
-        """With `ungroup`, one subquery with GROUP BY or DISTINCT is merged too, and leaves its `grain`."""
+    def __init__(self, scope: Scope, ungroup: bool = False, branch: Scope | None = None) -> None:
+        """With `ungroup`, one subquery with GROUP BY or DISTINCT is merged too, and leaves its `grain`.
+
+        A `branch` stands in for the whole of its union.
+        """
+        self._branch = branch
         self.query = scope.query
         self.grain: list[exp.Expr] = []
         """If there is any, the rows that agree on it are one row to the scope."""
@@ -119,7 +119,6 @@ class Rows:
         self.conditions: list[Condition] = []
         self.correlated: list[Condition] = []
         """The conditions that read an enclosing query's row. A probe leaves them out."""
-        self._steps = 0
         self._top = self._read(scope)
 
     def _read(self, scope: Scope) -> _Frame:
@@ -130,8 +129,9 @@ class Rows:
                 raise Unreadable
             side = "" if not join else join.kind if join.kind in ("SEMI", "ANTI") else join.side
             owner = None
-            if relation.inner and _can_merge(relation, side, self._ungroup):
-                frame.parts[relation] = self._merge(relation.inner)
+            inner = self._branch if self._branch in relation.branches else relation.inner
+            if inner and _can_merge(relation, inner, side, self._ungroup):
+                frame.parts[relation] = self._merge(inner)
             else:
                 member = frame.parts[relation] = self._member(relation, side, frame)
                 owner = member if member.side else None
@@ -157,7 +157,8 @@ class Rows:
         return frame
 
     def _member(self, relation: Relation, side: str, frame: _Frame) -> Member:
-        self._step()
+        if len(self.members) == _MAX_MEMBERS:
+            raise Unreadable
         alias = f"_t{len(self.members)}"
         sql = relation.node if relation.table else self._bind(relation.node, frame)
         self.members.append(Member(alias, relation, "" if side in ("RIGHT", "FULL") else side, sql))
@@ -167,23 +168,18 @@ class Rows:
         condition = Condition(test, self.members_of(test), node, owner, is_exact)
         (self.correlated if self.is_correlated(test) else self.conditions).append(condition)
 
-    def _step(self) -> None:
-        # CTEs that each read the one before twice would otherwise grow without end.
-        self._steps += 1
-        if self._steps > _MAX_STEPS:
-            raise Unreadable
-
     def bind(self, term: Term) -> exp.Expr:
         return self._bind(term, self._top)
 
     def _bind(self, term: Term, frame: _Frame) -> exp.Expr:
-        self._step()
+        self.query.check_time()
         if isinstance(term, Field):
             part = frame.parts.get(term.relation)
             if isinstance(part, _Frame):
-                if not term.definitions or part.scope.aggregates(term.definitions[0]):
+                meant = dict(zip(term.relation.branches, term.definitions, strict=False)).get(part.scope)
+                if meant is None or part.scope.aggregates(meant):
                     raise Unreadable
-                return self._bind(term.definitions[0], part)
+                return self._bind(meant, part)
             return exp.column(exp.to_identifier(_name(term), quoted=True), part.alias if part else _OUTER)
         copied = exp.Paren(this=term.copy())
         nodes = list(zip(term.walk(), copied.this.walk(), strict=True))

@@ -27,8 +27,8 @@ def split_groups(subject: Subject, scope: Scope) -> Iterator[Finding]:
             yield _warning(subject.name(key), spellings)
         elif not (is_shown and subject.is_whole_result(scope)):
             yield from _in_data(subject, scope, key, [*keys[:at], *keys[at + 1 :]])
-    for call in scope.nodes():
-        if syntax.function_name(call) == "count" and syntax.is_distinct(call):
+    for name, call in scope.calls:
+        if name == "count" and syntax.is_distinct(call):
             yield from _in_data(subject, scope, syntax.arguments(call)[0], scope.group_keys)
 
 

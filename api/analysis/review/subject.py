@@ -1,14 +1,14 @@
 """A query under review, with what its checks share."""
 
-from functools import cached_property
-
 from sqlglot import exp
 
 from ...ingest.notes import quoted
 from ...sql import syntax
 from ...sql.result import FILES, Result
+from .lazy import lazy
+from .query import Query
 from .rows import Rows, conjuncts
-from .scopes import Field, Query, Relation, Scope, Term
+from .scopes import Field, Relation, Scope, Term
 
 
 class Subject:
@@ -42,10 +42,11 @@ class Subject:
 
     def may_join(self, scope: Scope) -> bool:
         """A quick test that spares a query on one table the work of flattening."""
+        self.query.check_time()
         relations = scope.relations
-        return len(relations) > 1 or any(one.inner and self.may_join(one.inner) for one in relations)
+        return len(relations) > 1 or any(self.may_join(inner) for one in relations for inner in one.branches)
 
-    @cached_property
+    @lazy
     def filtered_by_readers(self) -> set[Relation]:
         """The tables of subqueries whose columns an outer WHERE compares with a constant."""
         tests = (

@@ -9,13 +9,16 @@ from ...data_warnings import DataWarning
 from ...ingest.notes import listing, quoted
 from ...sql import syntax
 from ...sql.result import Result
+from ...sql.types import is_integer
 from .findings import Finding, Probe
 from .keys import is_unique
 from .rows import written
 from .scopes import Field, Scope, Term
 from .subject import Subject
+from .totals import SUMS
 
 _LOOK_AHEAD = 100
+_MANY_AMOUNTS = 1000
 
 
 def tie_at_limit(subject: Subject, scope: Scope) -> Iterator[Finding]:
@@ -53,6 +56,8 @@ def _check(subject: Subject, scope: Scope, node: exp.Query, limit: int) -> Itera
     ]
     if node is scope.select and _tells_all_apart(scope, terms):
         return
+    if node is subject.query.tree and _tie_is_unlikely(subject, terms[0], places[0]):
+        return
     ahead = node.copy()
     hidden = [key for key, place in zip(keys, places, strict=True) if place is None]
     if hidden and not isinstance(ahead, exp.Select):
@@ -85,6 +90,22 @@ def _check(subject: Subject, scope: Scope, node: exp.Query, limit: int) -> Itera
         )
 
     yield Probe(("tie_at_limit", names), written(ahead), verdict)
+
+
+def _tie_is_unlikely(subject: Subject, term: Term, place: int | None) -> bool:
+    """Sums of many different amounts with fractions next to never tie, and a probe would run the query again."""
+    if place is None or not isinstance(origin := subject.query.origin(term), exp.Expr):
+        return False
+    shown = [row[place] for row in subject.result.rows]
+    if (
+        not all(isinstance(value, float) for value in shown)
+        or len(set(shown)) < len(shown)
+        or not shown[-1] % 1
+    ):
+        return False
+    totals = [call for call in syntax.aggregates(origin) if syntax.function_name(call) in SUMS]
+    columns = (field.stored for call in totals for field in subject.query.inputs(call))
+    return any(one and one.distinct > _MANY_AMOUNTS and not is_integer(one.type) for one in columns)
 
 
 def _place(scope: Scope, key: exp.Expr) -> int | None:

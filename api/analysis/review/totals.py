@@ -35,7 +35,7 @@ class Total:
 
 def calls_in(scope: Scope) -> list[exp.Expr]:
     """Its totals over its rows. A window over groups is none, and DISTINCT is deaf to repeats."""
-    calls = (node for node in scope.nodes() if syntax.function_name(node) in _TOTALS)
+    calls = (call for name, call in scope.calls if name in _TOTALS)
     return [c for c in calls if not syntax.is_distinct(c) and not (_window(c) and scope.is_grouped)]
 
 
@@ -53,7 +53,7 @@ def total_of(call: exp.Expr, scope: Scope, rows: Rows) -> Total:
     if argument and (choices := list(_choices(argument))):
         filters += choices
         tests.append(f"({written(argument)}) {'<> 0' if function in SUMS else 'IS NOT NULL'}")
-    keys = scope.group_keys
+    keys = scope.common_keys
     if window:
         named = (one for one in scope.select.args.get("windows") or () if one.name == window.text("alias"))
         keys = next(named, window).args.get("partition_by") or []

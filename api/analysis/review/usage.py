@@ -10,6 +10,7 @@ from sqlglot import exp
 from ...sources.base import SourceTable
 from ...sql import syntax
 from ...workspace import Workspace
+from .lazy import lazy
 
 _ADDING = frozenset({"sum", "fsum", "kahan_sum", "sumkahan", "avg", "favg", "mean", "median", "weighted_avg"})
 _READ_ALL = (exp.Columns, exp.PositionalColumn, exp.Summarize)
@@ -22,9 +23,15 @@ class TableUse:
         self.table = table
         self._sql = sql.casefold()
         self._tree = tree
+        self._other_aliases = other_aliases
         found = tree.find_all(exp.Column) if tree else ()
         self._columns = [column for column in found if column.table.casefold() not in other_aliases]
-        self._reads_all = tree is None or self._has_wildcard(tree, other_aliases)
+        named = self._columns if tree else table.stored.columns
+        self.mentioned = {column.name.casefold() for column in named}
+
+    @lazy
+    def _reads_all(self) -> bool:
+        return self._tree is None or self._has_wildcard(self._tree, self._other_aliases)
 
     def _has_wildcard(self, tree: exp.Expr, other_aliases: set[str]) -> bool:
         stars = (star.parent for star in tree.find_all(exp.Star) if star.parent)
@@ -41,11 +48,6 @@ class TableUse:
                 syntax.function_name(owner) != "count" and owner.text("table").casefold() not in other_aliases
                 for owner in stars
             )
-        )
-
-    def mentions(self, name: str) -> bool:
-        return self._tree is None or any(
-            column.name.casefold() == name.casefold() for column in self._columns
         )
 
     def reads(self, name: str) -> bool:

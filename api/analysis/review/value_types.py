@@ -24,6 +24,7 @@ _GIVES: dict[str, ValueType] = {
 }
 _LIKE_FIRST = {"min", "max", "abs", "nullif", "any_value", "lag", "lead", "first_value", "last_value", "mod"}
 _LIKE_ALL = {"coalesce", "ifnull", "greatest", "least"}
+_WHOLE_DAYS = ("DAY", "WEEK", "MONTH", "QUARTER", "YEAR")
 _ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Mod)
 
 
@@ -79,7 +80,7 @@ def _of_any(subject: Subject, values: list[exp.Expr | None]) -> ValueType | None
 def _of_arithmetic(subject: Subject, node: exp.Expr) -> ValueType | None:
     left, step = type_of(subject, node.this), syntax.unwrap(node.expression)
     if isinstance(step, exp.Interval):
-        in_days = step.text("unit").upper().rstrip("S") in ("DAY", "WEEK", "MONTH", "QUARTER", "YEAR")
+        in_days = step.text("unit").upper().rstrip("S") in _WHOLE_DAYS
         return left if left == "timestamp" or in_days else None
     right = type_of(subject, step)
     if left == "date":
@@ -101,6 +102,9 @@ def _of_call(subject: Subject, call: exp.Expr) -> ValueType | None:
         return _of_any(subject, [*syntax.arguments(call)])
     if name in _LIKE_FIRST:
         return type_of(subject, syntax.arguments(call)[0])
+    if name == "date_trunc":
+        part = syntax.string_value(syntax.arguments(call)[0]) or ""
+        return "date" if part.upper() in _WHOLE_DAYS else None
     if name == "sum":
         # PostgreSQL sums bigints as numeric, which keeps fractions.
         summed = type_of(subject, syntax.arguments(call)[0])

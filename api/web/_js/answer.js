@@ -106,6 +106,7 @@ export class Answer {
     else if (type === "data-chart") this.#cards.get(data.result_id)?.setChart(data);
     else if (type === "data-notice") this.#notice(data);
     else if (type === "data-check") this.#figures = data.figures;
+    else if (type === "data-replaced") this.#foldAway(data.result_ids);
     else if (type === "data-clarification") this.#offer(data);
     else if (type === "data-suggestions") this.#suggest(data.suggestions);
   }
@@ -191,6 +192,15 @@ export class Answer {
     const sql = typeof call?.input.sql === "string" && h("pre", {}, call.input.sql);
     const summary = h("summary", {}, sql ? "A query did not finish" : "A step did not finish");
     call?.element.replaceWith(h("details", { class: "attempt" }, summary, sql, h("p", {}, errorText)));
+  }
+
+  /** The model repaired these queries, and the answer does not rest on them. @param {string[]} resultIds */
+  #foldAway(resultIds) {
+    for (const card of resultIds.flatMap((id) => this.#cards.get(id)?.element ?? [])) {
+      const fold = h("details", { class: "replaced" }, h("summary", {}, "A query was corrected"));
+      card.replaceWith(fold);
+      fold.append(card);
+    }
   }
 
   /** The buttons take the place of the same list in the text. @param {{id: string, options: Option[]}} list */

@@ -93,6 +93,7 @@ export class Messages {
       openDialog("Where this figure came from", element, "large");
       card = element;
     }
+    card.closest("details")?.setAttribute("open", "");
     card.dispatchEvent(new Event("reveal"));
   }
 
