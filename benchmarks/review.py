@@ -46,15 +46,15 @@ async def _measure(core: Core, folder: Path, size: int) -> None:
         await core._uploads.add(dataset, path, path.name, ReadOptions())
     workspace = await core._workspaces.load(dataset)
     for name, sql in QUERIES.items():
-        pairs = []
+        runs = []
         for _ in range(RUNS):
             started = time.perf_counter()
             result = await workspace.query(sql)
-            ran = time.perf_counter()
+            ran, cpu = time.perf_counter(), time.process_time()
             await review(workspace, result)
-            pairs.append((ran - started, time.perf_counter() - ran))
-        query, added = (statistics.median(times) * 1000 for times in zip(*pairs, strict=True))
-        print(f"{size:,} rows, {name}: query {query:.1f} ms, review {added:.1f} ms", flush=True)
+            runs.append((ran - started, time.perf_counter() - ran, time.process_time() - cpu))
+        query, added, own = (statistics.median(times) * 1000 for times in zip(*runs, strict=True))
+        print(f"{size:,} rows, {name}: query {query:.1f} ms, review {added:.1f} ms (server CPU {own:.1f})")
 
 
 async def _run() -> None:

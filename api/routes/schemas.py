@@ -90,7 +90,9 @@ class WarningOut(BaseModel):
 
 class Analysis(BaseModel):
     response: str
-    warnings: list[WarningOut] = Field([], description="Those of its results. Left out if there are none.")
+    warnings: list[WarningOut] = Field(
+        [], description="Those of the results that it rests on. Left out if there are none."
+    )
 
 
 class PlainChatBody(BaseModel):
@@ -108,7 +110,7 @@ class PlainReply(BaseModel):
     result_id: str | None = None
     truncated: bool = Field(False, description="The result has more rows than `data`.")
     error: str | None = None
-    warnings: list[WarningOut] = Field([], description="Those of its results.")
+    warnings: list[WarningOut] = Field([], description="Those of the results that it rests on.")
 
 
 class SqlBody(BaseModel):

@@ -229,6 +229,20 @@ def test_a_warning_says_how_much_and_keeps_values_for_its_last_sentence(warnings
     assert how_much in reason and sorted(shown) == sorted(examples)
 
 
+def test_a_combined_table_is_judged_by_its_rows_and_not_by_its_members_profiles(talk_about):
+    def month(number, names):
+        return "id,name,amount\n" + "".join(f"{n},{name} {n},{number}\n" for n, name in enumerate(names))
+
+    talk = talk_about(
+        {"pay_2026_01.csv": month(1, ["Ana"] * 40), "pay_2026_02.csv": month(2, ["Bo"] * 39 + ["ANA"])}
+    )
+    for kind, sql in {
+        "split_groups": "SELECT count(DISTINCT name) FROM pay",
+        "fan_out": "SELECT sum(a.amount) FROM pay_2026_01 a JOIN pay USING (id)",
+    }.items():
+        assert [warning.kind for warning in talk.run(talk.workspace.run_and_save(sql)).warnings] == [kind]
+
+
 def test_a_probe_that_runs_out_of_time_is_stopped_and_keeps_its_worker(shop, core):
     workers, started = core._workers.pids, time.monotonic()
     with pytest.raises(OutOfTime, match="interrupted"):

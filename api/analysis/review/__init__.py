@@ -45,7 +45,7 @@ def _findings(workspace: Workspace, result: Result) -> list[Finding]:
 async def _confirm(source: FileSource, probes: list[Probe], seconds: float) -> list[DataWarning]:
     deadline = time.monotonic() + seconds
     confirmed: dict[tuple[str, ...], DataWarning] = {}
-    for probe in {probe.sql: probe for probe in probes}.values():
+    for probe in probes:
         of_its_kind = sum(topic[0] == probe.topic[0] for topic in confirmed)
         is_new = probe.topic not in confirmed and of_its_kind < _MOST_OF_A_KIND
         if is_new and (left := deadline - time.monotonic()) > 0:

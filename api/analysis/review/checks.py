@@ -65,11 +65,12 @@ def _of_query(
     subject, scopes = Subject(query, result, workspace.dialect), query.scopes
     checks = [partial(down_columns, subject, use) for use in used]
     checks += [partial(check, subject, scope) for check in _CHECKS for scope in scopes]
-    probes = 0
+    probed: set[str] = set()
     for finding in chain.from_iterable(map(_attempt, checks)):
         if isinstance(finding, DataWarning):
             yield finding
-        elif (probes := probes + 1) <= _MAX_PROBES:
+        elif finding.sql not in probed and len(probed) < _MAX_PROBES:
+            probed.add(finding.sql)
             yield replace(finding, sql=with_ctes(query, finding.sql))
 
 

@@ -39,45 +39,54 @@ def dropped_rows(subject: Subject, scope: Scope) -> Iterator[Finding]:
     if subject.is_live or not subject.may_join(scope):
         return
     rows = subject.rows(scope)
-    for member, filters, is_summed in _totalled(scope, rows):
+    for member, conditional, is_summed in dict.fromkeys(_totalled(scope, rows)):
         links = _links(rows, member)
         joining = [condition for link in links.values() for condition in link.conditions]
-        asked = [
-            one
-            for one in rows.conditions
-            if one not in joining and not (one.owner and one.owner not in links)
-        ]
-        filtered = {one for one in links if _is_filtered(one.relation) or one.side in ("SEMI", "ANTI")}
-        filtered = filtered.union(*(one.members for one in (*asked, *rows.correlated)))
-        filtered |= {one for one in links if one.relation in subject.filtered_by_readers}
-        having = [test for test in conjuncts(scope.select.args.get("having")) if not scope.aggregates(test)]
-        filtered = filtered.union(*(rows.members_of(rows.bind(test)) for test in having))
+        others = (one for one in rows.conditions if one not in joining)
+        asked = [one for one in others if not one.owner or one.owner in links]
+        filtered = _filtered(subject, scope, links, asked)
         if not filtered <= {member, *links}:
             continue
         for link in links.values():
             beyond = {one for one in links if link.far in _path(links, one)}
             if link.far.side and len(beyond) == 1:
                 continue
-            if beyond.isdisjoint(filtered.union(*map(rows.members_of, filters))):
+            if beyond.isdisjoint(filtered | conditional):
                 is_lookup = _is_lookup(rows, link)
                 if (is_lookup or is_summed) and not _is_self_join(rows, link) and not _all_match(rows, link):
                     yield _probe(rows, links, link, asked, filtered, is_lookup)
 
 
-def _totalled(scope: Scope, rows: Rows) -> Iterator[tuple[Member, list[exp.Expr], bool]]:
-    """Each member whose rows are totalled, with that total's own filters, and whether it takes their values."""
+def _filtered(
+    subject: Subject, scope: Scope, links: dict[Member, _Link], asked: list[Condition]
+) -> set[Member]:
+    """The members of which the query wants only some rows."""
+    rows = subject.rows(scope)
+    having = (test for test in conjuncts(scope.select.args.get("having")) if not scope.aggregates(test))
+    found = {
+        one for one in links if _is_filtered(one.relation) or one.relation in subject.filtered_by_readers
+    }
+    return found.union(
+        (one for one in links if one.side in ("SEMI", "ANTI")),
+        *(one.members for one in (*asked, *rows.correlated)),
+        *(rows.members_of(rows.bind(test)) for test in having),
+    )
+
+
+def _totalled(scope: Scope, rows: Rows) -> Iterator[tuple[Member, frozenset[Member], bool]]:
+    """For each total: whose rows it takes, which members its own filters read, and whether it takes values."""
     for call in calls_in(scope):
         total = total_of(call, scope, rows)
         members = owners(total.argument, rows) if total.argument else []
         is_summed = bool(members) and total.function not in COUNTS
         candidates = [one for one in (members if is_summed else rows.members) if not one.side]
         if candidates:
-            finest = min(candidates, key=lambda one: len(repeaters(rows, [one], [], True)))
-            yield finest, total.filters, is_summed
+            finest = min(candidates, key=lambda one: len(repeaters(rows, [one], [], trust_estimates=True)))
+            yield finest, frozenset().union(*map(rows.members_of, total.filters)), is_summed
     for name, call in scope.calls:
         if name in COUNTS and syntax.is_distinct(call):
             counted = rows.members_of(rows.bind(syntax.arguments(call)[0]))
-            yield from ((one, [], False) for one in counted if not one.side)
+            yield from ((one, frozenset(), False) for one in counted if not one.side)
     if not scope.is_grouped:  # the totals may have been taken before the join
         for _, term in scope.outputs:
             origin = scope.query.origin(term)
@@ -85,7 +94,9 @@ def _totalled(scope: Scope, rows: Rows) -> Iterator[tuple[Member, list[exp.Expr]
             if isinstance(origin, exp.Expr) and inner and inner is not scope and inner.group_keys:
                 inside = {id(node) for node in origin.walk()}
                 if any(id(call) in inside for call in calls_in(inner)):
-                    yield from ((one, [], False) for one in rows.members_of(rows.bind(term)) if not one.side)
+                    yield from (
+                        (one, frozenset(), False) for one in rows.members_of(rows.bind(term)) if not one.side
+                    )
 
 
 def _links(rows: Rows, start: Member) -> dict[Member, _Link]:
@@ -166,7 +177,7 @@ def _distinct_share(field: Field) -> float:
 def _is_own_key(field: Field) -> bool:
     """In a small table, a reference may be unique by chance. A table's own key also stands first, or is declared."""
     table, column = field.relation.table, field.stored
-    if not (table and column and is_unique(field.relation, {field.name}, True)):
+    if not (table and column and is_unique(field.relation, {field.name}, trust_estimates=True)):
         return False
     return column.name in (table.stored.primary_key or (table.stored.columns[0].name,))
 

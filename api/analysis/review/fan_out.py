@@ -43,14 +43,16 @@ def _check(subject: Subject, rows: Rows, total: Total) -> Iterator[Finding]:
     for term in _terms(total):
         # A product of two tables' columns is sound if either table's rows come once each.
         members = owners(term, rows)
-        others = [repeaters(rows, [member], total.groups, subject.is_live) for member in members]
+        others = [
+            repeaters(rows, [member], total.groups, trust_estimates=subject.is_live) for member in members
+        ]
         if not members or not all(others) or _is_meant(total, term, members, rows):
             continue
         if not subject.is_live:
-            yield _probe(total, term, members, others, rows)
+            yield _probe(total, term, members, rows)
         elif all(_surely_repeat(rows, total, repeating) for repeating in others):
             repeated = f"counts some rows of {members[0].relation.label} more than once"
-            yield _warning(repeated, total, term, members[0], others[0])
+            yield DataWarning("fan_out", f"The join {repeated}, {_advice(total, term, members[0], rows)}")
 
 
 def _terms(total: Total) -> list[exp.Expr]:
@@ -72,7 +74,9 @@ def _is_meant(total: Total, term: exp.Expr, members: list[Member], rows: Rows) -
         member = members[0]
         looked_up = matched_columns(rows, member, set(rows.members[: rows.members.index(member)]))
         grouped = {key.name.casefold() for key in total.groups if key.text("table") == member.alias}
-        return is_unique(member.relation, grouped | (looked_up if member.side else set()), True)
+        return is_unique(
+            member.relation, grouped | (looked_up if member.side else set()), trust_estimates=True
+        )
     divisors = (rows.field(part) for one in term.find_all(exp.Div) for part in amounts(one.expression))
     origins = (rows.query.origin(field) for field in divisors if field)
     return any(
@@ -105,9 +109,7 @@ def _is_many(field: Field | None, other: Field | None) -> bool:
     return has_repeats(field) if field.stored.distinct else refers_to(field, other)
 
 
-def _probe(
-    total: Total, term: exp.Expr, members: list[Member], others: list[list[Member]], rows: Rows
-) -> Probe:
+def _probe(total: Total, term: exp.Expr, members: list[Member], rows: Rows) -> Probe:
     groups = [f"_g{number}" for number in range(len(total.groups))]
     selected = [f"{written(key)} AS {name}" for key, name in zip(total.groups, groups, strict=True)]
     selected += [f"{member.alias}._row AS {member.alias}" for member in members]
@@ -125,6 +127,7 @@ def _probe(
     ]
     selected += [f"{written(key)} AS _k{number}" for number, key in enumerate(rows.grain)]
     joined = f"SELECT {'DISTINCT ' * bool(rows.grain)}{', '.join(selected)} {rows.sql(*total.tests, numbered=members)}"
+    advice = [_advice(total, term, member, rows) for member in members]
 
     def verdict(found: Result) -> DataWarning | None:
         repeated, sizes = found.rows[0][::2], found.rows[0][1::2]
@@ -132,17 +135,21 @@ def _probe(
             return None
         at = sizes.index(max(sizes))
         much = f"counts {repeated[at]:,} of {sizes[at]:,} rows of {members[at].relation.label} more than once"
-        return _warning(much, total, term, members[at], others[at])
+        return DataWarning("fan_out", f"The join {much}, {advice[at]}")
 
     topic = ("fan_out", *(member.relation.label for member in members))
     return Probe(topic, f"WITH _joined AS ({joined}) FROM {', '.join(counts)}", verdict)
 
 
-def _warning(much: str, total: Total, term: exp.Expr, member: Member, repeating: list[Member]) -> DataWarning:
+def _advice(total: Total, term: exp.Expr, member: Member, rows: Rows) -> str:
     name = next(column.name for column in amounts(term) if column.table == member.alias)
-    tables = listing(dict.fromkeys(one.relation.label for one in repeating), 3)
-    remedy = "Count DISTINCT values" if total.function in COUNTS else f"Aggregate {tables} before the join"
-    return DataWarning(
-        "fan_out",
-        f"The join {much}, which distorts the {total.noun} of {quoted(name)}. {remedy}, or match each row once.",
+    repeating = repeaters(rows, [member], total.groups, trust_estimates=True) or repeaters(
+        rows, [member], total.groups
     )
+    # Tables that are only looked up from the repeating one are not to blame.
+    causes = [
+        one for one in repeating if not repeaters(rows, [member, one], total.groups, trust_estimates=True)
+    ]
+    tables = listing(dict.fromkeys(one.relation.label for one in causes[:1] or repeating), 3)
+    remedy = "Count DISTINCT values" if total.function in COUNTS else f"Aggregate {tables} before the join"
+    return f"which distorts the {total.noun} of {quoted(name)}. {remedy}, or match each row once."

@@ -14,7 +14,7 @@ from .scopes import Field, Relation
 _ESTIMATE_ERROR = 0.1
 
 
-def is_unique(relation: Relation, names: set[str], trust_estimates: bool = False) -> bool:
+def is_unique(relation: Relation, names: set[str], *, trust_estimates: bool = False) -> bool:
     """Whether no two of its rows are known to share the values of these columns."""
     if relation.table:
         table, columns = relation.table.stored, [relation.stored[n] for n in names if n in relation.stored]
@@ -29,7 +29,9 @@ def is_unique(relation: Relation, names: set[str], trust_estimates: bool = False
     if inner.has("distinct") and names >= relation.names.keys():
         return True
     passed = {term.name for term in given if isinstance(term, Field)}
-    return len(inner.relations) == 1 and is_unique(inner.relations[0], passed, trust_estimates)
+    return len(inner.relations) == 1 and is_unique(
+        inner.relations[0], passed, trust_estimates=trust_estimates
+    )
 
 
 def _has_no_repeats(source: SourceTable, column: Column, trust_estimates: bool) -> bool:
@@ -37,8 +39,17 @@ def _has_no_repeats(source: SourceTable, column: Column, trust_estimates: bool) 
     if trust_estimates:
         return column.distinct > 0 and column.distinct >= (1 - _ESTIMATE_ERROR) * (table.rows - column.nulls)
     # NULLs join nothing, but they do form a group.
-    is_exact = table.rows <= EXACT_ROWS or column.type == "VARCHAR"
-    return is_exact and column.distinct == table.rows
+    if source.members or column.distinct != table.rows:
+        return False
+    # In a large table the count is an estimate, which a range of just that size bears out.
+    return table.rows <= EXACT_ROWS or column.type == "VARCHAR" or _is_dense(column)
+
+
+def _is_dense(column: Column) -> bool:
+    """Whether it holds every whole number from its least to its greatest."""
+    return (
+        is_integer(column.type) and int(column.maximum or 0) - int(column.minimum or 0) + 1 == column.distinct
+    )
 
 
 def has_repeats(field: Field) -> bool:
@@ -56,10 +67,10 @@ def is_within(field: Field, other: Field) -> bool:
         return False
     if column.type == key.type and len(column.sketch) == column.distinct < SKETCH_SIZE:
         return set(column.sketch) <= set(key.sketch)
-    if not (is_integer(column.type) and is_integer(key.type) and _has_no_repeats(table, key, False)):
+    if table.members or table.stored.rows > EXACT_ROWS or not (is_integer(column.type) and _is_dense(key)):
         return False
     low, high, first, last = (int(end or 0) for one in (column, key) for end in (one.minimum, one.maximum))
-    return last - first + 1 == key.distinct and first <= low and high <= last
+    return first <= low and high <= last
 
 
 def refers_to(field: Field, other: Field) -> bool:
@@ -86,7 +97,7 @@ def matched_columns(rows: Rows, member: Member, known: set[Member]) -> set[str]:
 
 
 def repeaters(
-    rows: Rows, start: Iterable[Member], groups: list[exp.Expr], trust_estimates: bool = False
+    rows: Rows, start: Iterable[Member], groups: list[exp.Expr], *, trust_estimates: bool = False
 ) -> list[Member]:
     """The members that may have several rows for one row of `start`, within one group."""
     known = {*start, *(member for member in rows.members if member.side in ("SEMI", "ANTI"))}
@@ -94,7 +105,9 @@ def repeaters(
 
     def is_fixed(member: Member) -> bool:
         names = {key.name.casefold() for key in grouped if key.table == member.alias}
-        return is_unique(member.relation, names | matched_columns(rows, member, known), trust_estimates)
+        return is_unique(
+            member.relation, names | matched_columns(rows, member, known), trust_estimates=trust_estimates
+        )
 
     while fixed := [member for member in rows.members if member not in known and is_fixed(member)]:
         known.update(fixed)

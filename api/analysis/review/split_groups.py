@@ -45,17 +45,23 @@ def _in_result(result: Result, places: list[int], at: int) -> Sequence[str]:
     return next((list(spellings) for spellings in seen.values() if len(spellings) > 1), ())
 
 
+def _may_disagree(field: Field) -> bool:
+    """The members of a combined table, like a union's tables, may each be tidy and yet spell a value differently."""
+    table, column = field.relation.table, field.stored
+    return bool(table and table.members and column and len(column.common) < column.distinct)
+
+
 def _in_data(subject: Subject, scope: Scope, key: Term, others: list[Term]) -> Iterator[Finding]:
-    columns = [field.stored for field in subject.query.inputs(key) if field.stored]
-    # Two tables of a union may each be tidy, and yet disagree.
-    is_union = len(subject.query.origins(key)) > 1 and any(column.type == "VARCHAR" for column in columns)
-    if not is_union and not any(column.spellings for column in columns):
+    fields = [field for field in subject.query.inputs(key) if field.stored and field.stored.type == "VARCHAR"]
+    known = [group for field in fields if field.stored for group in field.stored.spellings]
+    is_union = bool(fields) and len(subject.query.origins(key)) > 1
+    if not (known or is_union or any(map(_may_disagree, fields))):
         return
     name, origin = subject.name(key), subject.query.origin(key)
     is_whole_table = len(scope.relations) == 1 and scope.relations[0].table and not scope.has("where")
-    if is_whole_table and isinstance(origin, Field) and not others:
+    if known and is_whole_table and isinstance(origin, Field) and not others:
         if subject.dialect != "mysql":  # its usual collations ignore case
-            yield _warning(name, columns[0].spellings[0])
+            yield _warning(name, known[0])
         return
     if subject.is_live:
         return
