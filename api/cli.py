@@ -21,7 +21,9 @@ class Format(StrEnum):
     json = "json"
 
 
-Files = Annotated[list[Path] | None, typer.Argument(help="Data files, folders of them, or semantic models.")]
+Files = Annotated[
+    list[str] | None, typer.Argument(help="Data files, folders of them, semantic models, or databases' URLs.")
+]
 Sample = Annotated[bool, typer.Option("--sample", help="Add the made-up sample data.")]
 
 
@@ -37,7 +39,7 @@ def tanong(
         bool, typer.Option("--version", callback=_show_version, help="Show the version.")
     ] = False,
 ) -> None:
-    """Chat with your data files."""
+    """Chat with your data files and databases."""
 
 
 @app.command()
@@ -95,6 +97,7 @@ def sql(
     options: ReadOptions,
     words: Annotated[list[str], typer.Argument(metavar="[FILES]... SQL", help="Files, then one statement.")],
     format: Annotated[Format, typer.Option(help="csv and json give every row.")] = Format.table,
+    source: Annotated[str | None, typer.Option(help="Where to run it: files, or a database's name.")] = None,
     sample: Sample = False,
 ) -> None:
     """Run one read-only query. This needs no key."""
@@ -102,7 +105,7 @@ def sql(
     from .terminal.sql import run_sql
 
     paths, statement = launch.split(words, sample, "SQL")
-    launch.run(run_sql(paths, options, statement, format.value))
+    launch.run(run_sql(paths, options, statement, format.value, source))
 
 
 @app.command()
@@ -150,12 +153,16 @@ def evaluate(
 
 
 @app.command()
-def doctor() -> None:
-    """Check the stores and the worker, then hold a short conversation with the model (three requests)."""
+def doctor(
+    urls: Annotated[
+        list[str] | None, typer.Argument(help="Databases to check, besides those that are set.")
+    ] = None,
+) -> None:
+    """Check databases, stores and a worker, then hold a short conversation with the model (three requests)."""
     from .terminal import launch
     from .terminal.doctor import run_doctor
 
-    launch.run(run_doctor())
+    launch.run(run_doctor(urls or []))
 
 
 def main() -> None:

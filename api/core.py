@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from anyio import from_thread, to_thread
+from pydantic import SecretStr
 
 from . import semantic
 from .analysis import recording
@@ -34,6 +35,7 @@ from .llm.base import ToolSpec
 from .llm.registry import ModelRegistry, ModelStatus
 from .owners import is_visitor
 from .projects.project import ProjectStore
+from .results.live_rows import LiveRows
 from .results.reclaim import Reclaimer
 from .results.result_store import ResultStore
 from .services.files import FileService
@@ -42,8 +44,11 @@ from .services.projects import ProjectService
 from .services.results import ResultService, remember
 from .settings import Settings
 from .sources.base import SourceTable
+from .sources.connected import Databases
+from .sources.saved_urls import SavedUrls
 from .stores import open_files, open_state, probes, sign_outs
 from .stores.folder_files import FolderFiles
+from .text.passwords import without_passwords
 from .tools.registry import EXTERNAL_TOOLS
 from .turns.history_page import HistoryPage, read_history
 from .turns.lease import Lease
@@ -84,7 +89,9 @@ class Core:
         self._presigned = PresignedUploads(store, data_files, quota)
         self._readers = readers = Readers(settings, state)
         repairs = Repairs(settings, store, data_files, self.shared, self._workers)
-        self._results = ResultStore(settings, store, data_files, quota, self._workers, readers, repairs)
+        self.databases = Databases(settings, self._workers)
+        live = LiveRows(settings, store, data_files, quota, self._workers, self.databases)
+        self._results = ResultStore(settings, store, data_files, quota, self._workers, readers, repairs, live)
         projects = ProjectStore(settings, state, store)
         self._conversations = conversations = ConversationStore(settings, state, store, projects)
         self._chores = [
@@ -107,6 +114,7 @@ class Core:
             readers,
             saved,
             review,
+            self.databases,
         )
         self._models = ModelRegistry(settings)
         self._limiter = RateLimiter(settings, state)
@@ -123,6 +131,7 @@ class Core:
             self._reclaimer,
             self._workspaces,
             self._limiter,
+            lambda: bool(self.model_status().name),
         )
         self.results = ResultService(settings, self._workspaces, self._results)
         mover = Mover(settings, store, data_files)
@@ -176,7 +185,7 @@ class Core:
         return await asyncio.to_thread(lambda: recording.memory_json(workspace, recording.load(conversation)))
 
     async def rename(self, ref: SessionRef, title: str) -> SessionRecord:
-        return await asyncio.to_thread((await self._open(ref)).rename, title)
+        return await asyncio.to_thread((await self._open(ref)).rename, without_passwords(title))
 
     async def delete(self, ref: SessionRef) -> None:
         """Delete a conversation with its dataset. Work that is running on it can store nothing more."""
@@ -251,6 +260,7 @@ class Core:
     def warm(self, model: bool = True) -> None:
         """Start a worker and load the model's SDK side by side, ahead of the first question."""
         self._workers.warm()
+        self.databases.refresh()
         if model and not self._warming:
             self._warming = asyncio.create_task(self.load_model())
 
@@ -292,6 +302,7 @@ class Core:
         if self._warming:
             await self._warming
         await self._models.close()
+        self.databases.close()
         await asyncio.to_thread(self._workers.close)
         self._state.close()
 
@@ -301,7 +312,9 @@ def private_settings(settings: Settings) -> Settings:
     local = settings.model_copy(
         update={"redis_url": None, "files_url": None, "tokens": None, "public": False}
     )
-    return ModelRegistry(local).settings_with_key().model_copy(update={"data_dir": local.home / "commands"})
+    saved = {name: SecretStr(url) for name, url in SavedUrls(local).read().items()}
+    own = {"data_dir": local.home / "commands", "databases": saved | settings.databases}
+    return ModelRegistry(local).settings_with_key().model_copy(update=own)
 
 
 def model_name(settings: Settings) -> str | None:

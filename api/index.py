@@ -20,7 +20,19 @@ from .errors import TanongError
 from .ingest.manifest import ReadOptions
 from .lru import LruCache
 from .mcp_server import HttpEndpoint
-from .routes import chat, exports, files, instructions, page, projects, reports, results, sessions, status
+from .routes import (
+    chat,
+    databases,
+    exports,
+    files,
+    instructions,
+    page,
+    projects,
+    reports,
+    results,
+    sessions,
+    status,
+)
 from .routes.access import Access
 from .routes.depends import in_a_project
 from .routes.middleware import RequestMiddleware, on_error
@@ -94,7 +106,7 @@ def create_app(
         response_class=Response,
         responses=chat.STREAM,
     )
-    for module in (chat, sessions, projects, reports, status, page):
+    for module in (chat, sessions, projects, reports, databases, status, page):
         app.include_router(module.router)
     app.include_router(exports.conversation_router)
     # Exports come before results, whose id would otherwise swallow the `.csv`.
@@ -117,6 +129,8 @@ def create_app(
                 "x-request-id",
                 "retry-after",
                 "content-disposition",
+                "x-tanong-as-of",
+                "x-tanong-notice",
             ],
         )
     _log_turns()

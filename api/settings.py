@@ -1,5 +1,6 @@
 """Settings, from the environment or `.env`. docs/settings.md describes each one."""
 
+import re
 import tempfile
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -15,11 +16,13 @@ from pydantic import (
     field_validator,
     model_validator,
 )
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
 from .errors import InvalidRequest, reason_of
 
 MB = 1024 * 1024
+DATABASE_PREFIX = "TANONG_DATABASE_"
+SOURCE_NAME_RULE = "a database's name has up to 40 letters, digits and underscores, and is not `files`"
 
 # A function there has 2 GB of memory, 500 MB of disk and 300 seconds.
 _VERCEL_DEFAULTS = {
@@ -36,6 +39,10 @@ _VERCEL_DEFAULTS = {
 def _named(*variables: str) -> Any:
     """A setting that goes by another product's variable names, without our prefix."""
     return Field(None, validation_alias=AliasChoices(*variables))
+
+
+def is_source_name(name: str) -> bool:
+    return bool(re.fullmatch("[a-z0-9_]{1,40}", name)) and name != "files"
 
 
 def _user_data_dir() -> Path:
@@ -76,6 +83,8 @@ class Settings(BaseSettings):
 
     data_dir: Path | None = None
     shared: str = ""
+    databases: dict[str, SecretStr] = {}
+    """Each URL by its source's name, from the variables `TANONG_DATABASE_NAME`."""
     redis_url: SecretStr | None = _named("REDIS_URL", "KV_URL")
     files_url: str | None = None
     aws_access_key_id: SecretStr | None = _named("AWS_ACCESS_KEY_ID")
@@ -122,6 +131,30 @@ class Settings(BaseSettings):
     site_turns_per_day: PositiveInt = 1000
     visitor_idle_days: PositiveFloat = 7
 
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: Any,
+        dotenv_settings: Any,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[Any, ...]:
+        prefix, variables = DATABASE_PREFIX.lower(), {**dotenv_settings.env_vars, **env_settings.env_vars}
+        urls = {name.removeprefix(prefix): url for name, url in variables.items() if name.startswith(prefix)}
+
+        def databases() -> dict[str, Any]:
+            return {"databases": {name: url for name, url in urls.items() if url}} if urls else {}
+
+        return init_settings, env_settings, dotenv_settings, databases
+
+    @field_validator("databases")
+    @classmethod
+    def _source_names(cls, urls: dict[str, SecretStr]) -> dict[str, SecretStr]:
+        if not all(is_source_name(name.lower()) for name in urls):
+            raise ValueError(SOURCE_NAME_RULE)
+        return {name.lower(): url for name, url in urls.items()}
+
     @field_validator("timezone")
     @classmethod
     def _known_zone(cls, name: str | None) -> str | None:
@@ -157,6 +190,8 @@ class Settings(BaseSettings):
 
 def variable_of(field: str) -> str:
     """The environment variable behind a field of `Settings`."""
+    if field == "databases":
+        return f"{DATABASE_PREFIX}NAME"
     alias = Settings.model_fields[field].validation_alias
     return str(alias.choices[0]) if isinstance(alias, AliasChoices) else f"TANONG_{field.upper()}"
 

@@ -1,10 +1,10 @@
 """The data that a turn or a query works on: the files of every dataset in view, as one source."""
 
+import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Hashable, Sequence
 from contextlib import asynccontextmanager, suppress
 from copy import copy
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -25,16 +25,22 @@ from .datasets.shared import SharedDataset
 from .errors import InvalidRequest, QueryError
 from .lru import LruCache
 from .owners import digest, owner_folder
+from .results.live_rows import KEPT_ROWS
 from .results.result_store import ResultStore
 from .settings import Settings
 from .sources.base import Source, SourceTable, with_members
+from .sources.connected import Databases
 from .sources.files import FileSource
-from .sql.quoting import Value, file_alias
-from .sql.result import FILES, Result
+from .sources.live import LiveSource
+from .sources.misplaced import with_source_hint
+from .sql.quoting import Value, file_alias, quote_name
+from .sql.result import FILES, Result, now
 from .stores import FileMissing, FileStore
 from .stores.base import DiskFull
+from .text.passwords import without_passwords
 from .utils.db_session import ConnectionCache
 
+_COPY_KB = 16_000
 T = TypeVar("T")
 Review = Callable[["Workspace", Result], Awaitable[tuple[DataWarning, ...]]]
 """Gives the warnings for a result. The workspace is `on` the source where it ran."""
@@ -64,7 +70,7 @@ class Workspace:
         review: Review,
         cache: LruCache,
         loader: "WorkspaceLoader",
-        databases: Sequence[Source] = (),
+        databases: Databases,
     ) -> None:
         self.settings = settings
         self.dataset = dataset
@@ -73,9 +79,11 @@ class Workspace:
         self.tables = source.tables
         self.dialect = source.dialect
         self.source = source
-        self.sources = {one.name: one for one in (source, *databases)}
-        with_tables = [one.name for one in self.sources.values() if one.tables]
-        self.default_source = with_tables[0] if len(with_tables) == 1 else FILES
+        self.databases: dict[str, LiveSource] = dict(databases.sources)
+        self.sources: dict[str, Source] = {FILES: source, **self.databases}
+        self.unreadable = dict(databases.unreadable)
+        """Why a database's URL cannot be read, by its name."""
+        self._chosen: str | None = None
         self._results = results
         self._review = review
         self._repairs = repairs
@@ -84,20 +92,55 @@ class Workspace:
         self.saved = saved_queries(files)
         """By table name. One that has an `error` is not among the tables."""
 
+    @property
+    def default_source(self) -> str:
+        """The only source that has tables, or else `files`. One that is down counts where no other has any."""
+        able = [name for name, source in self.sources.items() if source.tables]
+        able = able or [
+            *(name for name, one in self.databases.items() if not one.has_catalog),
+            *self.unreadable,
+        ]
+        return self._chosen or (able[0] if len(able) == 1 else FILES)
+
+    @property
+    def live_tables(self) -> list[SourceTable]:
+        return [table for source in self.databases.values() for table in source.tables]
+
+    async def wait_for_catalogs(self, *, needed: bool = False) -> None:
+        """Before work that goes by the databases' tables. They are `needed` if there would be no others."""
+        if self.databases:
+            needed = needed and not any(source.tables for source in self.sources.values())
+            await asyncio.gather(*(one.wait_for_catalog(needed=needed) for one in self.databases.values()))
+
     def on(self, source: str | None) -> "Workspace":
         """The same workspace with that source's tables and dialect, whose queries go there."""
         name = (source or self.default_source).casefold()
         if name not in self.sources:
+            shown, known = without_passwords(name)[:100], ", ".join(self.sources)
             raise InvalidRequest(
-                f"There is no source named {name[:100]!r}. The sources are: {', '.join(self.sources)}."
+                self.unreadable.get(name) or f"There is no source named {shown!r}. The sources are: {known}."
             )
         view = copy(self)
-        view.source, view.default_source = self.sources[name], name
+        view.source, view._chosen = self.sources[name], name  # noqa: SLF001
         view.tables, view.dialect = view.source.tables, view.source.dialect
         return view
 
     def table(self, name: str) -> SourceTable | None:
-        return next((table for table in self.every_table if table.name.casefold() == name.casefold()), None)
+        return self.source.table(name)
+
+    async def locate(self, name: str, source: str | None = None) -> SourceTable | None:
+        """A table of that source, or else of the first that has one of this name."""
+        if source is None and (own := self.table(name)):
+            return own
+        await self.wait_for_catalogs(needed=True)
+        sources = [self.on(source).source] if source else self.sources.values()
+        return next(filter(None, (one.table(name) for one in sources)), None)
+
+    async def resolved(self, source: str | None) -> "Workspace":
+        """`on`, once it is known which sources have tables, if the default depends on that."""
+        if not (source or self._chosen or self.tables):
+            await self.wait_for_catalogs()
+        return self.on(source)
 
     @property
     def every_table(self) -> tuple[SourceTable, ...]:
@@ -128,7 +171,7 @@ class Workspace:
 
     def cached(self, key: Hashable, compute: Callable[[], T]) -> T:
         """What `compute` gives, kept for all workspaces with the same files. It must depend on those alone."""
-        return self._cache.get(key, compute) if self.source.name == FILES else compute()
+        return (self.source.cache if isinstance(self.source, LiveSource) else self._cache).get(key, compute)
 
     async def query(
         self,
@@ -140,7 +183,8 @@ class Workspace:
         max_kb: int = 2000,
     ) -> Result:
         """Run a query for our own use. Nothing is stored, and the result has no id."""
-        return await self._run(self.on(source).source, sql, params, max_rows=max_rows, max_kb=max_kb)
+        view = await self.resolved(source)
+        return await self._run(view.source, sql, params, max_rows=max_rows, max_kb=max_kb)
 
     async def query_cached(self, sql: str) -> Result:
         """`query`, for a small result that depends on the files alone."""
@@ -162,23 +206,37 @@ class Workspace:
 
         `rerun_of` and `members` are a saved question's id and its field of that name.
         """
-        view = self.on(source)
-        result = await self._run(view.source, sql, params)
+        view, kept = await self.resolved(source), None
+        with with_source_hint(sql, view.source, self.sources.values()):
+            if isinstance(view.source, LiveSource):
+                result, kept = await self._results.live.run(self.dataset, view.source, sql)
+            else:
+                result = await self._run(view.source, sql, params)
         missed = () if members is None else outgrown(result, view.tables, members)
         result = replace(result, warnings=(*missed, *await self._review(view, result)))
-        return await self._results.save(self.dataset, result, view.source.pinned, rerun_of)
+        return await self._results.save(self.dataset, result, view.source.pinned, rerun_of, kept)
 
     async def write_rows(self, sql: str, target: Path, source: str | None) -> Result:
         """See `Source.write_rows`. The result has its warnings."""
-        view = self.on(source)
-        result = await self._stamped(view.source, partial(view.source.write_rows, sql, target))
+        view = await self.resolved(source)
+        with with_source_hint(sql, view.source, self.sources.values()):
+            result = await self._stamped(view.source, partial(view.source.write_rows, sql, target))
         return replace(result, warnings=await self._review(view, result))
 
     async def save_table(self, name: str, sql: str, source: str | None = None) -> str:
         """Save a query as a table of the dataset, and give its name. From then on this workspace has it."""
+        source = (await self.resolved(source)).source.name
         await self._loader.save_table(self, name := table_name(name), sql, source)
         vars(self).update(vars(await self._loader.load(self.dataset, skip_lost=True)))
         return name
+
+    async def result_of_copy(self, name: str) -> Result:
+        """The stored result of the query that the table `name` was copied by, with no second run on its database."""
+        query, sql = self.saved[name], f"FROM {quote_name(name)}"
+        first = await self.query(sql, source=FILES, max_rows=KEPT_ROWS, max_kb=_COPY_KB)
+        first = replace(first, sql=query.sql, source=query.source, as_of=query.as_of, warnings=query.warnings)
+        result, kept = await self._results.live.keep(self.dataset, first)
+        return await self._results.save(self.dataset, result, (), kept=kept)
 
     async def latest_results(self, count: int) -> list[Result]:
         return await self._results.latest(self.dataset, count)
@@ -187,7 +245,7 @@ class Workspace:
         return await self._stamped(source, partial(source.query, sql, params, **limits))
 
     async def _stamped(self, source: Source, query: Callable[[], Awaitable[Result]]) -> Result:
-        as_of = datetime.now(UTC).isoformat(timespec="seconds")
+        as_of = now()
         try:
             result = await self._repairs.retrying(self.dataset, self.files, query)
         except QueryError as error:
@@ -219,8 +277,10 @@ class WorkspaceLoader:
         readers: Readers,
         saved: SavedTables,
         review: Review,
+        databases: Databases,
     ) -> None:
         self._saved = saved
+        self._databases = databases
         self._readers = readers
         self._settings = settings
         self._store = store
@@ -250,6 +310,7 @@ class WorkspaceLoader:
         it would mislead. `skip_lost` is for listing the tables, which must still work so that the file can be
         uploaded again.
         """
+        self._databases.refresh()
         shared = Layer(dataset, await self._shared.files())
         with suppress(FileMissing):
             return await self._stack([shared, *(layers or await dataset.layers())], live_for)
@@ -326,6 +387,7 @@ class WorkspaceLoader:
             self._review,
             cache,
             self,
+            self._databases,
         )
         return workspace, combined
 

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
+from ..sql.result import FILES
+
 _FADING = 0.9
 """The weight of an analysis in the interests, against the one after it."""
 _INTERESTS = 20
@@ -30,6 +32,7 @@ class AnalysisInteraction:
     interaction_id: str
     sql: str = ""
     result_id: str = ""
+    source: str = FILES
 
 
 class ConversationMemory:
@@ -89,6 +92,7 @@ class ConversationMemory:
             interaction_id=self._new_id(),
             sql=query_info.get("sql") or "",
             result_id=result.get("result_id") or "",
+            source=query_info.get("source") or FILES,
         )
         oldest = (now - self.max_age).isoformat(timespec="milliseconds")
         kept = [earlier for earlier in self.interactions if earlier.timestamp >= oldest] + [interaction]

@@ -96,7 +96,7 @@ async def _analysis(
     """The arguments of `add_interaction`. What cannot be worked out is left empty, and the SQL is kept."""
     columns = [column.name for column in result.columns]
     sql = facts.get("rows_sql", result.sql)
-    facts = await asyncio.to_thread(_details, context.workspace, sql, result, facts)
+    facts = await asyncio.to_thread(_details, context.workspace.on(result.source), sql, result, facts)
     insights, leader = facts.get("insights", []), facts.get("leader")
     filters = list(facts.get("filters", {}).items())[:_NAMES]
     return {
@@ -110,6 +110,7 @@ async def _analysis(
                 for field, test in filters
             },
             "sql": shorten(sql, _SQL_CHARS),
+            "source": result.source,
         },
         "result": {
             "data": result.rows,

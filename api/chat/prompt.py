@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 from .. import semantic
 from ..text.formatting import shorten
 from ..workspace import Workspace
+from .database_text import BUDGET
 from .schema_text import schema_text
 
 _INSTRUCTIONS = (
@@ -16,18 +17,26 @@ _INSTRUCTIONS = (
 )
 
 
-def system_prompt(workspace: Workspace, instructions: Sequence[str] = ()) -> str:
-    """This blocks, the first time for a set of files."""
-    stable = workspace.cached("prompt", lambda: _stable_part(workspace))
+def system_prompt(workspace: Workspace, instructions: Sequence[str] = (), databases: str = "") -> str:
+    """`databases` are the sections on them. This blocks, the first time for a set of files."""
+    stable = workspace.cached(("prompt", bool(databases)), lambda: _stable_part(workspace, bool(databases)))
+    stable += f"\n\n{databases}" if databases else ""
     if instructions:
         stable += "\n\n" + "\n- ".join([_INSTRUCTIONS, *instructions])
     zone = workspace.settings.timezone
     return f"{stable}\n\nToday is {datetime.now(ZoneInfo(zone) if zone else None):%A, %Y-%m-%d}."
 
 
-def _stable_part(workspace: Workspace) -> str:
+def _stable_part(workspace: Workspace, has_databases: bool) -> str:
     instructions = Path(__file__).with_name("prompt.md").read_text(encoding="utf-8")
-    text = f"{instructions}\n# Tables\n{schema_text(workspace.tables)}"
+    if has_databases:
+        instructions = instructions.replace("DuckDB SQL", "SQL").replace(
+            "# DuckDB", "# DuckDB, for the source files"
+        )
+        tables = schema_text(workspace.tables, BUDGET // 2) if workspace.tables else "None yet."
+        text = f"{instructions}\n# Tables of the source files\n{tables}"
+    else:
+        text = f"{instructions}\n# Tables\n{schema_text(workspace.tables)}"
     if workspace.tables and (models := semantic.prompt_text(workspace)):
         text += f"\n\n# Semantic models\n{models}"
     broken = [

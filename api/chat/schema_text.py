@@ -65,19 +65,19 @@ def _fitting(lines: list[str], room: int) -> list[str]:
     return lines
 
 
-def schema_text(tables: Sequence[SourceTable]) -> str:
+def schema_text(tables: Sequence[SourceTable], budget: int = _BUDGET) -> str:
     if not tables:
         return "There are no tables yet. Tell the user to upload a file, or to try the sample data."
     # Narrow tables go first, and leave what they do not need to the wide ones.
-    joins = _join_sections(tables)
-    texts, room = {}, _BUDGET - sum(map(len, joins))
+    joins = _join_sections(tables, budget / _BUDGET)
+    texts, room = {}, budget - sum(map(len, joins))
     for done, table in enumerate(sorted(tables, key=lambda table: len(table.stored.columns))):
         texts[table.name] = _table_text(table, room // (len(tables) - done))
         room -= len(texts[table.name])
     return "\n\n".join([*(texts[table.name] for table in tables), *joins])
 
 
-def _join_sections(tables: Sequence[SourceTable]) -> list[str]:
+def _join_sections(tables: Sequence[SourceTable], share: float) -> list[str]:
     declared = [
         " AND ".join(
             _equality(table.name, ours, key.table, theirs)
@@ -86,7 +86,7 @@ def _join_sections(tables: Sequence[SourceTable]) -> list[str]:
         for table in tables
         for key in foreign_keys(table, tables)
     ]
-    shown = _fitting(declared, _DECLARED_BUDGET)
+    shown = _fitting(declared, int(_DECLARED_BUDGET * share))
     if left := len(declared) - len(shown):
         shown.append(f"({left} more; call describe_table for a table's own)")
     guessed = [_equality(*astuple(join)) for join in guessed_joins(tables)]

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from .. import semantic
-from ..analysis import recording, suggestions
+from ..analysis import live_suggestions, recording, suggestions
 from ..analysis.review.replaced import replaced_results
 from ..clarify import flow, pending_choice
 from ..clarify.language import language_of
@@ -32,6 +32,7 @@ from ..tools.saved_question import run_saved
 from ..utils.tools import ToolOutput
 from ..workspace import WorkspaceLoader
 from . import project_replies as replies
+from .database_text import database_sections
 from .figure_check import check_answer
 from .prompt import system_prompt
 from .request_size import RequestSize
@@ -131,7 +132,10 @@ class Turn:
         if analyses:
             with suppress(StoreError):  # the answer stands, and saving it will tell the user
                 memory = await recording.record(context, analyses)
-        if offered := await asyncio.to_thread(suggestions.suggest, workspace, memory):
+        offered = []
+        if workspace.databases and self._models.status().name:
+            offered = await asyncio.to_thread(live_suggestions.suggest, workspace, memory)
+        if offered := offered or await asyncio.to_thread(suggestions.suggest, workspace, memory):
             yield Data("suggestions", {"suggestions": offered})
 
     def _saved_question(self) -> SavedQuestion | None:
@@ -221,7 +225,10 @@ class Turn:
     async def _ask_model(self, context: ToolContext, note: str) -> AsyncIterator[Step]:
         model, start = await self._models.get(), self._start
         values = await flow.matching_values(context)
-        system = await asyncio.to_thread(system_prompt, context.workspace, await self._instructions(context))
+        databases = await database_sections(context.workspace, context.question, start.window)
+        system = await asyncio.to_thread(
+            system_prompt, context.workspace, await self._instructions(context), databases
+        )
         similar = questions.nearest(start.saved_questions, context.question, _EXAMPLES)
         examples = replies.examples_text(similar) if self._question.with_examples else ""
         limit = self._models.status().context_tokens
@@ -244,7 +251,8 @@ class Turn:
         opening: list[Step] = [StepStarted()]
         if reply.result:
             output = ToolOutput({}, reply.result)
-            opening = self._own_query(EXECUTE_QUERY.name, {"sql": reply.result.sql}, output)
+            source = {} if reply.result.source == FILES else {"source": reply.result.source}
+            opening = self._own_query(EXECUTE_QUERY.name, {"sql": reply.result.sql} | source, output)
         for step in opening:
             yield step
         yield TextDelta(reply.text)

@@ -10,16 +10,17 @@ from ..conversations.exchange import Exchange
 from ..errors import error_location
 from ..events import JsonObject
 from ..ingest.word_index import words_of
-from ..search.matches import Found, Match, search, storable, text_columns
+from ..search.everywhere import is_present, search_everywhere
+from ..search.matches import Found, Match, storable
 from ..search.mentions import mentions
-from ..search.rows import condition, rows_of
-from ..sql.result import Result
+from ..search.rows import condition_in, rows_of
+from ..sql.result import FILES, Result
 from .detector import Cancelled, Reading, SelectionDetector, Unclear, read_reply
 from .language import Language, language_of
 from .lookup import is_request, look_up, schema_words
 from .pending_choice import PendingChoice, ask, forget, from_stored, offered_by, remember
 from .vocabulary import ASKING, COMMON, GRAMMAR, both
-from .wording import objection, rows_found, shown, wording
+from .wording import objection, rows_found, shown, with_limits, wording
 
 logger = logging.getLogger("tanong")
 _VALUES_IN_PROMPT = 20
@@ -113,11 +114,13 @@ async def _settle(
 async def _answer(context: ToolContext, query: str, term: str, found: Found, language: Language) -> Reply:
     say = wording(language)
     if not found.matches:
-        return Reply((say.none if context.workspace.tables else say.no_data).format(term=shown(term)))
+        none = say.none if context.workspace.tables or context.workspace.databases else say.no_data
+        return Reply(with_limits(say, none.format(term=shown(term)), found.unsearched))
     if len(found.matches) > 1:
         pending = await ask(context, query, term, found, language, for_model=False)
         return Reply(pending.text(), offered=pending)
     reply = await _rows(context, found.matches[0], language)
+    reply = replace(reply, text=with_limits(say, reply.text, found.unsearched))
     if found.fuzzy:
         return replace(reply, text=f"{say.close.format(term=shown(term))}\n\n{reply.text}")
     return reply
@@ -125,7 +128,7 @@ async def _answer(context: ToolContext, query: str, term: str, found: Found, lan
 
 async def _rows(context: ToolContext, match: Match, language: Language) -> Reply:
     say = wording(language)
-    if text_columns(context.workspace, match.table, match.column):
+    if is_present(context.workspace, match):
         result, count = await rows_of(context.workspace, match)
         if count:
             return Reply(rows_found(say, replace(match, count=count), len(result.rows)), result)
@@ -133,13 +136,18 @@ async def _rows(context: ToolContext, match: Match, language: Language) -> Reply
 
 
 async def _carry_on(context: ToolContext, pending: PendingChoice, places: Sequence[Match]) -> Reply | Proceed:
-    present = [match for match in places if text_columns(context.workspace, match.table, match.column)]
+    if any(match.source != FILES for match in places):
+        await context.workspace.wait_for_catalogs(needed=True)
+    present = [match for match in places if is_present(context.workspace, match)]
     if not pending.for_model or not present:
         return replace(await _rows(context, places[0], pending.language), picked=places[0].name)
     note = [
         f"You asked which {_quoted(pending.term)} the user means. Answer their question for their choice "
         "alone, and do not ask about it again. It is stored as:",
-        *(f"- {_described(match)}: WHERE {condition(match)}" for match in present[:_PLACES_IN_NOTE]),
+        *(
+            f"- {_described(match)}: WHERE {condition_in(context.workspace, match)}"
+            for match in present[:_PLACES_IN_NOTE]
+        ),
     ]
     return Proceed(pending.original_query, "\n".join(note), places[0].name)
 
@@ -150,7 +158,7 @@ async def _narrow(context: ToolContext, pending: PendingChoice, message: str) ->
     if not pending.more or not 0 < len(words) <= 4 or ASKING.intersection(words) or is_request(message):
         return None
     term = " ".join(dict.fromkeys([*words_of(pending.term), *words]))
-    found = await search(context.workspace, term, by_value=pending.for_model)
+    found = await search_everywhere(context.workspace, term, by_value=pending.for_model)
     # A typo in the first search is no reason to give up, but a fuzzy match is never taken unasked.
     if not found.matches or (found.fuzzy and not any(match.fuzzy for match in pending.matches)):
         return None
@@ -195,7 +203,8 @@ def _described(match: Match) -> str:
     spellings = " or ".join(map(_quoted, match.spellings[:_SPELLINGS_IN_PROMPT]))
     if len(match.spellings) > _SPELLINGS_IN_PROMPT:
         spellings += " (and more that differ in case or spacing)"
-    return f"{spellings} in table {match.table}, column {_quoted(match.column)} ({match.count} rows)"
+    size = f"{match.count} rows" if match.source == FILES else f"source {match.source}"
+    return f"{spellings} in table {match.table}, column {_quoted(match.column)} ({size})"
 
 
 def _quoted(text: str) -> str:

@@ -1,11 +1,14 @@
 """Telling a look-up ("find francis") from a question that starts like one ("find duplicates")."""
 
+import asyncio
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from ..ingest.word_index import words_of
+from ..search.everywhere import all_text_columns, search_everywhere
 from ..search.index_sql import Place
-from ..search.matches import Found, search, text_columns
+from ..search.matches import Found, search
 from ..workspace import Workspace
 from .vocabulary import ASKING, both
 
@@ -50,12 +53,17 @@ async def look_up(workspace: Workspace, message: str) -> tuple[str, Found] | Non
     if request is None:
         return None
     term = request["term"]
+    await workspace.wait_for_catalogs(needed=True)
     if quoted := _QUOTED.fullmatch(term):
-        return quoted[1], await search(workspace, quoted[1])
+        return quoted[1], await search_everywhere(workspace, quoted[1])
     words, schema = words_of(term), schema_words(workspace)
+    for view in map(workspace.on, workspace.databases):
+        schema |= await asyncio.to_thread(view.cached, "schema words", partial(schema_words, view))
     if _CONDITION.search(term) or ASKING.intersection(words) or (words and schema.issuperset(words)):
         # "Total Gas" and "Best Buy" are names all the same, if the data has them.
-        found = await search(workspace, term, fuzzy=False)
+        # Most such messages are questions, which should not wait for a database to be searched.
+        looks_like_name = request["person"] or term.istitle()
+        found = await (search_everywhere if looks_like_name else search)(workspace, term, fuzzy=False)
         is_name = any(
             match.exact or request["person"] or (_is_proper(match.name) and not schema.issuperset(words))
             for match in found.matches
@@ -71,12 +79,12 @@ async def look_up(workspace: Workspace, message: str) -> tuple[str, Found] | Non
     )
     # "find suppliers" is no typo for a category named Supplies.
     may_be_typo = not is_doubtful or (len(words) > 1 and any(map(str.isalpha, plain)))
-    found = await search(workspace, term, fuzzy=may_be_typo)
+    found = await search_everywhere(workspace, term, fuzzy=may_be_typo)
     if found.matches or not (is_doubtful or await _spans_columns(workspace, words)):
         return term, found
     for shorter, places in _narrower(workspace, term):
         if not schema.issuperset(words_of(shorter)) and not _DOUBTFUL.issuperset(words_of(shorter)):
-            found = await search(workspace, shorter, within=places)
+            found = await search_everywhere(workspace, shorter, within=places)
             if found.matches:
                 return shorter, found
     return None
@@ -91,7 +99,7 @@ async def _spans_columns(workspace: Workspace, words: Sequence[str]) -> bool:
     """Whether each word is stored but no column has them all: then these are conditions, and not a name."""
     columns = []
     for word in words if len(words) > 1 else ():
-        found = await search(workspace, word, fuzzy=False, limit=100)
+        found = await search_everywhere(workspace, word, fuzzy=False, limit=100)
         if not found.matches:
             return False
         columns.append({(match.table, match.column) for match in found.matches})
@@ -105,7 +113,7 @@ def _narrower(workspace: Workspace, term: str) -> Iterator[tuple[str, list[Place
         "",
         term,
     )
-    places = text_columns(workspace)
+    places = all_text_columns(workspace)
     if bare != term:
         yield bare, places
     pieces = bare.split()

@@ -14,10 +14,11 @@ from ..errors import error_location
 from ..events import JsonObject
 from ..search.matches import Found, Match, search, text_columns
 from ..search.rows import Trait, traits_of
+from ..sql.result import FILES
 from ..workspace import Workspace
 from .language import Language, language_of
 from .state import MAX_RESULTS, ClarificationState, ConversationHandler
-from .wording import closing, heading, option_line, wording
+from .wording import closing, heading, option_line, with_limits, wording
 
 logger = logging.getLogger("tanong")
 
@@ -41,6 +42,7 @@ class PendingChoice:
     """The options that the last reply fitted. The next reply only has to tell those apart."""
     id: str = field(default_factory=new_id)
     """What a client's `choice` names. It stays the same when the list is shown again."""
+    unsearched: tuple[str, ...] = ()
 
     def places(self, index: int) -> list[Match]:
         match = self.matches[index]
@@ -57,6 +59,7 @@ class PendingChoice:
                 "count": match.count,
                 "context": {trait.column: trait.value for trait in traits},
             }
+            | ({} if match.source == FILES else {"database": match.source, "at_least": match.at_least})
             for match, traits in zip(self.matches, self.traits, strict=True)
         ]
 
@@ -66,14 +69,16 @@ class PendingChoice:
 
     @property
     def clarification(self) -> JsonObject:
-        return {"id": self.id, "term": self.term, "options": self.options, "more": self.more}
+        shown = {"id": self.id, "term": self.term, "options": self.options, "more": self.more}
+        return shown | ({"unsearched": list(self.unsearched)} if self.unsearched else {})
 
     def text(self, objection: str = "") -> str:
         say = wording(self.language)
         fuzzy = any(match.fuzzy for match in self.matches)
         opening = objection or heading(say, self.term, len(self.matches) + self.more, fuzzy)
         lines = (f"{n + 1}. {option_line(say, self.places(n), own)}" for n, own in enumerate(self.traits))
-        return "\n\n".join([opening, "\n".join(lines), closing(say, self.matches, self.more)])
+        listed = with_limits(say, "\n\n".join([opening, "\n".join(lines)]), self.unsearched)
+        return f"{listed}\n\n{closing(say, self.matches, self.more)}"
 
 
 _PENDING = TypeAdapter(PendingChoice)
@@ -88,7 +93,15 @@ async def ask(
     elsewhere = tuple(match for match in found.matches if match not in matches)[:MAX_RESULTS]
     traits = tuple(await traits_of(context.workspace, matches))
     pending = PendingChoice(
-        query, term, matches, traits, found.more, language, for_model, elsewhere=elsewhere
+        query,
+        term,
+        matches,
+        traits,
+        found.more,
+        language,
+        for_model,
+        elsewhere=elsewhere,
+        unsearched=found.unsearched,
     )
     await remember(context, pending)
     return pending

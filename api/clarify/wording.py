@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ..search.matches import Match
 from ..search.rows import Trait
+from ..sql.result import FILES
 from ..text.formatting import escape
 from .detector import Unclear
 from .language import Language
@@ -37,6 +38,8 @@ class Wording:
     row: str
     rows: str
     last_of_list: str
+    at_least: str
+    unsearched: str
 
 
 ENGLISH = Wording(
@@ -62,6 +65,9 @@ ENGLISH = Wording(
     row="1 row",
     rows="{count} rows",
     last_of_list=" or ",
+    at_least="at least {rows}",
+    unsearched="I did not look everywhere in {databases}, so there may be more. "
+    "Ask in a full sentence, and name the table, to search all of it.",
 )
 
 TAGALOG = Wording(
@@ -87,6 +93,9 @@ TAGALOG = Wording(
     row="1 row",
     rows="{count} row",
     last_of_list=" o ",
+    at_least="hindi bababa sa {rows}",
+    unsearched="Hindi ko natingnan ang lahat sa {databases}, kaya baka may iba pa. "
+    "Itanong ito nang buo, kasama ang table, para mahanap sa kabuuan nito.",
 )
 
 
@@ -142,12 +151,23 @@ def rows_found(say: Wording, match: Match, listed: int) -> str:
     return " ".join(sentences)
 
 
+def with_limits(say: Wording, text: str, unsearched: Sequence[str]) -> str:
+    """The text, and then the databases in which a search did not look everywhere."""
+    names = ", ".join(map(shown, unsearched))
+    return f"{text}\n\n{say.unsearched.format(databases=names)}" if names else text
+
+
+def _counted(say: Wording, match: Match) -> str:
+    rows = say.row if match.count == 1 else say.rows.format(count=f"{match.count:,}")
+    return say.at_least.format(rows=rows) if match.at_least else rows
+
+
 def _places(say: Wording, matches: Sequence[Match]) -> str:
     places = [
         say.place.format(
-            rows=say.row if match.count == 1 else say.rows.format(count=f"{match.count:,}"),
+            rows=_counted(say, match),
             column=shown(match.column),
-            table=shown(match.table),
+            table=shown(match.table) + ("" if match.source == FILES else f" ({shown(match.source)})"),
         )
         for match in matches[:_SHOWN_PLACES]
     ]

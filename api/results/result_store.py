@@ -6,6 +6,7 @@ import secrets
 from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, BinaryIO, Literal
 
 from anyio import to_thread
@@ -21,11 +22,12 @@ from ..owners import digest
 from ..settings import Settings
 from ..sources.base import PinnedFile
 from ..sources.files import locate
-from ..sql.result import Result, Row
+from ..sql.result import FILES, Result, Row
 from ..stores import FileMissing, FileStore
 from ..stores.versioned import VersionedJson
 from ..utils.db_session import connection_options
 from ..workers.pool import WorkerPool
+from .live_rows import KeptRows, LiveRows
 
 ExportFormat = Literal["csv", "xlsx", "parquet"]
 # The page asks for a count by itself, so it must not keep a worker from the user's next query for long.
@@ -44,6 +46,12 @@ class StoredResult:
     token: str
     result: Result
     files: tuple[PinnedFile, ...]
+    kept: KeptRows | None = None
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether its pages reach all its rows. Those of a live database's result reach the kept ones."""
+        return self.kept is None or self.kept.complete
 
     @property
     def needed(self) -> tuple[PinnedFile, ...]:
@@ -66,9 +74,12 @@ class Page:
     result: Result
     offset: int
     total_rows: int
+    complete: bool = True
+    """False if the query has more rows than the `total_rows` that were kept."""
 
     def to_json(self) -> JsonObject:
-        return self.result.to_json() | {"offset": self.offset, "total_rows": self.total_rows}
+        place = {"offset": self.offset, "total_rows": self.total_rows, "complete": self.complete}
+        return self.result.to_json() | place
 
 
 @dataclass(frozen=True)
@@ -77,6 +88,9 @@ class Export:
 
     column_names: list[str]
     chunks: AsyncIterator[bytes]
+    as_of: str | None
+    run_again: bool
+    """Its rows are from a new run on a live database, and may differ from those that were shown."""
 
 
 class ResultStore:
@@ -91,7 +105,9 @@ class ResultStore:
         workers: WorkerPool,
         readers: Readers,
         repairs: Repairs,
+        live: LiveRows,
     ) -> None:
+        self.live = live
         self._settings = settings
         self._store = store
         self._data_files = data_files
@@ -101,7 +117,12 @@ class ResultStore:
         self._repairs = repairs
 
     async def save(
-        self, dataset: Dataset, result: Result, files: tuple[PinnedFile, ...], rerun_of: str = ""
+        self,
+        dataset: Dataset,
+        result: Result,
+        files: tuple[PinnedFile, ...],
+        rerun_of: str = "",
+        kept: KeptRows | None = None,
     ) -> Result:
         """`files` are those in view. It is pinned to the ones that it read.
 
@@ -110,7 +131,7 @@ class ResultStore:
         await dataset.touch()
         if (read := result.tables_read) is not None:
             files = tuple(file for file in files if not file.names.isdisjoint(read))
-        stored = StoredResult(secrets.token_hex(4), result, files)
+        stored = StoredResult(secrets.token_hex(4), result, files, kept)
         if rerun_of:
             return await asyncio.to_thread(_add_if_changed, dataset, stored, rerun_of)
         return await asyncio.to_thread(_add, dataset, stored)
@@ -163,13 +184,36 @@ class ResultStore:
                 sort=sort,
                 descending=descending,
             )
-        return Page(replace(result, rows=rows, truncated=offset + len(rows) < total), offset, total)
+        return Page(
+            replace(result, rows=rows, truncated=offset + len(rows) < total),
+            offset,
+            total,
+            stored.is_complete,
+        )
+
+    async def every_row(self, dataset: Dataset, result_id: str) -> AsyncIterator[Result]:
+        """All the rows, some at a time."""
+        stored = await self._get(dataset, result_id)
+        if not stored.is_complete:
+            async for batch in self.live.batches(stored.result):
+                yield batch
+            return
+        offset, more = 0, True
+        while more:
+            page = await self.page(dataset, result_id, offset, self._settings.page_rows, None, False)
+            offset, more = offset + len(page.result.rows), page.result.truncated
+            yield page.result
+
+    async def is_complete(self, dataset: Dataset, result_id: str) -> bool:
+        return (await self._get(dataset, result_id)).is_complete
 
     async def total_rows(self, dataset: Dataset, result_id: str) -> int:
         """It takes no snapshot, which would cost time and room for rows that may never be wanted."""
         stored = await self._get(dataset, result_id)
         if not stored.result.truncated:
             return len(stored.result.rows)
+        if stored.kept:
+            return stored.kept.count
         async with self._readers.reading(dataset):
             if await to_thread.run_sync(self._store.size, _snapshot_key(dataset, stored.result)) is None:
                 return await self._count(dataset, stored)
@@ -194,12 +238,15 @@ class ResultStore:
         """The file is complete before this yields, so a failure comes before its first byte."""
         stored = await self._get(dataset, result_id)
         _check_sort(stored.result, sort)
-        names = [column.name for column in stored.result.columns]
         async with self._data_files.scratch() as folder:
-            target = folder / f"export.{format}"
-            header = await self._run_on_snapshot(
-                dataset,
-                stored,
+            target, result = folder / f"export.{format}", stored.result
+            write = partial(self._run_on_snapshot, dataset, stored)
+            if not stored.is_complete:
+                result = await self.live.write_all(dataset, result, snapshot := folder / "all.duckdb")
+                options = connection_options([], self._settings, self._settings.export_seconds)
+                write = partial(self._run, dataset, snapshot=str(snapshot), options=options)
+            names = [column.name for column in result.columns]
+            header = await write(
                 f"export_job:write_{format}",
                 target=str(target),
                 names=names,
@@ -207,7 +254,8 @@ class ResultStore:
                 descending=descending,
             )
             with await to_thread.run_sync(lambda: target.open("rb")) as file:
-                yield Export(names, _chunks((header or "").encode(), file))
+                chunks = _chunks((header or "").encode(), file)
+                yield Export(names, chunks, result.as_of, run_again=not stored.is_complete)
 
     async def _get(self, dataset: Dataset, result_id: str) -> StoredResult:
         if parts := re.fullmatch(r"r([1-9][0-9]{0,8})-([0-9a-f]+)", result_id):
@@ -274,13 +322,16 @@ class ResultStore:
         async with self._data_files.scratch() as folder:
             files = await to_thread.run_sync(locate, self._store, stored.needed)
             target = folder / "snapshot.duckdb"
-            size = await self._run(
-                dataset,
-                "snapshot_job:take",
-                target=str(target),
-                options=connection_options(files, self._settings, self._settings.export_seconds),
-                result=stored.result.to_json(),
-            )
+            if stored.result.source != FILES:
+                size = await self.live.write_kept(dataset, stored.result, stored.kept, target)
+            else:
+                size = await self._run(
+                    dataset,
+                    "snapshot_job:take",
+                    target=str(target),
+                    options=connection_options(files, self._settings, self._settings.export_seconds),
+                    result=stored.result.to_json(),
+                )
             await self._quota.check_room(dataset.owner, size)
             if await to_thread.run_sync(self._store.size, key) is None:
                 await to_thread.run_sync(self._store.put, key, target)
@@ -309,10 +360,10 @@ def _add(dataset: Dataset, stored: StoredResult) -> Result:
 
 def _add_if_changed(dataset: Dataset, stored: StoredResult, rerun_of: str) -> Result:
     result = stored.result
-    content = digest(repr([replace(result, as_of=None), stored.files]))
+    content = digest(repr([replace(result, as_of=None), stored.files, stored.kept]))
     earlier, result_id = (dataset.state.get(dataset.reruns_key) or {}).get(rerun_of, ("", ""))
     # Of a result that is cut, only stored files can tell that the rest is the same too.
-    if content == earlier and (stored.files or not result.truncated):
+    if content == earlier and (stored.files or stored.kept or not result.truncated):
         return replace(result, result_id=result_id)
     result = _add(dataset, stored)
     dataset.state.update(

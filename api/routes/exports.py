@@ -14,6 +14,7 @@ from ..core import Core
 from ..datasets.dataset import Dataset
 from ..datasets.naming import snake_case
 from ..events import Data, TextDelta, ToolCalled, ToolFailed
+from ..results.live_rows import RUN_AGAIN
 from ..results.result_store import ExportFormat
 from ..sql.result import Result
 from ..sql.types import is_numeric
@@ -67,6 +68,8 @@ async def _export(
         core.results.export(dataset, result_id, format, sort, descending)
     )
     headers = attachment(" ".join(export.column_names[:3]), format)
+    headers |= {"X-Tanong-As-Of": export.as_of} if export.as_of else {}
+    headers |= {"X-Tanong-Notice": RUN_AGAIN} if export.run_again else {}
     return StreamingResponse(export.chunks, headers=headers, media_type=_MEDIA_TYPES[format])
 
 

@@ -212,9 +212,11 @@ async def list_tables(dataset: TheDataset, core: TheCore) -> TablesOut:
 
 
 @router.get("/tables/{name}")
-async def preview_table(dataset: MeteredDataset, name: str, core: TheCore) -> ResultOut:
+async def preview_table(
+    dataset: MeteredDataset, name: str, core: TheCore, source: Words | None = None
+) -> ResultOut:
     """A table's first rows. They are not stored, so `result_id` is empty."""
-    return ResultOut(**(await core.results.preview(dataset, name)).to_json())
+    return ResultOut(**(await core.results.preview(dataset, name, source)).to_json())
 
 
 @router.post("/tables")

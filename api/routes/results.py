@@ -13,7 +13,7 @@ router = APIRouter(tags=["results"])
 @router.post("/sql")
 async def run_sql(dataset: MeteredDataset, body: SqlBody, core: TheCore) -> ResultOut:
     """One read-only statement. It needs no key."""
-    return ResultOut(**(await core.results.run_sql(dataset, body.sql)).to_json())
+    return ResultOut(**(await core.results.run_sql(dataset, body.sql, body.source)).to_json())
 
 
 @router.get("/results/{result_id}")
@@ -34,4 +34,5 @@ async def get_page(
 @router.get("/results/{result_id}/count")
 async def count_rows(dataset: MeteredDataset, result_id: str, core: TheCore) -> CountOut:
     """How many rows a result has. Unlike a page, this does not write them all out."""
-    return CountOut(total_rows=await core.results.total_rows(dataset, result_id))
+    total = await core.results.total_rows(dataset, result_id)
+    return CountOut(total_rows=total, complete=await core.results.is_complete(dataset, result_id))

@@ -134,13 +134,13 @@ class ResultOut(BaseModel):
     as_of: str | None = Field(description="When it ran, in ISO form.")
 
 
-class PageOut(ResultOut):
-    offset: int
-    total_rows: int
-
-
 class CountOut(BaseModel):
     total_rows: int
+    complete: bool = Field(description="False if a database has more rows than these, which were kept.")
+
+
+class PageOut(CountOut, ResultOut):
+    offset: int
 
 
 class TableOut(BaseModel):

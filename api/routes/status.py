@@ -30,6 +30,8 @@ class Health(BaseModel):
     identity: str | None = Field(description="Sent back as `X-Tanong-Identity`, it refuses any other caller.")
     can_sign_in: bool
     can_set_key: bool
+    can_connect: bool = Field(description="This caller can connect a database.")
+    has_databases: bool
     temporary: bool = Field(description="Conversations may vanish at any time.")
     notices: list[str]
     stores: dict[str, str]
@@ -78,6 +80,8 @@ async def health(request: Request, response: Response, core: TheCore, caller: Th
         identity=caller.identity,
         can_sign_in=bool(settings.tokens),
         can_set_key=caller.kind == "local" and not model.key_is_fixed,
+        can_connect=caller.kind == "local",
+        has_databases=bool(core.databases.names),
         temporary=temporary,
         notices=[caller.worded(notice) for notice in notices],
         stores=stores,

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from ..events import JsonObject
 from ..ingest.word_index import words_of
+from ..sql.result import FILES
 from ..workspace import Workspace
 from . import id_columns, index_sql
 from .index_sql import LONG_VALUE, MAX_WORDS, PART_OF_AN_ID, Place
@@ -28,6 +29,11 @@ class Match:
     """The term is the whole value, and not just some of its words."""
     fuzzy: bool = False
     """Only a typo or a part of a word connects it to the term."""
+    source: str = FILES
+    at_least: bool = False
+    """Only some of its table's rows were read, so `count` may be short."""
+    context: tuple[tuple[str, str], ...] = ()
+    """In a live database, other columns with the one value that all its rows have."""
 
     @property
     def name(self) -> str:
@@ -45,6 +51,8 @@ class Found:
     matches: tuple[Match, ...] = ()
     """The best first, and then by count."""
     more: int = 0
+    unsearched: tuple[str, ...] = ()
+    """The live databases in which the search did not look everywhere."""
 
     @property
     def fuzzy(self) -> bool:
@@ -55,8 +63,7 @@ def text_columns(workspace: Workspace, table: str | None = None, column: str | N
     """The columns that can be searched: all of them, or those of this table or by this name."""
     return [
         Place(owner, candidate)
-        for owner in (workspace.tables if table is None else workspace.every_table)
-        if table is None or owner.name.casefold() == table.casefold()
+        for owner in (workspace.tables if table is None else filter(None, [workspace.table(table)]))
         for candidate in owner.stored.columns
         if candidate.type == "VARCHAR" and (column is None or candidate.name.casefold() == column.casefold())
     ]
@@ -116,6 +123,8 @@ def describe(match: Match) -> JsonObject:
     return (
         {"value": match.spellings[0], "table": match.table, "column": match.column, "count": match.count}
         | ({"spellings": list(match.spellings[:20])} if len(match.spellings) > 1 else {})
+        | ({} if match.source == FILES else {"source": match.source})
+        | ({"may_have_more_rows": True} if match.at_least else {})
         | ({"fuzzy": True} if match.fuzzy else {})
         | ({"only_its_beginning": True} if match.is_cut else {})
     )

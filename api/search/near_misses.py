@@ -9,7 +9,9 @@ from ..errors import error_location
 from ..events import JsonObject
 from ..ingest.word_index import words_of
 from ..sql.quoting import quote_name
+from ..sql.result import FILES
 from ..workspace import Workspace
+from .everywhere import search_everywhere
 from .matches import Found, describe, search
 
 if TYPE_CHECKING:
@@ -19,6 +21,7 @@ logger = logging.getLogger("tanong")
 _CHECKED = 20
 _EXPLAINED = 5
 _NEAREST = 5
+_LIVE = 2
 
 
 async def near_misses(workspace: Workspace, sql: str) -> list[JsonObject]:
@@ -27,6 +30,8 @@ async def near_misses(workspace: Workspace, sql: str) -> list[JsonObject]:
         filters = await asyncio.to_thread(_filters, workspace, sql)
         if not filters:
             return []
+        if workspace.source.name != FILES:
+            return [miss for one in filters[:_LIVE] if (miss := await _live_miss(workspace, one))]
         checks = (
             " OR ".join(f"EXISTS (FROM {quote_name(p.table.name)} WHERE {one.sql})" for p in one.places)
             for one in filters
@@ -37,6 +42,16 @@ async def near_misses(workspace: Workspace, sql: str) -> list[JsonObject]:
     except Exception as error:
         logger.error("looking for near misses failed with %s", error_location(error))
         return []
+
+
+async def _live_miss(workspace: Workspace, tested: "TextFilter") -> JsonObject | None:
+    """Testing the filter itself could scan its table, so its text is looked for as any name is."""
+    term = re.sub(r"[%\\]", " ", tested.string)
+    found = await search_everywhere(workspace, term, limit=_NEAREST, within=tested.places)
+    if not found.matches or any(tested.string in match.spellings for match in found.matches):
+        return None
+    written = f"{tested.places[0].column.name}: {tested.string}"
+    return {"filter": written[:300], "nearest": [describe(match) for match in found.matches]}
 
 
 async def _explained(workspace: Workspace, missed: "TextFilter") -> JsonObject:

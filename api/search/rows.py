@@ -9,9 +9,10 @@ from ..ingest.manifest import Column, Table
 from ..ingest.word_index import unspaced_sql
 from ..sources.base import SourceTable
 from ..sql.quoting import literal, quote_name
-from ..sql.result import Result
+from ..sql.result import FILES, Result
 from ..workspace import Workspace
-from .index_sql import listed, union
+from .index_sql import LONG_VALUE, listed, union
+from .live import SEARCHED_ROWS
 from .matches import Match
 
 _TRAITS = 3
@@ -40,8 +41,34 @@ def condition(match: Match) -> str:
     return f"{column} IN ({listed(match.spellings)})"
 
 
+def condition_in(workspace: Workspace, match: Match) -> str:
+    """`condition`, in the dialect of the match's source."""
+    if not (source := workspace.databases.get(match.source)):
+        return condition(match)
+    language = source.language
+    column = language.quote_name(match.column)
+    column = f"substr({language.as_text(column)}, 1, {LONG_VALUE})" if match.is_cut else column
+    values = ", ".join(map(language.literal, match.spellings))
+    return f"{column} = {values}" if len(match.spellings) == 1 else f"{column} IN ({values})"
+
+
+async def _live_rows(workspace: Workspace, match: Match) -> tuple[Result, int]:
+    """They are looked for only as far as the search read, since the rest of the table may be vast."""
+    source = workspace.databases[match.source]
+    table, rows = source.table(match.table), match.table
+    if table and match.at_least:
+        names = [column.name for column in table.stored.columns]
+        rows = f"({source.database.sample_sql(table.stored, names, SEARCHED_ROWS)}) AS first_rows"
+    sql = f"SELECT * FROM {rows} WHERE {condition_in(workspace, match)}"
+    result = await workspace.run_and_save(sql, source=match.source)
+    is_counted = not result.truncated and (result.rows or not match.at_least)
+    return result, len(result.rows) if is_counted else max(match.count, len(result.rows))
+
+
 async def rows_of(workspace: Workspace, match: Match) -> tuple[Result, int]:
     """The match's rows as a stored result, and their full count even if the result is cut."""
+    if match.source != FILES:
+        return await _live_rows(workspace, match)
     rows = f"FROM {quote_name(match.table)} WHERE {condition(match)}"
     result = await workspace.run_and_save(f"SELECT * {rows}")
     if not result.truncated:
@@ -52,6 +79,14 @@ async def rows_of(workspace: Workspace, match: Match) -> tuple[Result, int]:
 async def traits_of(workspace: Workspace, matches: Sequence[Match]) -> list[tuple[Trait, ...]]:
     """A few distinguishing values for each match, in one query."""
     places: dict[tuple[str, str], dict[int, Match]] = {}
+    if any(match.source != FILES for match in matches):
+        own = iter(await traits_of(workspace, [match for match in matches if match.source == FILES]))
+        return [
+            next(own)
+            if match.source == FILES
+            else tuple(Trait(*pair, 0.99 if match.at_least else 1) for pair in match.context)
+            for match in matches
+        ]
     for number, match in enumerate(matches):
         places.setdefault((match.table, match.column), {})[number] = match
     tables = {table.name: table for table in workspace.every_table}

@@ -1,13 +1,13 @@
 """`core.files`: a dataset's files and tables."""
 
 import asyncio
-from collections.abc import AsyncIterator, Collection, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Collection, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from .. import semantic
-from ..analysis import suggestions
+from ..analysis import live_suggestions, suggestions
 from ..datasets.data_files import DataFiles, read_semantic
 from ..datasets.dataset import Dataset, Files
 from ..datasets.naming import clean_file_name, is_semantic
@@ -57,7 +57,9 @@ class FileService:
         reclaimer: Reclaimer,
         workspaces: WorkspaceLoader,
         limiter: RateLimiter,
+        has_model: Callable[[], bool],
     ) -> None:
+        self._has_model = has_model
         self._state = state
         self._data_files = data_files
         self._quota = quota
@@ -83,6 +85,11 @@ class FileService:
         }
         in_project = {name for name, holder in holders.items() if isinstance(holder, ProjectDataset)}
         starters = await asyncio.to_thread(suggestions.starters, workspace, [table.name for table in tables])
+        if added is None:
+            await workspace.wait_for_catalogs()
+            tables += workspace.live_tables
+            if workspace.databases and not starters and self._has_model():
+                starters = await asyncio.to_thread(live_suggestions.starters, workspace)
         return TableListing(
             tables,
             tuple(file for file in listed if not file.saved),

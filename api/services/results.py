@@ -1,6 +1,7 @@
 """`core.results`: running SQL outside a turn, and reading stored results."""
 
 import time
+from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, suppress
 
 from ..analysis import recording
@@ -10,8 +11,7 @@ from ..datasets.dataset import Dataset
 from ..errors import NotFound, StoreError
 from ..results.result_store import Export, ExportFormat, Page, ResultStore
 from ..settings import Settings
-from ..sql.quoting import quote_name
-from ..sql.result import Result
+from ..sql.result import FILES, Result
 from ..utils.tools import ToolOutput
 from ..workspace import WorkspaceLoader
 
@@ -22,24 +22,27 @@ class ResultService:
         self._workspaces = workspaces
         self._results = results
 
-    async def query(self, dataset: Dataset, sql: str, max_rows: int, max_kb: int) -> Result:
+    async def query(
+        self, dataset: Dataset, sql: str, max_rows: int, max_kb: int, source: str | None = None
+    ) -> Result:
         """A query's first rows. Nothing is stored."""
         async with self._workspaces.reading(dataset) as workspace:
-            return await workspace.query(sql, max_rows=max_rows, max_kb=max_kb)
+            return await workspace.query(sql, source=source, max_rows=max_rows, max_kb=max_kb)
 
-    async def preview(self, dataset: Dataset, name: str) -> Result:
+    async def preview(self, dataset: Dataset, name: str, source: str | None = None) -> Result:
         async with self._workspaces.reading(dataset) as workspace:
-            if not (table := workspace.table(name)):
+            if not (table := await workspace.locate(name, source)):
                 workspace.check_not_broken(name)
                 raise NotFound(f"This {dataset.noun} has no table named {name[:100]}.")
-            return await workspace.query(f"SELECT * FROM {quote_name(table.name)}", max_rows=20, max_kb=200)
+            sql = f"SELECT * FROM {table.sql}" + ("" if table.source == FILES else " LIMIT 21")
+            return await workspace.query(sql, source=table.source, max_rows=20, max_kb=200)
 
-    async def run_sql(self, dataset: Dataset, sql: str) -> Result:
+    async def run_sql(self, dataset: Dataset, sql: str, source: str | None = None) -> Result:
         """Run a query and store its result. In a conversation's dataset, the conversation remembers it too."""
         await dataset.touch()  # first, so that a conversation can be found and deleted while its query runs
         async with self._workspaces.reading(dataset) as workspace:
             started = time.perf_counter()
-            result = await workspace.run_and_save(sql)
+            result = await workspace.run_and_save(sql, source=source)
         if isinstance(dataset, ConversationDataset):
             await remember(ToolContext(workspace, dataset.conversation), ToolOutput({}, result), started)
         return result
@@ -58,6 +61,13 @@ class ResultService:
 
     async def total_rows(self, dataset: Dataset, result_id: str) -> int:
         return await self._results.total_rows(dataset, result_id)
+
+    async def is_complete(self, dataset: Dataset, result_id: str) -> bool:
+        """Whether pages reach all its rows. If not, `export` and `every_row` run its query again."""
+        return await self._results.is_complete(dataset, result_id)
+
+    def every_row(self, dataset: Dataset, result_id: str) -> AsyncIterator[Result]:
+        return self._results.every_row(dataset, result_id)
 
     def export(
         self,

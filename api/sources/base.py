@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..ingest.manifest import UNKNOWN_ROWS, Table
-from ..sql.quoting import Value
+from ..sql.quoting import Value, quote_name
 from ..sql.result import FILES, Result
 from ..sql.views import ViewPart
 
@@ -18,7 +18,7 @@ class SourceTable:
     name: str
     """Its name in SQL."""
     file: str
-    """The name of the file that it came from."""
+    """The name of the file that it came from. Empty in a live database."""
     database: str
     """The alias of that file's stored database, which also holds its word index."""
     stored: Table
@@ -36,6 +36,11 @@ class SourceTable:
     def files(self) -> list[str]:
         """The names of the files that hold its rows."""
         return list(dict.fromkeys(one.file for one in self.members or [self]))
+
+    @property
+    def sql(self) -> str:
+        """Its name, ready to put in a query. A live table's comes quoted, and with its schema."""
+        return quote_name(self.name) if self.source == FILES else self.name
 
     @property
     def rows(self) -> int | None:
@@ -73,6 +78,11 @@ class Source(ABC):
     tables: tuple[SourceTable, ...]
     pinned: tuple[PinnedFile, ...] = ()
     """The stored files that its queries read, if it has any."""
+
+    def table(self, name: str) -> SourceTable | None:
+        return next(
+            (one for one in with_members(self.tables) if one.name.casefold() == name.casefold()), None
+        )
 
     @abstractmethod
     async def query(

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from typing import Any, Self
 
 from ..data_warnings import DataWarning
@@ -78,6 +79,11 @@ class Result:
                 name = f"{column.name}_{names[column.name]}"
             names[name] = 1
         return [dict(zip(names, row, strict=True)) for row in self.rows]
+
+
+def now() -> str:
+    """The time, as `Result.as_of` has it."""
+    return datetime.now(UTC).isoformat(timespec="seconds")
 
 
 def json_size(value: Any) -> int:

@@ -3,9 +3,7 @@
 import asyncio
 import signal
 import sys
-from collections.abc import Sequence
 from contextlib import closing, suppress
-from pathlib import Path
 
 from ..conversations.exchange import Question
 from ..conversations.records import SessionRef
@@ -13,8 +11,10 @@ from ..core import Core
 from ..errors import KeyMissing, TanongError
 from ..events import coalesce
 from ..ingest.manifest import ReadOptions
-from . import launch, piped, screen
+from ..sql.result import FILES
+from . import databases, launch, piped, screen
 from .answer_view import AnswerView
+from .databases import Inputs
 
 
 async def _turn(core: Core, ref: SessionRef, text: str, suggest: bool) -> tuple[int, bool]:
@@ -64,7 +64,7 @@ def _next_question() -> str | None:
     return None if line.lower().lstrip("/") in ("exit", "quit") else line
 
 
-async def run_ask(files: Sequence[Path], options: ReadOptions, question: str) -> int:
+async def run_ask(files: Inputs, options: ReadOptions, question: str) -> int:
     async with launch.open_core(files, options, model=True) as core, launch.conversation(core) as ref:
         if any(map(piped.is_stdin, files)):
             piped.listen_to_the_terminal()
@@ -74,14 +74,16 @@ async def run_ask(files: Sequence[Path], options: ReadOptions, question: str) ->
         return code
 
 
-async def run_chat(files: Sequence[Path], options: ReadOptions) -> int:
+async def run_chat(files: Inputs, options: ReadOptions) -> int:
     with suppress(ImportError):
         import readline  # noqa: F401  (gives `input` line editing and history)
     async with launch.open_core(files, options, model=True) as core, launch.conversation(core) as ref:
         if any(map(piped.is_stdin, files)):
             piped.listen_to_the_terminal()
         listing = await core.files.tables(core.shared)
-        for table in listing.tables:
+        for name, source in core.databases.sources.items():
+            screen.aside(f"{name}: {source.language.title}, {databases.size(core, name)}")
+        for table in (table for table in listing.tables if table.source == FILES):
             screen.aside(f"{table.name}: {table.stored.rows:,} rows, {len(table.stored.columns)} columns")
         if not (model := core.model_status()).name:
             screen.aside(

@@ -1,6 +1,6 @@
 """`tanong doctor`: each thing that Tanong depends on, tried for real."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 
 from ..conversations.exchange import Exchange, Question
 from ..conversations.records import SessionRef
@@ -10,7 +10,7 @@ from ..events import StepStarted, TextDelta, ToolCalled
 from ..ingest.manifest import ReadOptions
 from ..llm.base import Refused
 from ..settings import load_settings
-from . import launch, screen
+from . import databases, launch, screen
 
 _TABLE = "fruit,crates\nmango,1200\nguava,34\n"
 _FIRST = (
@@ -18,6 +18,11 @@ _FIRST = (
     "in the table doctor, and one for its number of rows. Then state both figures in two full sentences."
 )
 _FOLLOW_UP = "Without any query: what was the first of those two figures?"
+_ACCOUNT = {
+    True: "This account can write, so use a read-only one.",
+    False: "The account is read-only.",
+    None: "The server does not say whether this account can write.",
+}
 
 
 class _Checks:
@@ -96,13 +101,36 @@ class _Checks:
             )
 
 
-async def run_doctor() -> int:
-    core = Core(load_settings().model_copy(update={"shared": ""}))
+async def _check_databases(core: Core) -> int:
+    out, code = screen.console(), 0
+    for name in core.databases.names:
+        try:
+            check = await core.databases.check(name)
+        except TanongError as error:
+            out.print(f"FAILED   database {name}: {error}", style="red", soft_wrap=True)
+            code = launch.FAILED
+            continue
+        found = f"{check.version}, {databases.size(core, name)}. {_ACCOUNT[check.can_write]}"
+        out.print(
+            f"ok       database {name}: {found}",
+            style="yellow" if check.can_write else "green",
+            soft_wrap=True,
+        )
+    return code
+
+
+async def run_doctor(urls: Sequence[str]) -> int:
+    core = Core(databases.add_to(load_settings(), urls)[0].model_copy(update={"shared": ""}))
     launch.finish_loading()
     try:
+        code = await _check_databases(core)
+        core.databases.close()  # the model's checks have no need of their tables
         async with launch.conversation(core) as ref:
             model = core.model_status()
-            return await _run(_Checks(core, ref), f"{model.provider} key" if model.needs_key else "model")
+            return (
+                await _run(_Checks(core, ref), f"{model.provider} key" if model.needs_key else "model")
+                or code
+            )
     finally:
         await core.close()
 

@@ -17,7 +17,9 @@ from ..errors import InvalidRequest, KeyMissing, ModelError, QueryError, TanongE
 from ..ingest.manifest import ReadOptions
 from ..owners import LOCAL_OWNER
 from ..settings import load_settings
-from . import piped, screen
+from ..sources.databases.url import looks_like_url
+from . import databases, piped, screen
+from .databases import Inputs
 
 FAILED, BAD_INPUT, NO_KEY, INTERRUPTED = 1, 2, 3, 130
 
@@ -55,17 +57,18 @@ def finish_loading() -> None:
     gc.set_threshold(2000)
 
 
-def paths(files: Sequence[Path] | None, sample: bool) -> list[Path]:
-    return [*(files or []), *([SAMPLE_FOLDER] if sample else [])]
+def paths(words: Sequence[str] | None, sample: bool) -> Inputs:
+    named = (word if looks_like_url(word) else Path(word) for word in words or [])
+    return [*named, *([SAMPLE_FOLDER] if sample else [])]
 
 
-def split(words: Sequence[str], sample: bool, what: str) -> tuple[list[Path], str]:
+def split(words: Sequence[str], sample: bool, what: str) -> tuple[Inputs, str]:
     """The files, and the text that comes after them."""
     with suppress(OSError, ValueError):
-        if Path(words[-1]).is_file():
+        if (looks_like_url(words[-1]) and " " not in words[-1]) or Path(words[-1]).is_file():
             screen.error(f"Put the {what} last, after the files, in quotes.")
             sys.exit(BAD_INPUT)
-    return paths([Path(word) for word in words[:-1]], sample), words[-1]
+    return paths(words[:-1], sample), words[-1]
 
 
 async def load_files(core: Core) -> None:
@@ -80,16 +83,19 @@ async def load_files(core: Core) -> None:
 
 
 @asynccontextmanager
-async def open_core(files: Sequence[Path], options: ReadOptions, *, model: bool) -> AsyncIterator[Core]:
+async def open_core(inputs: Inputs, options: ReadOptions, *, model: bool) -> AsyncIterator[Core]:
     """A core for a one-off command, with these files as its shared ones."""
-    settings = private_settings(load_settings())
-    if not files and not settings.shared:
-        raise InvalidRequest("Name a data file, or add --sample to try the sample data.")
+    settings, files = databases.add_to(private_settings(load_settings()), inputs)
+    has_files = bool(files or settings.shared)
+    if not (has_files or settings.databases):
+        raise InvalidRequest("Name a data file or a database's URL, or add --sample to try the sample data.")
     with piped.as_files(files, settings) as real_files:
         core = Core(settings, real_files, options)
         try:
             core.warm(model)
             await load_files(core)
+            awaited = databases.names_of(settings, inputs) or ([] if has_files else core.databases.names)
+            await databases.connect(core, awaited, required=not has_files)
             await core.trim_shared()
             finish_loading()
             yield core

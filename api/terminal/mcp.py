@@ -1,8 +1,5 @@
 """`tanong mcp`."""
 
-from collections.abc import Sequence
-from pathlib import Path
-
 from ..conversations.records import SessionRef
 from ..core import Core
 from ..errors import InvalidRequest
@@ -10,14 +7,15 @@ from ..ingest.manifest import ReadOptions
 from ..mcp_server import serve_stdio
 from ..owners import LOCAL_OWNER
 from ..settings import load_settings
-from . import launch, piped
+from . import databases, launch, piped
+from .databases import Inputs
 
 
-async def run_mcp(files: Sequence[Path], options: ReadOptions, session: str) -> int:
+async def run_mcp(files: Inputs, options: ReadOptions, session: str) -> int:
     if any(map(piped.is_stdin, files)):
         raise InvalidRequest("The MCP client speaks on standard input, so name a file in place of -.")
-    ref, settings = SessionRef(LOCAL_OWNER, session), load_settings()
-    with piped.as_files(files, settings) as real_files:
+    ref, (settings, paths) = SessionRef(LOCAL_OWNER, session), databases.add_to(load_settings(), files)
+    with piped.as_files(paths, settings) as real_files:
         core = Core(settings, real_files, options)
         try:
             await launch.load_files(core)

@@ -13,8 +13,8 @@ from ..settings import MB, Settings
 _STDIN = ("-", "/dev/stdin", "/dev/fd/0")
 
 
-def is_stdin(path: Path) -> bool:
-    return path.as_posix() in _STDIN
+def is_stdin(path: Path | str) -> bool:
+    return isinstance(path, Path) and path.as_posix() in _STDIN
 
 
 @contextmanager

@@ -11,7 +11,8 @@ from ..errors import InvalidRequest, reason_of
 from ..ingest.manifest import ReadOptions
 from ..settings import Settings, load_settings
 from ..stores.base import DiskFull
-from . import launch, piped, screen
+from . import databases, launch, piped, screen
+from .databases import Inputs
 
 if TYPE_CHECKING:
     from fastapi import FastAPI
@@ -44,8 +45,8 @@ def _is_exiting() -> bool:
     return server_is_exiting()
 
 
-async def run_server(files: Sequence[Path], options: ReadOptions, host: str, port: int) -> int:
-    settings = load_settings()
+async def run_server(inputs: Inputs, options: ReadOptions, host: str, port: int) -> int:
+    settings, files = databases.add_to(load_settings(), inputs)
     with piped.as_files(files, settings) as real_files:
         return await _serve(settings, real_files, options, host, port)
 
@@ -84,5 +85,7 @@ async def _serve(
     config = uvicorn.Config(
         app, log_level="warning", access_log=False, ws="none", timeout_graceful_shutdown=5
     )
+    connecting = asyncio.create_task(databases.connect(core, core.databases.names, required=False))
     await uvicorn.Server(config).serve([listener])
+    connecting.cancel()
     return 0

@@ -6,8 +6,12 @@ from pydantic import BaseModel
 
 from .. import semantic
 from ..conversations.context import ToolContext
+from ..events import JsonObject
+from ..sources.live import LiveSource
+from ..sql.result import json_size
 from ..utils.tools import Tool, ToolOutput
 from .describe import column_heading, declarations
+from .search_tables import brief
 
 
 class NoArguments(BaseModel):
@@ -19,6 +23,7 @@ async def _list_tables(context: ToolContext, arguments: NoArguments) -> ToolOutp
     tables = [
         {
             "name": table.name,
+            "source": table.source,
             "rows": table.stored.rows,
             "columns": [column_heading(column) for column in table.stored.columns[:100]],
             **declarations(table, workspace.tables),
@@ -28,7 +33,35 @@ async def _list_tables(context: ToolContext, arguments: NoArguments) -> ToolOutp
         }
         for table in workspace.tables
     ]
-    return ToolOutput({"tables": tables, "models": await asyncio.to_thread(semantic.listing, workspace)})
+    response = {"tables": tables, "models": await asyncio.to_thread(semantic.listing, workspace)}
+    if workspace.databases or workspace.unreadable:
+        await workspace.wait_for_catalogs(needed=True)
+        room = workspace.settings.model_kb * 1000
+        listed = [await asyncio.to_thread(_database, one, room) for one in workspace.databases.values()]
+        response["tables"] = [*tables, *(table for _, own in listed for table in own)]
+        unreadable = [{"source": name, "problem": problem} for name, problem in workspace.unreadable.items()]
+        response["databases"] = [*(about for about, _ in listed), *unreadable]
+    return ToolOutput(response)
+
+
+def _database(source: LiveSource, room: int) -> tuple[JsonObject, list[JsonObject]]:
+    """How to query it, and the tables that fit in `room`."""
+    tables = []
+    for table in source.tables:
+        columns = [column_heading(column) for column in table.stored.columns[:100]]
+        tables.append(brief(table) | {"columns": columns} | declarations(table, source.tables))
+        if (room := room - json_size(tables[-1])) < 0:
+            break
+    about = {
+        "source": source.name,
+        "dialect": source.language.title,
+        "advice": source.language.advice,
+        "note": "Name it as a query's source. Its row counts are estimates.",
+        "problem": source.database.problem,
+    }
+    if left := len(source.tables) - len(tables):
+        about["more"] = f"{left} more tables: find them with search_tables."
+    return {key: value for key, value in about.items() if value}, tables
 
 
 LIST_TABLES: Tool[ToolContext] = Tool(

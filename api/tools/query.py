@@ -12,13 +12,14 @@ from ..datasets.saved_tables import saved_queries
 from ..errors import InvalidRequest
 from ..events import Data
 from ..search.near_misses import near_misses
-from ..sql.result import Result
+from ..sql.result import FILES, Result
 from ..utils.tools import Tool, ToolOutput, sql_output
 from .query_model import QUERY_MODEL
 
 
 class QueryArguments(BaseModel):
-    sql: str = Field(description="One read-only DuckDB statement.")
+    sql: str = Field(description="One read-only statement, in its source's dialect.")
+    source: str | None = Field(None, description="A live database's name. Leave it out for files.")
     chart: ChartRequest | None = Field(
         None, description="A chart of the result, when one helps or is asked for."
     )
@@ -63,7 +64,7 @@ def _found_nothing(result: Result) -> bool:
 async def _with_near_misses(context: ToolContext, output: ToolOutput) -> ToolOutput:
     if not (output.result and _found_nothing(output.result)):
         return output
-    misses = await near_misses(context.workspace, output.result.sql)
+    misses = await near_misses(context.workspace.on(output.result.source), output.result.sql)
     told = {"filters_that_match_no_stored_value": misses} if misses else {}
     return replace(output, response=output.response | told)
 
@@ -74,14 +75,19 @@ async def _save(context: ToolContext, name: str, arguments: QueryArguments) -> s
     own = [file for file in await workspace.dataset.files() if not file.is_inherited]
     if name in workspace.saved and name not in saved_queries(own):
         raise InvalidRequest(f"{name} is a table of the project, so choose another name.")
-    return await workspace.save_table(name, arguments.sql, None)
+    return await workspace.save_table(name, arguments.sql, arguments.source)
 
 
 async def _query(context: ToolContext, arguments: QueryArguments) -> ToolOutput:
+    workspace, saved = context.workspace, {}
     async with context.saving:
-        saved = {"saved_as": await _save(context, arguments.save_as, arguments)} if arguments.save_as else {}
-    result = await context.workspace.run_and_save(arguments.sql)
-    output = sql_output(result, context.workspace.settings, **saved)
+        if arguments.save_as:
+            saved["saved_as"] = await _save(context, arguments.save_as, arguments)
+    if saved and workspace.saved[saved["saved_as"]].source != FILES:
+        result = await workspace.result_of_copy(saved["saved_as"])
+    else:
+        result = await workspace.run_and_save(arguments.sql, source=FILES if saved else arguments.source)
+    output = sql_output(result, workspace.settings, **saved)
     return with_chart(await _with_near_misses(context, output), arguments.chart)
 
 
@@ -90,7 +96,7 @@ async def _query_model(context: ToolContext, arguments: Any) -> ToolOutput:
 
 
 EXECUTE_QUERY: Tool[ToolContext] = Tool(
-    "execute_analytical_query", "Run one read-only DuckDB query on the user's tables.", QueryArguments, _query
+    "execute_analytical_query", "Run one read-only query on the user's tables.", QueryArguments, _query
 )
 # The same tool, with a chart and the near misses of its filters, as for free SQL.
 QUERY_MODEL_WITH_CHART: Tool[ToolContext] = Tool(

@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 from ..analysis import recording
 from ..conversations.context import ToolContext
 from ..events import JsonObject
+from ..sql.result import FILES
 from ..utils.tools import Tool, ToolOutput
 
 _MOST = 5
@@ -45,6 +46,8 @@ def _best(entries: list[JsonObject], text: str) -> list[JsonObject]:
 
 async def _recall(context: ToolContext, arguments: RecallArguments) -> ToolOutput:
     summaries = await asyncio.to_thread(context.conversation.transcript.summaries)
+    memory = await asyncio.to_thread(recording.load, context.conversation)
+    live = {one.result_id: {"source": one.source} for one in memory.interactions if one.source != FILES}
     entries: list[JsonObject] = [
         {
             "exchange": number,
@@ -52,6 +55,7 @@ async def _recall(context: ToolContext, arguments: RecallArguments) -> ToolOutpu
             "answer": summary.answer,
             "sql": [sql for _, sql in summary.queries[-3:]],
         }
+        | next((live[result_id] for result_id, _ in summary.queries[-3:] if result_id in live), {})
         for number, summary in enumerate(summaries, 1)
         if not summary.withheld
     ]
@@ -59,7 +63,8 @@ async def _recall(context: ToolContext, arguments: RecallArguments) -> ToolOutpu
     known = {result_id for summary in summaries for result_id, _ in summary.queries}
     entries += [
         {"question": analysis.user_question, "sql": [analysis.sql], "insights": analysis.insights_generated}
-        for analysis in (await asyncio.to_thread(recording.load, context.conversation)).interactions
+        | live.get(analysis.result_id, {})
+        for analysis in memory.interactions
         if analysis.result_id not in known
     ]
     return ToolOutput(

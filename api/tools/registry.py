@@ -7,6 +7,7 @@ from .describe import DESCRIBE_TABLE
 from .list_tables import LIST_TABLES
 from .query import EXECUTE_QUERY, QUERY_MODEL_WITH_CHART
 from .recall import RECALL_ANALYSES
+from .search_tables import SEARCH_TABLES
 from .statistics import RUN_STATISTICAL_TEST
 from .values import ASK_WHICH, FIND_VALUES
 
@@ -15,6 +16,7 @@ TOOLS: dict[str, Tool[ToolContext]] = {
     for tool in (
         EXECUTE_QUERY,
         DESCRIBE_TABLE,
+        SEARCH_TABLES,
         FIND_VALUES,
         ASK_WHICH,
         QUERY_MODEL_WITH_CHART,
@@ -26,7 +28,7 @@ EXTERNAL_TOOLS = {LIST_TABLES.name: LIST_TABLES, **TOOLS}
 """For another assistant, which does not get our prompt with the tables in it."""
 
 # A model that is offered these when they cannot help will still call them, in place of writing SQL.
-_ONLY_IF_NAMED = (DESCRIBE_TABLE.name, QUERY_MODEL_WITH_CHART.name)
+_ONLY_IF_NAMED = (DESCRIBE_TABLE.name, SEARCH_TABLES.name, QUERY_MODEL_WITH_CHART.name)
 
 
 def offered_tools(prompt: str) -> list[ToolSpec]:

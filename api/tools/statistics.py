@@ -15,13 +15,17 @@ from ..analysis.statistics.summaries import Rows, by_cell, by_group, line_fit
 from ..conversations.context import ToolContext
 from ..errors import InvalidRequest
 from ..events import JsonObject
-from ..sql.result import Result, ResultColumn
+from ..sources.misplaced import with_source_hint
+from ..sql.result import FILES, Result, ResultColumn
 from ..sql.types import is_date, is_numeric
 from ..text.formatting import shorten
 from ..utils.tools import Tool, ToolOutput
 from ..workspace import Workspace
 
 _MAX_GROUPS = 10_000
+_SAVE_FIRST = (
+    "A test reads files and saved tables, so first save its rows with execute_analytical_query and save_as."
+)
 _ALIASES = {
     "t_test": "welch_t",
     "ttest": "welch_t",
@@ -134,9 +138,10 @@ def _check_types(rows: Rows, name: str) -> None:
 
 
 async def _run(context: ToolContext, arguments: TestArguments) -> ToolOutput:
-    workspace, test = context.workspace, _TESTS[arguments.test]
+    workspace, test = context.workspace.on(FILES), _TESTS[arguments.test]
     sql, limited = await to_thread.run_sync(_statement, arguments.sql, workspace.dialect)
-    rows = await _rows(workspace, sql, arguments)
+    with with_source_hint(sql, workspace.source, workspace.sources.values(), _SAVE_FIRST):
+        rows = await _rows(workspace, sql, arguments)
     shown = summary = await workspace.run_and_save(test.summary(rows))
     if shown.truncated:
         summary = await workspace.query(test.summary(rows), max_rows=_MAX_GROUPS, max_kb=4000)

@@ -7,7 +7,8 @@ from ..clarify.pending_choice import ask
 from ..conversations.context import ToolContext
 from ..errors import InvalidRequest
 from ..events import Data, JsonObject, TextDelta
-from ..search.matches import Found, describe, search, storable, text_columns
+from ..search.everywhere import all_text_columns, search_everywhere
+from ..search.matches import Found, describe, storable
 from ..sql.result import json_size
 from ..utils.tools import Tool, ToolOutput
 
@@ -24,24 +25,32 @@ class Term(BaseModel):
 
 async def _search(context: ToolContext, arguments: Term, limit: int, *, by_value: bool = False) -> Found:
     workspace, places = context.workspace, None
+    await workspace.wait_for_catalogs(needed=True)
     if arguments.table or arguments.column:
-        places = text_columns(workspace, arguments.table or None, arguments.column or None)
+        places = all_text_columns(workspace, arguments.table or None, arguments.column or None)
         if not places:
-            known = ", ".join(f"{p.table.name}.{p.column.name}" for p in text_columns(workspace)[:40])
+            known = ", ".join(f"{p.table.name}.{p.column.name}" for p in all_text_columns(workspace)[:40])
             raise InvalidRequest(f"No text column fits that table and column. Some that exist: {known}.")
-    return await search(workspace, arguments.term, limit=limit, within=places, by_value=by_value)
+    return await search_everywhere(workspace, arguments.term, limit=limit, within=places, by_value=by_value)
 
 
 def _response(context: ToolContext, found: Found, note: str = "") -> JsonObject:
     matches = [describe(match) for match in found.matches]
     while len(matches) > 1 and json_size(matches) > context.workspace.settings.model_kb * 1000:
         matches.pop()
-    if not matches:
+    if not matches and found.unsearched:
+        note = "Nothing like that was found."
+    elif not matches:
         note = "No stored text is like that. Say so, and do not filter on it."
     elif found.fuzzy:
         note = f"Nothing matches exactly, so say which close value you use. {note}".strip()
+    if found.unsearched:
+        note += (
+            f" The search did not look everywhere in {', '.join(found.unsearched)}: it reads the first rows of "
+            "some tables, and no view. Other values may exist, so say that, or look with a query of your own."
+        )
     more = found.more + len(found.matches) - len(matches)
-    return {"matches": matches, "more": more} | ({"note": note} if note else {})
+    return {"matches": matches, "more": more} | ({"note": note.strip()} if note else {})
 
 
 async def _find_values(context: ToolContext, arguments: Term) -> ToolOutput:

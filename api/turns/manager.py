@@ -17,6 +17,7 @@ from ..owners import is_visitor
 from ..settings import Settings
 from ..stores import StateStore
 from ..text.json_safe import json_safe
+from ..text.passwords import without_passwords
 from ..workspace import WorkspaceLoader
 from .admission import admit
 from .event_log import POLL_SECONDS, EventLog, read_remote
@@ -85,7 +86,7 @@ class TurnManager:
             raise LimitExceeded(
                 f"A question can be {limit:,} characters at most (TANONG_MAX_QUESTION_CHARS)."
             )
-        return replace(question, text=text, id=json_safe(question.id))
+        return replace(question, text=without_passwords(text), id=json_safe(question.id))
 
     def _forget(self, ref: SessionRef, turn_id: str, task: TurnTask) -> None:
         if self._running.get(ref) is task:

@@ -12,7 +12,7 @@ from ..errors import Deleted, InvalidRequest, StoreError, TanongError, Unavailab
 from ..events import Event, JsonObject
 from ..llm.base import ToolSpec
 from ..settings import Settings
-from ..sql.result import Result, fit, json_size
+from ..sql.result import FILES, Result, fit, json_size
 
 Context = TypeVar("Context")
 logger = logging.getLogger("tanong")
@@ -108,6 +108,8 @@ def sql_output(result: Result, settings: Settings, **extra: Any) -> ToolOutput:
     if width < len(result.columns):
         notes.append(f"Only the first {width} of {len(result.columns)} columns are shown.")
     response = {"result_id": result.result_id, "columns": columns, "rows": rows, "truncated": bool(notes)}
+    if result.source != FILES:
+        response |= {"source": result.source, "as_of": result.as_of}
     if result.warnings:
         response["warnings"] = [warning.to_json() for warning in result.warnings]
     return ToolOutput(response | ({"note": " ".join(notes)} if notes else {}) | extra, result)

@@ -27,6 +27,7 @@ BODIES = {
     "POST /api/projects/{id}/questions": {"question": "What is mine?", "sql": EVERYTHING},
     "PATCH /api/projects/{id}/questions/{question_id}": {"position": 0},
     "POST /api/sign-in": {"token": "a guess"},
+    "PUT /api/databases/{name}": {"url": "not a URL"},
     "PUT /api/key": {"key": "a-key-of-mine"},
 }
 # What the other owner gets from each route. A new route fails the test until it is listed here.
@@ -72,6 +73,9 @@ STATUSES = {
     "PATCH /api/projects/{id}/questions/{question_id}": 404,
     "DELETE /api/projects/{id}/questions/{question_id}": 404,
     "POST /api/projects/{id}/questions/{question_id}/run": 404,
+    "GET /api/databases": 200,
+    "PUT /api/databases/{name}": 403,
+    "DELETE /api/databases/{name}": 403,
     "PUT /api/key": 403,
     "DELETE /api/key": 403,
     "POST /mcp": 200,
@@ -93,6 +97,7 @@ TOOL_ARGUMENTS = {
     "list_tables": {},
     "execute_analytical_query": {"sql": EVERYTHING},
     "describe_table": {"table": "costs"},
+    "search_tables": {"words": "costs"},
     "find_values": {"term": SECRET[:6]},
     "ask_which": {"term": SECRET[:6]},
     "query_model": {"model": "costs", "dimensions": ["site"], "measures": ["count"]},

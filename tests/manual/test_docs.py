@@ -100,6 +100,7 @@ def test_the_documented_settings_are_the_real_ones():
     assert set(re.findall(r"TANONG_[A-Z_]+", "".join(PAGES.values()))) - real == {
         "TANONG_URL",
         "TANONG_TOKEN",
+        "TANONG_DATABASE_SHOP",
     }
 
 

@@ -12,8 +12,9 @@ from tests.servers import ROOT, TANONG
 pytestmark = pytest.mark.anyio
 ARGUMENTS = {
     "list_tables": [],
-    "execute_analytical_query": ["chart", "sql"],
-    "describe_table": ["containing", "offset", "table"],
+    "execute_analytical_query": ["chart", "save_as", "source", "sql"],
+    "describe_table": ["containing", "offset", "source", "table"],
+    "search_tables": ["source", "words"],
     "find_values": ["column", "table", "term"],
     "ask_which": ["column", "table", "term"],
     "query_model": ["descending", "dimensions", "filters", "limit", "measures", "model", "order_by"],

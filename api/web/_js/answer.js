@@ -205,9 +205,13 @@ export class Answer {
 
   /** The buttons take the place of the same list in the text. @param {{id: string, options: Option[]}} list */
   #offer({ id, options }) {
-    const buttons = options.map(({ name, source, column, count, context }, at) => {
+    const buttons = options.map(({ name, source, column, count, context, database, at_least }, at) => {
       const traits = Object.entries(context ?? {}).map(([key, value]) => `${key}: ${value}`);
-      const where = h("small", {}, [`${column} in ${source}`, ...traits].join(" · "));
+      const where = h(
+        "small",
+        {},
+        [`${column} in ${source}${database ? ` (${database})` : ""}`, ...traits].join(" · "),
+      );
       const element = button("", () => this.#actions.ask({ text: name, choice: { id, index: at } }), {
         class: "option",
       });
@@ -218,7 +222,7 @@ export class Answer {
         " ",
         words,
         " ",
-        h("span", { class: "count" }, counted(count, "row")),
+        h("span", { class: "count" }, `${at_least ? "at least " : ""}${counted(count, "row")}`),
       );
       return element;
     });

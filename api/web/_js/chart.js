@@ -121,8 +121,8 @@ export class ChartView {
       : Promise.resolve(this.#result);
     const [plotly, result] = await Promise.all([loadPlotly(), this.#loading]);
     const data = chartData(this.#chart, result);
-    if (result.truncated) {
-      const total = counted(result.total_rows ?? 0, "row");
+    if (result.truncated || result.complete === false) {
+      const total = result.complete === false ? "the rows" : counted(result.total_rows ?? 0, "row");
       data.notes.unshift(`This chart has only the first ${result.rows.length.toLocaleString("en")} of ${total}.`);
     }
     // The style sheet keeps the theme's colours in these properties, where the browser resolves them.

@@ -171,7 +171,7 @@ export class Conversation {
 
   /** It keeps its text and its result. */
   openSqlBox() {
-    this.#sqlBox ??= sqlBox(this.id, this.#data?.tables[0]?.name, () => this.#findInList());
+    this.#sqlBox ??= sqlBox(this.id, this.#data?.tables[0], () => this.#findInList());
     openDialog("Run SQL", this.#sqlBox, "large");
   }
 

@@ -3,7 +3,7 @@
 import { api, sentence, sessionUrl } from "./api.js";
 import { button, fill, h } from "./dom.js";
 import { announce, problem } from "./feedback.js";
-import { counted, formatter, isNumber, shorten } from "./format.js";
+import { counted, formatter, isNumber, moment, shorten } from "./format.js";
 import { icon } from "./icons.js";
 import { Pager } from "./pager.js";
 
@@ -36,6 +36,9 @@ export class Grid {
   #total;
   #body = h("tbody");
   #failure = h("div", { class: "grid-failure" });
+  #origin = h("div", { class: "origin hint" });
+  /** False if a database has more rows than the kept ones, which are all that pages reach. */
+  #complete = true;
   #pager;
   #session;
   #result;
@@ -68,7 +71,7 @@ export class Grid {
     if (brief && result.result_id) this.#frame.classList.add("headline");
     else if (result.columns.length === 1 && isNumber(result.columns[0])) this.#frame.classList.add("lone");
     const empty = this.#total === 0 && h("div", { class: "grid-foot" }, "No rows.");
-    this.element = h("div", {}, this.#frame, this.#failure, empty, this.#pager?.element);
+    this.element = h("div", {}, this.#frame, this.#failure, empty, this.#pager?.element, this.#origin);
     this.#draw();
     if (paged) this.#countWhenSeen();
   }
@@ -85,6 +88,7 @@ export class Grid {
       const url = sessionUrl(this.#session, "results", this.#result.result_id, "count");
       // If this fails, the next page brings the total.
       const count = await api("GET", url).catch(() => null);
+      this.#complete = count?.complete ?? this.#complete;
       // A query that draws random rows may count fewer than it has shown.
       if (count?.total_rows > this.#result.rows.length) this.#total ??= count.total_rows;
       this.#drawPlace();
@@ -134,6 +138,7 @@ export class Grid {
     /** @type {Page} */
     const page = await api("GET", `${sessionUrl(this.#session, "results", result_id)}?${query}`);
     this.#total = page.total_rows;
+    this.#complete = page.complete;
     return page.rows;
   }
 
@@ -159,7 +164,12 @@ export class Grid {
 
   #drawPlace() {
     const known = counted(this.#total ?? this.#result.rows.length, "row");
-    this.size.textContent = this.#total === undefined ? `more than ${known}` : known;
+    this.size.textContent = this.#total === undefined || !this.#complete ? `more than ${known}` : known;
+    const { source = "files", as_of, result_id } = this.#result;
+    if (source !== "files" && as_of && result_id) {
+      const kept = ` Pages and sorting cover its first ${known}. An export runs the query again, to get them all.`;
+      this.#origin.textContent = `From ${source}, as of ${moment(as_of)}.${this.#complete ? "" : kept}`;
+    }
     this.#pager?.show(this.#shown.offset, this.#rows.length, this.#total);
   }
 }

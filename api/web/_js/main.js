@@ -4,6 +4,7 @@ import { checkAccess } from "./access.js";
 import { sessionUrl } from "./api.js";
 import { Composer } from "./composer.js";
 import { Conversations } from "./conversations.js";
+import { watchDatabases } from "./databases.js";
 import { menu } from "./dialogs.js";
 import { byId, onPress } from "./dom.js";
 import { download, told } from "./feedback.js";
@@ -51,6 +52,7 @@ const saveAs = (kind) => told(() => download(sessionUrl(navigation.current.id, `
 drawIcons();
 offerThemes();
 keepTrayInView();
+health.then((allowed) => watchDatabases(allowed, catchUp));
 acceptFiles((files) => navigation.current.addFiles(files));
 for (const type of ["focus", "online"]) window.addEventListener(type, catchUp);
 document.addEventListener("visibilitychange", catchUp);

@@ -10,7 +10,7 @@ import { Grid } from "./grid.js";
 import { icon } from "./icons.js";
 import { SqlEditor } from "./sql.js";
 
-/** @import { Chart, Result } from "./types.js" */
+/** @import { Chart, Result, Table } from "./types.js" */
 
 const EXPORTS = { csv: "CSV", xlsx: "Excel", parquet: "Parquet" };
 
@@ -108,7 +108,13 @@ export class ResultCard {
   /** @param {boolean} wanted */
   #showSql(wanted) {
     if (wanted && !this.#editor) {
-      this.#editor = new SqlEditor(this.#session, this.#original.sql, (result) => this.#show(result), true);
+      this.#editor = new SqlEditor(
+        this.#session,
+        this.#original.sql,
+        (result) => this.#show(result),
+        true,
+        this.#original.source,
+      );
       fill(this.#sql, this.#editor.element);
     }
     this.#sql.hidden = !wanted;
@@ -118,14 +124,17 @@ export class ResultCard {
 
 /**
  * The plain SQL box.
- * @param {string} session @param {string | undefined} table @param {() => void} ran
+ * @param {string} session @param {Table | undefined} table @param {() => void} ran
  */
 export function sqlBox(session, table, ran) {
   const output = h("div", { class: "output" });
-  const opening = table ? `SELECT *\nFROM "${table.replaceAll('"', '""')}"\nLIMIT 100` : "SELECT 1 + 1 AS two";
-  const editor = new SqlEditor(session, opening, (result) => {
+  // A database's table comes with its name as SQL has it.
+  const name = table?.source === "files" ? `"${table.name.replaceAll('"', '""')}"` : table?.name;
+  const opening = name ? `SELECT *\nFROM ${name}\nLIMIT 100` : "SELECT 1 + 1 AS two";
+  const show = (/** @type {Result} */ result) => {
     fill(output, new ResultCard(session, result, { editor: false }).element);
     ran();
-  });
+  };
+  const editor = new SqlEditor(session, opening, show, false, table?.source);
   return h("div", { class: "sql-box" }, h("div", { class: "card query" }, editor.element), output);
 }

@@ -1,6 +1,7 @@
 /** An editor for SQL: a transparent text box over a coloured copy of its text. */
 
 import { api, sentence, sessionUrl } from "./api.js";
+import { databaseNames } from "./databases.js";
 import { fill, h } from "./dom.js";
 import { announce, copyButton, notice, problem } from "./feedback.js";
 import { filesOf, onFilesChanged } from "./file_versions.js";
@@ -8,7 +9,7 @@ import { counted } from "./format.js";
 import { icon } from "./icons.js";
 
 /** @import { Result } from "./types.js" */
-/** @typedef {{sql: string, files?: string}} Run */
+/** @typedef {{sql: string, source: string, files?: string}} Run */
 
 const KEYWORDS =
   "select from where group by order having limit offset as on using join left right full inner outer cross " +
@@ -44,6 +45,7 @@ export class SqlEditor {
   #failure = h("div");
   #outdated = h("div", { class: "outdated", role: "status" });
   #runner = h("button", { type: "button", class: "outlined" }, icon("play"), h("span", {}, "Run"));
+  #source = h("select", { "aria-label": "Source", title: "Where the query runs" });
   #session;
   #opening;
   #show;
@@ -51,13 +53,17 @@ export class SqlEditor {
   /**
    * @param {string} session @param {string} sql @param {(result: Result) => void} show
    * @param {boolean} [answered] Whether the result of `sql` is on show already.
+   * @param {string} [source] Where it runs, until another is chosen.
    */
-  constructor(session, sql, show, answered = false) {
+  constructor(session, sql, show, answered = false, source = "files") {
     this.#session = session;
     this.#box.value = sql;
     this.#opening = this.#box.value;
     this.#show = show;
-    this.#shown = answered ? { sql: this.#opening } : null;
+    this.#shown = answered ? { sql: this.#opening, source } : null;
+    this.#offerSources(source);
+    this.#source.addEventListener("change", () => this.#tell());
+    this.#box.addEventListener("focus", () => this.#offerSources(this.#source.value));
     const copy = h("pre", { "aria-hidden": "true" }, coloured(sql));
     this.#box.addEventListener("input", () => {
       fill(copy, coloured(this.#box.value));
@@ -82,6 +88,7 @@ export class SqlEditor {
         "div",
         { class: "row" },
         hint,
+        this.#source,
         copyButton("Copy SQL", () => this.#box.value),
         this.#runner,
       ),
@@ -99,15 +106,22 @@ export class SqlEditor {
     this.#running = null;
   }
 
+  /** @param {string} chosen */
+  #offerSources(chosen) {
+    const names = [...new Set(["files", ...databaseNames(), chosen])];
+    fill(this.#source, ...names.map((name) => h("option", { selected: name === chosen }, name)));
+    this.#source.hidden = names.length === 1;
+  }
+
   async #run() {
-    const run = { sql: this.#box.value, files: filesOf(this.#session) };
-    if (this.#running?.sql === run.sql && this.#running.files === run.files) return;
+    const run = { sql: this.#box.value, source: this.#source.value, files: filesOf(this.#session) };
+    if (JSON.stringify(this.#running) === JSON.stringify(run)) return;
     this.#running = run;
     fill(this.#failure);
     this.#tell();
     try {
       /** @type {Result} */
-      const result = await api("POST", sessionUrl(this.#session, "sql"), { sql: run.sql });
+      const result = await api("POST", sessionUrl(this.#session, "sql"), { sql: run.sql, source: run.source });
       if (this.#running !== run) return;
       this.#shown = run;
       this.#failed = false;
@@ -125,12 +139,13 @@ export class SqlEditor {
   /** Why the result on show is not current, if it is not. */
   #doubt() {
     if (!this.#shown) return "";
-    const { sql, files } = this.#shown;
+    const { sql, source, files } = this.#shown;
     if (this.#running) return "The result below is from before this run.";
     if (this.#failed) return "The last run failed, so the result below is from an earlier one.";
     if (sql.trim() !== this.#box.value.trim())
       return "The SQL has changed since the result below. Run it to see the new one.";
-    if (files !== undefined && files !== filesOf(this.#session))
+    if (source !== this.#source.value) return `The result below is from ${source}. Run it to see the new one.`;
+    if (source === "files" && files !== undefined && files !== filesOf(this.#session))
       return "The files have changed since the result below. Run it again.";
     return "";
   }

@@ -1,6 +1,7 @@
 /** A conversation's tables: their warnings, columns, first rows and notes. */
 
 import { api, sentence, sessionUrl } from "./api.js";
+import { databaseCards } from "./database_tables.js";
 import { formDialog } from "./dialogs.js";
 import { button, fill, h } from "./dom.js";
 import { problem, warningList } from "./feedback.js";
@@ -34,7 +35,7 @@ function removeButton(session, { name }, changed) {
  */
 function tableCard(session, table, siblings, file, changed, members) {
   const combines = table.members ? ` · ${counted(table.members.length, "table")} in one` : "";
-  const size = `${counted(table.rows, "row")} · ${counted(table.columns.length, "column")}${combines}`;
+  const size = `${counted(table.rows ?? 0, "row")} · ${counted(table.columns.length, "column")}${combines}`;
   const summary = h(
     "summary",
     {},
@@ -87,7 +88,7 @@ function memberList(members, cardOf) {
 export function tableCards(session, { tables, files }, changed, newest) {
   noteFiles(session, files);
   const inside = new Set(tables.flatMap((table) => table.members ?? []));
-  const outside = tables.filter((table) => !inside.has(table.name));
+  const outside = tables.filter((table) => table.source === "files" && !inside.has(table.name));
   const ordered = outside.toSorted((a, b) => Number(newest.includes(b.name)) - Number(newest.includes(a.name)));
   /** @param {Table} table @returns {HTMLDetailsElement} */
   const cardOf = (table) => {
@@ -108,5 +109,5 @@ export function tableCards(session, { tables, files }, changed, newest) {
       const about = h("span", { class: "hint" }, "Semantic model");
       return h("div", { class: "card" }, h("header", {}, icon("sliders"), wholeName(file.name), about, remove));
     });
-  return [...cards, ...models];
+  return [...cards, ...models, ...databaseCards(session, tables)];
 }

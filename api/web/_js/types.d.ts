@@ -10,17 +10,28 @@ export type Result = {
   rows: Cell[][];
   truncated: boolean;
   warnings?: (Warning | string)[];
+  source?: string;
+  as_of?: string | null;
 };
-export type Page = Result & { offset: number; total_rows: number };
+export type Page = Result & { offset: number; total_rows: number; complete: boolean };
 
 export type ChartType = "bar" | "line" | "area" | "scatter" | "pie" | "histogram";
 export type Chart = { type: ChartType; x: string; y: string[]; series?: string; title?: string };
 export type Figure = { text: string; status: "found" | "derived" | "unverified"; result_id?: string };
-export type Option = { name: string; source: string; column: string; count: number; context: Record<string, string> };
+export type Option = {
+  name: string;
+  source: string;
+  column: string;
+  count: number;
+  context: Record<string, string>;
+  database?: string;
+  at_least?: boolean;
+};
 
 export type Table = {
   name: string;
-  rows: number;
+  source: string;
+  rows: number | null;
   columns: Column[];
   notes: string[];
   warnings: Warning[];
@@ -76,6 +87,14 @@ export type History = {
 };
 export type Session = Summary & Tables & History;
 
+export type Database = {
+  name: string;
+  dialect: string | null;
+  status: "connecting" | "ready" | "unavailable";
+  problem: string | null;
+  removable: boolean;
+};
+
 export type Health = {
   model: string | null;
   provider: string;
@@ -84,6 +103,8 @@ export type Health = {
   identity: string | null;
   can_sign_in: boolean;
   can_set_key: boolean;
+  can_connect: boolean;
+  has_databases: boolean;
   notices: string[];
   max_upload_bytes: number;
   direct_upload_above: number | null;

@@ -1,0 +1,161 @@
+"""A live database as a source. Its catalog is read in the background, so that no other source waits for it."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from ..errors import LimitExceeded, OutOfTime, TanongError, error_location
+from ..ingest.manifest import Table
+from ..lru import LruCache
+from ..settings import MB, Settings
+from ..sql.quoting import Value
+from ..sql.result import Result
+from ..utils.db_session import connection_options
+from ..workers.pool import WorkerPool
+from .base import Source, SourceTable
+from .databases.database import Database
+
+logger = logging.getLogger("tanong")
+_CATALOG_SECONDS = 20
+_GRACE_SECONDS = 3
+_POLL_SECONDS = 0.1
+_LOAD_JOB = __name__.removesuffix("sources.live") + "engine.copied_rows:load"
+
+
+class LiveSource(Source):
+    """`tables` are those of the latest catalog that was read, and none until then."""
+
+    def __init__(self, database: Database, settings: Settings, workers: WorkerPool) -> None:
+        self.database = database
+        self.name = database.name
+        self.dialect = database.dialect
+        self.language = database.language
+        self.tables = ()
+        self.has_catalog = False
+        self.cache = LruCache(16)
+        """For what depends on `tables` alone. It is replaced when they are."""
+        self._settings = settings
+        self._workers = workers
+        self._catalog: tuple[Table, ...] = ()
+        self._reading: asyncio.Task[None] | None = None
+        self._began = 0.0
+        self._has_failed = False
+
+    @property
+    def is_down(self) -> bool:
+        return self.database.status == "unavailable"
+
+    def refresh(self) -> None:
+        """Begin to read the catalog, which costs nothing while the cached one is fresh."""
+        task = self._reading
+        if task is None or task.done() or task.get_loop() is not asyncio.get_running_loop():
+            self._began = time.monotonic()
+            self._reading = asyncio.create_task(self._read_catalog())
+
+    async def wait_for_catalog(self, *, needed: bool) -> None:
+        """Unless it is `needed`, a database that does not answer costs a few seconds, and only at its first try."""
+        self.refresh()
+        await asyncio.sleep(0)  # a catalog that is cached is taken at once
+        while self._reading and not self._reading.done() and not self.has_catalog:
+            has_answered = self.database.status == "ready"
+            patience = _CATALOG_SECONDS if needed or has_answered else _GRACE_SECONDS * (not self._has_failed)
+            if time.monotonic() - self._began >= patience:
+                return
+            await asyncio.wait([self._reading], timeout=_POLL_SECONDS)
+
+    async def _read_catalog(self) -> None:
+        try:
+            self._take(await self.database.tables(wait=_CATALOG_SECONDS))
+        except Exception as error:
+            self._has_failed = True
+            if not isinstance(error, TanongError):
+                logger.error("reading a database's catalog failed with %s", error_location(error))
+
+    async def profile(self, names: Sequence[str], seconds: float) -> None:
+        """Give these tables their estimated profiles, as far as the time allows."""
+        if not self.is_down:
+            with suppress(TanongError):
+                self._take(await self.database.profile(names, seconds=seconds))
+
+    def _take(self, catalog: tuple[Table, ...]) -> None:
+        self.has_catalog = True
+        if catalog is not self._catalog:
+            self._catalog, self.cache = catalog, LruCache(16)
+            self.tables = tuple(
+                SourceTable(table.stored_as, "", self.name, table, self.name) for table in catalog
+            )
+
+    def table(self, name: str) -> SourceTable | None:
+        """By its name in SQL, with or without its quotes, or by its last part where that is plain."""
+        names = self.cache.get("names", lambda: _by_name(self.tables))
+        return names.get(name) or names.get(_bare(name))
+
+    async def query(
+        self,
+        sql: str,
+        params: Sequence[Value] = (),
+        *,
+        max_rows: int | None = None,
+        max_kb: int | None = None,
+    ) -> Result:
+        return await self.database.query(sql, params, max_rows=max_rows, max_kb=max_kb)
+
+    async def write_rows(self, sql: str, target: Path) -> Result:
+        settings, rows = self._settings, target.with_suffix(".rows")
+        copy = await self.database.copy_rows(
+            sql, rows, max_bytes=int(settings.max_upload_mb * MB), seconds=settings.export_seconds
+        )
+        if not copy.complete:
+            raise LimitExceeded(
+                f"A saved table can be {settings.max_upload_mb:,g} MB at most (TANONG_MAX_UPLOAD_MB), so filter or "
+                "aggregate more. Nothing was saved."
+            )
+        columns = [(column.name, column.type) for column in copy.result.columns]
+        await load_copy(self._workers, settings, rows, target, columns)
+        await asyncio.to_thread(rows.unlink)
+        return copy.result
+
+    def close(self) -> None:
+        if self._reading:
+            with suppress(RuntimeError):  # its event loop has closed
+                self._reading.cancel()
+        self.database.close()
+
+
+async def load_copy(
+    workers: WorkerPool,
+    settings: Settings,
+    rows: Path,
+    target: Path,
+    columns: Sequence[tuple[str, str]],
+    tenant: str = "",
+) -> int:
+    """Make a DuckDB file of what `Database.copy_rows` wrote, with these names and types. Gives its size."""
+    seconds = settings.export_seconds
+    options = connection_options([], settings, seconds)
+    arguments = {"rows": str(rows), "target": str(target), "columns": columns, "options": options}
+    try:
+        return int(await workers.run(_LOAD_JOB, arguments, seconds=seconds, tenant=tenant))
+    except OutOfTime:
+        raise LimitExceeded(
+            f"Writing out every row took more than {seconds:g} seconds (TANONG_EXPORT_SECONDS)."
+        ) from None
+
+
+def _bare(name: str) -> str:
+    return name.replace('"', "").replace("`", "").casefold()
+
+
+def _by_name(tables: Sequence[SourceTable]) -> dict[str, SourceTable]:
+    last_parts: dict[str, list[SourceTable]] = {}
+    for table in tables:
+        last_parts.setdefault(_bare(table.name).rpartition(".")[2], []).append(table)
+    return (
+        {part: owners[0] for part, owners in last_parts.items() if len(owners) == 1}
+        | {_bare(table.name): table for table in tables}
+        | {table.stored.label: table for table in tables if table.stored.label}
+        | {table.name: table for table in tables}
+    )
