@@ -64,7 +64,7 @@ def test_a_conversation_with_reasoning_and_two_calls(clients, other, provider):
     other.script(
         Reply([think("A secret plan."), [sql("SELECT 11 AS a")], [sql("SELECT 22 AS b")]]),
         say(think("More secrets."), "They are 11 ", "and 22."),
-        say("11."),
+        say("\n<thi", "nk>A third secret.</think>\n\n", "11."),
     )
 
     first, second = client.ask(session, "Both?"), client.ask(session, "The first?")
@@ -95,6 +95,7 @@ def test_a_conversation_carries_on_when_the_model_changes(clients, other):
         say(),
         Reply([[sql("SELECT 1")]], finish=None),
         Reply([b"data: {\n\n"]),
+        Reply([b"event: content_block_delta\ndata: [1]\n\n"], finish=None),
     ],
 )
 def test_what_can_succeed_is_tried_again(clients, other, provider, first):

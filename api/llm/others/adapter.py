@@ -25,6 +25,7 @@ from .connection import build_model, http_client
 from .messages import from_part, to_messages, with_unique_ids
 from .providers import Provider
 from .written_calls import WrittenCalls
+from .written_reasoning import WrittenReasoning
 
 # A small model can repeat its calls until its window is full. Past this many repeats, it is not heard out.
 _REPEATS = 6
@@ -46,14 +47,14 @@ class OtherModel:
 
     async def stream(self, request: ModelRequest) -> AsyncIterator[Part | Message | Usage]:
         written, said, is_looping = WrittenCalls([tool.name for tool in request.tools]), "", False
-        silence = self._settings.silence_seconds
+        reasoning, silence = WrittenReasoning(), self._settings.silence_seconds
         try:
             async with AsyncExitStack() as stack:
                 async with asyncio.timeout(None if self._provider.may_be_local else silence):
                     stream = await self._open(request, stack)
                     event = await anext(events := aiter(stream), None)
                 while event and not (is_looping := _is_looping(event, stream, written)):
-                    if text := written.feed(_text_of(event)):
+                    if text := written.feed(reasoning.feed(_text_of(event))):
                         said += text
                         yield Text(text)
                     async with asyncio.timeout(silence):
@@ -65,6 +66,8 @@ class OtherModel:
             raise NotSetUp(f"{self.name} cannot stream or call tools, so change TANONG_MODEL.") from None
         except AgentRunError as error:
             raise failures.of_error(error, self._provider, self.name) from None
+        except (AttributeError, TypeError):  # the SDKs take an event of any shape on trust
+            raise failures.unreadable(self._provider) from None
 
         if is_looping:  # a provider counts the tokens only at the end
             yield Usage(request_tokens(request), tokens_in([vars(part) for part in response.parts]))

@@ -64,7 +64,7 @@ def _of_status(error: Exception, status: int | None, said: str, provider: Provid
         return Transient(f"{who} is unavailable just now{code}, so please ask again in a moment.")
     if status:
         return ModelError(f"{who} answered with HTTP {status}, so check {provider.url_variable}.")
-    return cut(provider)
+    return unreadable(provider) if isinstance(error, theirs.UnexpectedModelBehavior) else cut(provider)
 
 
 def _of_rate_limit(who: str, seconds: float) -> ModelError:
@@ -111,6 +111,11 @@ def cut(provider: Provider) -> ModelError:
     return Transient(
         f"{provider.title}'s connection was cut before the answer was complete, so please ask again."
     )
+
+
+def unreadable(provider: Provider) -> ModelError:
+    check = f"check {provider.url_variable} or " if provider.url else ""
+    return Transient(f"{provider.title} sent no reply that could be read, so {check}ask again.")
 
 
 def malformed(model: str) -> ModelError:
