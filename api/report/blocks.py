@@ -16,6 +16,7 @@ from .html import Html, joined, tag
 
 TABLE_ROWS = 500
 _ROWS_UNDER_A_CHART = 24
+_ROWS_IN_VIEW = 12
 
 
 @dataclass(frozen=True)
@@ -112,7 +113,9 @@ def _table(rows: Rows) -> Html:
         return joined(
             grid, tag("p", f"This table has {_cut(len(shown), rows.total)}", class_="grid-foot cut")
         )
-    return joined(grid, None if shown else tag("p", "No rows.", class_="grid-foot"))
+    # On a screen, a long table scrolls within its frame.
+    size = f"{len(shown):,} rows." if len(shown) > _ROWS_IN_VIEW else None if shown else "No rows."
+    return joined(grid, size and tag("p", size, class_="grid-foot"))
 
 
 def result_blocks(rows: Rows) -> Html:

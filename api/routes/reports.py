@@ -1,4 +1,4 @@
-"""A conversation as one HTML file."""
+"""A project's report, and a conversation, each as one HTML file."""
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator, Mapping
@@ -12,12 +12,15 @@ from ..events import Data, JsonObject, TextDelta, ToolCalled, ToolFailed, ToolRe
 from ..report.blocks import Rows, folded_sql, load_rows, moment, problem, result_blocks
 from ..report.document import document
 from ..report.html import Html, joined, tag
-from .depends import MeteredDataset, Session, TheCore
+from ..report.project import project_report
+from .depends import Metered, MeteredDataset, Session, TheCore, TheProject
 from .exports import attachment, gives
 from .markdown import render
 from .sessions import summary_of
 
 router = APIRouter(prefix="/api")
+# These speak to someone who is at the page.
+_PASSING_NOTICES = {"wait_seconds", "saved_question", "instruction"}
 
 
 def _download(title: str, content: bytes) -> Response:
@@ -54,7 +57,7 @@ def _answer(exchange: Exchange, rows: Mapping[str, Rows]) -> Iterator[Html]:
                     found = tag("p", output["summary"], class_="summary") if "summary" in output else None
                     blocks = result_blocks(rows[result.result_id])
                     yield tag("div", blocks, found, folded_sql(result.sql), class_="card")
-            case Data("notice", notice) if "wait_seconds" not in notice:
+            case Data("notice", notice) if not notice.keys() & _PASSING_NOTICES:
                 yield tag("div", tag("p", notice["message"]), class_="banner")
             case Data("check", check):
                 if doubts := [_doubt(f) for f in check["figures"] if f["status"] == "unverified"]:
@@ -92,3 +95,10 @@ async def export_conversation_page(ref: Session, dataset: MeteredDataset, core: 
             rows[result.result_id] = await load_rows(core, dataset, result, chart, more=chart is not None)
     title = summary_of(history.record).title
     return _download(title, await asyncio.to_thread(_conversation, title, history.exchanges, rows))
+
+
+@router.get("/projects/{id}/report.html", tags=["projects"], dependencies=[Metered], **gives("html"))
+async def export_report(ref: TheProject, core: TheCore) -> Response:
+    """The saved questions, run now, as one file that opens offline. One that fails shows why."""
+    report = await project_report(core, ref)
+    return _download(report.run.name, report.content)

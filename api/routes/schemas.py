@@ -204,6 +204,7 @@ class SessionOut(SessionSummary, TablesOut):
     )
     running: bool
     instructions: list[Instruction] = Field(description="Its own, apart from its project's.")
+    project_instructions: list[Instruction]
     replacing: Replacing | None = Field(
         description="A regenerate or an edit that is running, and has written nothing yet."
     )

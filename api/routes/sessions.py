@@ -1,6 +1,7 @@
 """Listing, reading, renaming and deleting conversations."""
 
 import asyncio
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
@@ -8,8 +9,11 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
 from ..conversations.records import SessionRecord
-from ..errors import InvalidRequest
+from ..core import Core
+from ..errors import InvalidRequest, NotFound
 from ..events import JsonObject
+from ..projects.records import ProjectRef
+from ..records.instructions import Instruction
 from ..turns.history_page import HistoryPage
 from .ai_sdk import ui_messages, user_message
 from .depends import Session, TheCaller, TheCore
@@ -51,6 +55,13 @@ def _messages(history: HistoryPage, html: bool) -> tuple[list[JsonObject], int]:
     return messages, start
 
 
+async def _project_instructions(core: Core, owner: str, project: str | None) -> list[Instruction]:
+    if project:
+        with suppress(NotFound):  # it is being deleted, and the conversation will follow
+            return list((await core.projects.get(ProjectRef(owner, project))).instructions)
+    return []
+
+
 @router.get("")
 async def list_sessions(core: TheCore, caller: TheCaller) -> SessionList:
     """The caller's conversations, most recent first."""
@@ -76,6 +87,7 @@ async def get_session(
         **dict(summary_of(history.record)),
         **dict(tables_out(await core.files.tables(await core.dataset(ref)))),
         instructions=list(history.record.instructions),
+        project_instructions=await _project_instructions(core, ref.owner, history.record.project),
         messages=messages,
         before=start or None,
         running=history.running is not None,

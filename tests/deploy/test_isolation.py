@@ -69,6 +69,7 @@ STATUSES = {
     "GET /api/projects/{id}": 404,
     "DELETE /api/projects/{id}": 404,
     "PUT /api/projects/{id}/sessions/{session_id}": 404,
+    "GET /api/projects/{id}/report.html": 404,
     "POST /api/projects/{id}/questions": 404,
     "PATCH /api/projects/{id}/questions/{question_id}": 404,
     "DELETE /api/projects/{id}/questions/{question_id}": 404,

@@ -1,19 +1,24 @@
 /** One answer, built from the stream's chunks or from a stored message. */
 
+import { projectPlace } from "./api.js";
 import { button, fill, h } from "./dom.js";
-import { copyButton, notice } from "./feedback.js";
+import { copyButton, notice, told } from "./feedback.js";
 import { counted } from "./format.js";
 import { icon } from "./icons.js";
 import { foldRepeats, markFigures } from "./prose.js";
 import { ResultCard } from "./result.js";
 import { failure } from "./retry.js";
 
+/** @import { Saver } from "./saving.js" */
 /** @import { Asking, Figure, Message, Option, Outcome, Part, Result } from "./types.js" */
 /**
  * @typedef {object} Actions
  * @property {string} session
  * @property {(asking: Asking) => void} ask
  * @property {() => void} again
+ * @property {() => void} askModel
+ * @property {Saver} saver
+ * @property {() => string} title Its question, unless that only picked an option.
  * @property {(activity: string) => void} doing
  * @property {(resultId: string) => unknown} reveal
  */
@@ -45,6 +50,9 @@ export class Answer {
   #calls = new Map();
   /** @type {Map<string, ResultCard>} */
   #cards = new Map();
+  /** Those whose SQL gives all that they show, as a statistical test's does not. @type {ResultCard[]} */
+  #savable = [];
+  #wasSaved = false;
   /** @type {Result | undefined} */
   #lastResult;
   /** @type {Figure[]} */
@@ -114,7 +122,7 @@ export class Answer {
   /** @param {Outcome} outcome */
   finish({ ending, error, needs }) {
     clearTimeout(this.#waitEnds);
-    const { again, reveal } = this.#actions;
+    const { again, askModel, reveal } = this.#actions;
     const texts = [...this.#texts.values()];
     for (const step of this.#body.querySelectorAll(".working")) step.remove();
     const blocks = texts.map(({ element }) => element);
@@ -125,7 +133,10 @@ export class Answer {
       "div",
       { class: "actions" },
       source !== "" && copyButton("Copy answer", () => source),
-      button("Regenerate", again, { icon: "redo", class: "icon again" }),
+      this.#wasSaved
+        ? button("Ask the model instead", askModel, { icon: "redo", class: "instead" })
+        : button("Regenerate", again, { icon: "redo", class: "icon again" }),
+      this.#savable.length > 0 && ending !== "stopped" && !this.#wasSaved && this.#saveButton(),
       !doubt && verdict,
     );
     fill(
@@ -138,8 +149,24 @@ export class Answer {
     this.element.ariaBusy = null;
   }
 
-  /** A wait is only shown while it lasts. @param {{message: string, wait_seconds?: number}} data */
-  #notice({ message, wait_seconds }) {
+  #saveButton() {
+    const { saver, title } = this.#actions;
+    const saved = (/** @type {string} */ project) => {
+      const link = h("a", { class: "button", href: `#${projectPlace(project)}` }, icon("check"), "On the board");
+      element.replaceWith(link);
+      link.focus();
+    };
+    const results = () => this.#savable.map((card) => card.shown);
+    const save = told(() => saver.toBoard(results(), title(), saved));
+    const element = button("Save to board", save, { icon: "pin", class: "pin" });
+    return element;
+  }
+
+  /** A wait is only shown while it lasts. @param {{message: string, wait_seconds?: number, saved_question?: string, instruction?: object}} data */
+  #notice({ message, wait_seconds, saved_question, instruction }) {
+    this.#wasSaved ||= Boolean(saved_question);
+    // The answer's own text says that it was saved, or that an instruction was kept.
+    if (saved_question || instruction) return;
     if (wait_seconds === undefined && !WAIT.test(message)) return this.#body.append(notice(message));
     this.wait(message.replace(/\.$/, ""));
     this.#waitEnds = setTimeout(() => this.wait("Thinking"), 1000 * (wait_seconds ?? 0));
@@ -173,7 +200,9 @@ export class Answer {
     const call = this.#calls.get(toolCallId);
     if (!call) return;
     if (output.result_id && output.sql) {
-      const card = new ResultCard(this.#actions.session, output, { title: call.done });
+      const saver = "summary" in output ? undefined : this.#actions.saver;
+      const card = new ResultCard(this.#actions.session, output, { title: call.done, saver });
+      if (saver) this.#savable.push(card);
       if (typeof output.summary === "string") card.element.append(h("p", { class: "summary" }, output.summary));
       this.#cards.set(output.result_id, card);
       this.#lastResult = output;

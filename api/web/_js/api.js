@@ -39,9 +39,16 @@ export function newId() {
   return Array.from(crypto.getRandomValues(new Uint8Array(12)), (n) => n.toString(16).padStart(2, "0")).join("");
 }
 
-/** @param {string} session @param {...string} steps */
-export function sessionUrl(session, ...steps) {
-  return ["api/sessions", ...[session, ...steps].map(encodeURIComponent)].join("/");
+/** A place holds data: a conversation, known by its id, or a project, known by this. @param {string} id */
+export const projectPlace = (id) => `projects/${id}`;
+
+/** @param {string} place */
+export const isProject = (place) => place.startsWith("projects/");
+
+/** A project has the same routes for data as a conversation. @param {string} place @param {...string} steps */
+export function sessionUrl(place, ...steps) {
+  const root = isProject(place) ? place : `sessions/${encodeURIComponent(place)}`;
+  return ["api", root, ...steps.map(encodeURIComponent)].join("/");
 }
 
 /** @returns {never} */
@@ -61,6 +68,13 @@ export async function request(method, url, body, signal) {
 export async function api(method, url, body) {
   const response = await request(method, url, body);
   return response.status === 204 ? null : response.json().catch(unreachable);
+}
+
+/** Deletes it, unless another tab was first or the server never had it. @param {string} url */
+export async function remove(url) {
+  await api("DELETE", url).catch((error) => {
+    if (!(error instanceof ApiError && error.status === 404)) throw error;
+  });
 }
 
 /** A file, whole, with the name that the server gave it. @param {string} url */

@@ -3,13 +3,13 @@
 import { suggestion } from "./answer.js";
 import { ApiError, api, newId, sentence, sessionUrl } from "./api.js";
 import { repaintCharts } from "./chart.js";
-import { openDialog } from "./dialogs.js";
-import { byId, fill } from "./dom.js";
+import { arrange, byId, fill } from "./dom.js";
 import { Draft } from "./drafts.js";
 import { announce, inView, toast } from "./feedback.js";
-import { sqlBox } from "./result.js";
+import { HoldingsView } from "./holdings.js";
+import { keepDialog } from "./project_dialogs.js";
 import { mayPass, retryIfKeyed } from "./retry.js";
-import { tableCards } from "./tables.js";
+import { conversationSaver } from "./saving.js";
 import { BUSY, Thread } from "./thread.js";
 import { Tray } from "./tray.js";
 import { Uploads } from "./uploads.js";
@@ -28,18 +28,10 @@ const NOT_ASKED = "Your question was not asked, since a file did not arrive. It 
 export class Conversation {
   /** Something happened in it while another was open. */
   news = false;
-  /** @type {Tables | null} */
-  #data = null;
-  /** @type {HTMLElement[]} */
-  #cards = [];
-  /** @type {HTMLElement | null} */
-  #sqlBox = null;
   /** @type {Asking | undefined} */
   #waiting;
   /** @type {Promise<void>} */
   #catchingUp = Promise.resolve();
-  /** What was just added. Its notes also tell of a file that was replaced. @type {Tables | undefined} */
-  #newest;
   /** What is on the page is known not to be what the server has. */
   #outdated = true;
   #catchUps = 0;
@@ -49,6 +41,9 @@ export class Conversation {
   #tray = new Tray(() => this.#show());
   /** What a reload cut short. It is told once the server has said what arrived. */
   #interrupted;
+  #view;
+  #instructions;
+  #saver;
   #uploads;
   #page;
   #keeper;
@@ -63,8 +58,13 @@ export class Conversation {
     this.#interrupted = this.draft.kept;
     this.#page = page;
     this.#keeper = keeper;
+    const changed = () => this.#dataChanged();
+    this.#view = new HoldingsView(this.id, changed);
+    this.#instructions = this.#view.instructions.folded();
+    this.#saver = conversationSaver(this.id, this.#view, page.list, changed);
     this.thread = new Thread(this.id, page.scroll, {
       draft: this.draft,
+      saver: this.#saver,
       signal: this.#closed.signal,
       isStored: () => this.stored,
       ask: (asking) => this.ask(asking),
@@ -77,10 +77,10 @@ export class Conversation {
       notify: (text) => this.notify(text),
       giveBack: (text) => this.giveBack(text),
     });
-    this.#uploads = new Uploads(this.id, {
+    this.#uploads = new Uploads(() => this.#view.home, {
       // A file that was sent to a deleted conversation would bring it back.
       ready: () => (this.stored ? this.catchUp() : this.#catchingUp).then(() => page.health),
-      added: (added, name) => this.#added(added, `${name} was added.`),
+      added: (added, name) => this.#added(added, `${name} was added${this.#data?.project ? " to the project" : ""}.`),
       missed: () => this.#stopWaiting(NOT_ASKED),
       refused: (text, banner, error) => {
         if (isDeleted(error)) return keeper.gone(this, "was deleted");
@@ -103,6 +103,10 @@ export class Conversation {
     const unsaved = this.thread.messages.all.find(({ id }) => !id);
     const words = unsaved?.question.text ?? this.#uploads.firstName ?? this.draft.texts[0];
     return words?.slice(0, 80) ?? this.draft.kept.sending?.[0] ?? (this.busy ? "New conversation" : undefined);
+  }
+
+  get #data() {
+    return this.#view.data;
   }
 
   get #adding() {
@@ -169,10 +173,12 @@ export class Conversation {
     this.#show();
   }
 
-  /** It keeps its text and its result. */
   openSqlBox() {
-    this.#sqlBox ??= sqlBox(this.id, this.#data?.tables[0], () => this.#findInList());
-    openDialog("Run SQL", this.#sqlBox, "large");
+    this.#view.openSqlBox(this.#saver, () => this.#findInList());
+  }
+
+  keepAsProject() {
+    keepDialog(this.id, this.#data, this.#page.list.projects, () => this.#dataChanged());
   }
 
   /** Says it above the question box, until it is dismissed or something is asked. @param {string} text */
@@ -214,7 +220,7 @@ export class Conversation {
     this.#outdated = false;
     this.#tray.loaded();
     if (stored && version === thread.version && !thread.running) thread.sync(loaded);
-    this.#setData(loaded);
+    if (this.#view.set(loaded)) this.#showTables();
     if (first) this.#recover(loaded);
     this.#show();
     if (first && this.#open) this.#scrollToWork();
@@ -249,25 +255,13 @@ export class Conversation {
 
   /** @param {Tables} added @param {string} text */
   async #added(added, text) {
-    this.#newest = added;
+    this.#view.newest = added;
     await this.#dataChanged();
     if (this.#open) byId("drawer-body").scrollTop = 0;
-    this.#tell(text, this.#cards[0] ?? null);
+    this.#tell(text, this.#view.cards[0] ?? null);
     if (this.#open && (document.activeElement === document.body || byId("welcome").matches(":focus-within"))) {
       this.#page.composer.focus();
     }
-  }
-
-  /** Cards that have not changed stay open or shut as they are. @param {Tables} data */
-  #setData({ tables, files, suggestions }) {
-    const data = { tables, files, suggestions };
-    if (!this.#newest && JSON.stringify(data) === JSON.stringify(this.#data)) return;
-    const fresh = new Map(this.#newest?.tables.map((table) => [table.name, table]));
-    const shown = { ...data, tables: tables.map((table) => fresh.get(table.name) ?? table) };
-    this.#newest = undefined;
-    this.#data = data;
-    this.#cards = tableCards(this.id, shown, () => this.#dataChanged(), [...fresh.keys()]);
-    this.#showTables();
   }
 
   /** It gets an address with its first work, so that the user can come back to it. */
@@ -330,7 +324,7 @@ export class Conversation {
   #showTables() {
     if (!this.#open) return;
     const starter = (/** @type {string} */ text) => suggestion(text, () => this.ask({ text, suggested: true }));
-    fill(byId("tables"), ...this.#cards);
+    fill(byId("tables"), ...this.#view.cards);
     fill(byId("starters"), ...(this.#data?.suggestions.map(starter) ?? []));
   }
 
@@ -344,12 +338,14 @@ export class Conversation {
     this.#keeper.changed();
     if (!this.#open) return;
     const { empty, running } = this.thread;
-    const tables = this.#data?.tables.length ?? 0;
+    const tables = this.#view.tableCount;
     byId("start").hidden = !(empty && this.#data);
     byId("welcome").hidden = tables > 0;
     byId("ready").hidden = tables === 0;
     byId("open-data").hidden = empty;
     byId("save").hidden = empty;
+    byId("keep").hidden = !this.stored || !this.#data || Boolean(this.#data.project);
+    arrange(byId("instructions"), empty && !this.#view.instructions.count ? [] : [this.#instructions]);
     byId("table-count").textContent = String(tables);
     const home = byId(empty ? "start" : "drawer-body");
     if (byId("data").parentElement !== home) home.append(byId("data"));

@@ -70,6 +70,13 @@ export function formDialog(title, submit, ...fields) {
   return dialog;
 }
 
+/** @param {string} title @param {string} sql @param {(sql: string) => Promise<unknown>} save */
+export function sqlDialog(title, sql, save) {
+  const look = { class: "boxed code", rows: 8, required: true, spellcheck: "false", autocapitalize: "off" };
+  const box = h("textarea", look, sql);
+  formDialog(title, { verb: "Save", action: () => save(box.value) }, field("SQL", box));
+}
+
 /** @param {string} label @param {HTMLElement} control */
 export function field(label, control) {
   return h("label", { class: "field" }, h("span", {}, label), control);

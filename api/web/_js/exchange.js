@@ -7,11 +7,13 @@ import { QuestionView } from "./question.js";
 import { failure } from "./retry.js";
 
 /** @import { Draft } from "./drafts.js" */
+/** @import { Saver } from "./saving.js" */
 /** @import { Asking, Message, Outcome, Question } from "./types.js" */
 /**
  * @typedef {object} Context
  * @property {string} session
  * @property {Draft} draft
+ * @property {Saver} saver
  * @property {(asking: Asking) => void} ask
  * @property {(exchange: Exchange, question: Question) => void} resend
  * @property {(resultId: string) => unknown} reveal
@@ -27,6 +29,8 @@ export class Exchange {
   id;
   /** How its turn ended, if it was followed here. @type {Outcome | undefined} */
   outcome;
+  /** Its question picked an option of a "which one?". */
+  picked = false;
   note = h("div", { class: "note" });
   #activity = h("div", {}, working("Thinking"));
   #context;
@@ -104,10 +108,19 @@ export class Exchange {
     this.#context.resend(this, text === this.question.text ? this.question : { id: this.question.id, text });
   }
 
+  /** Replacing an earlier answer would take all that follows it too, so that one is asked anew. */
+  #askModel() {
+    const { id, text } = this.question;
+    if (this.element.nextElementSibling) this.#context.ask({ text, ask_model: true });
+    else this.#context.resend(this, { id, text, ask_model: true });
+  }
+
   #blankAnswer() {
     return new Answer({
       ...this.#context,
       again: () => this.#resend(this.question.text),
+      askModel: () => this.#askModel(),
+      title: () => (this.question.choice || this.picked ? "" : this.question.text),
       doing: (activity) => fill(this.#activity, working(activity)),
     });
   }

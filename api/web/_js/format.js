@@ -41,6 +41,11 @@ export function shorten(text, length) {
   return text.length > length ? `${Array.from(text.slice(0, length)).slice(0, -1).join("")}…` : text;
 }
 
+/** But for case and punctuation. @param {string} a @param {string} b */
+export function sameWords(a, b) {
+  return a.localeCompare(b, "en", { sensitivity: "base", ignorePunctuation: true }) === 0;
+}
+
 /** `total_amount` as `Total amount`. @param {string} name */
 export function heading(name) {
   const words = name.replaceAll("_", " ").trim();

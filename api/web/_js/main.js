@@ -27,11 +27,14 @@ const page = {
   health,
   drawer: new Panel("drawer", "data", 1240),
   scroll: new Scroll(),
-  list: new Conversations((id) => navigation.forget(id)),
+  list: new Conversations(
+    (id) => navigation.forget(id),
+    (project) => navigation.startIn(project),
+  ),
   composer: new Composer(
     (text) => navigation.current.ask({ text }),
     (text) => navigation.current.draft.set({ text }),
-    told(() => navigation.current.thread.stop()),
+    told(async () => navigation.conversation?.thread.stop()),
   ),
 };
 const navigation = new Navigation(page, sidebar);
@@ -42,7 +45,8 @@ function catchUp() {
 
 /** Asking moves the page, so a double click's second half would ask again, or ask something else. @param {MouseEvent} event */
 function askOnce(event) {
-  const asks = event.target instanceof Element && event.target.closest(".suggestion, .option, .again, .retry");
+  const asks =
+    event.target instanceof Element && event.target.closest(".suggestion, .option, .again, .retry, .instead");
   if (asks && event.detail > 1) event.stopPropagation();
 }
 
@@ -60,13 +64,14 @@ document.addEventListener("visibilitychange", catchUp);
 document.addEventListener("close", retryIfKeyed, { capture: true });
 byId("scroller").addEventListener("click", askOnce, { capture: true });
 byId("conversations").addEventListener("click", ({ target }) => {
-  if (!(target instanceof HTMLAnchorElement && byId("sidebar").matches(".over"))) return;
+  if (!(target instanceof Element && target.closest("a") && byId("sidebar").matches(".over"))) return;
   sidebar.makeWay();
   byId("open-sidebar").focus();
 });
 onPress(byId("new"), () => navigation.startNew());
 onPress(byId("open-sql"), () => navigation.current.openSqlBox());
-onPress(byId("sample"), () => navigation.current.addSample());
+onPress(byId("sample"), () => navigation.conversation?.addSample());
+onPress(byId("keep"), () => navigation.conversation?.keepAsProject());
 byId("save").append(
   menu(
     "Download",

@@ -105,6 +105,7 @@ export class Messages {
       const known = reply && this.all.find(({ id, question }) => id === reply.id && question.id === message.id);
       const exchange = known ?? new Exchange(questionOf(message), this.#context);
       if (reply && !known) exchange.restore(reply);
+      exchange.picked = Boolean(message.metadata?.picked);
       exchange.view.showPick(message.metadata?.picked);
       return [exchange];
     });

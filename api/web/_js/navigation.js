@@ -1,12 +1,15 @@
-/** Which conversation is open, and those that this tab keeps meanwhile. The address's fragment names the open one. */
+/** Which conversation or project is open, and those that this tab keeps meanwhile. The address's fragment names the open one. */
 
+import { api, newId, projectPlace, sessionUrl } from "./api.js";
 import { Conversation } from "./conversation.js";
 import { byId } from "./dom.js";
 import { Draft, unstoredIds } from "./drafts.js";
 import { toast } from "./feedback.js";
+import { ProjectView } from "./project.js";
 
 /** @import { Keeper, Page } from "./conversation.js" */
 /** @import { Panel } from "./frame.js" */
+/** @import { Asking } from "./types.js" */
 
 /** How many are kept that have no unfinished work. */
 const RECENT = 4;
@@ -14,6 +17,8 @@ const RECENT = 4;
 export class Navigation {
   /** The open one is last. @type {Conversation[]} */
   #kept;
+  /** By their places. @type {Map<string, ProjectView>} */
+  #projects = new Map();
   /** @type {Keeper} */
   #keeper = { changed: () => this.#list(), gone: (conversation, why) => this.#gone(conversation, why) };
   #page;
@@ -29,6 +34,20 @@ export class Navigation {
     window.addEventListener("hashchange", () => this.#navigate());
   }
 
+  /** The open one, unless a project is open. */
+  get conversation() {
+    return this.current instanceof Conversation ? this.current : undefined;
+  }
+
+  /** Opens a new conversation in a project. @param {string} project @param {Asking} [asking] */
+  async startIn(project, asking) {
+    const id = newId();
+    await api("PUT", sessionUrl(projectPlace(project), "sessions", id));
+    history.pushState(null, "", `#${id}`);
+    this.#navigate();
+    if (asking) this.current.ask(asking);
+  }
+
   startNew() {
     if (location.hash) history.pushState(null, "", location.pathname);
     this.#navigate();
@@ -38,13 +57,30 @@ export class Navigation {
   forget(id) {
     this.#kept.find((one) => one.id === id)?.close();
     this.#kept = this.#kept.filter((one) => one.id !== id);
+    this.#projects.get(id)?.close();
+    this.#projects.delete(id);
     new Draft(id).clear();
     if (id !== this.current.id) return this.#list();
     history.replaceState(null, "", location.pathname);
     this.#navigate();
   }
 
+  /** @param {string} id */
+  #project(id) {
+    /** @type {import("./project.js").Keeper} */
+    const keeper = {
+      gone: (view) => this.#gone(view, "was deleted or does not exist"),
+      start: (project, asking) => this.startIn(project, asking),
+    };
+    const view = this.#projects.get(projectPlace(id)) ?? new ProjectView(this.#page, keeper, id);
+    this.#projects.set(view.id, view);
+    return view;
+  }
+
+  /** @returns {Conversation | ProjectView} */
   #addressed() {
+    const project = location.hash.match(/^#projects\/([\w-]{1,64})$/)?.[1];
+    if (project) return this.#project(project);
     const id = location.hash.match(/^#([\w-]{1,64})$/)?.[1];
     const found =
       this.#kept.find((one) => (id ? one.id === id : one.blank)) ?? new Conversation(this.#page, this.#keeper, id);
@@ -66,19 +102,21 @@ export class Navigation {
     this.#page.composer.focus();
   }
 
-  /** The server no longer has it. What the user had typed moves to a new one. @param {Conversation} conversation @param {string} why */
+  /** The server no longer has it. What the user had typed moves to a new one. @param {Conversation | ProjectView} conversation @param {string} why */
   #gone(conversation, why) {
     const { id, draft } = conversation;
     const typed = draft.texts.join("\n\n");
     const title = this.#page.list.titleOf(id);
-    const news = `${title ? `The conversation “${title}”` : "That conversation"} ${why}`;
+    const kind = conversation instanceof ProjectView ? "project" : "conversation";
+    const news = `${title ? `The ${kind} “${title}”` : `That ${kind}`} ${why}`;
     const wasOpen = conversation === this.current;
     this.forget(id);
     if (!wasOpen && !typed) return toast(`${news}.`);
     const blank = this.#kept.find((one) => one.blank) ?? new Conversation(this.#page, this.#keeper);
     if (!this.#kept.includes(blank)) this.#kept.unshift(blank);
     if (typed) blank.giveBack(typed);
-    wasOpen ? blank.notify(`${news}, so this is a new one.`) : toast(`${news}. Your text is in a new conversation.`);
+    const fresh = `${news}, so this is a new ${kind === "project" ? "conversation" : "one"}.`;
+    wasOpen ? blank.notify(fresh) : toast(`${news}. Your text is in a new conversation.`);
   }
 
   #list() {

@@ -3,7 +3,7 @@
 import { chartData, titleOf } from "./chart_data.js";
 import { figure } from "./chart_figure.js";
 import { h } from "./dom.js";
-import { heading, moment } from "./format.js";
+import { heading, moment, sameWords } from "./format.js";
 import { foldRepeats } from "./prose.js";
 
 /** @import { Chart, Plotly, Result } from "./types.js" */
@@ -28,7 +28,8 @@ async function show(frame, plotly) {
   const [plot, notes] = /** @type {HTMLElement[]} */ ([...frame.children]);
   const data = chartData(chart, result);
   notes.append(...data.notes.map((note) => h("p", {}, note)));
-  frame.prepend(h("figcaption", {}, titleOf(chart)));
+  const above = frame.closest("section")?.querySelector("h2")?.textContent ?? "";
+  if (!sameWords(titleOf(chart), above)) frame.prepend(h("figcaption", {}, titleOf(chart)));
   plot.ariaLabel = `${heading(chart.type)} chart: ${titleOf(chart)}. Its rows follow.`;
   frame.hidden = false;
   const { caretColor, color, borderTopColor, backgroundColor, fontFamily } = getComputedStyle(plot);

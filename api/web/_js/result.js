@@ -2,6 +2,7 @@
 
 import { sessionUrl } from "./api.js";
 import { ChartView } from "./chart.js";
+import { chosenChart } from "./chart_choice.js";
 import { fits, guessChart } from "./chart_data.js";
 import { menu } from "./dialogs.js";
 import { button, fill, h } from "./dom.js";
@@ -10,6 +11,7 @@ import { Grid } from "./grid.js";
 import { icon } from "./icons.js";
 import { SqlEditor } from "./sql.js";
 
+/** @import { Saver } from "./saving.js" */
 /** @import { Chart, Result, Table } from "./types.js" */
 
 const EXPORTS = { csv: "CSV", xlsx: "Excel", parquet: "Parquet" };
@@ -33,8 +35,8 @@ export class ResultCard {
   #original;
   #result;
 
-  /** @param {string} session @param {Result} result @param {{title?: string, editor?: boolean}} [options] */
-  constructor(session, result, { title = "Result", editor = true } = {}) {
+  /** @param {string} session @param {Result} result @param {{title?: string, editor?: boolean, saver?: Saver}} [options] */
+  constructor(session, result, { title = "Result", editor = true, saver } = {}) {
     this.#session = session;
     this.#original = this.#result = result;
     const save = (/** @type {string} */ kind) => () =>
@@ -44,7 +46,13 @@ export class ResultCard {
       "download",
       Object.entries(EXPORTS).map(([kind, label]) => [label, told(save(kind))]),
     );
-    const tools = h("div", { class: "tools" }, this.#chartButton, editor && this.#sqlButton, exports);
+    const keep =
+      saver &&
+      menu("Keep", "pin", [
+        ["As a table…", () => saver.asTable(this.#result)],
+        ["On the board…", () => saver.toBoard([this.shown], "")],
+      ]);
+    const tools = h("div", { class: "tools" }, this.#chartButton, editor && this.#sqlButton, keep, exports);
     this.element = h(
       "section",
       { class: "card result", "data-result": result.result_id, tabindex: -1, "aria-label": title },
@@ -56,6 +64,12 @@ export class ResultCard {
     this.element.addEventListener("reveal", () => this.#reveal());
     this.#showSql(false);
     this.#show(result);
+  }
+
+  /** Its result and its chart, with whatever the user has changed in them. */
+  get shown() {
+    const chart = this.#plot.firstChild ? this.#fittingChart() : null;
+    return { result: this.#result, chart: chart && chosenChart(this.#plot, chart) };
   }
 
   /** @param {Chart} chart */
@@ -96,10 +110,13 @@ export class ResultCard {
     this.#showChart(Boolean(this.#plot.firstChild));
   }
 
+  #fittingChart() {
+    return this.#chart && fits(this.#chart, this.#result) ? this.#chart : guessChart(this.#result);
+  }
+
   /** @param {boolean} wanted */
   #showChart(wanted) {
-    const asked = this.#chart && fits(this.#chart, this.#result);
-    const chart = asked ? this.#chart : guessChart(this.#result);
+    const chart = this.#fittingChart();
     fill(this.#plot, wanted && chart && new ChartView(this.#session, this.#result, chart).element);
     this.#chartButton.hidden = !chart;
     this.#chartButton.ariaExpanded = String(Boolean(this.#plot.firstChild));
@@ -124,15 +141,15 @@ export class ResultCard {
 
 /**
  * The plain SQL box.
- * @param {string} session @param {Table | undefined} table @param {() => void} ran
+ * @param {string} session @param {Table | undefined} table @param {() => void} ran @param {Saver} saver
  */
-export function sqlBox(session, table, ran) {
+export function sqlBox(session, table, ran, saver) {
   const output = h("div", { class: "output" });
   // A database's table comes with its name as SQL has it.
   const name = table?.source === "files" ? `"${table.name.replaceAll('"', '""')}"` : table?.name;
   const opening = name ? `SELECT *\nFROM ${name}\nLIMIT 100` : "SELECT 1 + 1 AS two";
   const show = (/** @type {Result} */ result) => {
-    fill(output, new ResultCard(session, result, { editor: false }).element);
+    fill(output, new ResultCard(session, result, { editor: false, saver }).element);
     ran();
   };
   const editor = new SqlEditor(session, opening, show, false, table?.source);

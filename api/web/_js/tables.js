@@ -1,6 +1,6 @@
 /** A conversation's tables: their warnings, columns, first rows and notes. */
 
-import { api, sentence, sessionUrl } from "./api.js";
+import { api, isProject, sentence, sessionUrl } from "./api.js";
 import { databaseCards } from "./database_tables.js";
 import { formDialog } from "./dialogs.js";
 import { button, fill, h } from "./dom.js";
@@ -10,6 +10,7 @@ import { fixReading } from "./fix_reading.js";
 import { counted, kindOf } from "./format.js";
 import { Grid } from "./grid.js";
 import { icon } from "./icons.js";
+import { brokenCard, savedTableFoot } from "./saved_tables.js";
 
 /** @import { DataFile, Table, Tables } from "./types.js" */
 
@@ -21,9 +22,10 @@ function wholeName(name) {
 }
 
 /** @param {string} session @param {DataFile} file @param {() => Promise<void>} changed */
-function removeButton(session, { name }, changed) {
-  const action = () => api("DELETE", sessionUrl(session, "files", name)).then(changed);
-  const warning = h("p", {}, `${name} leaves this conversation, with all its tables. Earlier answers stay.`);
+function removeButton(session, { name, home = session }, changed) {
+  const action = () => api("DELETE", sessionUrl(home, "files", name)).then(changed);
+  const place = isProject(home) ? "the project, for its board and all its conversations" : "this conversation";
+  const warning = h("p", {}, `${name} and its tables leave ${place}. Earlier answers stay.`);
   const confirm = () => formDialog("Remove this file?", { verb: "Remove", action, danger: true }, warning);
   return button("Remove", confirm, { icon: "trash" });
 }
@@ -34,6 +36,7 @@ function removeButton(session, { name }, changed) {
  * @param {HTMLElement} [members] Those of a combined table, which has no file of its own.
  */
 function tableCard(session, table, siblings, file, changed, members) {
+  if (table.error) return brokenCard(session, table, wholeName(table.name), changed);
   const combines = table.members ? ` · ${counted(table.members.length, "table")} in one` : "";
   const size = `${counted(table.rows ?? 0, "row")} · ${counted(table.columns.length, "column")}${combines}`;
   const summary = h(
@@ -56,13 +59,18 @@ function tableCard(session, table, siblings, file, changed, members) {
   };
   const open = () => {
     const own = file && file.origin !== "shared";
-    const foot = h(
-      "footer",
-      {},
-      h("span", { class: "hint name" }, own ? table.file : `${table.file}, shared by this server`),
-      own && button("Fix reading", () => fixReading(session, table, siblings, file, changed), { icon: "sliders" }),
-      own && removeButton(session, file, changed),
-    );
+    const foot = table.sql
+      ? savedTableFoot(session, table, changed)
+      : h(
+          "footer",
+          {},
+          h("span", { class: "hint name" }, own ? table.file : `${table.file}, shared by this server`),
+          own &&
+            button("Fix reading", () => fixReading(file.home ?? session, table, siblings, file, changed), {
+              icon: "sliders",
+            }),
+          own && removeButton(session, file, changed),
+        );
     const notes = table.notes.map((note) => h("li", {}, icon("info"), h("span", {}, note)));
     const columns = table.columns.map((column) => h("li", {}, column.name, " ", h("small", {}, kindOf(column))));
     card.append(warningList(table.warnings), h("ul", { class: "columns", "aria-label": "Columns" }, ...columns));

@@ -8,11 +8,13 @@ import { Turn } from "./turn.js";
 
 /** @import { Draft } from "./drafts.js" */
 /** @import { Context } from "./exchange.js" */
+/** @import { Saver } from "./saving.js" */
 /** @import { Scroll } from "./scroll.js" */
 /** @import { Asking, History, Outcome, Question } from "./types.js" */
 /**
  * @typedef {object} Owner
  * @property {Draft} draft
+ * @property {Saver} saver
  * @property {AbortSignal} signal
  * @property {() => boolean} isStored
  * @property {(asking: Asking) => void} ask
@@ -47,6 +49,7 @@ export class Thread {
     this.#context = {
       session,
       draft: owner.draft,
+      saver: owner.saver,
       ask: owner.ask,
       resend: (exchange, question) => this.#resend(exchange, question),
       reveal: (resultId) => told(() => this.messages.reveal(resultId))(),
@@ -125,7 +128,7 @@ export class Thread {
 
   /** @param {Question} question @param {Exchange[]} replaced */
   #send(question, replaced) {
-    const { id, text, suggested, choice } = question;
+    const { id, text, suggested, choice, ask_model } = question;
     const exchange = new Exchange(question, this.#context);
     const asked = { id, role: "user", parts: [{ type: "text", text }] };
     const body = {
@@ -137,6 +140,7 @@ export class Thread {
       seen: this.messages.saved.at(-1)?.id ?? "",
       suggested,
       choice,
+      ask_model,
     };
     if (!replaced.length) {
       this.messages.update(() => this.messages.all.push(exchange));

@@ -28,7 +28,12 @@ export type Option = {
   at_least?: boolean;
 };
 
-export type Table = {
+/** `home`, the place that holds it, and `project`, that of the conversation that sees it, are set by the page. */
+type Held = { in_project?: boolean; home?: string; project?: string | null };
+export type Table = Held & {
+  sql?: string;
+  sql_source?: string;
+  error?: string;
   name: string;
   source: string;
   rows: number | null;
@@ -60,7 +65,7 @@ export type FileRow = {
   reason: string | null;
 };
 export type FileRows = { total_rows: number; offset: number; rows: FileRow[]; flagged: FileRow[] };
-export type DataFile = {
+export type DataFile = Held & {
   name: string;
   size: number;
   kind: string;
@@ -69,6 +74,16 @@ export type DataFile = {
   version: string;
 };
 export type Tables = { tables: Table[]; files: DataFile[]; suggestions: string[] };
+export type Instruction = { id: string; text: string };
+export type Holdings = Omit<Tables, "suggestions"> & {
+  suggestions?: string[];
+  instructions?: Instruction[];
+  project_instructions?: Instruction[];
+  project?: string | null;
+};
+export type SavedQuestion = { id: string; question: string; sql: string; source: string; chart: Chart | null };
+export type ProjectSummary = { id: string; name: string };
+export type Project = ProjectSummary & Holdings & { instructions: Instruction[]; questions: SavedQuestion[] };
 
 /** A chunk of the stream, or a part of a stored message. Its other fields depend on `type`. */
 // biome-ignore lint/suspicious/noExplicitAny: the fields are those of the AI SDK's protocol
@@ -76,16 +91,16 @@ export type Part = { type: string } & Record<string, any>;
 /** `status` is that of a request which failed, and is set by the page. */
 export type Outcome = { ending?: string; error?: string; needs?: string; saved?: boolean; status?: number };
 export type Message = { id: string; role: string; parts: Part[]; metadata?: Outcome & { picked?: string } };
-export type Asking = { text: string; suggested?: boolean; choice?: { id: string; index: number } };
+export type Asking = { text: string; suggested?: boolean; ask_model?: boolean; choice?: { id: string; index: number } };
 export type Question = Asking & { id: string };
-export type Summary = { id: string; title: string; updated_at: string };
+export type Summary = { id: string; title: string; updated_at: string; project?: string | null };
 export type History = {
   messages: Message[];
   before: number | null;
   running: boolean;
   replacing: { message_id: string; question: Message } | null;
 };
-export type Session = Summary & Tables & History;
+export type Session = Summary & Tables & Holdings & History;
 
 export type Database = {
   name: string;

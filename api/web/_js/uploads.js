@@ -80,18 +80,18 @@ function progressCard(file, stop) {
   return { card: h("div", { class: "card upload" }, h("strong", {}, file.name), stage, cancel, bar), progress };
 }
 
-/** One conversation's uploads. They go one after another, so that tables are named in the order given. */
+/** The uploads of one conversation or project. They go one after another, so that tables are named in the order given. */
 export class Uploads {
   /** Those on their way, and those that failed, which have no `stopper`. @type {Upload[]} */
   #all = [];
   /** @type {Promise<unknown>} */
   #queue = Promise.resolve();
-  #session;
+  #place;
   #owner;
 
-  /** @param {string} session @param {Owner} owner */
-  constructor(session, owner) {
-    this.#session = session;
+  /** @param {() => string} place Where a file goes, once the owner is ready. @param {Owner} owner */
+  constructor(place, owner) {
+    this.#place = place;
     this.#owner = owner;
   }
 
@@ -124,7 +124,7 @@ export class Uploads {
       try {
         const health = await this.#owner.ready();
         stopper.signal.throwIfAborted();
-        await this.#owner.added(await send(this.#session, file, health, progress, stopper.signal, anyway), file.name);
+        await this.#owner.added(await send(this.#place(), file, health, progress, stopper.signal, anyway), file.name);
         this.#remove(upload);
       } catch (error) {
         if (!stopper.signal.aborted) this.#fail(upload, file, error);
