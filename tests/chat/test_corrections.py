@@ -32,6 +32,13 @@ def test_a_tool_is_offered_only_where_it_can_help(client, gemini):
         } == expected
 
 
+def test_a_column_that_the_question_names_matches_no_value(client, gemini):
+    session = client.with_sample()
+    for text, is_listed in (("What did each site cost?", False), ("What did the site engineer earn?", True)):
+        client.ask(session, text)
+        assert ("Site engineer" in str(gemini.requests[-1]["contents"][-1])) is is_listed
+
+
 def test_a_call_made_twice_in_a_round_runs_once(client, gemini):
     gemini.script(calls(sql("SELECT 1"), sql("SELECT 2"), sql("SELECT 1")), say("Done."))
     answer = client.ask(new_session(), "Well?")

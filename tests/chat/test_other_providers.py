@@ -77,6 +77,19 @@ def test_a_conversation_with_reasoning_and_two_calls(clients, other, provider):
     assert client.get("/api/health").json()["model"] == MODELS[provider]
 
 
+def test_a_conversation_goes_from_gemini_and_back(serve, gemini, other):
+    with_gemini, session = serve().client, new_session()
+    with_other = serve(model=MODELS["Anthropic"], **addresses(other)).client
+    for client, standin, number in (
+        (with_gemini, gemini, 71),
+        (with_other, other, 72),
+        (with_gemini, gemini, 73),
+    ):
+        standin.script(calls(sql(f"SELECT {number}")), say(f"It is {number}."))
+        assert client.ask(session, "And now?").text == f"It is {number}."
+        assert number == 71 or f"It is {number - 1}." in json.dumps(standin.requests[-1])
+
+
 def test_a_conversation_carries_on_when_the_model_changes(clients, other):
     session = new_session()
     for number, client in enumerate([*clients.values(), clients["Ollama"]], 71):
