@@ -25,6 +25,7 @@ SHOP = database(
     prices="FROM (VALUES ('a', 10, 2025), ('a', 11, 2026), ('b', 30, 2026), ('c', 20, 2026)) t(sku, price, year)",
     payments="""FROM (VALUES (1, 1, 40, 'cash'), (2, 1, 10, 'card'), (3, 2, 30, 'card'), (4, 3, 5, 'card'),
         (5, 9, 7, 'cash'), (6, NULL, 8, 'cash')) t(payment_id, customer_id, paid, method)""",
+    codes="SELECT greatest(i, 1) AS qty FROM range(20) t(i)",
     refunds="FROM (VALUES (1, 3, 30)) t(refund_id, order_id, refunded)",
     invoices="""FROM (VALUES ('US', 5, 'USD', 2, 1.0), ('US', 6, 'USD', 1, 1.0), ('PH', 300, 'PHP', 1, 0.02))
         t(country, amount, currency, qty, fx_rate)""",
@@ -60,6 +61,7 @@ MISLEADING = {
         f"SELECT sku, sum(total) OVER () FROM {JOINED}",
         f"SELECT count(o.order_id) FROM {JOINED}",
         "SELECT sum(qty * price) FROM lines JOIN prices USING (sku)",
+        "SELECT count(*) FROM lines JOIN codes USING (qty)",
         "SELECT sum(n) FROM (SELECT order_id, sum(total) AS n FROM orders GROUP BY 1) JOIN lines USING (order_id)",
         "SELECT sum(total) FROM orders, unnest([1, 2]) AS t(n)",
         "SELECT name, sum(total) FROM customers LEFT JOIN orders USING (customer_id) "
@@ -141,6 +143,7 @@ SOUND = [
     f"SELECT sum(total / n) FROM {JOINED} "
     "JOIN (SELECT order_id, count(*) n FROM lines GROUP BY 1) c ON c.order_id = o.order_id",
     f"SELECT sum(x) FROM (SELECT 1 AS x UNION SELECT total FROM {JOINED})",
+    "SELECT count(*) FROM lines JOIN prices USING (sku)",
     f"WITH unread AS (SELECT sum(total) FROM {JOINED}) SELECT 1",
     "SELECT sum(total) FROM orders SEMI JOIN lines USING (order_id)",
     "SELECT sum(total) / avg(whole) FROM orders, (SELECT sum(total) AS whole FROM orders)",

@@ -7,8 +7,9 @@ queries that confirm a suspicion on the data.
 import asyncio
 import logging
 import time
+from typing import get_args
 
-from ...data_warnings import DataWarning
+from ...data_warnings import DataWarning, WarningKind
 from ...errors import TanongError, error_location
 from ...sources.files import FileSource
 from ...sql.result import Result
@@ -33,7 +34,7 @@ async def review(workspace: Workspace, result: Result) -> tuple[DataWarning, ...
             warnings += await _confirm(workspace.source, [p for p in found if isinstance(p, Probe)], seconds)
     except Exception as error:
         logger.error("reviewing a query failed with %s", error_location(error))
-    return tuple(dict.fromkeys(warnings))
+    return tuple(sorted(dict.fromkeys(warnings), key=lambda one: get_args(WarningKind).index(one.kind)))
 
 
 def _findings(workspace: Workspace, result: Result) -> list[Finding]:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from sqlglot import exp
 
 from ...data_warnings import DataWarning
-from ...ingest.notes import listing, quoted
+from ...ingest.notes import quoted
 from ...sql import syntax
 from ...sql.result import Result
 from .findings import Finding, Probe
@@ -40,6 +40,8 @@ def _joins(subject: Subject, scope: Scope) -> Iterator[Rows]:
 
 
 def _check(subject: Subject, rows: Rows, total: Total) -> Iterator[Finding]:
+    if not subject.is_live and not (total.argument and amounts(total.argument)):
+        yield from _check_row_count(rows, total)
     for term in _terms(total):
         # A product of two tables' columns is sound if either table's rows come once each.
         members = owners(term, rows)
@@ -53,6 +55,15 @@ def _check(subject: Subject, rows: Rows, total: Total) -> Iterator[Finding]:
         elif all(_surely_repeat(rows, total, repeating) for repeating in others):
             repeated = f"counts some rows of {members[0].relation.label} more than once"
             yield DataWarning("fan_out", f"The join {repeated}, {_advice(total, term, members[0], rows)}")
+
+
+def _check_row_count(rows: Rows, total: Total) -> Iterator[Probe]:
+    """`count(*)` may well mean to count pairs. It does not where a table of lookups has a few keys twice."""
+    tables = [member.relation.label for member in rows.members]
+    if len(set(tables)) == len(tables) and all(repeaters(rows, [one], total.groups) for one in rows.members):
+        counted = [one for one in rows.members if not repeaters(rows, [one], [], trust_estimates=True)]
+        if counted:
+            yield _probe(total, None, counted, rows)
 
 
 def _terms(total: Total) -> list[exp.Expr]:
@@ -109,7 +120,7 @@ def _is_many(field: Field | None, other: Field | None) -> bool:
     return has_repeats(field) if field.stored.distinct else refers_to(field, other)
 
 
-def _probe(total: Total, term: exp.Expr, members: list[Member], rows: Rows) -> Probe:
+def _probe(total: Total, term: exp.Expr | None, members: list[Member], rows: Rows) -> Probe:
     groups = [f"_g{number}" for number in range(len(total.groups))]
     selected = [f"{written(key)} AS {name}" for key, name in zip(total.groups, groups, strict=True)]
     selected += [f"{member.alias}._row AS {member.alias}" for member in members]
@@ -141,15 +152,18 @@ def _probe(total: Total, term: exp.Expr, members: list[Member], rows: Rows) -> P
     return Probe(topic, f"WITH _joined AS ({joined}) FROM {', '.join(counts)}", verdict)
 
 
-def _advice(total: Total, term: exp.Expr, member: Member, rows: Rows) -> str:
-    name = next(column.name for column in amounts(term) if column.table == member.alias)
-    repeating = repeaters(rows, [member], total.groups, trust_estimates=True) or repeaters(
-        rows, [member], total.groups
+def _advice(total: Total, term: exp.Expr | None, member: Member, rows: Rows) -> str:
+    names = (
+        quoted(column.name) for column in (amounts(term) if term else ()) if column.table == member.alias
     )
-    # Tables that are only looked up from the repeating one are not to blame.
+    what = f"{total.noun} of {name}" if (name := next(names, None)) else "count"
+    repeating = repeaters(rows, [member], total.groups)
+    # A table that is only looked up by its key is not to blame.
     causes = [
-        one for one in repeating if not repeaters(rows, [member, one], total.groups, trust_estimates=True)
+        one
+        for one in repeating
+        if not is_unique(one.relation, matched_columns(rows, one, {*rows.members} - {one}))
     ]
-    tables = listing(dict.fromkeys(one.relation.label for one in causes[:1] or repeating), 3)
-    remedy = "Count DISTINCT values" if total.function in COUNTS else f"Aggregate {tables} before the join"
-    return f"which distorts the {total.noun} of {quoted(name)}. {remedy}, or match each row once."
+    tables = " or ".join(dict.fromkeys(one.relation.label for one in causes or repeating))
+    remedy = "count DISTINCT values" if total.function in COUNTS else "aggregate those before the join"
+    return f"which distorts the {what}. A row matches several in {tables}, so {remedy}."
