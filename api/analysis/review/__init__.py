@@ -7,11 +7,13 @@ queries that confirm a suspicion on the data.
 import asyncio
 import logging
 import time
+from contextlib import suppress
 from typing import get_args
 
 from ...data_warnings import DataWarning, WarningKind
 from ...errors import TanongError, error_location
 from ...sources.files import FileSource
+from ...sources.live import LiveSource
 from ...sql.result import Result
 from ...workspace import Workspace
 from .findings import Finding, Probe
@@ -27,6 +29,10 @@ async def review(workspace: Workspace, result: Result) -> tuple[DataWarning, ...
     """The warnings for a query that has run. If the review fails, it gives those that it had by then."""
     warnings: list[DataWarning] = []
     try:
+        if isinstance(source := workspace.source, LiveSource) and not source.has_catalog:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(source.wait_for_catalog(needed=False), PROBE_SECONDS)
+            workspace = workspace.on(source.name)
         found = await asyncio.to_thread(_findings, workspace, result)
         warnings += [one for one in found if isinstance(one, DataWarning)]
         if isinstance(workspace.source, FileSource):

@@ -53,7 +53,7 @@ def _check(subject: Subject, rows: Rows, total: Total) -> Iterator[Finding]:
         if not subject.is_live:
             yield _probe(total, term, members, rows)
         elif all(_surely_repeat(rows, total, repeating) for repeating in others):
-            repeated = f"counts some rows of {members[0].relation.label} more than once"
+            repeated = f"can count a row of {members[0].relation.label} more than once"
             yield DataWarning("fan_out", f"The join {repeated}, {_advice(total, term, members[0], rows)}")
 
 
@@ -166,4 +166,4 @@ def _advice(total: Total, term: exp.Expr | None, member: Member, rows: Rows) -> 
     ]
     tables = " or ".join(dict.fromkeys(one.relation.label for one in causes or repeating))
     remedy = "count DISTINCT values" if total.function in COUNTS else "aggregate those before the join"
-    return f"which distorts the {what}. A row matches several in {tables}, so {remedy}."
+    return f"which distorts the {what}. A row can match several in {tables}, so {remedy}."

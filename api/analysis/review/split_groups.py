@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 
 from ...data_warnings import DataWarning
+from ...ingest.manifest import Column
 from ...sql import syntax
 from ...sql.result import Result
 from .findings import Finding, Probe, with_examples
@@ -45,6 +46,14 @@ def _in_result(result: Result, places: list[int], at: int) -> Sequence[str]:
     return next((list(spellings) for spellings in seen.values() if len(spellings) > 1), ())
 
 
+def _spellings(column: Column) -> Sequence[Sequence[str]]:
+    """A live database's profile lists none, but its common values may show some."""
+    groups: dict[object, list[str]] = {}
+    for value, _ in column.common:
+        groups.setdefault(_fold(value), []).append(value)
+    return column.spellings or [group for group in groups.values() if len(set(group)) > 1]
+
+
 def _may_disagree(field: Field) -> bool:
     """The members of a combined table, like a union's tables, may each be tidy and yet spell a value differently."""
     table, column = field.relation.table, field.stored
@@ -53,7 +62,7 @@ def _may_disagree(field: Field) -> bool:
 
 def _in_data(subject: Subject, scope: Scope, key: Term, others: list[Term]) -> Iterator[Finding]:
     fields = [field for field in subject.query.inputs(key) if field.stored and field.stored.type == "VARCHAR"]
-    known = [group for field in fields if field.stored for group in field.stored.spellings]
+    known = [group for field in fields if field.stored for group in _spellings(field.stored)]
     is_union = bool(fields) and len(subject.query.origins(key)) > 1
     if not (known or is_union or any(map(_may_disagree, fields))):
         return
