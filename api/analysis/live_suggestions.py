@@ -64,11 +64,8 @@ def _questions(workspace: Workspace, table: SourceTable, done: Collection[str] =
         )
         groups += [column.name] if kind in ("category", "flag") and is_label else []
     groups += [key.columns[0] for key in stored.foreign_keys]
-    place = (
-        f"{stored.label} of {table.source}"
-        if len(workspace.databases) > 1 or workspace.tables
-        else stored.label
-    )
+    is_alone = sum(bool(source.tables) for source in workspace.sources.values()) == 1
+    place = stored.label if is_alone else f"{stored.label} ({table.source})"
     for group in groups:
         if group.casefold() not in done:
             yield capital(f"{figure} by {spoken(group).removesuffix(' id')} in {place}")

@@ -130,6 +130,8 @@ async def _rows(context: ToolContext, match: Match, language: Language) -> Reply
     say = wording(language)
     if is_present(context.workspace, match):
         result, count = await rows_of(context.workspace, match)
+        if count and not result.rows:  # a database need not give the same first rows twice
+            return Reply(rows_found(say, match, match.count))
         if count:
             return Reply(rows_found(say, replace(match, count=count), len(result.rows)), result)
     return Reply(say.gone.format(name=shown(match.name)))

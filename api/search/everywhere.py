@@ -43,7 +43,7 @@ async def search_everywhere(
     places = all_text_columns(workspace) if within is None else within
     live, term = [place for place in places if place.table.source != FILES], storable(term)
     seen = await look_in(workspace, live, term, loose=False)
-    if fuzzy and not seen.matches and (found.fuzzy or not found.matches):
+    if fuzzy and not (seen.matches or seen.ran_out_of_time) and (found.fuzzy or not found.matches):
         loosely = await look_in(workspace, live, term, loose=True)
         seen = Sightings(loosely.matches, seen.unsearched)
     if within is None:

@@ -2,14 +2,16 @@
 
 import asyncio
 import hashlib
+import logging
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ..errors import TanongError
+from ..errors import TanongError, error_location
 from ..ingest.manifest import Column
 from ..ingest.word_index import words_of
 from ..sources.base import SourceTable
+from ..sources.databases.languages import Language
 from ..sources.live import LiveSource
 from ..sql.result import Row
 from ..workspace import Workspace
@@ -17,8 +19,11 @@ from .index_sql import LONG_VALUE, MAX_WORDS, Place
 from .likeness import cost, prefilter
 from .matches import Match
 
+logger = logging.getLogger("tanong")
 SEARCHED_ROWS = 100_000
-_SECONDS = 4
+_SMALL_ROWS = 20_000
+_GLANCE_ROWS = 2000
+_SECONDS = 5
 _TABLES = 40
 _COLUMNS = 12
 _GROUPS = 1000
@@ -40,6 +45,7 @@ class Sightings:
     """Each with how far it is from the term. At 0 it holds every word."""
     unsearched: set[str] = field(default_factory=set)
     """The databases that hold text which was not read."""
+    ran_out_of_time: bool = False
 
 
 async def look_in(workspace: Workspace, places: Sequence[Place], term: str, *, loose: bool) -> Sightings:
@@ -52,13 +58,21 @@ async def look_in(workspace: Workspace, places: Sequence[Place], term: str, *, l
     has_others = len(workspace.databases) > 1 or bool(workspace.tables)
     ranked = await asyncio.to_thread(sorted, by_table.values(), key=lambda own: -max(map(_promise, own)))
     whole: set[tuple[str, str]] = set()
+    found: dict[tuple[str, str], dict[Match, int]] = {}
 
     async def read(source: LiveSource, turns: asyncio.Semaphore, own: list[Place]) -> None:
-        async with turns:
-            table = own[0].table
-            chosen = [place.column for place in sorted(own, key=_promise, reverse=True)[:_COLUMNS]]
-            if await _read(source, table, chosen, term, loose, seen) and len(chosen) == len(own):
-                whole.add((table.source, table.name))
+        """A table that may be large gets a glance first, and then waits until the others have had theirs."""
+        table = own[0].table
+        columns = [place.column for place in sorted(own, key=_promise, reverse=True)[:_COLUMNS]]
+        is_small = table.rows is not None and table.rows <= _SMALL_ROWS
+        for depth in (SEARCHED_ROWS,) if is_small else (_GLANCE_ROWS, SEARCHED_ROWS):
+            async with turns:
+                found[source.name, table.name], is_whole = await _read(
+                    source, table, columns, term, loose, depth
+                )
+            if is_whole:
+                whole.update([(source.name, table.name)] if len(columns) == len(own) else [])
+                break
 
     tasks = []
     for name, source in workspace.databases.items():
@@ -69,12 +83,15 @@ async def look_in(workspace: Workspace, places: Sequence[Place], term: str, *, l
             turns = asyncio.Semaphore(_AT_ONCE)
             tasks += [asyncio.create_task(read(source, turns, own)) for own in tables[:_TABLES]]
     try:
-        if tasks:
-            await asyncio.wait(tasks, timeout=_SECONDS)
+        seen.ran_out_of_time = bool(tasks and (await asyncio.wait(tasks, timeout=_SECONDS))[1])
     finally:
         for task in tasks:
             task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        outcomes = await asyncio.gather(*tasks, return_exceptions=True)
+    for outcome in outcomes:  # a table that cannot be read is merely one that was not searched
+        if isinstance(outcome, Exception) and not isinstance(outcome, TanongError):
+            logger.error("searching a database failed with %s", error_location(outcome))
+    seen.matches = {match: far for own in found.values() for match, far in own.items() if loose or not far}
     seen.unsearched = {source for source, _ in by_table.keys() - whole}
     return seen
 
@@ -88,25 +105,22 @@ def _promise(place: Place) -> int:
 
 
 async def _read(
-    source: LiveSource, table: SourceTable, columns: Sequence[Column], term: str, loose: bool, seen: Sightings
-) -> bool:
-    """Add a table's matches to `seen`, and tell whether all its rows were read."""
+    source: LiveSource, table: SourceTable, columns: Sequence[Column], term: str, loose: bool, depth: int
+) -> tuple[dict[Match, int], bool]:
+    """The matches in a table's first `depth` rows, and whether those are all its rows."""
     traits = [column for column in table.stored.columns if column.type == "VARCHAR"][:_COLUMNS]
     traits += [column for column in table.stored.columns if column.type == "DATE"][:1]
-    try:
-        sql = _grouped(source, table, columns, traits, term, loose)
-        result = await source.database.query(sql, max_rows=_GROUPS, max_kb=2000, seconds=_SECONDS)
-    except TanongError:
-        return False
-    is_whole = not result.truncated and sum(int(row[0]) for row in result.rows) <= SEARCHED_ROWS
-    found = await asyncio.to_thread(_matches, table, columns, traits, result.rows, term, is_whole)
-    seen.matches |= {match: distance for match, distance in found.items() if loose or not distance}
-    return is_whole
+    names = list(dict.fromkeys(column.name for column in (*columns, *traits)))
+    sample = f"({source.database.sample_sql(table.stored, names, depth + 1)}) AS t"
+    sql = _grouped(source.language, sample, columns, traits, term, loose)
+    result = await source.database.query(sql, max_rows=_GROUPS, max_kb=2000, seconds=_SECONDS)
+    is_whole = not result.truncated and sum(int(row[0]) for row in result.rows) <= depth
+    return await asyncio.to_thread(_matches, table, columns, traits, result.rows, term, is_whole), is_whole
 
 
 def _grouped(
-    source: LiveSource,
-    table: SourceTable,
+    language: Language,
+    sample: str,
     columns: Sequence[Column],
     traits: Sequence[Column],
     term: str,
@@ -116,7 +130,6 @@ def _grouped(
 
     Rows that match nothing make one group of NULLs, so the counts add up to the rows that were read.
     """
-    language = source.language
 
     def text(column: Column) -> str:
         return language.as_text(language.quote_name(column.name))
@@ -126,10 +139,8 @@ def _grouped(
         for one in columns
     ]
     ends = [f"{end}(substr({text(one)}, 1, {_TRAIT_CHARS}))" for one in traits for end in ("min", "max")]
-    names = list(dict.fromkeys(column.name for column in (*columns, *traits)))
-    sample = source.database.sample_sql(table.stored, names, SEARCHED_ROWS + 1)
     groups = ", ".join(str(number) for number in range(2, len(cells) + 2))
-    return f"SELECT count(*), {', '.join([*cells, *ends])} FROM ({sample}) AS t GROUP BY {groups} ORDER BY 1 DESC"
+    return f"SELECT count(*), {', '.join([*cells, *ends])} FROM {sample} GROUP BY {groups} ORDER BY 1 DESC"
 
 
 def _matches(

@@ -21,6 +21,7 @@ from .databases.database import Database
 logger = logging.getLogger("tanong")
 _CATALOG_SECONDS = 20
 _GRACE_SECONDS = 3
+_LONGEST_PAUSE_SECONDS = 30
 _POLL_SECONDS = 0.1
 _LOAD_JOB = __name__.removesuffix("sources.live") + "engine.copied_rows:load"
 
@@ -42,35 +43,41 @@ class LiveSource(Source):
         self._catalog: tuple[Table, ...] = ()
         self._reading: asyncio.Task[None] | None = None
         self._began = 0.0
-        self._has_failed = False
+        self._failures = 0
 
     @property
     def is_down(self) -> bool:
         return self.database.status == "unavailable"
 
-    def refresh(self) -> None:
-        """Begin to read the catalog, which costs nothing while the cached one is fresh."""
-        task = self._reading
+    def refresh(self, *, needed: bool = False) -> None:
+        """Begin to read the catalog, which costs nothing while the cached one is fresh.
+
+        Each try at a database that is down starts a process, so those that are not `needed` grow further apart.
+        """
+        task, since = self._reading, time.monotonic() - self._began
+        if self.is_down and not needed and since < min(self._failures, _LONGEST_PAUSE_SECONDS):
+            return
         if task is None or task.done() or task.get_loop() is not asyncio.get_running_loop():
             self._began = time.monotonic()
             self._reading = asyncio.create_task(self._read_catalog())
 
     async def wait_for_catalog(self, *, needed: bool) -> None:
         """Unless it is `needed`, a database that does not answer costs a few seconds, and only at its first try."""
-        self.refresh()
+        self.refresh(needed=needed)
         await asyncio.sleep(0)  # a catalog that is cached is taken at once
         while self._reading and not self._reading.done() and not self.has_catalog:
             has_answered = self.database.status == "ready"
-            patience = _CATALOG_SECONDS if needed or has_answered else _GRACE_SECONDS * (not self._has_failed)
-            if time.monotonic() - self._began >= patience:
+            patience = _CATALOG_SECONDS if needed or has_answered else _GRACE_SECONDS
+            if (self._failures and not needed) or time.monotonic() - self._began >= patience:
                 return
             await asyncio.wait([self._reading], timeout=_POLL_SECONDS)
 
     async def _read_catalog(self) -> None:
         try:
             self._take(await self.database.tables(wait=_CATALOG_SECONDS))
+            self._failures = 0
         except Exception as error:
-            self._has_failed = True
+            self._failures += 1
             if not isinstance(error, TanongError):
                 logger.error("reading a database's catalog failed with %s", error_location(error))
 

@@ -1,7 +1,7 @@
 /** A live database's tables. There may be thousands, so a few are drawn and the rest can be searched. */
 
 import { api, sentence, sessionUrl } from "./api.js";
-import { engineOf } from "./databases.js";
+import { engineLabel } from "./databases.js";
 import { button, fill, h } from "./dom.js";
 import { problem } from "./feedback.js";
 import { counted, kindOf } from "./format.js";
@@ -69,7 +69,7 @@ function databaseCard(session, source, tables) {
   };
   search.addEventListener("input", draw);
   draw();
-  const about = h("span", { class: "hint" }, `${engineOf(source)} · ${counted(tables.length, "table")}`);
+  const about = h("span", { class: "hint" }, engineLabel(source), ` · ${counted(tables.length, "table")}`);
   return h(
     "section",
     { class: "card database", "aria-label": source },

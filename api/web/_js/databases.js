@@ -8,7 +8,8 @@ import { icon } from "./icons.js";
 
 /** @import { Database, Health } from "./types.js" */
 
-const RETRY_MILLISECONDS = 10_000;
+const FIRST_WAIT = 3000;
+const LONGEST_WAIT = 120_000;
 /** @type {Record<string, string>} */
 const ENGINES = { postgres: "PostgreSQL", mysql: "MySQL", trino: "Trino" };
 const STATES = { ready: "Connected", connecting: "Connecting…", unavailable: "Unavailable" };
@@ -21,15 +22,19 @@ const EXAMPLES = [
 /** @type {Database[]} */
 let known = [];
 let retry = 0;
+let wait = FIRST_WAIT;
 let changed = () => {};
 const list = h("ul", { class: "databases", "aria-label": "Databases" });
 
 export const databaseNames = () => known.map(({ name }) => name);
 
 /** @param {string} name */
-export function engineOf(name) {
+function engineOf(name) {
   return ENGINES[known.find((one) => one.name === name)?.dialect ?? ""] ?? "Database";
 }
+
+/** Its tables may be drawn before its engine is known. @param {string} name */
+export const engineLabel = (name) => h("span", { "data-engine": name }, engineOf(name));
 
 /** One that is not ready is asked about again, so it comes back by itself. */
 async function refresh() {
@@ -37,11 +42,15 @@ async function refresh() {
   const before = JSON.stringify(known);
   known = (await api("GET", "api/databases").catch(() => ({ databases: known }))).databases;
   clearTimeout(retry);
-  if (known.some(({ status, dialect }) => status !== "ready" && dialect))
-    retry = setTimeout(whenSeen, RETRY_MILLISECONDS);
+  const isDown = known.some(({ status, dialect }) => status !== "ready" && dialect);
+  if (isDown) retry = setTimeout(whenSeen, wait);
+  wait = isDown ? Math.min(2 * wait, LONGEST_WAIT) : FIRST_WAIT;
   if (JSON.stringify(known) === before) return;
   fill(list, ...known.map(row));
   fill(byId("outages"), ...known.map((one) => one.problem !== null && problem(one.problem, refresh)));
+  for (const label of document.querySelectorAll("[data-engine]")) {
+    label.textContent = engineOf(label.getAttribute("data-engine") ?? "");
+  }
   changed();
 }
 
