@@ -207,5 +207,6 @@ def write_xlsx(
     with _rows(snapshot, options) as (connection, kinds):
         book = _Workbook(target, names, [kind.id for kind in kinds], sheet_rows)
         with closing(book):
-            for row in encoded_rows(connection.sql(f"FROM result {order_by(connection, sort, descending)}")):
+            ordered = connection.sql(f"FROM result {order_by(connection, sort, descending)}")
+            for row in encoded_rows(ordered, streamed=True):
                 book.add(row)

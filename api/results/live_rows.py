@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from anyio import to_thread
 
@@ -15,7 +16,8 @@ from ..datasets.quota import StorageQuota
 from ..errors import Deleted, LimitExceeded, NotFound
 from ..settings import MB, Settings
 from ..sources.connected import Databases
-from ..sources.live import LiveSource, load_copy
+from ..sources.copies import load_copy, run_streaming
+from ..sources.live import LiveSource
 from ..sql.result import Result, Row, fit, now
 from ..stores import FileMissing, FileStore
 from ..stores.base import local_disk
@@ -109,13 +111,19 @@ class LiveRows:
             await to_thread.run_sync(_write_lines, path := target.with_suffix(".rows"), result.rows)
         return await self._snapshot(dataset, result, path, target)
 
-    async def write_all(self, dataset: Dataset, result: Result, target: Path) -> Result:
-        """Run the query again into a snapshot, and give that run's result."""
-        path = target.with_suffix(".rows")
-        again = await self._copy_all(result, path)
-        await self._snapshot(dataset, again, path, target)
-        await to_thread.run_sync(path.unlink)
-        return again
+    async def export(
+        self, dataset: Dataset, result: Result, job: str, target: Path, **order: Any
+    ) -> tuple[Result, Any]:
+        """Run the query again, and have an export job write its rows. Gives that run's result, and the job's."""
+        rows, snapshot = target.with_suffix(".rows"), target.with_suffix(".duckdb")
+        again = await self._copy_all(result, rows)
+        await self._snapshot(dataset, again, rows, snapshot)
+        await to_thread.run_sync(rows.unlink)
+        names = [column.name for column in again.columns]
+        arguments = {"snapshot": str(snapshot), "target": str(target), "names": names, **order}
+        return again, await run_streaming(
+            self._workers, self._settings, f"{__package__}.{job}", arguments, dataset.tenant
+        )
 
     async def batches(self, result: Result) -> AsyncIterator[Result]:
         """Run the query again, and give all its rows, some at a time."""

@@ -6,7 +6,6 @@ import secrets
 from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any, BinaryIO, Literal
 
 from anyio import to_thread
@@ -240,19 +239,15 @@ class ResultStore:
         _check_sort(stored.result, sort)
         async with self._data_files.scratch() as folder:
             target, result = folder / f"export.{format}", stored.result
-            write = partial(self._run_on_snapshot, dataset, stored)
-            if not stored.is_complete:
-                result = await self.live.write_all(dataset, result, snapshot := folder / "all.duckdb")
-                options = connection_options([], self._settings, self._settings.export_seconds)
-                write = partial(self._run, dataset, snapshot=str(snapshot), options=options)
-            names = [column.name for column in result.columns]
-            header = await write(
-                f"export_job:write_{format}",
-                target=str(target),
-                names=names,
-                sort=sort,
-                descending=descending,
-            )
+            job, order = f"export_job:write_{format}", {"sort": sort, "descending": descending}
+            if stored.is_complete:
+                names = [column.name for column in result.columns]
+                header = await self._run_on_snapshot(
+                    dataset, stored, job, target=str(target), names=names, **order
+                )
+            else:
+                result, header = await self.live.export(dataset, result, job, target, **order)
+                names = [column.name for column in result.columns]
             with await to_thread.run_sync(lambda: target.open("rb")) as file:
                 chunks = _chunks((header or "").encode(), file)
                 yield Export(names, chunks, result.as_of, run_again=not stored.is_complete)

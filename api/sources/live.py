@@ -7,15 +7,15 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from ..errors import LimitExceeded, OutOfTime, TanongError, error_location
+from ..errors import LimitExceeded, TanongError, error_location
 from ..ingest.manifest import Table
 from ..lru import LruCache
 from ..settings import MB, Settings
 from ..sql.quoting import Value
 from ..sql.result import Result
-from ..utils.db_session import connection_options
 from ..workers.pool import WorkerPool
 from .base import Source, SourceTable
+from .copies import load_copy
 from .databases.database import Database
 
 logger = logging.getLogger("tanong")
@@ -23,7 +23,6 @@ _CATALOG_SECONDS = 20
 _GRACE_SECONDS = 3
 _LONGEST_PAUSE_SECONDS = 30
 _POLL_SECONDS = 0.1
-_LOAD_JOB = __name__.removesuffix("sources.live") + "engine.copied_rows:load"
 
 
 class LiveSource(Source):
@@ -130,26 +129,6 @@ class LiveSource(Source):
             with suppress(RuntimeError):  # its event loop has closed
                 self._reading.cancel()
         self.database.close()
-
-
-async def load_copy(
-    workers: WorkerPool,
-    settings: Settings,
-    rows: Path,
-    target: Path,
-    columns: Sequence[tuple[str, str]],
-    tenant: str = "",
-) -> int:
-    """Make a DuckDB file of what `Database.copy_rows` wrote, with these names and types. Gives its size."""
-    seconds = settings.export_seconds
-    options = connection_options([], settings, seconds)
-    arguments = {"rows": str(rows), "target": str(target), "columns": columns, "options": options}
-    try:
-        return int(await workers.run(_LOAD_JOB, arguments, seconds=seconds, tenant=tenant))
-    except OutOfTime:
-        raise LimitExceeded(
-            f"Writing out every row took more than {seconds:g} seconds (TANONG_EXPORT_SECONDS)."
-        ) from None
 
 
 def _bare(name: str) -> str:

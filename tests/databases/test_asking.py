@@ -152,6 +152,15 @@ def test_an_export_of_more_than_was_kept_runs_again_and_says_so(client):
     )
 
 
+def test_wide_rows_and_a_huge_cell_are_kept_whole(client):
+    session = new_session()
+    wide = ", ".join(f"md5((n + {number})::text) AS c{number}" for number in range(400))
+    for cells, length in ((wide, 32), ("repeat('x', CASE WHEN n = 1 THEN 20000000 ELSE 1 END)", 20_000_000)):
+        result = client.sql(session, f"SELECT {cells} FROM generate_series(1, 300) AS n").json()
+        lines = client.get(f"/api/sessions/{session}/results/{result['result_id']}.csv").text.splitlines()
+        assert (len(lines), len(lines[1].split(",")[0])) == (301, length)
+
+
 def test_every_type_is_the_same_in_the_first_rows_a_page_and_an_export(client, tmp_path):
     cells = (
         "n, 9007199254740993::bigint, 12345678901234567890.123456789, 0.1::real, 'NaN'::float8, n > 1, "

@@ -1,0 +1,51 @@
+"""Having a worker turn the rows copied from a live database into a DuckDB file."""
+
+import asyncio
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from ..errors import LimitExceeded, OutOfMemory, OutOfTime
+from ..events import JsonObject
+from ..settings import Settings
+from ..utils.db_session import connection_options
+from ..workers.pool import WorkerPool
+
+_STREAMING_MB = 128
+_LOAD_JOB = __name__.removesuffix("sources.copies") + "engine.copied_rows:load"
+
+
+async def load_copy(
+    workers: WorkerPool,
+    settings: Settings,
+    rows: Path,
+    target: Path,
+    columns: Sequence[tuple[str, str]],
+    tenant: str = "",
+) -> int:
+    """Make a DuckDB file of what `Database.copy_rows` wrote, with these names and types. Gives its size."""
+    arguments = {"rows": str(rows), "target": str(target), "columns": columns}
+    return int(await run_streaming(workers, settings, _LOAD_JOB, arguments, tenant))
+
+
+async def run_streaming(
+    workers: WorkerPool, settings: Settings, job: str, arguments: JsonObject, tenant: str
+) -> Any:
+    """Run a job that passes rows on to the file `target`. DuckDB fills any memory that it gets, so it gets little."""
+    seconds = settings.export_seconds
+    options = connection_options([], settings, seconds)
+
+    async def run(options: JsonObject) -> Any:
+        return await workers.run(job, arguments | {"options": options}, seconds=seconds, tenant=tenant)
+
+    try:
+        try:
+            return await run(options | {"memory_mb": _STREAMING_MB})
+        except OutOfMemory:  # very wide rows need more
+            for suffix in ("", ".wal"):
+                await asyncio.to_thread(Path(arguments["target"] + suffix).unlink, missing_ok=True)
+            return await run(options)
+    except OutOfTime:
+        raise LimitExceeded(
+            f"Writing out every row took more than {seconds:g} seconds (TANONG_EXPORT_SECONDS)."
+        ) from None
