@@ -3,6 +3,7 @@
 import time
 from copy import copy
 from dataclasses import replace
+from types import SimpleNamespace
 from unittest.mock import AsyncMock
 
 import pytest
@@ -313,7 +314,7 @@ def test_a_review_out_of_time_keeps_the_result_and_what_needs_no_probe(warnings,
 def test_on_a_live_database_only_keys_types_and_statistics_decide(shop, caplog, dialect, sql, kinds):
     """Its source cannot be queried at all."""
     live = copy(shop.workspace)
-    live.dialect, live.source = dialect, object()
+    live.dialect, live.source = dialect, SimpleNamespace(table=live.source.table, tables=live.tables)
     result = replace(Result(sql, (), [], False), source="shop")
     assert [warning.kind for warning in shop.run(reviewing.review(live, result))] == kinds
     assert not caplog.records
