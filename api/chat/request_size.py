@@ -10,10 +10,10 @@ from ..llm.base import ModelRequest, ToolSpec
 from ..llm.messages import Message, Text, ToolResult
 from ..llm.tokens import message_tokens, request_tokens, tokens_in
 from .context_window import ContextWindow
-from .short_prompt import LEFT_OUT, shortened
+from .short_prompt import LEFT_OUT, LINES_LEFT_OUT, shortened
 
 _PROMPT_SHARE = 0.75
-_LEAST_PROMPT = 1000
+_LEAST_PROMPT = 1400
 _LEAST_RESPONSE = 150
 _CUT = "This is cut for lack of room. Do not count or add up from it; ask for less, or let SQL do that."
 
@@ -32,11 +32,14 @@ class RequestSize:
         if limit is None:
             return
         usable = limit - min(limit // 8, 2048)  # the reply shares the window
-        if request_tokens(self._empty) > (share := int(usable * _PROMPT_SHARE)):
-            tools = list(tools_for(system + LEFT_OUT))
+        share = int(usable * _PROMPT_SHARE)
+        for remark in (LEFT_OUT, LINES_LEFT_OUT):
+            if request_tokens(self._empty) <= share and not self.lost:
+                break
+            tools = list(tools_for(system + remark))
             while (room := share - request_tokens(ModelRequest("", (), tools))) < _LEAST_PROMPT and tools[1:]:
                 tools.pop()
-            short = shortened(system, room)
+            short = shortened(system, room, remark)
             self._empty, self.lost = ModelRequest(short.text, (), tools), short.lost
         self._room = usable - request_tokens(self._empty)
 

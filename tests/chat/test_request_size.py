@@ -26,11 +26,19 @@ def test_a_long_conversation_on_wide_data_fits(serve, gemini):
     assert max(len(json.dumps(request)) for request in gemini.requests) < 4096 * 3.5
     (prompt,) = {request["systemInstruction"]["parts"][0]["text"] for request in gemini.requests}
     assert all(part in prompt for part in ("# How to answer", '"hourly_rate"', '"name_0"', "Today is"))
-    assert "describe_table" in json.dumps(gemini.requests[0]["tools"])
+    assert all(
+        name in json.dumps(gemini.requests[0]["tools"]) for name in ("describe_table", "search_tables")
+    )
 
     gemini.requests.clear()
     assert "TANONG_CONTEXT_TOKENS" in client.ask(new_session(), "Why? " * 3000).error
     assert gemini.requests == []
+
+
+def test_of_many_subsections_the_first_keep_their_lines():
+    tables = [f"## t{n}\n" + "\n".join(f"t{n}_{name} TEXT" for name in "abcde") for n in range(80)]
+    text = shortened("\n\n".join(["# Shop\nOne.\nTwo.\nThree.", *tables, "Today."]), 300).text
+    assert all(part in text for part in ("Three.", tables[0], tables[1])) and "t79" not in text
 
 
 def test_detail_goes_before_lines_and_a_short_section_stays_whole():

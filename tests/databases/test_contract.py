@@ -121,6 +121,7 @@ async def test_a_mistake_gets_a_hint(database):
     await database.tables()
     for sql, hint in {
         "SELECT amuont FROM sales": "nearest column names are amount",
+        "SELECT n FROM sales": "n is a column of hundred",
         "SELECT * FROM sale": "nearest in name are sales",
         "SELECT strftime(day, '%Y') FROM sales": "to_char|date_format",
         "SELECT site FROM sales WHERE (id = 1": "syntax error",

@@ -113,10 +113,15 @@ def _nearest_names(message: str, sql: str, dialect: str, tables: Sequence[Table]
         return f"The tables nearest in name are {_closest(missing[1], names, 8, 0)}."
     if missing := _MISSING_COLUMN.search(message):
         read = [table for table in tables if _last_part(table.label or "") in sql.casefold()]
+        wanted = _last_part(missing[missing.lastindex or 0])
+        owners = [t.stored_as for t in tables if any(c.name.casefold() == wanted for c in t.columns)]
         names = {
             LANGUAGES[dialect].name_sql(c.name): c.name.casefold() for table in read for c in table.columns
         }
-        if nearest := _closest(missing[missing.lastindex or 0], names, 3, 0.5):
+        # A name that is right but for its case needs its quotes, which the nearest names have.
+        if owners and (wanted not in names.values() or wanted in names):
+            return f"{wanted} is a column of {', '.join(owners[:8])}, so take it from there."
+        if nearest := _closest(wanted, names, 3, 0.5):
             return f"The nearest column names are {nearest}."
         return "Single quotes mark text. To use an alias outside ORDER BY, repeat its expression."
     return None
