@@ -25,6 +25,7 @@ Files = Annotated[
     list[str] | None, typer.Argument(help="Data files, folders of them, semantic models, or databases' URLs.")
 ]
 Sample = Annotated[bool, typer.Option("--sample", help="Add the made-up sample data.")]
+Project = Annotated[str | None, typer.Option(help="Work in this project, by its name or id.", metavar="NAME")]
 
 
 def _show_version(wanted: bool) -> None:
@@ -68,13 +69,14 @@ def ask(
         list[str], typer.Argument(metavar="[FILES]... QUESTION", help="Files, then the question.")
     ],
     sample: Sample = False,
+    project: Project = None,
 ) -> None:
     """Ask one question."""
     from .terminal import launch
     from .terminal.chat import run_ask
 
     paths, question = launch.split(words, sample, "question")
-    launch.run(run_ask(paths, options, question))
+    launch.run(run_ask(paths, options, question, project))
 
 
 @app.command()
@@ -83,12 +85,13 @@ def chat(
     options: ReadOptions,
     files: Files = None,
     sample: Sample = False,
+    project: Project = None,
 ) -> None:
     """Hold a conversation. Ctrl-C stops an answer; Ctrl-D or `exit` leaves."""
     from .terminal import launch
     from .terminal.chat import run_chat
 
-    launch.run(run_chat(launch.paths(files, sample), options))
+    launch.run(run_chat(launch.paths(files, sample), options, project))
 
 
 @app.command()
@@ -99,13 +102,14 @@ def sql(
     format: Annotated[Format, typer.Option(help="csv and json give every row.")] = Format.table,
     source: Annotated[str | None, typer.Option(help="Where to run it: files, or a database's name.")] = None,
     sample: Sample = False,
+    project: Project = None,
 ) -> None:
     """Run one read-only query. This needs no key."""
     from .terminal import launch
     from .terminal.sql import run_sql
 
     paths, statement = launch.split(words, sample, "SQL")
-    launch.run(run_sql(paths, options, statement, format.value, source))
+    launch.run(run_sql(paths, options, statement, format.value, source, project))
 
 
 @app.command()
@@ -113,14 +117,18 @@ def sql(
 def mcp(
     options: ReadOptions,
     files: Files = None,
-    session: Annotated[str, typer.Option(help="The conversation that its analyses are recorded in.")] = "mcp",
+    session: Annotated[
+        str | None,
+        typer.Option(help="The conversation that its analyses are recorded in.", show_default="mcp"),
+    ] = None,
     sample: Sample = False,
+    project: Project = None,
 ) -> None:
     """Offer the tools to an MCP client, over standard input and output."""
     from .terminal import launch
     from .terminal.mcp import run_mcp
 
-    launch.run(run_mcp(launch.paths(files, sample), options, session))
+    launch.run(run_mcp(launch.paths(files, sample), options, session, project))
 
 
 @app.command("eval")
@@ -144,12 +152,16 @@ def evaluate(
     rpm: Annotated[
         int | None, typer.Option(min=1, help="Stay under this many requests to the model a minute.")
     ] = None,
+    project: Annotated[
+        str | None,
+        typer.Option(help="Ask this project's saved questions, without showing their SQL.", metavar="NAME"),
+    ] = None,
 ) -> None:
     """Measure accuracy on your own questions. This spends quota."""
     from .terminal import launch
     from .terminal.eval import run_eval
 
-    launch.run(run_eval(cases, sample, output, as_json, resume, rpm))
+    launch.run(run_eval(cases, sample, output, as_json, resume, rpm, project))
 
 
 @app.command()

@@ -35,6 +35,7 @@ from .llm.base import ToolSpec
 from .llm.registry import ModelRegistry, ModelStatus
 from .owners import is_visitor
 from .projects.project import ProjectStore
+from .projects.records import ProjectRef
 from .results.live_rows import LiveRows
 from .results.reclaim import Reclaimer
 from .results.result_store import ResultStore
@@ -59,7 +60,7 @@ from .utils.db_session import ConnectionCache
 from .utils.tools import ToolOutput
 from .workers.pool import WorkerPool
 from .workers.process import Progress
-from .workspace import WorkspaceLoader
+from .workspace_loader import WorkspaceLoader
 
 
 class Core:
@@ -207,8 +208,12 @@ class Core:
         return (await self._open(ref)).dataset
 
     @asynccontextmanager
-    async def temporary_dataset(self, owner: str, project: Dataset | None = None) -> AsyncIterator[Dataset]:
-        dataset = TemporaryDataset(owner, self._state, project)
+    async def temporary_dataset(
+        self, owner: str, project: ProjectRef | None = None
+    ) -> AsyncIterator[Dataset]:
+        dataset = TemporaryDataset(
+            owner, self._state, await self.projects.dataset(project) if project else None
+        )
         try:
             yield dataset
         finally:

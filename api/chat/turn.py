@@ -30,7 +30,7 @@ from ..tools.query_model import QUERY_MODEL
 from ..tools.registry import TOOLS, offered_tools
 from ..tools.saved_question import run_saved
 from ..utils.tools import ToolOutput
-from ..workspace import WorkspaceLoader
+from ..workspace_loader import WorkspaceLoader
 from . import project_replies as replies
 from .database_text import database_sections
 from .figure_check import check_answer

@@ -21,6 +21,8 @@ class Step(_Strict):
     ask: str = Field(min_length=1)
     sql: Annotated[list[str], _OneOrMore] = []
     """Any one of these gives the right rows."""
+    source: str | None = Field(None, exclude_if=lambda source: source is None)
+    """Where they run."""
     ordered: bool = False
     more_rows: bool = False
     """The right rows may be followed by others, as when the whole ranking answers "which is first?"."""

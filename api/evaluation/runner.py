@@ -14,6 +14,7 @@ from ..errors import BadFile, KeyMissing, ModelError, NotFound, QueryError, Quot
 from ..events import StepStarted
 from ..llm.base import Blocked, CutShort, OutOfRounds, SlowDown
 from ..owners import LOCAL_OWNER
+from ..projects.records import ProjectRef
 from ..sql.result import Result
 from .cases import Case, Step
 from .compare import same_result
@@ -43,12 +44,15 @@ class Pace:
             self._sent.popleft()
 
 
-async def right_results(core: Core, case: Case) -> list[list[Result]]:
+async def right_results(core: Core, case: Case, project: ProjectRef | None = None) -> list[list[Result]]:
     """For each turn, the rows of its right queries."""
-    limits = core.settings
+    limits, data = core.settings, await core.projects.dataset(project) if project else core.shared
     try:
         results = [
-            [await core.results.query(core.shared, sql, limits.page_rows, limits.page_kb) for sql in step.sql]
+            [
+                await core.results.query(data, sql, limits.page_rows, limits.page_kb, step.source)
+                for sql in step.sql
+            ]
             for step in case.turns
         ]
     except QueryError as error:
@@ -72,9 +76,9 @@ async def _final_results(core: Core, ref: SessionRef, exchange: Exchange) -> lis
     ]
 
 
-async def _labels(core: Core, given: list[Result]) -> list[list[Any]]:
+async def _labels(core: Core, ref: SessionRef, given: list[Result]) -> list[list[Any]]:
     """The values of each column that is known, in the results and in the tables' profiles."""
-    tables = (await core.files.tables(core.shared)).tables
+    tables = (await core.files.tables(await core.dataset(ref))).tables
     common = [[value for value, _ in column.common] for table in tables for column in table.stored.columns]
     return [*common, *(list(cells) for result in given for cells in zip(*result.rows, strict=True))]
 
@@ -124,16 +128,21 @@ def _fault(
     return misstatement(exchange.answer, step.ask, match, labels)
 
 
-async def run_case(core: Core, case: Case, right: list[list[Result]], pace: Pace) -> CaseScore:
+async def run_case(
+    core: Core, case: Case, right: list[list[Result]], pace: Pace, project: ProjectRef | None = None
+) -> CaseScore:
     """Raises if no further case could succeed either: the key is missing, or the quota is spent."""
     ref, score = (
         SessionRef(LOCAL_OWNER, new_id()),
         CaseScore(case.name, case.fingerprint, case.tags, "correct", []),
     )
     try:
+        if project:
+            await core.projects.add_conversation(project, ref.id)
         for step, results in zip(case.turns, right, strict=True):
             await asyncio.sleep(pace.delay(time.monotonic()))
-            turn, failure = await _run_turn(core, ref, step, results)
+            question = Question(step.ask, ask_model=project is not None, with_examples=False)
+            turn, failure = await _run_turn(core, ref, question, step, results)
             pace.note(turn.rounds, time.monotonic())
             if isinstance(failure, KeyMissing | QuotaExhausted | SlowDown):
                 raise failure
@@ -149,10 +158,10 @@ async def run_case(core: Core, case: Case, right: list[list[Result]], pace: Pace
 
 
 async def _run_turn(
-    core: Core, ref: SessionRef, step: Step, right: list[Result]
+    core: Core, ref: SessionRef, question: Question, step: Step, right: list[Result]
 ) -> tuple[TurnScore, TanongError | None]:
     started = time.monotonic()
-    outcome = await (await core.ask(ref, Question(step.ask))).wait()
+    outcome = await (await core.ask(ref, question)).wait()
     exchange = outcome.exchange
     if exchange.success and exchange.rounds and not exchange.messages:
         # The model was asked and could not be used, so Tanong answered. That must not count as the model's.
@@ -160,7 +169,7 @@ async def _run_turn(
     seconds = round(time.monotonic() - started, 2)
     try:
         given = await _final_results(core, ref, exchange)
-        reason = _fault(step, right, exchange, given, await _labels(core, given))
+        reason = _fault(step, right, exchange, given, await _labels(core, ref, given))
     except TanongError as error:
         reason = f"Its rows could not be read in full. {error}"
     usage = exchange.usage

@@ -145,8 +145,8 @@ class PageOut(CountOut, ResultOut):
 
 class TableOut(BaseModel):
     name: str
-    source: str
     rows: int | None = Field(description="Null where it is not known. In a database it is an estimate.")
+    source: str
     columns: list[ColumnOut]
     notes: list[str]
     warnings: list[WarningOut]

@@ -25,7 +25,7 @@ from ..results.reclaim import Reclaimer
 from ..sources.base import SourceTable
 from ..stores import StateStore
 from ..turns.rate_limits import RateLimiter
-from ..workspace import WorkspaceLoader
+from ..workspace_loader import WorkspaceLoader
 
 
 @dataclass(frozen=True)

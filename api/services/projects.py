@@ -25,7 +25,7 @@ from ..results.reclaim import Reclaimer
 from ..sql.result import Result
 from ..text.formatting import shorten
 from ..tools.saved_question import checked_chart, run_saved
-from ..workspace import WorkspaceLoader
+from ..workspace_loader import WorkspaceLoader
 
 MAX_NAME_CHARS = 200
 

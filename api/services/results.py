@@ -13,7 +13,7 @@ from ..results.result_store import Export, ExportFormat, Page, ResultStore
 from ..settings import Settings
 from ..sql.result import FILES, Result
 from ..utils.tools import ToolOutput
-from ..workspace import WorkspaceLoader
+from ..workspace_loader import WorkspaceLoader
 
 
 class ResultService:

@@ -64,8 +64,11 @@ def _next_question() -> str | None:
     return None if line.lower().lstrip("/") in ("exit", "quit") else line
 
 
-async def run_ask(files: Inputs, options: ReadOptions, question: str) -> int:
-    async with launch.open_core(files, options, model=True) as core, launch.conversation(core) as ref:
+async def run_ask(files: Inputs, options: ReadOptions, question: str, project: str | None) -> int:
+    async with (
+        launch.open_core(files, options, model=True, project=project) as core,
+        launch.conversation(core, project) as ref,
+    ):
         if any(map(piped.is_stdin, files)):
             piped.listen_to_the_terminal()
         code, asking = await _turn(core, ref, question, suggest=False)
@@ -74,13 +77,16 @@ async def run_ask(files: Inputs, options: ReadOptions, question: str) -> int:
         return code
 
 
-async def run_chat(files: Inputs, options: ReadOptions) -> int:
+async def run_chat(files: Inputs, options: ReadOptions, project: str | None) -> int:
     with suppress(ImportError):
         import readline  # noqa: F401  (gives `input` line editing and history)
-    async with launch.open_core(files, options, model=True) as core, launch.conversation(core) as ref:
+    async with (
+        launch.open_core(files, options, model=True, project=project) as core,
+        launch.conversation(core, project) as ref,
+    ):
         if any(map(piped.is_stdin, files)):
             piped.listen_to_the_terminal()
-        listing = await core.files.tables(core.shared)
+        listing = await core.files.tables(await core.dataset(ref))
         for name, source in core.databases.sources.items():
             screen.aside(f"{name}: {source.language.title}, {databases.size(core, name)}")
         for table in (table for table in listing.tables if table.source == FILES):

@@ -9,11 +9,13 @@ from rich.table import Table
 from rich.text import Text
 
 from ..core import model_name, private_settings
-from ..errors import InvalidRequest, ModelError
-from ..evaluation.cases import SAMPLE_CASES, Case, load_cases
+from ..datasets.naming import snake_case
+from ..errors import BadFile, InvalidRequest, ModelError
+from ..evaluation.cases import SAMPLE_CASES, Case, Step, load_cases
 from ..evaluation.report import Report, load_report
 from ..evaluation.runner import Pace, right_results, run_case
 from ..ingest.manifest import ReadOptions
+from ..owners import LOCAL_OWNER
 from ..settings import load_settings
 from . import launch, screen
 
@@ -35,14 +37,33 @@ def _start(cases: list[Case], output: Path, resume: bool | None) -> Report:
     return report
 
 
-async def _run(cases: list[Case], report: Report, output: Path, pace: Pace) -> None:
+async def _saved_cases(project: str) -> list[Case]:
+    """A case for each saved question. One whose SQL gives no rows to judge by is left out, with a word."""
+    async with launch.open_core([], ReadOptions(), model=False, project=project) as core:
+        ref, cases = await core.projects.named(LOCAL_OWNER, project), []
+        for saved in (await core.projects.get(ref)).questions:
+            case = Case(
+                name=saved.question, turns=[Step(ask=saved.question, sql=[saved.sql], source=saved.source)]
+            )
+            try:
+                await right_results(core, case, ref)
+                cases.append(case)
+            except BadFile as error:
+                screen.warning(f"{error} It is left out.")
+    if not cases:
+        raise InvalidRequest(f"The project {project} has no saved question to score the model on.")
+    return cases
+
+
+async def _run(cases: list[Case], report: Report, output: Path, pace: Pace, project: str | None) -> None:
     done, errors = {case.fingerprint for case in report.cases}, 0
     waiting = sorted((case for case in cases if case.fingerprint not in done), key=lambda case: case.files)
     for files, group in groupby(waiting, key=lambda case: case.files):
-        async with launch.open_core(files, ReadOptions(), model=True) as core:
+        async with launch.open_core(files, ReadOptions(), model=True, project=project) as core:
+            ref = await launch.find_project(core, project)
             # A mistake in a case should show before any quota is spent on it.
-            for case, right in [(case, await right_results(core, case)) for case in group]:
-                report.cases.append(score := await run_case(core, case, right, pace))
+            for case, right in [(case, await right_results(core, case, ref)) for case in group]:
+                report.cases.append(score := await run_case(core, case, right, pace, ref))
                 report.save(output)
                 screen.aside(f"{len(report.cases)}/{len(cases)} {case.name}: {score.outcome}")
                 if (errors := errors + 1 if score.outcome == "error" else 0) == _ERRORS_IN_A_ROW:
@@ -76,15 +97,26 @@ def _show(report: Report) -> None:
 
 
 async def run_eval(
-    path: Path | None, sample: bool, output: Path | None, as_json: bool, resume: bool | None, rpm: int | None
+    path: Path | None,
+    sample: bool,
+    output: Path | None,
+    as_json: bool,
+    resume: bool | None,
+    rpm: int | None,
+    project: str | None,
 ) -> int:
-    if bool(path) == sample:
-        raise InvalidRequest("Name a YAML file of cases, or use --sample for those on the sample data.")
+    if bool(path) + sample + (project is not None) != 1:
+        raise InvalidRequest(
+            "Name a YAML file of cases, or use --sample for those on the sample data, or --project for saved questions."
+        )
     path = path or SAMPLE_CASES
-    cases, output = load_cases(path), output or Path(f"{path.stem}.report.json")
+    cases = load_cases(path) if project is None else await _saved_cases(project)
+    output = output or Path(
+        f"{path.stem if project is None else snake_case(project) or 'project'}.report.json"
+    )
     report, code = _start(cases, output, resume), launch.FAILED
     try:
-        await _run(cases, report, output, Pace(rpm))
+        await _run(cases, report, output, Pace(rpm), project)
     except ModelError as error:
         screen.error(str(error))
         code = launch.exit_code(error)

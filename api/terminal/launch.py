@@ -16,6 +16,7 @@ from ..datasets.shared import SAMPLE_FOLDER
 from ..errors import InvalidRequest, KeyMissing, ModelError, QueryError, TanongError, Unavailable
 from ..ingest.manifest import ReadOptions
 from ..owners import LOCAL_OWNER
+from ..projects.records import ProjectRef
 from ..settings import load_settings
 from ..sources.databases.url import looks_like_url
 from . import databases, piped, screen
@@ -83,31 +84,42 @@ async def load_files(core: Core) -> None:
 
 
 @asynccontextmanager
-async def open_core(inputs: Inputs, options: ReadOptions, *, model: bool) -> AsyncIterator[Core]:
-    """A core for a one-off command, with these files as its shared ones."""
-    settings, files = databases.add_to(private_settings(load_settings()), inputs)
-    has_files = bool(files or settings.shared)
+async def open_core(
+    inputs: Inputs, options: ReadOptions, *, model: bool, project: str | None = None
+) -> AsyncIterator[Core]:
+    """A core for a one-off command, with these files as its shared ones. A project is in the server's stores."""
+    settings = private_settings(load_settings()) if project is None else load_settings()
+    settings, files = databases.add_to(settings, inputs)
+    has_files = bool(files or settings.shared) or project is not None
     if not (has_files or settings.databases):
         raise InvalidRequest("Name a data file or a database's URL, or add --sample to try the sample data.")
     with piped.as_files(files, settings) as real_files:
         core = Core(settings, real_files, options)
         try:
             core.warm(model)
+            await find_project(core, project)  # a wrong name is told before any file is read
             await load_files(core)
             awaited = databases.names_of(settings, inputs) or ([] if has_files else core.databases.names)
             await databases.connect(core, awaited, required=not has_files)
-            await core.trim_shared()
+            if project is None:
+                await core.trim_shared()
             finish_loading()
             yield core
         finally:
             await core.close()
 
 
+async def find_project(core: Core, name: str | None) -> ProjectRef | None:
+    return None if name is None else await core.projects.named(LOCAL_OWNER, name)
+
+
 @asynccontextmanager
-async def conversation(core: Core) -> AsyncIterator[SessionRef]:
+async def conversation(core: Core, project: str | None = None) -> AsyncIterator[SessionRef]:
     """A new conversation, which is deleted afterwards."""
     ref = SessionRef(LOCAL_OWNER, new_id())
     try:
+        if found := await find_project(core, project):
+            await core.projects.add_conversation(found, ref.id)
         yield ref
     finally:
         with suppress(TanongError):

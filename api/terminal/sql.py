@@ -11,10 +11,12 @@ from .databases import Inputs
 from .result_table import show_result
 
 
-async def run_sql(files: Inputs, options: ReadOptions, sql: str, format: str, source: str | None) -> int:
+async def run_sql(
+    files: Inputs, options: ReadOptions, sql: str, format: str, source: str | None, project: str | None
+) -> int:
     async with (
-        launch.open_core(files, options, model=False) as core,
-        core.temporary_dataset(LOCAL_OWNER) as dataset,
+        launch.open_core(files, options, model=False, project=project) as core,
+        core.temporary_dataset(LOCAL_OWNER, await launch.find_project(core, project)) as dataset,
     ):
         if not source and len(files) == 1:
             source = next(iter(databases.names_of(core.settings, files)), None)

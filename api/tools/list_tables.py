@@ -33,7 +33,9 @@ async def _list_tables(context: ToolContext, arguments: NoArguments) -> ToolOutp
         }
         for table in workspace.tables
     ]
-    response = {"tables": tables, "models": await asyncio.to_thread(semantic.listing, workspace)}
+    response: JsonObject = {"tables": tables, "models": await asyncio.to_thread(semantic.listing, workspace)}
+    if instructions := await asyncio.to_thread(_instructions, context):
+        response["instructions"] = instructions
     if workspace.databases or workspace.unreadable:
         await workspace.wait_for_catalogs(needed=True)
         room = workspace.settings.model_kb * 1000
@@ -42,6 +44,13 @@ async def _list_tables(context: ToolContext, arguments: NoArguments) -> ToolOutp
         unreadable = [{"source": name, "problem": problem} for name, problem in workspace.unreadable.items()]
         response["databases"] = [*(about for about, _ in listed), *unreadable]
     return ToolOutput(response)
+
+
+def _instructions(context: ToolContext) -> list[str]:
+    own = context.conversation.find()
+    project = own and context.conversation.project_of(own)
+    kept = [*(project[1].instructions if project else ()), *(own.instructions if own else ())]
+    return [*semantic.file_instructions(context.workspace), *(one.text for one in kept)]
 
 
 def _database(source: LiveSource, room: int) -> tuple[JsonObject, list[JsonObject]]:
@@ -66,7 +75,7 @@ def _database(source: LiveSource, room: int) -> tuple[JsonObject, list[JsonObjec
 
 LIST_TABLES: Tool[ToolContext] = Tool(
     "list_tables",
-    "The tables with their columns and declared keys, and the semantic models for query_model.",
+    "The tables with their columns and keys, the user's instructions, and the semantic models for query_model.",
     NoArguments,
     _list_tables,
 )

@@ -18,7 +18,7 @@ from ..settings import Settings
 from ..stores import StateStore
 from ..text.json_safe import json_safe
 from ..text.passwords import without_passwords
-from ..workspace import WorkspaceLoader
+from ..workspace_loader import WorkspaceLoader
 from .admission import admit
 from .event_log import POLL_SECONDS, EventLog, read_remote
 from .lease import LEASE_SECONDS, Lease
