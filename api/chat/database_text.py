@@ -53,7 +53,7 @@ async def _section(workspace: Workspace, source: LiveSource, question: str, earl
     language = source.language
     heading = f"# Source {source.name}: a live {language.title} database"
     if not source.has_catalog:
-        problem = source.database.problem or "It has not listed its tables yet."
+        problem = source.problem or "It has not listed its tables yet."
         return f"{heading}\n{problem} Say so, if a question needs it."
     names = await asyncio.to_thread(lambda: index_of(workspace.on(source.name)).ranked(question, earlier))
     await source.profile(names[:_PROFILED], _PROFILE_SECONDS)

@@ -40,13 +40,13 @@ def _plan(kind: Any) -> tuple[str, Callable[[Any], Any]]:
     return plans.get(kind.id, ("{}::VARCHAR", _same))
 
 
-def encoded_rows(relation: duckdb.DuckDBPyRelation, *, streamed: bool = False) -> Iterator[Row]:
-    """Unless they are `streamed`, all its rows are fetched at once, so it needs a limit."""
+def encoded_rows(relation: duckdb.DuckDBPyRelation) -> Iterator[Row]:
+    """All its rows are fetched at once, so it needs a limit."""
     plans = [_plan(kind) for kind in relation.types]
     cursor = relation.project(
         ", ".join(f"{sql.format(f'#{n}')} AS c{n}" for n, (sql, _) in enumerate(plans, 1))
     )
-    for row in cursor.iter_rows() if streamed else cursor.fetchall():
+    for row in cursor.fetchall():
         yield [None if cell is None else step(cell) for cell, (_, step) in zip(row, plans, strict=True)]
 
 

@@ -4,13 +4,24 @@ from pathlib import Path
 from typing import Annotated, Literal, Self
 
 import yaml
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
 
 from ..errors import BadFile, reason_of
 from ..owners import digest
+from ..sources.databases.url import looks_like_url
 
 SAMPLE_CASES = Path(__file__).with_name("sample-cases.yaml")
 _OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+_Input = Annotated[Path | str, AfterValidator(lambda one: one if looks_like_url(str(one)) else Path(one))]
+"""A file, or as text a database's URL."""
 
 
 class _Strict(BaseModel):
@@ -39,7 +50,7 @@ class Step(_Strict):
 
 class Case(_Strict):
     name: str
-    files: Annotated[list[Path], _OneOrMore] = []
+    files: Annotated[list[_Input], _OneOrMore] = []
     tags: list[str] = []
     turns: list[Step] = Field(min_length=1)
 
@@ -47,12 +58,12 @@ class Case(_Strict):
     def fingerprint(self) -> str:
         """A resumed run keeps a score only while the case is unchanged."""
         return digest(
-            self.model_dump_json(exclude={"files", "tags"}) + repr([file.name for file in self.files])
+            self.model_dump_json(exclude={"files", "tags"}) + repr([Path(file).name for file in self.files])
         )
 
 
 class _CaseFile(_Strict):
-    files: Annotated[list[Path], _OneOrMore] = []
+    files: Annotated[list[_Input], _OneOrMore] = []
     cases: list[Case] = Field(min_length=1)
 
 
@@ -79,7 +90,10 @@ def load_cases(path: Path) -> list[Case]:
     for case in parsed.cases:
         if names.count(case.name) > 1:
             raise BadFile(f"{path.name} has two cases named {case.name}.")
-        case.files = [(path.parent / file).resolve() for file in case.files or parsed.files]
+        case.files = [
+            one if isinstance(one, str) else (path.parent / one).resolve()
+            for one in case.files or parsed.files
+        ]
         if not case.files:
             raise BadFile(f"The case {case.name} has no files.")
     return parsed.cases

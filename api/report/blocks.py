@@ -2,7 +2,7 @@
 
 import json
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from ..core import Core
@@ -43,9 +43,14 @@ async def load_rows(
         return Rows(result, len(result.rows), chart)
     with suppress(TanongError):
         if not more:
-            return Rows(result, await core.results.total_rows(dataset, result.result_id), chart)
+            is_whole = await core.results.is_complete(dataset, result.result_id)
+            return Rows(
+                result, await core.results.total_rows(dataset, result.result_id) if is_whole else None, chart
+            )
         limit = None if chart else min(TABLE_ROWS, core.settings.page_rows)
         page = await core.results.page(dataset, result.result_id, limit=limit)
+        if not page.complete:
+            return Rows(replace(page.result, truncated=True), None, chart)
         return Rows(page.result, page.total_rows, chart)
     return Rows(result, None, chart)
 

@@ -20,10 +20,12 @@ from ..engine.connect import Connection
 from ..engine.json_values import NESTED, encoded_rows
 from ..errors import LimitExceeded
 from ..sql.quoting import literal, quote_name
+from ..sql.result import Row
 from .order import order_by
 from .snapshot_job import open_snapshot
 
 _SHEET_ROWS = 1_048_576
+_BATCH = 20_000
 _SHEET_COLUMNS = 16_384
 _CELL_CHARACTERS = 32_767
 _EXCEL_DIGITS = 15
@@ -207,6 +209,17 @@ def write_xlsx(
     with _rows(snapshot, options) as (connection, kinds):
         book = _Workbook(target, names, [kind.id for kind in kinds], sheet_rows)
         with closing(book):
-            ordered = connection.sql(f"FROM result {order_by(connection, sort, descending)}")
-            for row in encoded_rows(ordered, streamed=True):
+            for row in _in_batches(connection, order_by(connection, sort, descending)):
                 book.add(row)
+
+
+def _in_batches(connection: Connection, order: str) -> Iterator[Row]:
+    """A result that is being fetched is held whole, outside DuckDB's memory limit. A table is not."""
+    table = "sorted" if order else "result"
+    if order:
+        connection.execute(f"CREATE TEMP TABLE sorted AS FROM result {order}")
+    [(count,)] = connection.execute(f"SELECT count(*) FROM {table}").fetchall()
+    for start in range(0, count, _BATCH):
+        yield from encoded_rows(
+            connection.sql(f"FROM {table} WHERE rowid >= {start} AND rowid < {start + _BATCH}")
+        )

@@ -16,7 +16,7 @@ from ..datasets.naming import snake_case
 from ..events import Data, TextDelta, ToolCalled, ToolFailed
 from ..results.live_rows import RUN_AGAIN
 from ..results.result_store import ExportFormat
-from ..sql.result import Result
+from ..sql.result import FILES, Result
 from ..sql.types import is_numeric
 from ..text.formatting import escape, shorten
 from .depends import MeteredDataset, Session, Sort, TheCore
@@ -128,6 +128,8 @@ def _result_blocks(result: Result) -> Iterator[str]:
     yield "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
     if result.truncated or len(rows) < len(result.rows):
         yield f"*These are only the first {len(rows)} rows.*"
+    if result.source != FILES:
+        yield f"*From {escape(result.source)}, as of {result.as_of}.*"
     for warning in result.warnings:
         yield f"> **Warning:** {escape(warning.message)}"
 

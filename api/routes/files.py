@@ -99,7 +99,7 @@ def tables_out(listing: TableListing) -> TablesOut:
     tables += [_broken_out(name, query) for name, query in listing.saved.items() if query.error]
     for table in tables:
         table.in_project = table.file in listing.in_project
-        if query := listing.saved.get(table.name):
+        if table.source == FILES and (query := listing.saved.get(table.name)):
             table.sql, table.sql_source, table.as_of, table.file = query.sql, query.source, query.as_of, ""
     files = [
         FileOut.model_validate(

@@ -65,10 +65,7 @@ class Databases:
 
     async def check(self, name: str) -> Check:
         """Connect now and read the catalog. Raises the reason if that fails."""
-        source = self.source(name)
-        found = await source.database.check()
-        await source.wait_for_catalog(needed=True)
-        return found
+        return await _check(self.source(name))
 
     async def statuses(self) -> list[DatabaseStatus]:
         """Each is tried now. One that is slow to answer is given as it was last seen."""
@@ -90,8 +87,8 @@ class Databases:
         removable = name not in self._settings.databases
         if not (source := self.sources.get(name)):
             return DatabaseStatus(name, None, "unavailable", self.unreadable[name], removable)
-        status = source.database.status if source.has_catalog or source.is_down else "connecting"
-        return DatabaseStatus(name, source.dialect, status, source.database.problem, removable)
+        status = "unavailable" if source.problem else "ready" if source.has_catalog else "connecting"
+        return DatabaseStatus(name, source.dialect, status, source.problem, removable)
 
     async def connect(self, name: str, url: str) -> Check:
         """Add or replace a database, once it has answered. If it does not, nothing changes."""
@@ -100,8 +97,7 @@ class Databases:
         self._refuse_fixed(name)
         source = self._open(name, url)
         try:
-            found = await source.database.check()
-            await source.wait_for_catalog(needed=True)
+            found = await _check(source)
             async with self._changing:
                 await asyncio.to_thread(lambda: self._saved.write(self._saved.read() | {name: url.strip()}))
                 self._drop(name)
@@ -139,3 +135,9 @@ class Databases:
                 task.cancel()
         for name in self.names:
             self._drop(name)
+
+
+async def _check(source: LiveSource) -> Check:
+    found = await source.database.check()
+    await source.wait_for_catalog(needed=True)
+    return found

@@ -43,10 +43,16 @@ class LiveSource(Source):
         self._reading: asyncio.Task[None] | None = None
         self._began = 0.0
         self._failures = 0
+        self._failure: str | None = None
 
     @property
     def is_down(self) -> bool:
         return self.database.status == "unavailable"
+
+    @property
+    def problem(self) -> str | None:
+        """Why it cannot be asked, or why it has no tables to show."""
+        return self.database.problem or (None if self.has_catalog else self._failure)
 
     def refresh(self, *, needed: bool = False) -> None:
         """Begin to read the catalog, which costs nothing while the cached one is fresh.
@@ -77,7 +83,9 @@ class LiveSource(Source):
             self._failures = 0
         except Exception as error:
             self._failures += 1
-            if not isinstance(error, TanongError):
+            if isinstance(error, TanongError):
+                self._failure = str(error)
+            else:
                 logger.error("reading a database's catalog failed with %s", error_location(error))
 
     async def profile(self, names: Sequence[str], seconds: float) -> None:

@@ -57,7 +57,9 @@ async def _saved_cases(project: str) -> list[Case]:
 
 async def _run(cases: list[Case], report: Report, output: Path, pace: Pace, project: str | None) -> None:
     done, errors = {case.fingerprint for case in report.cases}, 0
-    waiting = sorted((case for case in cases if case.fingerprint not in done), key=lambda case: case.files)
+    waiting = sorted(
+        (case for case in cases if case.fingerprint not in done), key=lambda case: list(map(str, case.files))
+    )
     for files, group in groupby(waiting, key=lambda case: case.files):
         async with launch.open_core(files, ReadOptions(), model=True, project=project) as core:
             ref = await launch.find_project(core, project)

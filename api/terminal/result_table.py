@@ -8,9 +8,9 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
-from ..sql.result import Result
+from ..sql.result import FILES, Result
 from ..sql.types import is_numeric
-from .screen import console, printable
+from .screen import aside, console, printable
 
 
 def _cell(value: Any, kind: str) -> Text:
@@ -48,3 +48,5 @@ def show_result(result: Result, most: int, how_to_see_all: str) -> None:
         out.print(f"Only the first {len(rows)} rows are shown. {how_to_see_all}", style="dim")
     elif not rows:
         out.print("No rows.", style="dim")
+    if result.source != FILES:
+        aside(f"From {result.source}, as of {result.as_of}.")

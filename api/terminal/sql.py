@@ -21,6 +21,8 @@ async def run_sql(
         if not source and len(files) == 1:
             source = next(iter(databases.names_of(core.settings, files)), None)
         result = await core.results.run_sql(dataset, sql, source)
+        if format != "table" and not await core.results.is_complete(dataset, result.result_id):
+            screen.aside(f"The query has more rows than were kept, so it runs again on {result.source}.")
         if format == "table":
             show_result(result, len(result.rows), "Add --format csv for all of them.")
         elif format == "csv":

@@ -66,7 +66,7 @@ def _database(source: LiveSource, room: int) -> tuple[JsonObject, list[JsonObjec
         "dialect": source.language.title,
         "advice": source.language.advice,
         "note": "Name it as a query's source. Its row counts are estimates.",
-        "problem": source.database.problem,
+        "problem": source.problem,
     }
     if left := len(source.tables) - len(tables):
         about["more"] = f"{left} more tables: find them with search_tables."

@@ -12,7 +12,7 @@ import pytest
 from api.search.likeness import cost
 from api.settings import Settings
 from tests.databases.shop import BY_CITY, TOTALS, open_shop
-from tests.servers import ThreadServer, new_session
+from tests.servers import ThreadServer, new_session, wait_until
 from tests.standin import KEY, call, calls, responses, say, sql
 
 
@@ -150,6 +150,30 @@ def test_an_export_of_more_than_was_kept_runs_again_and_says_so(client):
         "run again" in export.headers["x-tanong-notice"]
         and export.headers["x-tanong-as-of"] >= result["as_of"]
     )
+
+
+def test_a_report_does_not_take_the_kept_rows_for_all(client):
+    project = client.project()
+    client.post(f"{project}/questions", json={"question": "Who came?", "sql": "SELECT id FROM visits"})
+    assert "only the first 500 rows, and the query has more" in client.get(f"{project}/report.html").text
+
+
+def test_stop_ends_the_query_on_the_database(client, shop, gemini):
+    session = new_session()
+    gemini.script(calls(sql("SELECT count(*) AS endless FROM visits a, visits b, visits c")))
+    with client.asking(session, "Count for ever"):
+        wait_until(lambda: shop.running("endless"))
+        client.post(f"/api/chat/{session}/stop").raise_for_status()
+    wait_until(lambda: not shop.running("endless"), 15)
+
+
+@pytest.mark.parametrize("query", ["SELECT 1 AS a, 2 AS a, 3, 4", "SELECT id FROM visits WHERE false"])
+def test_odd_results_can_be_saved_and_exported(client, query):
+    url = f"/api/sessions/{new_session()}"
+    result = client.post(f"{url}/sql", json={"sql": query}).json()
+    assert len(client.get(f"{url}/results/{result['result_id']}.csv").text.split()) == 1 + len(result["rows"])
+    [saved] = client.post(f"{url}/tables", json={"name": "odd", "sql": query}).json()["tables"]
+    assert (saved["rows"], len(saved["columns"])) == (len(result["rows"]), len(result["columns"]))
 
 
 def test_wide_rows_and_a_huge_cell_are_kept_whole(client):

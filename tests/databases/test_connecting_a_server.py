@@ -179,6 +179,14 @@ def test_commands_take_a_url_among_their_files(tanong, shop, reader, gemini, tmp
     gemini.script(calls(sql(BY_CITY, source=shop.name)), say("Cebu."))
     chat = tanong("chat", "a.csv", reader, input="Which city?\n")
     assert f"{shop.name}: PostgreSQL, 2 tables" in chat.stderr and "Iloilo" in chat.stdout
+    cases = {
+        "files": reader,
+        "cases": [{"name": "cities", "turns": [{"ask": "Which city?", "sql": BY_CITY}]}],
+    }
+    (tmp_path / "cases.yaml").write_text(json.dumps(cases))
+    gemini.script(calls(sql(BY_CITY)), say("Cebu."))
+    report = tanong("eval", "cases.yaml", "--json").stdout
+    assert json.loads(report)["cases"][0]["outcome"] == "correct" and MARK not in report
     for arguments, code, cause in [
         (("sql", shop.as_user("boss", MARK), "SELECT 1"), 1, "password"),
         (("ask", reader), 2, "Put the question last"),
