@@ -1,6 +1,7 @@
 """Checking a model's answer against the conversation's results."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -11,13 +12,16 @@ from ..events import Data, Event, JsonObject, ToolReturned, text_of
 from .context_window import ContextWindow
 
 _OLDER_RESULTS = 50
+_BROKEN_OFF = re.compile(r"\d[\d.,]{0,40} ?\Z")
 
 
 def _evidence(shown: Sequence[Event]) -> list[Evidence]:
     return [Evidence(event.output) for event in reversed(shown) if isinstance(event, ToolReturned)]
 
 
-async def check_answer(shown: Sequence[Event], context: ToolContext, window: ContextWindow) -> Data:
+async def check_answer(
+    shown: Sequence[Event], context: ToolContext, window: ContextWindow, finished: bool = True
+) -> Data:
     """The `check` event for a turn, from the events that it has shown."""
     tables = [table.stored for table in context.workspace.tables]
     turns = [shown, *(exchange.events for exchange in reversed(window.exchanges))]
@@ -25,8 +29,11 @@ async def check_answer(shown: Sequence[Event], context: ToolContext, window: Con
     current, *others = [evidence for turn in turns if (evidence := _evidence(turn))] or [[]]
     earlier = [evidence for turn in others for evidence in turn]
 
+    # An answer that breaks off at "1,2" has not yet said what the figure is.
+    text = text_of(shown) if finished else _BROKEN_OFF.sub("", text_of(shown))
+
     def check() -> list[JsonObject]:
-        return check_figures(text_of(shown), context.question, current, earlier, tables)
+        return check_figures(text, context.question, current, earlier, tables)
 
     figures = await asyncio.to_thread(check)
     # The rest of the conversation's results are read only if a figure is still unaccounted for.

@@ -14,8 +14,8 @@ from ..clarify.language import language_of
 from ..conversations.context import ToolContext
 from ..conversations.conversation import Conversation
 from ..conversations.exchange import Question, new_id
-from ..errors import InvalidRequest, KeyMissing, StoreError
-from ..events import Data, Event, JsonObject, StepStarted, TextDelta, ToolCalled, notice
+from ..errors import InvalidRequest, KeyMissing, ModelError, StoreError
+from ..events import Data, Event, JsonObject, StepStarted, TextDelta, ToolCalled, notice, text_of
 from ..keyless.answer import answer_plainly
 from ..llm.base import NotSetUp
 from ..llm.messages import user_says
@@ -237,15 +237,23 @@ class Turn:
             yield notice(_PROMPT_CUT.format(limit=limit, sections=", ".join(size.lost)))
         loop = ToolLoop(model, TOOLS, context, size, start.window, recording.memory_interests(start.memory))
         shown: list[Event] = []
-        async for step in loop.run(user_says(examples, values, note, context.question)):
-            if isinstance(step, Event):
-                shown.append(step)
-            yield step
-        if not any(map(_asks_which, shown)):
-            yield (check := await check_answer(shown, context, start.window))
-            names = (table.name for source in context.workspace.sources.values() for table in source.tables)
-            if replaced := replaced_results(shown, check.data["figures"], names):
-                yield Data("replaced", {"result_ids": replaced})
+        try:
+            async for step in loop.run(user_says(examples, values, note, context.question)):
+                if isinstance(step, Event):
+                    shown.append(step)
+                yield step
+            if any(map(_asks_which, shown)):
+                return
+            check = await check_answer(shown, context, start.window)
+        except (asyncio.CancelledError, ModelError):
+            # The text of a stopped or cut answer stays in view, so its figures are checked too.
+            if text_of(shown):
+                yield await check_answer(shown, context, start.window, finished=False)
+            raise
+        yield check
+        names = (table.name for source in context.workspace.sources.values() for table in source.tables)
+        if replaced := replaced_results(shown, check.data["figures"], names):
+            yield Data("replaced", {"result_ids": replaced})
 
     async def _own_reply(self, reply: flow.Reply) -> AsyncIterator[Step]:
         opening: list[Step] = [StepStarted()]

@@ -9,6 +9,7 @@ from urllib.parse import quote
 from fastapi import APIRouter, Depends, Response
 from fastapi.responses import StreamingResponse
 
+from ..analysis.figures import doubts
 from ..conversations.exchange import Exchange, results_in
 from ..core import Core
 from ..datasets.dataset import Dataset
@@ -148,8 +149,7 @@ def _exchange_blocks(exchange: Exchange) -> Iterator[str]:
             case TextDelta(text):
                 yield inert(text)
             case Data("check", check):
-                if doubted := [f["text"] for f in check["figures"] if f["status"] == "unverified"]:
-                    yield f"*Not found in the results: {escape('; '.join(doubted))}*"
+                yield from (f"*{escape(doubt)}*" for doubt in doubts(check["figures"]))
         for result in results_in([event]):
             if result.result_id in exchange.replaced:
                 yield from (_sql_block(result.sql), "*This query was corrected below.*")

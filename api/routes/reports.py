@@ -7,8 +7,9 @@ from datetime import UTC, datetime
 from fastapi import APIRouter, Response
 from fastapi.responses import StreamingResponse
 
+from ..analysis.figures import doubts
 from ..conversations.exchange import Exchange, results_in
-from ..events import Data, JsonObject, TextDelta, ToolCalled, ToolFailed, ToolReturned
+from ..events import Data, TextDelta, ToolCalled, ToolFailed, ToolReturned
 from ..report.blocks import Rows, folded_sql, load_rows, moment, problem, result_blocks
 from ..report.document import document
 from ..report.html import Html, joined, tag
@@ -29,11 +30,6 @@ def _download(title: str, content: bytes) -> Response:
 
     # Vercel caps a response's size, unless it is streamed.
     return StreamingResponse(whole(), headers=attachment(title, "html"), media_type="text/html")
-
-
-def _doubt(figure: JsonObject) -> str:
-    expected = f" (the results give {figure['expected']})" if "expected" in figure else ""
-    return f"{figure['text']}{expected}"
 
 
 def _answer(exchange: Exchange, rows: Mapping[str, Rows]) -> Iterator[Html]:
@@ -60,8 +56,7 @@ def _answer(exchange: Exchange, rows: Mapping[str, Rows]) -> Iterator[Html]:
             case Data("notice", notice) if not notice.keys() & _PASSING_NOTICES:
                 yield tag("div", tag("p", notice["message"]), class_="banner")
             case Data("check", check):
-                if doubts := [_doubt(f) for f in check["figures"] if f["status"] == "unverified"]:
-                    yield tag("p", f"Not found in the results: {'; '.join(doubts)}", class_="verdict doubt")
+                yield from (tag("p", doubt, class_="verdict doubt") for doubt in doubts(check["figures"]))
     if exchange.error and exchange.error not in exchange.answer:
         yield problem(exchange.error)
     elif exchange.ending == "stopped":

@@ -6,6 +6,7 @@ from rich.live import Live
 from rich.markdown import Markdown
 from rich.spinner import Spinner
 
+from ..analysis.figures import doubts
 from ..conversations.exchange import results_in
 from ..events import Data, Event, JsonObject, StepStarted, TextDelta, ToolFailed, ToolReturned, TurnFinished
 from ..sql.result import Result
@@ -13,6 +14,7 @@ from . import screen
 from .result_table import show_result
 
 _ROWS = 20
+_MARK = "\u00a0⚠"
 _STOPPED = "Stopped."
 
 
@@ -25,12 +27,15 @@ class AnswerView:
         self._text = ""
         self._held: list[Result] = []
         """Results that the model may yet repair. What is printed cannot be taken back, so they follow the answer."""
+        self._printed = 0
         self._live: Live | None = None
 
     def show(self, event: Event) -> None:
         if isinstance(event, TextDelta):
-            self._write(screen.printable(event.text))
+            self._write(event.text)
             return
+        if isinstance(event, Data) and event.kind == "check":
+            self._mark(event.data["figures"])
         self.close()
         if isinstance(event, TurnFinished) or (isinstance(event, Data) and event.kind == "suggestions"):
             while self._held:
@@ -68,11 +73,15 @@ class AnswerView:
             screen.aside(data["message"], "yellow")
         elif kind == "suggestions" and self._suggest:
             screen.aside("Try: " + "  |  ".join(data["suggestions"]))
-        elif kind == "check" and (
-            doubted := [f["text"] for f in data["figures"] if f["status"] == "unverified"]
-        ):
-            warning = f"Unverified, as no query result holds it: {'; '.join(dict.fromkeys(doubted))}"
-            self._out.print(screen.printable(warning), style="yellow", soft_wrap=True)
+        elif kind == "check":
+            for doubt in doubts(data["figures"]):
+                self._out.print(screen.printable(doubt), style="yellow", soft_wrap=True)
+
+    def _mark(self, figures: list[JsonObject]) -> None:
+        """The last text is still being redrawn, so its unverified figures can be marked where they stand."""
+        for figure in reversed(figures):
+            if figure["status"] == "unverified" and (end := figure.get("end", 0) - self._printed) > 0:
+                self._text = f"{self._text[:end]}{_MARK}{self._text[end:]}"
 
     def _open(self) -> Live:
         if self._live is None:
@@ -83,9 +92,9 @@ class AnswerView:
     def _write(self, text: str) -> None:
         self._text += text
         if self._out.is_terminal:
-            self._open().update(Markdown(self._text, hyperlinks=False))
+            self._open().update(Markdown(screen.printable(self._text), hyperlinks=False))
         else:
-            sys.stdout.write(text)
+            sys.stdout.write(screen.printable(text))
             sys.stdout.flush()
 
     def close(self) -> None:
@@ -94,5 +103,6 @@ class AnswerView:
             self._live.update("", refresh=True)
             self._live.stop()
         if self._text:
-            self._out.print(Markdown(self._text, hyperlinks=False) if self._live else "")
+            self._out.print(Markdown(screen.printable(self._text), hyperlinks=False) if self._live else "")
+            self._printed += len(self._text) + len("\n\n")
         self._text, self._live = "", None

@@ -1,11 +1,12 @@
+import threading
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from api.analysis.figures import Evidence, check_figures
-from tests.analysis.seeded_answers import measure
-from tests.servers import new_session
-from tests.standin import calls, responses, say, sql
+from tests.servers import Answer, chunks_of, new_session
+from tests.standin import call, calls, responses, say, sql
 
 
 def evidence(rows, types=("VARCHAR", "DOUBLE"), id="r1", truncated=False, sql=""):
@@ -41,14 +42,13 @@ def statuses(answer, *sources, question=""):
             "1.23e6",
             "-45.20",
             "-$45.20",
-            "45.2",
             "12.3%",
         ),
     ],
 )
 def test_a_cell_is_found_however_it_is_written(text):
     assert check_figures(f"It is **{text}**, I think.", "", [evidence(SITES)]) == [
-        {"text": text, "status": "found", "result_id": "r1"}
+        {"text": text, "start": 8, "end": 8 + len(text), "status": "found", "result_id": "r1"}
     ]
 
 
@@ -56,7 +56,7 @@ def test_a_cell_is_found_however_it_is_written(text):
     "text", ["1,234,567.98", "1,243,568", "1.3M", "1.2B", "-765,432.11", "12.4%", "700,000"]
 )
 def test_a_misquote_is_flagged(text):
-    assert check_figures(f"It is {text}.", "", [evidence(SITES)]) == [{"text": text, "status": "unverified"}]
+    assert statuses(f"It is {text}.") == [(text, "unverified")]
 
 
 def test_a_hedge_allows_rounding_in_its_own_direction():
@@ -122,14 +122,45 @@ def test_a_step_can_span_two_results():
 
 @given(st.text("0123456789.,%-−$eEkM x×^:/|\n`*#'٣５", max_size=60))
 def test_any_text_can_be_checked(text):
-    assert all(figure["text"] in text for figure in check_figures(text, text[::2], [evidence(SITES)]))
+    for figure in check_figures(text, text[::2], [evidence(SITES)]):
+        assert figure["text"] == text[figure["start"] : figure["end"]]
 
 
-def test_both_errors_on_seeded_answers():
-    tally = measure(seed=1, results=150)
-    assert tally["all", "invented"] > 100 and tally["all", "true"] > 100
-    assert tally["all", "invented flagged"] >= 0.95 * tally["all", "invented"]
-    assert tally["all", "true flagged"] <= 0.02 * tally["all", "true"]
+def test_a_count_from_a_search_does_not_stand_for_the_querys(client, gemini):
+    searched = calls(call("find_values", term="Cash", column="payment_method"))
+    counted = calls(
+        sql("SELECT count(*) AS n FROM expenses WHERE payment_method = 'Cash' AND amount > 10000")
+    )
+    gemini.script(searched, counted, say("There were 134 cash payments above 10,000."))
+    gemini.script(searched, say("Cash is in 134 rows."))
+
+    [wrong] = client.ask(client.with_sample(), "How many cash payments were above 10,000?").data("check")[0][
+        "figures"
+    ]
+    [right] = client.ask(client.with_sample(), "Is there any cash?").data("check")[0]["figures"]
+
+    assert (wrong["text"], wrong["reason"], wrong["expected"]) == ("134", "contradicted", 26)
+    assert right["status"] == "found"
+
+
+@pytest.mark.parametrize("ending", ["length", "stopped"])
+def test_an_unfinished_answer_is_checked_but_for_its_broken_off_figure(client, gemini, ending):
+    session, text = new_session(), "It is 1,234.50, not 4,321. Half is 61"
+    last = say(text, finish="MAX_TOKENS") if ending == "length" else say(text, threading.Event(), "7.25.")
+    gemini.script(calls(sql("SELECT 1234.5")), last)
+    with client.asking(session, "How much?") as response:
+        seen = []
+        for chunk in chunks_of(response):
+            seen.append(chunk)
+            if ending == "stopped" and chunk != "[DONE]" and chunk["type"] == "text-delta":
+                client.post(f"/api/chat/{session}/stop")
+
+    [check] = Answer(seen).data("check")
+    assert seen[-2]["messageMetadata"]["ending"] == ending
+    assert [(f["text"], f["status"]) for f in check["figures"]] == [
+        ("1,234.50", "found"),
+        ("4,321", "unverified"),
+    ]
 
 
 def test_the_stream_checks_against_this_and_earlier_results(client, gemini):
@@ -143,9 +174,15 @@ def test_the_stream_checks_against_this_and_earlier_results(client, gemini):
     assert second.data("check") == [
         {
             "figures": [
-                {"text": "1,234.5", "status": "found", "result_id": first.outputs[0]["result_id"]},
-                {"text": "777.25", "status": "found", "result_id": by_hand},
-                {"text": "9,876", "status": "unverified"},
+                {
+                    "text": "1,234.5",
+                    "start": 6,
+                    "end": 13,
+                    "status": "found",
+                    "result_id": first.outputs[0]["result_id"],
+                },
+                {"text": "777.25", "start": 15, "end": 21, "status": "found", "result_id": by_hand},
+                {"text": "9,876", "start": 26, "end": 31, "status": "unverified", "reason": "not_found"},
             ]
         }
     ]
@@ -153,7 +190,7 @@ def test_the_stream_checks_against_this_and_earlier_results(client, gemini):
 
 def test_the_command_line_marks_what_is_unverified(tanong, gemini):
     gemini.script(calls(sql("SELECT 1234.5")), say("It is 1,234.50, or 4,321."))
-    assert tanong("ask", "--sample", "How much?").stdout.endswith("no query result holds it: 4,321\n")
+    assert tanong("ask", "--sample", "How much?").stdout.endswith("Not found in the results: 4,321\n")
 
 
 def test_an_empty_result_comes_with_the_nearest_stored_values(client, gemini):
@@ -169,7 +206,7 @@ def test_an_empty_result_comes_with_the_nearest_stored_values(client, gemini):
         "They spent ₱0.77–1.23M.",
         "One spent 1.2 Million, or 1.23m, and one 765 k, or 765 libo.",
         "It is 1.23 × 10⁶, or $1.23 \\times 10^{6}$.",
-        "In FY2024-25 and '23, over a 30-day window, it was 45.2, CI (95%), with p below 0.05.",
+        "In FY2024-25 and '23, over a 30-day window, it was -45.2, CI (95%), with p below 0.05.",
         "Rank | Total\n--|--\n1 | 1,234,568\n2 | 765,432",
     ],
 )

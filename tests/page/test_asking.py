@@ -149,6 +149,18 @@ def test_figures_are_marked_and_lead_to_their_query(tab, gemini):
     expect(tab.page.get_by_role("textbox", name="SQL")).to_have_value("SELECT 4321.5 AS total")
 
 
+def test_a_mark_goes_by_position_and_tells_contradicted_from_not_found(tab, gemini):
+    answer = "🧾 On March 12:\n\n12. [North](https://example.com/12) had **12** receipts.\n"
+    answer += "13. South had 30, on 777 pages."
+    gemini.script(*query_then("FROM (VALUES ('North', 17), ('South', 30)) t(site, receipts)", answer))
+    shown = tab.ask("How many receipts?")
+
+    expect(shown.locator("strong mark.contradicted")).to_have_text("12")
+    expect(shown.locator("mark")).to_have_text(["12", "777"])
+    expect(shown.locator(".verdict.contradicted")).to_contain_text("12 (receipts is 17 for North)")
+    expect(shown.locator(".verdict.not_found")).to_contain_text("777")
+
+
 def test_scrolling_leaves_a_reader_alone(tab, gemini):
     gemini.script(say("A line.\n\n" * 80, go_on := threading.Event(), "More.\n\n" * 40 + "The end."))
     tab.send("Go on at length")

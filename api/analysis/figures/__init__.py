@@ -2,5 +2,6 @@
 
 from .check import check_figures
 from .evidence import Evidence
+from .verdicts import doubts
 
-__all__ = ["Evidence", "check_figures"]
+__all__ = ["Evidence", "check_figures", "doubts"]

@@ -1,23 +1,22 @@
 """Finding the figures that a text claims, and the range of true values that each could stand for."""
 
 import re
-from bisect import bisect_right
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from ...text.months import MONTH_NUMBERS
+from .passages import Passages
+from .periods import DAYS, MONTH
+from .words import NUMBER_WORDS
 
-_MONTH = rf"(?:{'|'.join(map(str.title, MONTH_NUMBERS))})\b"
-_DAY = r"(?:3[01]|[12]\d|0?[1-9])(?:st|nd|rd|th)?"
-_DAYS = rf"{_DAY}(?:\s?(?:[-–]|to|and)\s?{_DAY})?"
+_CODE = re.compile(r"(?s:```.*?(?:```|\Z))|`[^`\n]*[A-Za-z][^`\n]*`|https?://\S+")
 _NO_CLAIM = re.compile(
     "|".join(
         [
-            r"(?s:```.*?(?:```|\Z))|`[^`\n]*[A-Za-z][^`\n]*`|https?://\S+",
             r"^[ \t>#*_]*\d{1,3}[.)](?=[\s*_])|#\d+\b|\b\d+(?:st|nd|rd|th)\b",  # list numbers and ranks
             r"(?i:\b(?:top|bottom|first|last|past|next|rank|no\.|week|step|row|quarter|option)\s\d{1,2}\b(?![.,]?\d|%))",
             r"\b\d{4}[-/]\d\d?(?:[-/]\d\d?)?(?![\d,.]\d)(?:T[\d:.]+)?|\b\d\d?([/.-])\d\d?\1(?:\d{4}|\d\d)\b(?![.,]\d)",
-            rf"\b{_MONTH}\.? {_DAYS}\b(?![.,]?\d|%)|(?<![\d.,]){_DAYS} (?:of |ng )?{_MONTH}",
+            rf"\b{MONTH}\.? {DAYS}\b(?![.,]?\d|%)|(?<![\d.,]){DAYS} (?:of |ng )?{MONTH}",
             r"\b\d{1,3}:\d\d(?::\d\d)?|(?i:\b\d\d?\s?[ap]\.?m\b)|\b(?:19|20)\d0s\b|\b(?:19|20)\d\d–\d\d\b",
             r"\bFY\s?\d{2,4}(?:[-–/]\d{2,4})?\b|(?<![\w'’])['’]\d\d\b(?![.,]?\d|['’%])|\b\d+-(?:day|week|month|year)\b",
             r"(?i:\b(?:CI|confidence(?: interval| level)?)\s\(?9[059]\s?%)",
@@ -43,13 +42,13 @@ _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _LOWERED = str.maketrans(f"{_RAISED}⁻−", "0123456789--")
 # A letter that may be a scale or a unit: "2.5m" is millions, metres or minutes.
 _SCALE_OR_UNIT = re.compile(r"\s?(bn|mn|[kKmMbB])\b")
-_UP_TO = re.compile(r"[*_]*\s?(?:[-–]|to|hanggang|(?P<and>and))\s?[*_]*")
+_UP_TO = re.compile(r"\s*(?:[-–]|to|hanggang|(?P<and>and))\s*")
 _FIGURE = re.compile(
     rf"""(?<![^\W_])(?<![^\W\d][-_])(?<!\d[.,])
     (?:(?P<hours>\d+)\s?(?:hours?|hrs?|h),?\s(?:and\s)?(?P<minutes>[0-5]?\d)\s?(?:minutes?|mins?|m)\b
-    |(?P<minus>(?<![%)])[-−])?(?P<currency>{_CURRENCY})?(?P<inner_minus>(?(currency)[-−]|(?!)))?
+    |(?P<sign>(?<![%)])[-−+]|(?<=[\s(])–(?<!\d\s–))?(?P<currency>{_CURRENCY})?(?P<inner_minus>(?(currency)[-−]|(?!)))?
      (?P<digits>\d{{1,3}}(?:[ \u00a0\u202f\u2009']\d{{3}}(?!\d))+(?:[.,]\d+)?|\d+(?:[.,]\d+)*|\.\d+)
-     (?:(?:[eE]|\s?(?:[×x]|\\times)\s?10(?:\^\{{?|(?=[⁻{_RAISED}])))
+     (?:(?:[eE]|\s?(?:[×x]|\s?times)\s?10(?:\^\{{?|(?=[⁻{_RAISED}])))
         (?P<exponent>[-−+]?\d{{1,3}}|⁻?[{_RAISED}]{{1,3}}))?
      (?:(?P<percent>\s?%|\s(?:percent|per\scent|porsi?yento)\b)
        |(?P<times>[×x](?!\w)|(?=\s(?:times|beses)\b))
@@ -59,11 +58,35 @@ _FIGURE = re.compile(
     re.VERBOSE,
 )
 _ABOUT = re.compile(
-    r"(?i)(?:(?P<above>\b(?:over|above|more than|at least|exceed\w*|mahigit|higit sa|lampas)|>)"
-    r"|(?P<below>\b(?:under|below|less than|nearly|almost|halos)|<)"
-    r"|\b(?:about|around|roughly|approx\w*\.?|close to|some|mga|humigit-kumulang)|[~≈])[\s*_]*\Z"
+    r"(?i)(?:(?P<above>\b(?:over|above|more than|at least|exceed\w*|(?:topp|(?:sur)?pass|cross)(?:ed|ing)|"
+    r"mahigit|higit sa|lampas)|>)"
+    r"|(?P<below>\b(?:under|below|(?:less|fewer) than|(?P<nearly>nearly|almost|halos))|<)"
+    r"|\b(?:about|around|roughly|approx\w*\.?|close to|some|mga|humigit-kumulang)|[~≈])\s*\Z"
 )
-_SENTENCE_END = re.compile(r"[.!?][*_]*\s|\n")
+_ONE_IN = re.compile(r"(?i)\b(?:1|one) in (?:every )?\Z")
+_TO_ONE = re.compile(r"[ -]to[ -]1\b(?![.,]?\d)")
+_MULTIPLES = {"twice": 2, "double": 2, "doubled": 2, "triple": 3, "tripled": 3, "quadrupled": 4, "doble": 2}
+_MULTIPLES |= {f"{word} times": number for number, word in enumerate(NUMBER_WORDS[1:], 2)}
+_PARTS = {
+    "half": 50,
+    "kalahati": 50,
+    "third": 100 / 3,
+    "two-thirds": 200 / 3,
+    "quarter": 25,
+    "three-quarters": 75,
+    "fifth": 20,
+}
+_IN_WORDS = re.compile(
+    rf"(?i)\b(?:(?P<times>{'|'.join(_MULTIPLES)})\b(?=(?<=ed)| (?:as|the|that|what|its|more|higher|larger|(?-i:[A-Z])))"
+    r"|(?<!first )(?<!second )(?<!last )(?<!back )(?<!other )(?<!-)"
+    r"(?:(?:a |one[ -])(?=[tqf])|(?=half|kalahati|two-|three-))"
+    rf"(?P<part>{'|'.join(_PARTS)})(?= (?:of|ng|the)\b))"
+)
+_POINTS = re.compile(r"(?i)[\s-]*(?:percentage[ -]points?|pp\b|ppts?\b|pts?\b|points?\b|puntos)")
+_HEADED_SCALE = re.compile(
+    r"(?:[(\[,]|\bin)\s*(?:[^\w\s]|[A-Z]{3}\s?|US\$|in\s)?\s?"
+    r"(?:([kKMB]|[bm]n|(?<=[$€£₱])[mb])\b|(?i:(thousand|[mb]illion)s?)|'?(000)s?)"
+)
 
 
 @dataclass(frozen=True)
@@ -71,16 +94,32 @@ class Claim:
     """A figure in an answer, with the true values that would round to it."""
 
     text: str
+    start: int
+    end: int
     ranges: tuple[tuple[float, float], ...]
     """Ranges of its absolute value. There are several if a separator or a scale is ambiguous."""
-    negative: bool
-    kind: Literal["plain", "percent", "times"]
-    sentence: str
-    lead_in: str
-    """The sentence before."""
+    sign: int
+    """1 or -1 if it is written with one, and else 0."""
+    kind: Literal["plain", "percent", "points", "times"]
+    bound: int = 0
+    """1 for "over 500", and -1 for "under 500"."""
+    money: bool = False
+    in_words: bool = False
+
+    @property
+    def size(self) -> float:
+        low, high = self.ranges[0]
+        return low if self.bound > 0 else high if self.bound < 0 else (low + high) / 2
+
+    @property
+    def vagueness(self) -> float:
+        """The width of its range, as a part of its size."""
+        low, high = self.ranges[0]
+        return (high - low) / max(high, 1e-300)
 
     def covers(self, value: float) -> bool:
-        return any(low <= abs(value) <= high for low, high in self.ranges)
+        value = abs(value)
+        return any(low <= value <= high for low, high in self.ranges)
 
 
 def _scale(word: str | None) -> float:
@@ -114,7 +153,7 @@ def _without_ranks(text: str) -> str:
     """A Markdown table's first column is a list of numbers when it counts 1, 2, 3..."""
     lines, count = text.split("\n"), 0
     for position, line in enumerate(lines):
-        cell = re.match(r"\s*\|?[\s*]*+(\d+)[\s*]*\|", line)
+        cell = re.match(r"\s*+\|?\s*+(\d{1,4})\s*\|", line)
         count = count + 1 if cell and int(cell[1]) == count + 1 else 0
         if cell and count:
             lines[position] = " " * cell.end() + line[cell.end() :]
@@ -128,45 +167,82 @@ def _is_range(lower: re.Match[str], upper: re.Match[str]) -> bool:
     return not link["and"] or "between" in lower.string[max(0, lower.start() - 12) : lower.start()].lower()
 
 
-def claims_in(text: str) -> list[Claim]:
-    masked = _NO_CLAIM.sub(lambda match: "\0" * len(match[0]), _without_ranks(text))
-    edges = [0, *(end.end() for end in _SENTENCE_END.finditer(masked)), len(text)]
+def _blanked(match: re.Match[str]) -> str:
+    return "\0" * len(match[0])
+
+
+def _ranges(
+    match: re.Match[str], scales: list[str | None], hedge: re.Match[str] | None
+) -> list[tuple[float, float]]:
+    if match["hours"]:
+        minutes = int(match["hours"][:15]) * 60 + int(match["minutes"])
+        return [((minutes - 0.8) / 60, (minutes + 0.8) / 60), (minutes - 0.5, minutes + 0.5)]
+    power = float(f"1e{(match['exponent'] or '0').translate(_LOWERED)}")
+    return [
+        _range(reading, scale * power, hedge)
+        for scale in dict.fromkeys(map(_scale, scales))
+        for reading in _readings(match["digits"][:60])
+    ]
+
+
+def claims_in(answer: str, passages: Passages, is_year: Callable[[int, int], bool]) -> list[Claim]:
+    """`is_year` decides on a bare number from 1900 to 2099, given its start and end."""
+    masked = _without_ranks(passages.text)
+    for code in _CODE.finditer(answer):
+        masked = masked[: code.start()] + _blanked(code) + masked[code.end() :]
+    masked = _NO_CLAIM.sub(_blanked, masked)
     claims = []
     matches = list(_FIGURE.finditer(masked))
     for match, after in zip(matches, [*matches[1:], None], strict=False):
+        start, end = match.span()
+        if re.fullmatch(r"(19|20)\d\d", match[0]) and is_year(start, end):
+            continue
+        if match[0] == "1" and (
+            re.match(r" (in|out of) (every )?\d", masked[end : end + 20]) or _TO_ONE.match(masked, start - 4)
+        ):
+            continue
         # The lower end of "1.2 to 2.6M" or "10-15%" may leave its scale to the upper.
         is_bare = not (match["scale"] or match["percent"] or match["times"] is not None)
         upper = after if after and is_bare and _is_range(match, after) else match
-        if match["hours"]:
-            minutes = int(match["hours"][:15]) * 60 + int(match["minutes"])
-            ranges = [((minutes - 0.8) / 60, (minutes + 0.8) / 60), (minutes - 0.5, minutes + 0.5)]
-        elif re.fullmatch(r"(19|20)\d\d", match[0]):
-            continue
-        else:
-            letter = _SCALE_OR_UNIT.match(masked, match.end()) if is_bare else None
-            scales = dict.fromkeys(
-                map(_scale, (match["scale"], upper["scale"], *(letter.groups() if letter else ())))
-            )
-            power = float(f"1e{(match['exponent'] or '0').translate(_LOWERED)}")
-            hedge = _ABOUT.search(masked[max(0, match.start() - 24) : match.start()])
-            ranges = [
-                _range(reading, scale * power, hedge)
-                for scale in scales
-                for reading in _readings(match["digits"][:60])
-            ]
-        if ranges:
-            at = bisect_right(edges, match.start())
+        scales = [match["scale"], upper["scale"]]
+        if is_bare and (letter := _SCALE_OR_UNIT.match(masked, end)):
+            scales.append(letter[1])
+        header = passages.text[slice(*passages.at(start).header_at(start) or (0, 0))] if is_bare else ""
+        if headed := _HEADED_SCALE.search(header):
+            scales.insert(0, headed[1] or headed[2] or "k")
+        hedge = _ABOUT.search(masked[max(0, start - 24) : start])
+        kind: Literal["plain", "percent", "points", "times"] = "plain"
+        if _POINTS.match(masked, end) or re.search(r"\b(pp|points|pts)\b", header):
+            kind = "points"
+        elif upper["percent"] or "%" in header:
+            kind = "percent"
+        elif (
+            match["times"] is not None
+            or _ONE_IN.search(masked, max(0, start - 14), start)
+            or _TO_ONE.match(masked, end)
+        ):
+            kind = "times"
+        elif claims and claims[-1].kind == "points" and start - claims[-1].end < 60 and masked[end : end + 1] in ".,":
+            kind = "points"  # "One gained 29 points, and the other 11."
+        sign = 1 if match["sign"] == "+" else -bool(match["sign"] or match["inner_minus"])
+        bound = 0 if not hedge or hedge["nearly"] else bool(hedge["above"]) - bool(hedge["below"])
+        if (ranges := tuple(_ranges(match, scales, hedge))) and ranges[0][1] < 1e300:
             claims.append(
-                Claim(
-                    match[0],
-                    tuple(ranges),
-                    bool(match["minus"] or match["inner_minus"]),
-                    "percent" if upper["percent"] else "plain" if match["times"] is None else "times",
-                    text[edges[at - 1] : edges[at]],
-                    text[edges[max(0, at - 2)] : edges[at - 1]],
-                )
+                Claim(answer[start:end], start, end, ranges, sign, kind, bound, bool(match["currency"]))
             )
-    return claims
+    return sorted([*claims, *map(_in_words, _IN_WORDS.finditer(masked))], key=lambda claim: claim.start)
+
+
+def _in_words(match: re.Match[str]) -> Claim:
+    """ "Twice" and "a third" are rough, and more so on the side that a hedge gives."""
+    value = _MULTIPLES[match["times"].lower()] if match["times"] else _PARTS[match["part"].lower()]
+    hedge = _ABOUT.search(match.string[max(0, match.start() - 24) : match.start()])
+    slack = 0.5 if match["times"] else 0.12 * value
+    low = value - slack * (0 if hedge and hedge["above"] else 2 if hedge and hedge["below"] else 1)
+    high = value + slack * (0 if hedge and hedge["below"] else 4 if hedge and hedge["above"] else 1)
+    return Claim(
+        match[0], *match.span(), ((low, high),), 0, "times" if match["times"] else "percent", in_words=True
+    )
 
 
 def numbers_in(text: str) -> list[float]:

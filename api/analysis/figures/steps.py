@@ -1,186 +1,190 @@
-"""The figures that lie one simple step from results: a total, difference, ratio, share or change.
-
-They are grouped by distance from the claim: the rows that its sentence names, then totals and extremes,
-then any rows.
-"""
+"""The figures that lie one step from a sentence's operands, each weighted by how plainly its words ask for it."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, combinations, pairwise, permutations
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import permutations
 
-from .claims import Claim
-from .evidence import Evidence
+from .operands import Operand
+from .subjects import Subject
+from .wording import Wording
 
-Candidate = tuple[float, Evidence]
-_FEW_ROWS = 12
-_MOST_MEASURES = 8
-_MOVED = (
-    r"(?<!make )(?<!makes )(?<!made )\b(up|down|(more|less)(?! than \W*\d)|fewer|higher|lower|above|below|ahead|"
-    r"behind|leads?|rose|fell|grew|growth|drop\w*|increas\w+|decreas\w+|declin\w+|chang\w+|jump\w*|gain\w*|"
-    r"gap|differ\w+|spread|tumaas|bumaba|mas|agwat)\b"
-)
-_CUES = {
-    "percent": {
-        "change": _MOVED,
-        "share": r"\b(share|accounts?|accounting|ma(kes?|de) up|represent\w*|kabuuan)\b|(%|percent)\W* (of|ng)\b",
-    },
-    "plain": {
-        "difference": _MOVED,
-        "sum": r"\b(total\w*|sum|(al)?together|combined|both|overall|in all|rest|remaining|others?|kabuuan\w*)\b",
-        "ratio": r"\b(per|each|averag\w+|mean|ratio|bawat|kada)\b|\d an? \w|\ban? (hour|day|week|month|year)\b|\d/\w",
-    },
-    "times": {"ratio": ""},
-}
+_MOST_OPERANDS = 36
+_CONVERSIONS = [
+    (re.compile(cue, re.IGNORECASE), factors)
+    for cue, factors in (
+        (r"\b(?:a|per|each) day|daily|kada araw|bawat araw", (1 / 365, 1 / 30, 1 / 31, 1 / 7)),
+        (r"\b(?:a|per|each) week|weekly", (1 / 52, 7)),
+        (r"\b(?:a|per|each) month|monthly|kada buwan|bawat buwan", (1 / 12, 1 / 3)),
+        (r"\b(?:a|per|each) year|annual", (12,)),
+        (r"^\s*(?:hours|hrs|oras)", (1 / 60, 1 / 3600, 24)),
+        (r"^\s*(?:minutes|mins)", (1 / 60, 60)),
+        (r"^\s*days", (1 / 24,)),
+        (r"^\s*(?:seconds|s\b|km|kilo|tonnes|tons|[MG]Wh|GB|TB)", (1 / 1000,)),
+    )
+]
 
 
-class _Steps:
-    """The operations that a claim's wording suggests, or all that suit its kind if it suggests none."""
-
-    def __init__(self, claim: Claim) -> None:
-        cues = _CUES[claim.kind]
-        self.wanted = {
-            step for step, cue in cues.items() if re.search(cue, claim.sentence, re.IGNORECASE)
-        } or set(cues)
-        self.compare = bool(self.wanted & {"change", "difference", "ratio"})
-
-    def of_pair(self, a: float, b: float) -> Iterator[float]:
-        if "sum" in self.wanted:
-            yield a + b
-        for top, bottom in ((a, b), (b, a)):
-            if "difference" in self.wanted:
-                yield top - bottom
-            if bottom and "ratio" in self.wanted:
-                yield top / bottom
-            if bottom and "change" in self.wanted:
-                yield 100 * (top - bottom) / bottom
-            if "share" in self.wanted and abs(top) < abs(bottom):
-                yield 100 * top / bottom
-
-    def of_part(self, part: float, total: float | None) -> Iterator[float]:
-        if "sum" in self.wanted:
-            yield part
-        if "share" in self.wanted and total:
-            yield 100 * part / total
+@dataclass(frozen=True)
+class Candidate:
+    value: float
+    weight: float
+    source: Operand
+    signed: bool = False
+    """Whether its sign says which way the subject went."""
+    is_step: bool = True
 
 
-class _Sheet:
-    """The figures that the wanted steps give on one result."""
-
-    def __init__(self, evidence: Evidence, steps: _Steps, grand_totals: Sequence[float]) -> None:
-        self._evidence = evidence
-        self._steps = steps
-        self._columns = list(evidence.measures.values())[:_MOST_MEASURES]
-        self._grand_totals = grand_totals
-        self.size = len(evidence.rows)
-
-    def _values(self, column: list[float | None], rows: Iterable[int]) -> list[float]:
-        return [value for row in rows if (value := column[row]) is not None]
-
-    def _parts(self, column: list[float | None], parts: Iterable[float]) -> Iterator[float]:
-        own = [sum(self._values(column, range(self.size)))] if self._evidence.whole else []
-        totals = own + [total for total in self._grand_totals if own != [total]]
-        for part in parts:
-            for total in totals or [0]:
-                yield from self._steps.of_part(part, total)
-
-    def totals(self) -> Iterator[float]:
-        sums = []
-        for column in self._columns if self._evidence.whole and self.size > 1 else []:
-            if values := self._values(column, range(self.size)):
-                sums.append(sum(values))
-                yield from self._steps.of_part(sum(values), None)
-                if "ratio" in self._steps.wanted:
-                    yield sum(values) / len(values)
-        if "ratio" in self._steps.wanted:  # the overall average, from each group's total and count
-            yield from (a / b for a, b in permutations(sums[:3], 2) if abs(a) > abs(b) > 0)
-
-    def among(self, rows: Sequence[int]) -> Iterator[float]:
-        """Within these rows: their shares, their sum, and steps between two cells of a column or of a row."""
-        for column in self._columns:
-            values = self._values(column, rows)
-            few = values if len(values) <= _FEW_ROWS else []
-            yield from self._parts(column, [*few, *([sum(values)] if 1 < len(values) < self.size else [])])
-            for pair in combinations(few, 2):
-                yield from self._steps.of_pair(*pair)
-        for row in rows if len(rows) <= _FEW_ROWS else []:
-            for pair in combinations([v for column in self._columns if (v := column[row]) is not None], 2):
-                yield from self._steps.of_pair(*pair)
-
-    def beside(self, rows: Sequence[int]) -> Iterator[float]:
-        """Each of these rows against the one before and the one after it."""
-        pairs = {
-            pair
-            for row in rows
-            for pair in ((row - 1, row), (row, row + 1))
-            if pair[0] >= 0 and pair[1] < self.size
-        }
-        for column in self._columns if self._steps.compare else []:
-            for pair in pairs:
-                if len(values := self._values(column, pair)) == 2:
-                    yield from self._steps.of_pair(*values)
-
-    def leading(self, counts: Iterable[int]) -> Iterator[float]:
-        """The top few together, and all the others."""
-        for column in self._columns:
-            sums = list(accumulate(sorted(self._values(column, range(self.size)), reverse=True)))
-            tops = [sums[count - 1] for count in counts if 0 < count < len(sums)]
-            yield from self._parts(column, [*tops, *(sums[-1] - top for top in tops if self._evidence.whole)])
-
-    def ends(self) -> Iterator[float]:
-        """The first against the last, the largest against the smallest, and against the runner-up."""
-        for column in self._columns if self._steps.compare else []:
-            if len(values := self._values(column, range(self.size))) > 1:
-                ranked = sorted(values)
-                for pair in {(values[0], values[-1]), (ranked[-1], ranked[0]), (ranked[-1], ranked[-2])}:
-                    yield from self._steps.of_pair(*pair)
-
-    def anywhere(self) -> Iterator[float]:
-        yield from self.among(range(self.size))
-        if self.size > _FEW_ROWS:
-            for column in self._columns:
-                values = self._values(column, range(self.size))
-                yield from self._parts(column, values)
-                for pair in pairwise(values):
-                    yield from self._steps.of_pair(*pair)
+def _is_meant(a: Operand, b: Operand, subject: Subject) -> bool:
+    """A step must be about the rows that the sentence names for it."""
+    roles = {a.role, b.role}
+    if a.quoted and b.quoted:
+        return True
+    if subject.rows is not None and not subject.rows:
+        return False
+    if subject.other and "other" not in roles and a.rows != b.rows and "group" not in roles:
+        return False
+    if subject.rows is None:
+        return True
+    if (
+        subject.phrase
+        and len(subject.phrase.members) > 1
+        and "implied" in roles
+        and len(a.rows) == len(b.rows) == 1
+    ):
+        return False
+    if "subject" in roles or (
+        subject.allowed and any(o.role != "implied" and o.rows <= subject.allowed for o in (a, b))
+    ):
+        return True
+    covers = any(o.role == "named" and o.rows > subject.rows for o in (a, b)) and "implied" not in roles
+    return covers or (not subject.tight and (roles == {"group"} or subject.allowed is None))
 
 
-def _top_counts(sentence: str) -> list[int]:
-    words = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
-    counts = re.findall(rf"(?i)\b(?:top|largest|biggest|first|these)\s(\d\d?|{'|'.join(words)})\b", sentence)
-    return [int(count) if count.isdecimal() else words.index(count.lower()) + 1 for count in counts]
+def _order(a: Operand, b: Operand, wording: Wording) -> int:
+    """1 if `a` is held against `b`, -1 if it is the other way round, and 0 if the sentence does not tell."""
+    if a.rows == b.rows and a.sheet is b.sheet and not (a.follows_than or b.follows_than):
+        return bool(b.measure and b.measure.is_base) - bool(a.measure and a.measure.is_base)
+    if a.follows_than != b.follows_than:
+        return b.follows_than - a.follows_than
+    way, later = wording.way, 0
+    if a.how == b.how and (a.sheet is not b.sheet or a.rows.isdisjoint(b.rows)):
+        first, second = a.sheet.time_of(a.rows), b.sheet.time_of(b.rows)
+        later = (first > second) - (first < second) if first and second else 0
+    if later and (way.in_time if way else wording.claim.sign):
+        return later
+    return (a.role == "subject") - (b.role == "subject")
 
 
-def candidates_by_distance(
-    claim: Claim, evidence: Sequence[Evidence], quoted: Sequence[Candidate]
-) -> Iterator[list[Candidate]]:
-    """Three lists of candidates, the nearest first. `quoted` are the verified figures of the same sentence."""
-    steps = _Steps(claim)
-    # A result of one row is often the whole that another result's rows are shares of.
-    singles = [
-        (v, e) for e in evidence if len(e.rows) == 1 for c in e.measures.values() if (v := c[0]) is not None
-    ][:8]
-    sheets = [
-        (_Sheet(e, steps, [v for v, other in singles if other is not e]), e) for e in evidence if e.measures
+def _kinship(a: Operand, b: Operand) -> float:
+    """How likely two quantities are to be in the same unit."""
+    if not (a.measure and b.measure):
+        return 0.7
+    if a.measure is b.measure:
+        return 1 if a.how == b.how or "cell" in (a.how, b.how) or a.rows < b.rows else 0.05
+    alike = (a.measure.adds_up, a.measure.is_rate) == (b.measure.adds_up, b.measure.is_rate)
+    return 0.8 if alike and abs(b.value) / 200 < abs(a.value) < 200 * abs(b.value) else 0.05
+
+
+def _of_pair(a: Operand, b: Operand, wording: Wording) -> Iterator[Candidate]:
+    kind, cues, weight = wording.claim.kind, wording.cues, a.weight * b.weight
+    one_column = a.measure is b.measure and a.measure is not None
+    nested = one_column and a.rows < b.rows and b.how == "sum"
+    if one_column and ((a.rows > b.rows and a.how == "sum") or (nested and a.how == "mean")):
+        if b.value and kind == "times":  # "one in 14"
+            yield Candidate(
+                a.value / b.value, weight * (1 if wording.before.endswith(("in ", "every ")) else 0.05), a
+            )
+        return
+    if kind == "plain" and b.value:
+        yield Candidate(a.value / b.value, weight * cues["ratio"] * (0.1 if one_column else 1), a)
+        if not one_column and a.value > b.value:
+            yield Candidate(a.value * b.value, weight * 0.1, a)
+    order = _order(a, b, wording)
+    if wording.way and wording.way.in_time and a.role == "implied" and b.role == "subject":
+        return
+    weight *= _kinship(a, b)
+    # Between rates, a percent is often loosely a difference in points.
+    in_points = kind == "points" or (kind == "percent" and bool(a.measure and a.measure.is_rate))
+    # A part less its whole is the rest, which would let one row pass for all the others.
+    is_apart = not nested or cues["rest"] > 0.1 or cues["difference"] == 1
+    if (kind == "plain" or in_points) and is_apart and (order > 0 or (order == 0 and a.value >= b.value)):
+        scale = 100 if in_points and a.measure and a.measure.is_fraction and abs(a.value) <= 1 else 1
+        loose = 0.3 if nested or kind == "percent" else 1
+        yield Candidate(scale * (a.value - b.value), weight * cues["difference"] * loose, a, order > 0)
+    if (kind == "plain" or (kind == "percent" and in_points)) and a.value >= b.value and not nested:
+        yield Candidate(a.value + b.value, weight * cues["sum"] * 0.5, a)
+    if kind == "times" and b.value:
+        yield Candidate(
+            a.value / b.value, weight * (1 if order >= 0 or not one_column or wording.way else 0.1), a
+        )
+    elif kind == "percent" and b.value:
+        if not nested and order >= 0:
+            yield Candidate(100 * (a.value - b.value) / abs(b.value), weight * cues["change"], a, order > 0)
+        is_part = nested or not one_column
+        share = weight * cues["share"] * (1 if is_part else 0.5 if b.role in ("other", "named") else 0.1)
+        yield Candidate(100 * a.value / b.value, share * (1 if a.role == "subject" or a.quoted else 0.6), a)
+        if not one_column and abs(a.value) < abs(b.value):  # a margin, or the part that is left
+            yield Candidate(100 - 100 * a.value / b.value, share * 0.4, a)
+
+
+def _of_one(operand: Operand, wording: Wording) -> Iterator[Candidate]:
+    value, weight, measure = operand.value, operand.weight, operand.measure
+    kind = wording.claim.kind
+    if operand.how in ("sum", "mean") and measure and (kind == "plain" or measure.is_rate):
+        scale = 100 if kind != "plain" and measure.is_fraction else 1
+        yield Candidate(scale * value, weight, operand, is_step=False)
+        # The average of all the rows behind some averages is weighted by their counts.
+        for counts in operand.sheet.measures[:6] if operand.how == "mean" and not measure.adds_up else ():
+            if counts.is_count and (size := sum(counts.values(operand.rows))):
+                weighted = sum(measure.cells[row] * counts.cells.get(row, 0) for row in operand.rows) / size
+                yield Candidate(scale * weighted, weight / 2, replace(operand, value=weighted), is_step=False)
+    if kind == "percent" and (operand.how == "step" or (measure and measure.is_rate)) and 0 < value < 100:
+        yield Candidate(100 - value * (100 if value < 1 else 1), weight * wording.cues["rest"] / 2, operand)
+    if kind == "percent" and re.match(r"\s*of the year", wording.after):
+        yield Candidate(100 * value / 365, weight, operand)
+    if kind == "plain":
+        for cue, factors in _CONVERSIONS:
+            if cue.search(wording.tail):
+                yield from (Candidate(value * factor, weight * 0.2, operand) for factor in factors)
+        if re.match(r"\s*°\s?F", wording.after):
+            yield Candidate(value * 1.8 + 32, weight, operand)
+
+
+def _shares(operands: Sequence[Operand]) -> Iterator[Operand]:
+    """Named rows as percents of their column, or of another cell of their row, for a difference in points."""
+    for a, b in permutations(operands, 2):
+        of_total = a.measure is b.measure and b.how == "sum" and a.rows < b.rows and b.role == "group"
+        of_row = a.rows == b.rows and a.how == b.how != "mean" and abs(a.value) < abs(b.value)
+        if (
+            a.role in ("subject", "other", "named")
+            and a.measure
+            and a.measure.adds_up
+            and b.value
+            and (of_total or of_row)
+        ):
+            yield replace(
+                a, value=100 * a.value / b.value, weight=a.weight * b.weight, measure=None, how="step"
+            )
+
+
+def candidates(operands: Sequence[Operand], subject: Subject, wording: Wording) -> list[Candidate]:
+    likeliest = sorted(operands, key=lambda operand: -operand.weight)[:_MOST_OPERANDS]
+    if wording.claim.kind == "points":
+        likeliest += sorted(_shares(likeliest), key=lambda operand: -operand.weight)[:10]
+    found = [
+        candidate
+        for operand in operands
+        if _is_meant(operand, replace(operand, quoted=False), replace(subject, other=None))
+        for candidate in _of_one(operand, wording)
     ]
-    named = {e: e.named_in(claim.sentence) for _, e in sheets}
-    if not any(named.values()) and not _top_counts(claim.sentence):  # "That is 40% of the total."
-        named = {e: e.named_in(claim.lead_in) for _, e in sheets}
-
-    def between(values: Sequence[Candidate]) -> list[Candidate]:
-        return [(value, e) for (a, e), (b, _) in combinations(values[:8], 2) for value in steps.of_pair(a, b)]
-
-    yield [
-        *between(quoted),
-        *((value, e) for sheet, e in sheets for value in sheet.among(named[e] or [0] * (sheet.size == 1))),
-        *((value, e) for sheet, e in sheets if len(named[e]) == 1 for value in sheet.beside(named[e])),
-        *((value, e) for sheet, e in sheets for value in sheet.leading(_top_counts(claim.sentence))),
-    ]
-    yield [
-        *between(singles),
-        *(
-            (value, e)
-            for sheet, e in sheets
-            for value in (*sheet.totals(), *sheet.leading([1]), *sheet.ends())
-        ),
-    ]
-    yield [(value, e) for sheet, e in sheets for value in (*sheet.anywhere(), *sheet.leading(range(2, 6)))]
+    for a, b in permutations(likeliest, 2):
+        related = a.sheet is not b.sheet or a.measure is b.measure or (a.rows == b.rows and a.how == b.how)
+        if a.sheet is not b.sheet and "implied" in (a.role, b.role):
+            continue
+        chained = (a.quoted and b.quoted) or (
+            "step" in (a.how, b.how) and (a.rows == b.rows or a.how == b.how)
+        )
+        if (related or chained) and a.value != b.value and _is_meant(a, b, subject):
+            found += _of_pair(a, b, wording)
+    return found

@@ -126,9 +126,9 @@ export class Answer {
     const texts = [...this.#texts.values()];
     for (const step of this.#body.querySelectorAll(".working")) step.remove();
     const blocks = texts.map(({ element }) => element);
-    const verdict = markFigures(blocks, this.#figures, reveal);
-    const doubt = verdict?.matches(".doubt");
     const source = texts.map((text) => text.source).join("\n\n");
+    const verdict = markFigures(blocks, source, this.#figures, reveal);
+    const doubt = verdict?.matches(".doubt");
     const tools = h(
       "div",
       { class: "actions" },

@@ -5,11 +5,8 @@ import { icon } from "./icons.js";
 
 /** @import { Figure, Result } from "./types.js" */
 
-const MEANINGS = {
-  found: "Found in a query’s result. Click to see the query.",
-  derived: "Worked out from a query’s result. Click to see the query.",
-  unverified: "Not found in any query’s result.",
-};
+/** How many letters and digits on each side tell one place of a figure from another. */
+const CONTEXT = 40;
 
 /** @param {HTMLTableElement} table @param {Result} result */
 function repeats(table, { columns, rows }) {
@@ -45,44 +42,105 @@ function textNodes(blocks) {
   const nodes = [];
   for (const block of blocks) {
     const walker = document.createTreeWalker(block, NodeFilter.SHOW_TEXT);
-    while (walker.nextNode()) nodes.push(/** @type {Text} */ (walker.currentNode));
+    while (walker.nextNode()) {
+      if (!walker.currentNode.parentElement?.closest("summary")) nodes.push(/** @type {Text} */ (walker.currentNode));
+    }
   }
   return nodes;
 }
 
-/** Where a figure stands whole, not inside a longer number, a date or a time. @param {string} text @param {string} figure @param {number} from */
-function find(text, figure, from) {
-  for (let at = text.indexOf(figure, from); at >= 0 && figure; at = text.indexOf(figure, at + 1)) {
-    const [before, after] = [text.slice(Math.max(0, at - 12), at), text.slice(at + figure.length).slice(0, 12)];
-    const joined = /^\d/.test(figure) && /(\d[.,:/]?|\d{4}-(\d\d-)?|\p{L}{2})$/u.test(before);
-    if (!joined && !(/\d$/.test(figure) && /^([.,:/]?\d|-\d\d-\d)/.test(after))) return at;
-  }
-  return -1;
-}
+/** Markdown and its rendering share their letters and digits, apart from list numbers and links' addresses. @param {string} text */
+const essence = (text) => [...text.replace(/^\s*\d+[.)]\s|\]\([^)]*\)/gm, "").replace(/[^\p{L}\p{N}]/gu, "")];
 
-/** @param {Figure} figure @param {(resultId: string) => unknown} reveal */
-function marker({ status, result_id }, reveal) {
-  if (status === "unverified") return h("mark", { class: "figure unverified", title: MEANINGS.unverified });
-  if (!result_id) return h("span");
-  const element = button("", () => reveal(result_id), { class: `figure ${status}` });
-  element.title = MEANINGS[status];
-  return element;
+/** The letters and digits around a place, each side from the nearest. @param {string} before @param {string} after */
+const around = (before, after) => [essence(before).reverse().slice(0, CONTEXT), essence(after).slice(0, CONTEXT)];
+
+/** @param {string[]} one @param {string[]} other */
+function shared(one, other) {
+  const differs = one.findIndex((letter, at) => letter !== other[at]);
+  return differs < 0 ? one.length : differs;
 }
 
 /**
- * Marks each figure where it stands, and gives a warning that names the unverified ones, if there are any.
- * @param {HTMLElement[]} blocks @param {Figure[]} figures In the order of the text.
+ * Where a figure of the Markdown stands in the rendered text: at the match whose surroundings are most like its own.
+ * @param {string} text @param {number} from @param {Figure} figure @param {string[]} source Its code points.
+ */
+function find(text, from, { text: written, start, end }, source) {
+  const reach = 8 * CONTEXT;
+  // A check that an older version stored has no positions.
+  const own =
+    start === undefined || end === undefined
+      ? [[], []]
+      : around(source.slice(Math.max(0, start - reach), start).join(""), source.slice(end, end + reach).join(""));
+  let best = { at: -1, score: -Infinity };
+  for (let at = text.indexOf(written, from); at >= 0 && written; at = text.indexOf(written, at + 1)) {
+    const [before, after] = [text.slice(Math.max(0, at - reach), at), text.slice(at + written.length).slice(0, reach)];
+    const [left, right] = around(before, after);
+    const inside = /\d[.,:/-]?$/.test(before.slice(-2)) || /^[.,:/-]?\d/.test(after);
+    const score = shared(own[0], left) + shared(own[1], right) - Number(inside) / 2;
+    if (score > best.score) best = { at, score };
+    if (score === own[0].length + own[1].length) break;
+  }
+  return best.at;
+}
+
+/** What the check found, and no more. @param {Figure} figure */
+function meaning({ status, note, row }) {
+  if (status === "unverified") return note ? `The results say otherwise: ${note}.` : "Not found in the results.";
+  const found = row ? `In the result’s row for ${row}` : "In a query’s result";
+  return `${status === "found" ? found : "Follows from a query’s result"}. Click to see the query.`;
+}
+
+/** @param {Figure} figure @param {(resultId: string) => unknown} reveal */
+function marker(figure, reveal) {
+  const { status, reason, result_id } = figure;
+  const title = meaning(figure);
+  if (status === "unverified") return h("mark", { class: `figure unverified ${reason ?? ""}`.trim(), title });
+  if (!result_id) return h("span");
+  return Object.assign(
+    button("", () => reveal(result_id), { class: `figure ${status}` }),
+    { title },
+  );
+}
+
+/** @param {Figure[]} figures */
+function verdict(figures) {
+  const doubted = figures.filter(({ status }) => status === "unverified");
+  const contradicted = doubted.filter(({ note }) => note).map(({ text, note }) => `${text} (${note})`);
+  const missing = doubted.filter(({ note }) => !note).map(({ text }) => text);
+  /** @param {string} kind @param {string} heading @param {string[]} texts */
+  const line = (kind, heading, texts) =>
+    texts.length > 0 &&
+    h("p", { class: `verdict ${kind}` }, icon("alert"), h("span", {}, `${heading}: ${[...new Set(texts)].join("; ")}`));
+  if (doubted.length) {
+    return h(
+      "div",
+      { class: "doubt" },
+      line("contradicted", "Contradicted by the results", contradicted),
+      line("not_found", "Not found in the results, so check before you rely on it", missing),
+    );
+  }
+  const title = "This does not show that the query was the right one, or that the rest of the text is true.";
+  const matched = figures.length > 1 ? `${figures.length} figures match` : "1 figure matches";
+  return figures.length ? h("p", { class: "verdict", title }, icon("check"), `${matched} the results`) : null;
+}
+
+/**
+ * Marks each figure where it stands, and gives a line on what the check found.
+ * @param {HTMLElement[]} blocks @param {string} markdown Their text, which the figures' positions count in.
+ * @param {Figure[]} figures In the order of the text.
  * @param {(resultId: string) => unknown} reveal
  */
-export function markFigures(blocks, figures, reveal) {
+export function markFigures(blocks, markdown, figures, reveal) {
   const nodes = textNodes(blocks);
   const text = nodes.map((node) => node.data).join("");
   const starts = [0];
   for (const node of nodes) starts.push(starts[starts.length - 1] + node.length);
   const written = figures.map((figure) => ({ ...figure, text: figure.text.replace(/[\\*`]/g, "") }));
+  const source = [...markdown];
   let cursor = 0;
   const spans = written.flatMap((figure) => {
-    const start = find(text, figure.text, cursor);
+    const start = find(text, cursor, figure, source);
     if (start < 0) return [];
     cursor = start + figure.text.length;
     return [{ figure, start, end: cursor }];
@@ -100,11 +158,5 @@ export function markFigures(blocks, figures, reveal) {
       }
     });
   }
-  const doubted = [...new Set(written.filter(({ status }) => status === "unverified").map((one) => one.text))];
-  if (doubted.length) {
-    const warning = `Not found in the results, so check before relying on ${doubted.length > 1 ? "them" : "it"}:`;
-    return h("p", { class: "verdict doubt" }, icon("alert"), h("span", {}, `${warning} ${doubted.join("; ")}`));
-  }
-  const all = figures.length > 1 ? `All ${figures.length} figures trace` : "The figure traces";
-  return figures.length ? h("p", { class: "verdict" }, icon("check"), `${all} back to the results`) : null;
+  return verdict(written);
 }

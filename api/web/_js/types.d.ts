@@ -17,7 +17,6 @@ export type Page = Result & { offset: number; total_rows: number; complete: bool
 
 export type ChartType = "bar" | "line" | "area" | "scatter" | "pie" | "histogram";
 export type Chart = { type: ChartType; x: string; y: string[]; series?: string; title?: string };
-export type Figure = { text: string; status: "found" | "derived" | "unverified"; result_id?: string };
 export type Option = {
   name: string;
   source: string;
@@ -26,6 +25,17 @@ export type Option = {
   context: Record<string, string>;
   database?: string;
   at_least?: boolean;
+};
+export type Figure = {
+  text: string;
+  status: "found" | "derived" | "unverified";
+  result_id?: string;
+  start?: number;
+  end?: number;
+  row?: string;
+  reason?: "contradicted" | "not_found";
+  expected?: number;
+  note?: string;
 };
 
 /** `home`, the place that holds it, and `project`, that of the conversation that sees it, are set by the page. */

@@ -1,0 +1,126 @@
+"""An answer with its evidence, taken apart once for all the checks."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from .claims import Claim, claims_in, numbers_in
+from .evidence import Evidence
+from .operands import Operand
+from .passages import Passage, Passages
+from .periods import MONTH, periods_in
+from .subjects import Subject, Subjects
+from .verdicts import Verdict
+from .wording import Wording
+from .words import COMMON, stem, stems
+
+_MOST_FIGURES = 300
+_MOST_CHARACTERS = 20_000
+_MOST_RESULTS = 6
+_IN_A_YEAR = re.compile(
+    rf"(?i)\b(?:in|since|during|until|noong|year|taong|q[1-4]|fy|{MONTH}(?: \d\d?,)?)\s*\Z"
+)
+_BEFORE_A_YEAR = re.compile(
+    r"(?i)(?:\b(?:of|for|from|to|through|by|between|and|than|vs|versus|the|early|late|ng|sa)|[-–/]|^|[.!?\n|])\W*\Z"
+)
+# A sentence's first word is a name only if a second follows, or if it is in bold, which leaves two spaces.
+_PROPER_NAME = re.compile(r"(?:(?<=[a-z,] )|(?<=  )(?=\w+  (?!\s*:)))[A-Z][a-z]{2,}(?: [A-Z][a-z]+)*|[A-Z][a-z]+(?: [A-Z][a-z]+)+")
+_UNIT = re.compile(
+    r"(?i)\s+(?:hours|hrs|minutes|days|units|rows|records|items|pieces|pcs|people|times|kg|km|kwh|tons|lit(?:er|re)s|"
+    r"pesos|dollars|euros|(?:na )?(?:oras|piso|katao))\b"
+)
+
+
+class Answer:
+    def __init__(
+        self, text: str, question: str, current: Sequence[Evidence], earlier: Sequence[Evidence]
+    ) -> None:
+        self.results = [evidence for evidence in current if evidence.result_id][:_MOST_RESULTS]
+        # A search counts the rows that hold a value. That is no answer once a query has put conditions on them.
+        self.current = [evidence for evidence in current if not (evidence.is_search and self.results)]
+        self.earlier = [evidence for evidence in earlier if not evidence.is_search]
+        if len(text) > _MOST_CHARACTERS:
+            text = text[:_MOST_CHARACTERS].rpartition(" ")[0]
+        self.passages = Passages(text)
+        self.text = self.passages.text
+        self.verdicts: dict[Claim, Verdict] = {}
+        self._question = question
+        self._asked = set(numbers_in(question))
+        self._subjects: dict[Evidence, Subjects] = {}
+
+        found = claims_in(text, self.passages, self._is_year)
+        self._spans = [(claim.start, claim.end) for claim in found if not claim.in_words]
+        found = [claim for claim in found[:_MOST_FIGURES] if not self.is_in_a_name(claim.start)]
+        self.claims = [claim for claim in found if not claim.in_words]
+        self.in_words = [claim for claim in found if claim.in_words]
+        self._in: dict[Passage, list[Claim]] = {}
+        for claim in self.claims:
+            self._in.setdefault(self.passages.at(claim.start), []).append(claim)
+        self.wordings = {claim: self._wording(claim) for claim in found}
+
+    def subjects(self, evidence: Evidence) -> Subjects:
+        if evidence not in self._subjects:
+            self._subjects[evidence] = Subjects(self.passages, evidence.sheet, self._spans)
+        return self._subjects[evidence]
+
+    def subject(self, claim: Claim, evidence: Evidence) -> Subject:
+        return self.subjects(evidence).of((claim.start, claim.end))
+
+    def claims_in(self, passage: Passage | None) -> list[Claim]:
+        return self._in.get(passage, []) if passage else []
+
+    def traced(self, passage: Passage | None) -> list[tuple[Claim, Operand]]:
+        """A passage's figures that have been verified so far, with what each stands for."""
+        verdicts = ((claim, self.verdicts.get(claim)) for claim in self.claims_in(passage))
+        return [(claim, verdict.operand) for claim, verdict in verdicts if verdict and verdict.operand]
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        return frozenset(stems(f"{self.text} {self._question}"))
+
+    def proper_names(self, passage: Passage) -> Iterator[set[str]]:
+        """The words of each name in a passage that is no period, and that the question does not have."""
+        known = COMMON.union(stems(self._question))
+        for name in _PROPER_NAME.finditer(self.text[passage.start : min(passage.end, passage.start + 600)]):
+            if not any(periods_in(name[0])) and (words := set(stems(name[0])) - known):
+                yield words
+
+    def is_asked(self, text: str) -> bool:
+        """Whether it repeats a number of the question."""
+        return bool(self._asked) and not self._asked.isdisjoint(numbers_in(text))
+
+    def is_in_a_name(self, position: int) -> bool:
+        return any(self.subjects(evidence).is_in_a_name(position) for evidence in self.results)
+
+    def _is_year(self, start: int, end: int) -> bool:
+        """A number such as 2015 is a year, unless it counts something or stands in a column of quantities."""
+        before, after = self.text[max(0, start - 20) : start], self.text[end : end + 30]
+        if _IN_A_YEAR.search(before):
+            return True
+        if _UNIT.match(after):
+            return bool(re.search(r"(?i)(?:\b(?:the|its|their|total)|'s)\s*\Z", before))
+        number, sheets = int(self.text[start:end]), [evidence.sheet for evidence in self.results]
+        if number in self._asked or any(number in sheet.calendar.get("year", ()) for sheet in sheets):
+            return True
+        measures = [measure for sheet in sheets for measure in sheet.measures]
+        if any(measure.rows_between(number - 0.5, number + 0.5) for measure in measures):
+            return False
+        header = self.passages.at(start).header_at(start)
+        words = (
+            re.findall(r"\w+", self.text[slice(*header)]) if header else re.findall(r"^\s+(\w+s)\b", after)
+        )
+        counts = any(stem(word) in measure.words for word in words for measure in measures)
+        return not counts or (not header and bool(_BEFORE_A_YEAR.search(before)))
+
+    def _wording(self, claim: Claim) -> Wording:
+        passage = self.passages.at(claim.start)
+        others = self.claims_in(passage)
+        start = max((other.end for other in others if other.start < claim.start), default=passage.start)
+        end = min((other.start for other in others if other.start > claim.start), default=passage.end)
+        return Wording(
+            claim,
+            self.text[max(start, claim.start - 200) : claim.start],
+            self.text[claim.end : min(end, claim.end + 200)],
+            self.text[max(passage.start, claim.start - 400) : min(passage.end, claim.end + 400)],
+            self.text[slice(*passage.header_at(claim.start) or (0, 0))][:200],
+        )

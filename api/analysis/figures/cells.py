@@ -1,0 +1,204 @@
+"""Holding a figure against the cells of its subject's rows."""
+
+import math
+import re
+from collections.abc import Iterator
+
+from .answer import Answer
+from .claims import Claim
+from .evidence import Evidence
+from .operands import Operand
+from .sheet import Measure, Sheet
+from .subjects import Subject
+from .verdicts import Verdict, written
+from .wording import Wording
+from .words import COMMON, heading_stems, stems
+
+Cell = tuple[Measure, int]
+_SIGNED = frozenset(stems("profit net income earnings margin balance"))
+_PRECISE = 0.02
+"""A figure that is rounded by less than this is unlikely to equal a cell by chance."""
+
+
+def scales(claim: Claim, measure: Measure) -> tuple[float, ...]:
+    """What a cell of this column may be multiplied by to give such a figure."""
+    if claim.kind not in ("percent", "points"):
+        return (1, measure.scale) if measure.scale > 1 else (1,)
+    if measure.is_count:
+        return (1,) if measure.is_rate or claim.kind == "points" else ()
+    return (100, 1) if measure.is_fraction or claim.size <= 100 else (1,)
+
+
+def _cells_with(claim: Claim, sheet: Sheet) -> Iterator[Cell]:
+    for measure in sheet.measures:
+        for scale in scales(claim, measure):
+            for low, high in claim.ranges:
+                yield from ((measure, row) for row in measure.rows_between(low / scale, high / scale))
+
+
+def _belongs(row: int, sheet: Sheet, subject: Subject, wording: Wording) -> bool:
+    if subject.allowed is None or row in subject.allowed:
+        return True
+    if subject.tight:
+        return False
+    # A total, a blank and a loosely worded label have no mention that could have been taken for the subject.
+    labels = [
+        cells[row] for facet, cells in sheet.names.items() if row not in subject.facets.get(facet, {row})
+    ]
+    loose = [label is None or wording.near & (set(stems(str(label)[:120])) - COMMON) for label in labels]
+    return row not in sheet.body or (bool(loose) and all(loose))
+
+
+def _of_its_subject(answer: Answer, claim: Claim, evidence: Evidence) -> list[Cell]:
+    """The subject's cells that have the figure's size. Those of the likeliest reading are first."""
+    sheet, wording = evidence.sheet, answer.wordings[claim]
+    if not (cells := list(_cells_with(claim, sheet))):
+        return []
+    subject = answer.subject(claim, evidence)
+    if subject.rows is None and len(sheet.body) > 2 and re.search(r"(?i)\baverag", wording.lead):
+        cells = [cell for cell in cells if not cell[0].adds_up or cell[1] not in sheet.body]
+    cells.sort(key=lambda cell: (cell[1] not in (subject.allowed or ()), cell[1] not in (subject.rows or ())))
+    cells = [cell for cell in cells[:50] if _belongs(cell[1], sheet, subject, wording)]
+    return sorted(
+        cells, key=lambda cell: (cell[1] not in (subject.rows or ()), not cell[0].words & wording.near)
+    )
+
+
+def _has_right_sign(cell: Cell, wording: Wording) -> bool:
+    measure, value = cell[0], cell[0].cells[cell[1]]
+    if wording.claim.sign:
+        return wording.claim.sign * value >= 0
+    if wording.way and measure.is_change and (wording.way.in_time or measure.is_rate):
+        return wording.way.sign * value >= 0
+    if wording.says_loss and measure.words & _SIGNED:
+        return value <= 0
+    return value >= 0 or wording.allows_negative
+
+
+def _is_given_to_a_stranger(answer: Answer, claim: Claim, sheet: Sheet, row: int) -> bool:
+    """Whether the answer never names this row, and the figure's sentence has a name that the result lacks."""
+    names = [cells[row] for cells in sheet.names.values()]
+    # A code or a common noun may well be put in other words.
+    if not names or not all(isinstance(name, str) and re.match(r"[A-Z][a-z]{2}", name) for name in names):
+        return False
+    if any(word in answer.words for name in names for word in stems(name[:120]) if word not in COMMON):
+        return False
+    headings = frozenset().union(*(m.words for m in sheet.measures), *map(heading_stems, sheet.names))
+    return any(headings.isdisjoint(name) for name in answer.proper_names(answer.passages.at(claim.start)))
+
+
+def _found(answer: Answer, claim: Claim, evidence: Evidence) -> Verdict | None:
+    for measure, row in _of_its_subject(answer, claim, evidence):
+        if _has_right_sign((measure, row), answer.wordings[claim]):
+            rows, sheet = frozenset({row}), evidence.sheet
+            if answer.subject(claim, evidence).rows is None and _is_given_to_a_stranger(answer, claim, sheet, row):
+                continue
+            title = sheet.title(rows) if row in (answer.subject(claim, evidence).allowed or ()) else ""
+            operand = Operand(measure.cells[row], 1, "named", rows, measure, sheet)
+            return Verdict("found", evidence.result_id, operand, row=title)
+    return None
+
+
+def in_a_cell(answer: Answer, claim: Claim) -> Verdict | None:
+    return next(filter(None, (_found(answer, claim, evidence) for evidence in answer.current)), None)
+
+
+def in_an_earlier_result(answer: Answer, claim: Claim) -> Verdict | None:
+    """A long conversation holds most round numbers somewhere, so a match in an old result may be chance."""
+    near, is_stale = 0, bool(own_cells(answer, claim))
+    for evidence in answer.earlier:
+        near += sum(len(m.rows_between(claim.size / 2, claim.size * 1.5)) for m in evidence.sheet.measures)
+        if (found := _found(answer, claim, evidence)) and found.row:
+            return found
+        # The last answer's figure is no answer to this question, whose own cell has gone unsaid.
+        if not is_stale and (near <= 4 or near * claim.vagueness <= 0.1):
+            if found:
+                return found
+            if any(map(claim.covers, evidence.stated)):
+                return Verdict("found", evidence.result_id)
+    return None
+
+
+def _contradiction(cell: Cell, evidence: Evidence) -> Verdict:
+    measure, row = cell
+    title, value = evidence.sheet.title(frozenset({row})), measure.cells[row]
+    note = f"{measure.name[:60]} is {written(value)}" + (f" for {title}" if title else "")
+    return Verdict("unverified", evidence.result_id, expected=value, note=note)
+
+
+def _in_the_same_column(answer: Answer, claim: Claim) -> Verdict | None:
+    """The figure is a cell, but with the wrong sign or in another row. So the subject's own cell was meant."""
+    for evidence in answer.results:
+        rows = answer.subject(claim, evidence).rows or frozenset()
+        holding = dict.fromkeys(measure for measure, _ in _cells_with(claim, evidence.sheet))
+        own = [
+            (measure, min(rows & measure.cells.keys()))
+            for measure in holding
+            if len(measure.values(rows)) == 1
+        ]
+        if meant := _of_its_subject(answer, claim, evidence) + own:
+            return _contradiction(meant[0], evidence)
+    return None
+
+
+def misplaced(answer: Answer, claim: Claim) -> Verdict | None:
+    """This comes before the search for a step, which might fit the figure by chance."""
+    if claim.vagueness >= _PRECISE or answer.wordings[claim].way:
+        return None
+    verdict = _in_the_same_column(answer, claim)
+    return None if not verdict or in_an_earlier_result(answer, claim) else verdict
+
+
+def misquoted(answer: Answer, claim: Claim) -> Verdict | None:
+    is_sure = claim.vagueness < 0.05 or not answer.wordings[claim].way
+    if is_sure and (verdict := _in_the_same_column(answer, claim)):
+        return verdict
+    return next((_contradiction(*own) for own in own_cells(answer, claim)), None)
+
+
+def distance(claim: Claim, cell: Cell) -> float:
+    """How many times larger or smaller than the figure the cell is."""
+    sizes = [abs(cell[0].cells[cell[1]]) * scale or 0.5 for scale in scales(claim, cell[0])]
+    claimed = claim.size or 0.5
+    return min((max(size / claimed, claimed / size) for size in sizes), default=math.inf)
+
+
+def _suggests_a_step(measure: Measure, subject: Subject, wording: Wording) -> bool:
+    """Words for a step speak against a plain cell, unless the column is itself such a step."""
+    steps = {step for step in ("difference", "share", "ratio", "mean", "rest") if wording.cues[step] == 1}
+    if wording.is_level or measure.is_change or not (wording.way or subject.other):
+        steps -= {"difference"}
+    if measure.is_rate or not measure.adds_up:
+        steps -= {"share", "ratio", "mean"}
+    return bool(steps) or (bool(subject.rows) and wording.is_joint)
+
+
+def _own_cell(sheet: Sheet, subject: Subject, wording: Wording, quoted: set[Cell]) -> Cell | None:
+    claim, rows = wording.claim, sheet.body if subject.rows is None else subject.rows
+    cells = [(m, min(own)) for m in sheet.measures if len(own := rows & m.cells.keys()) == 1]
+    cells = [cell for cell in cells if cell not in quoted and distance(claim, cell) < math.inf]
+    if claim.kind != "plain":
+        cells = [cell for cell in cells if cell[0].is_rate]
+    elif claim.money or "." in claim.text:
+        cells = [cell for cell in cells if not cell[0].is_rate] or cells
+    if not cells or (subject.rows is not None and subject.allowed is None):
+        return None
+    named = [cell for cell in cells if cell[0].words & wording.near - COMMON]
+    cell = min(named or cells, key=lambda cell: distance(claim, cell))
+    measure = cell[0]
+    if _suggests_a_step(measure, subject, wording):
+        return None
+    if claim.kind == "percent" and not named and measure.is_change != bool(wording.way or claim.sign):
+        return None
+    counts_something_else = bool(re.match(r"\s*[a-z]+s\b", wording.after)) and not measure.is_count
+    limit = 2000 if named else 20 if len(sheet.measures) == 1 and not counts_something_else else 2
+    return cell if distance(claim, cell) < limit else None
+
+
+def own_cells(answer: Answer, claim: Claim) -> list[tuple[Cell, Evidence]]:
+    """In each result, the cell that the figure plainly stands for, whatever its value, if there is one."""
+    traced = (verdict.operand for verdict in answer.verdicts.values())
+    quoted = {(o.measure, min(o.rows)) for o in traced if o and o.measure and o.how == "cell"}
+    wording = answer.wordings[claim]
+    cells = ((_own_cell(e.sheet, answer.subject(claim, e), wording, quoted), e) for e in answer.results)
+    return [(cell, evidence) for cell, evidence in cells if cell]

@@ -1,0 +1,84 @@
+"""Which way an answer says that something went, where no figure gives the size of the move."""
+
+import re
+from collections.abc import Iterator
+
+from .answer import Answer
+from .claims import Claim
+from .evidence import Evidence
+from .passages import Passage, Span
+from .sheet import Rows
+from .subjects import Subjects
+from .verdicts import Verdict, written
+from .wording import OF_A_STEP, QUALIFIED, Way, way_of, ways_in
+
+Move = tuple[str, float, float]
+"""A quantity's name, its value, and the value that it is held against."""
+_MOST = 6
+
+
+def _between_figures(answer: Answer, passage: Passage, span: Span, limit: int) -> list[Move]:
+    """As in "fell from 12 to 9", "fell to 9 from 12" and "9, down from 12". The next direction is at `limit`."""
+    traced = answer.traced(passage)
+
+    def follows(claim: Claim, words: str) -> bool:
+        lead = answer.text[max(span[1], claim.start - 40) : claim.start]
+        return claim.start < limit and bool(re.search(rf"(?i)\b(?:{words})\s+(?:[^\s,]+\s+){{0,4}}\Z", lead))
+
+    for start, old in [(claim, operand) for claim, operand in traced if follows(claim, "from|mula")][:1]:
+        alike = [
+            (c, o) for c, o in traced if (o.measure, c.kind) == (old.measure, start.kind) and c is not start
+        ]
+        reached = [operand for claim, operand in alike if follows(claim, "to|hanggang|sa")]
+        stated = [operand for claim, operand in alike if claim.start < span[0] and operand.measure]
+        if new := reached[:1] or stated[-1:]:
+            return [(old.measure.name if old.measure else "it", new[0].value, old.value)]
+    return []
+
+
+def _ends(
+    answer: Answer, passage: Passage, subjects: Subjects, span: Span, way: Way
+) -> tuple[Rows, Rows] | None:
+    """The rows that the word is said of, and those that it holds them against."""
+    subject = subjects.of(span)
+    if subject.rows and subject.other and subject.other.start > span[0]:
+        return subject.rows, subject.within(subject.other.facets, subject.other.rows)
+    if not way.in_time or len(ways_in(answer.text[passage.start : passage.end])) > 1:
+        return None
+    for phrase in subjects.between(passage.start, passage.end):
+        opens = re.search(
+            r"(?i)(from|between|mula\b.*)\s*\Z", answer.text[max(0, phrase.start - 14) : phrase.start]
+        )
+        if opens and len(phrase.members) == 2 and phrase.members[0].is_period:
+            old, new = (subject.within(member.facets, member.rows) for member in phrase.members)
+            return new, old
+    return None
+
+
+def _between_rows(answer: Answer, passage: Passage, evidence: Evidence, span: Span, way: Way) -> list[Move]:
+    """As in "North is higher than South" and "it fell from May to June"."""
+    sheet, (before, after) = evidence.sheet, answer.passages.clause_around(span)
+    ends = _ends(answer, passage, answer.subjects(evidence), span, way)
+    if not ends or not ends[0].isdisjoint(ends[1]) or OF_A_STEP.search(f"{before} {after}"):
+        return []
+    named = sheet.measures_named(f"{before} {after}" if way.in_time else " ".join(after.split()[:2]))
+    amounts = [(m.name, m.amount(ends[0]), m.amount(ends[1])) for m in named or sheet.measures[:12]]
+    return [(name, new, old) for name, new, old in amounts if new is not None and old is not None]
+
+
+def directions_in(answer: Answer, passage: Passage, evidence: Evidence) -> Iterator[tuple[Span, Verdict]]:
+    """A verdict on each word of direction that this result speaks of."""
+    words = ways_in(answer.text[passage.start : passage.end])[:_MOST]
+    limits = [*(passage.start + word.start() for word in words[1:]), passage.end]
+    for word, limit in zip(words, limits, strict=False):
+        span, way = (passage.start + word.start(), passage.start + word.end()), way_of(word)
+        if QUALIFIED.search(answer.passages.clause_around(span)[0]):
+            continue
+        moves = _between_figures(answer, passage, span, limit) if way.in_time else []
+        moves = moves or _between_rows(answer, passage, evidence, span, way)
+        if any(way.sign * (new - old) >= 0 for _, new, old in moves):
+            yield span, Verdict("found")
+        elif moves:
+            name, new, old = moves[0]
+            note = f"{name[:60]} is {written(new)} against {written(old)}"
+            yield span, Verdict("unverified", evidence.result_id, expected=new - old, note=note)

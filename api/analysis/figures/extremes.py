@@ -1,0 +1,129 @@
+"""Which row an answer calls the highest or the lowest, with or without a figure."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from .answer import Answer
+from .evidence import Evidence
+from .passages import Passage, Span
+from .sheet import Measure, Rows, Sheet
+from .subjects import Subject
+from .verdicts import Verdict, written
+from .wording import OF_A_STEP, QUALIFIED, ways_in
+from .words import stems
+
+_EXTREME = re.compile(
+    r"(?i)\b(?:(?P<nth>second|third|2nd|3rd)[ -])?(?:"
+    r"(?P<high>highest|strongest|"
+    r"largest|biggest|greatest|longest|busiest|warmest|hottest|wettest|rainiest|priciest|heaviest|"
+    r"(?<!at )most(?! (?:of|recent|likely)\b)|(?<!on )top(?:s|ped)?(?! \W?\d)|peak(?:s|ed)?|"
+    r"(?<!the )(?<!a )lead(?:s|ing|er)|led(?! to\b)|pinakama(?:taas|laki|rami|hal|benta)\w*|nangun\w+)"
+    r"|(?P<low>lowest|weakest|smallest|fewest|(?<!at )least|cheapest|shortest|quietest|coldest|coolest|driest|"
+    r"bottom(?:ed)?(?! line)|pinakama(?:baba|liit)\w*|pinakamura\w*|pinakakaunti\w*)"
+    r"|(?P<good>best)|(?P<bad>worst)|(?P<either>fastest|slowest|quickest))\b"
+)
+_SEVERAL = re.compile(r"(?i)\b(?:two|three|four|five|ten|\d\d?)\b(?![.,]\d|%)")
+_OF_SOME = re.compile(
+    r"(?i)\b(?:after|excluding|except|apart|aside|outside|among|behind|of (?:the|these) (?:rest|two))\b"
+)
+_BY_COUNT = re.compile(
+    r"(?i)\b(?:common|frequent\w*|popular|often|busiest|quietest|active|used|expensive|cheapest)\b"
+)
+_CONTRAST = re.compile(r"(?i)\b(?:but|though|although|despite|yet|only|even|however|pero|kahit)\b")
+_GOOD = frozenset(
+    stems("revenue sales profit margin income units orders score rating yield conversion gross")
+)
+"""Columns in which the best is the highest. In others, it may be either end."""
+_MOST = 6
+
+
+def _fields(sheet: Sheet, subject: Subject) -> Iterator[tuple[Rows, list[Rows]]]:
+    """Each way to read who is ranked, and against whom. The plainest is first."""
+    assert subject.rows
+    for facet in subject.facets if len(subject.rows) > 1 else ():
+        scope = sheet.body.intersection(*(rows for other, rows in subject.facets.items() if other != facet))
+        yield subject.rows, [group & scope for group in sheet.groupings.get(facet, ())]
+    if len(subject.rows) == 3 and "month" in subject.facets and len(sheet.groupings.get("month", ())) > 3:
+        quarters: dict[tuple[int, int], set[int]] = {}
+        for row, (year, month, *_) in enumerate(sheet.times):
+            quarters.setdefault((year, (month + 2) // 3), set()).add(row)
+        yield subject.rows, [frozenset(rows) for rows in quarters.values()]
+    for scope in (sheet.body, *subject.facets.values()):
+        if not scope <= subject.rows:
+            yield subject.rows, [frozenset({row}) for row in scope & sheet.body]
+    for facet, rows in subject.facets.items() if len(subject.facets) > 1 else ():
+        yield rows, sheet.groupings.get(facet, [])
+
+
+def _holds(own: Rows, amounts: dict[Rows, float], sign: int, place: int, several: int) -> bool:
+    ranked = sorted((sign * amount for amount in amounts.values()), reverse=True)
+    mine = sorted((sign * amount for rows, amount in amounts.items() if rows <= own), reverse=True)[:several]
+    return mine == ranked[place : place + len(mine)]
+
+
+def _measures(answer: Answer, passage: Passage, sheet: Sheet, words: str) -> list[Measure]:
+    """The columns that the rows may be ranked by, the likeliest first."""
+    quoted = [operand.measure for _, operand in answer.traced(passage)]
+    named = sheet.measures_named(words)
+    measures = sorted(named or sheet.measures[:12], key=lambda m: (m not in quoted, not m.is_sorted))
+    if steps := [step[0] for step in (*OF_A_STEP.finditer(words), *ways_in(words))]:
+        return [m for m in measures if m.words & set(stems(" ".join(steps))) or m.is_change]
+    is_open = _BY_COUNT.search(words) or _CONTRAST.search(answer.text, passage.start, passage.end)
+    if any(quoted) and not named and not is_open:
+        return [measure for measure in measures if measure in quoted or measure.is_sorted]
+    return measures
+
+
+def _signs(word: re.Match[str], measure: Measure) -> Sequence[int]:
+    # "Most punctual" may be the lowest delay.
+    quality = re.match(r" ([a-z]+(?:al|ble|ent|ive|ful|ous|ic|ate))\b", word.string[word.end() : word.end() + 24])
+    if word[0].lower() in ("most", "least") and quality and not _BY_COUNT.search(quality[0]) and stems(quality[1])[0] not in measure.words:
+        return 1, -1
+    if word["either"] or measure.is_change or ((word["good"] or word["bad"]) and not measure.words & _GOOD):
+        return 1, -1
+    return (1,) if word["high"] or word["good"] else (-1,)
+
+
+def _verdict(
+    word: re.Match[str], subject: Subject, measures: list[Measure], evidence: Evidence
+) -> Verdict | None:
+    assert subject.phrase
+    place = 0 if not word["nth"] else 1 if word["nth"].lower() in ("second", "2nd") else 2
+    wrong = None
+    for measure in measures:
+        signs = _signs(word, measure)
+        for own, field in _fields(evidence.sheet, subject):
+            amounts = {rows: amount for rows in field if (amount := measure.amount(rows)) is not None}
+            if len(amounts) <= place + 1 or not any(rows <= own for rows in amounts):
+                continue
+            if any(_holds(own, amounts, sign, place, len(subject.phrase.members)) for sign in signs):
+                return Verdict("found")
+            sign = -1 if word["bad"] else signs[0]
+            right = sorted(amounts, key=amounts.__getitem__, reverse=sign > 0)[place]
+            rank = ("", "second ", "third ")[place] + ("highest" if sign > 0 else "lowest")
+            holder = evidence.sheet.title(right) or "another row"
+            note = f"the {rank} {measure.name[:60]} is {written(amounts[right])}, for {holder}"
+            wrong = wrong or Verdict("unverified", evidence.result_id, expected=amounts[right], note=note)
+    return wrong
+
+
+def extremes_in(answer: Answer, passage: Passage, evidence: Evidence) -> Iterator[tuple[Span, Verdict]]:
+    """A verdict on each word of rank that this result speaks of."""
+    if _OF_SOME.search(answer.text, passage.start, passage.end):
+        return
+    for word in list(_EXTREME.finditer(answer.text, passage.start, passage.end))[:_MOST]:
+        subject = answer.subjects(evidence).of(word.span())
+        before, after = answer.passages.clause_around(word.span())
+        if not subject.rows or subject.allowed is None or QUALIFIED.search(f"{before} {after}"):
+            continue
+        is_of_a_pair = subject.other and word[0].lower().startswith("le")
+        is_a_stretch = word[0] == "peak" and len(subject.rows) > 1
+        if (
+            is_of_a_pair
+            or is_a_stretch
+            or _SEVERAL.search(" ".join([*before.split()[-1:], *after.split()[:1]]))
+        ):
+            continue
+        measures = _measures(answer, passage, evidence.sheet, " ".join([word[0], *after.split()[:4]]))
+        if verdict := _verdict(word, subject, measures, evidence):
+            yield word.span(), verdict

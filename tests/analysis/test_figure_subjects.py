@@ -1,0 +1,158 @@
+"""A figure is held against the rows that its words name. In a sentence, [true|false] gives both versions."""
+
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from api.analysis.figures import Evidence, check_figures
+
+
+def result(columns, *rows, sql=""):
+    typed = [
+        {"name": name, "type": "VARCHAR" if isinstance(cell, str) else "DOUBLE"}
+        for name, cell in zip(columns.split(), rows[0], strict=True)
+    ]
+    return {"result_id": "r1", "sql": sql, "columns": typed, "rows": [*map(list, rows)], "truncated": False}
+
+
+SITES = result(
+    "site receipts total",
+    ("Makati Tower", 161, 2841220.4),
+    ("Cebu Warehouse", 132, 1975310.15),
+    ("Davao Clinic", 104, 1420775.0),
+    ("Pier 4", 183, 893673.57),
+)
+MONTHS = result(
+    "month revenue profit",
+    ("2024-11-01", 84210, 9100),
+    ("2024-12-01", 102470, 15350),
+    ("2025-01-01", 79455, -2480),
+    ("2025-02-01", 96830, 7720),
+)
+GRID = result(
+    "region product revenue",
+    ("North", "Laptops", 143880),
+    ("North", "Phones", 186310),
+    ("South", "Laptops", 101640),
+    ("South", "Phones", 249140),
+)
+WIDE = result(
+    "channel sales_2023 sales_2024 growth_pct", ("Online", 4123, 5389, 30.7), ("Retail", 6551, 6014, -8.2)
+)
+PLANS = result("plan customers churn_rate", ("Basic", 2410, 0.1851), ("Premium", 820, 0.0573))
+HOURS = result("worker hours", ("José Peña", 2015), ("Ana Lim", 1730))
+MARCH = result("total", (5120.5,), sql="FROM t WHERE d >= '2025-03-01' AND d < '2025-04-01'")
+
+
+def alarms(answer, output):
+    return [f for f in check_figures(answer, "", [Evidence(output)]) if f["status"] == "unverified"]
+
+
+def versions(sentence):
+    return [re.sub(r"\[([^|\]]*)\|([^|\]]*)\]", rf"\{side}", sentence) for side in (1, 2)]
+
+
+@pytest.mark.parametrize(
+    ("output", "sentence", "expected"),
+    [
+        (SITES, "**[Makati|Davao]** spent ₱2.84M.", 1420775),
+        (SITES, "Cebu filed [132|123] receipts.", 132),
+        (SITES, "Pier 4 filed [183|138] receipts.", 183),
+        (SITES, "It was ₱1.98M for [Cebu|Davao] and ₱2.84M for Makati.", 1420775),
+        (SITES, "[Cebu and Davao|Davao and Cebu] had 132 and 104 receipts, respectively.", 104),
+        (SITES, "Makati is ahead of [Cebu|Davao] (₱1.98M).", 1420775),
+        (SITES, "[Cebu|Davao] was busy. It filed 132 receipts.", 104),
+        (SITES, "1. **Makati**: ₱2.84M\n2. **[Cebu|Davao]**: ₱1.98M", 1420775),
+        (SITES, "| Site | Total (₱M) |\n|---|---|\n| Makati | 2.84 |\n| [Cebu|Davao] | 1.98 |", 1420775),
+        (SITES, "[Makati|Cebu] has the highest total.", 2841220.4),
+        (SITES, "Davao has the [fewest|most] receipts, at 104.", 183),
+        (SITES, "Cebu spent 39% [more|less] than Davao.", 39.0305),
+        (SITES, "Ang [Makati|Cebu] ang may pinakamalaking gastos.", 2841220.4),
+        (SITES, "May [132|123] na resibo ang Cebu.", 132),
+        (MONTHS, "Revenue was $102,470 in [December|November] 2024.", 84210),
+        (MONTHS, "Revenue [fell|rose] 22.5% in January.", -22.4602),
+        (MONTHS, "[Bumaba|Tumaas] nang 22.5% ang kita noong Enero.", -22.4602),
+        (MONTHS, "Revenue [grew|shrank] from $84,210 to $96,830.", 12620),
+        (MONTHS, "January ended with a [loss|profit] of $2,480.", -2480),
+        (MONTHS, "February's profit was [|-]$7,720.", 7720),
+        (GRID, "### [North|South]\n- Phones: $186,310", 249140),
+        (GRID, "| | Laptops | Phones |\n|-|-|-|\n| South | [101,640|143,880] | 249,140 |", 101640),
+        (WIDE, "Online sold 5,389 in [2024|2023].", 4123),
+        (WIDE, "Retail [declined|grew] 8.2%.", -8.2),
+        (HOURS, "Jose Pena worked [2015|2051] hours in 2015.", 2015),
+    ],
+)
+def test_what_the_result_says_otherwise_is_contradicted_with_the_right_value(output, sentence, expected):
+    true, false = versions(sentence)
+    assert alarms(true, output) == []
+    first = alarms(false, output)[0]
+    assert (first["reason"], first["expected"]) == ("contradicted", expected)
+
+
+@pytest.mark.parametrize(
+    ("output", "sentence"),
+    [
+        (SITES, "Makati is [40|44]% of the total."),
+        (SITES, "Makati spent ₱866K more than [Cebu|Davao]."),
+        (SITES, "Makati spent [2.0|2.4] times what Davao did."),
+        (SITES, "Makati spent about [twice|four times] as much as Davao."),
+        (SITES, "Davao averaged ₱[13,661|13,166] per receipt."),
+        (SITES, "Cebu and [Davao|Makati] together spent ₱3.40M."),
+        (SITES, "The top two make up [67.5|65.7]%, and the rest ₱2.31M."),
+        (SITES, "Makati's share is [12.1|14.1] percentage points above Cebu's."),
+        (SITES, "Only [3|2] of the sites spent over ₱1M."),
+        (MONTHS, "December's margin was [15|18]%."),
+        (MONTHS, "Revenue in [2024|2025] came to $186,680."),
+        (MONTHS, "From November to January it totalled $[266,135|261,635]."),
+        (GRID, "[Phones|Laptops] brought in $435,450 in all."),
+        (GRID, "Phones are [71|64]% of the South's revenue."),
+        (WIDE, "Online added [1,266|1,626]."),
+        (PLANS, "Basic churns [12.8|11.8] points more than Premium."),
+        (PLANS, "Overall churn is [15.3|13.5]% on average."),
+        (SITES, "The total for **[Makati Tower|Iloilo Port]** is ₱2.84M."),
+        (MARCH, "You spent 5,120.50 in [March|April]."),
+    ],
+)
+def test_a_step_is_taken_on_the_named_rows_only(output, sentence):
+    true, false = versions(sentence)
+    assert alarms(true, output) == []
+    assert alarms(false, output)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "Makati leads with ₱2.84M, and the runner-up has ₱1.98M.",
+        "Cebu is the second highest, and one of the largest.",
+        "After Makati, Cebu spent the most.",
+        "Pier 4 has the most receipts, though it spent only ₱894K.",
+        "Makati, well ahead of Cebu, spent ₱2.84M.",
+        "| Site | Share |\n|-|-|\n| Makati | 39.8% |\n| Total | 100% |",
+    ],
+)
+def test_true_wordings_raise_no_alarm(answer):
+    assert alarms(answer, SITES) == []
+
+
+def test_what_the_result_does_not_speak_of_is_not_found():
+    [figure] = alarms("On March 12, Makati had 12% more staff.", SITES)
+    assert figure == {"text": "12%", "start": 24, "end": 27, "status": "unverified", "reason": "not_found"}
+
+
+def test_a_figure_tells_which_row_it_was_held_against():
+    figures = check_figures("December had 102,470. One month had 79,455.", "", [Evidence(MONTHS)])
+    assert [figure.get("row") for figure in figures] == ["December 2024", None]
+
+
+WORDS = "North South Phones Online January 2024 Q1 to from and than highest"
+WORDS += " fell more of twice half 0 12 5,389 8.2% -1 1e999"
+
+
+@given(st.lists(st.sampled_from([*WORDS.split(), *"|(),:\n", ". ", "\n|-|\n", "\n- "]), max_size=25))
+def test_any_words_can_be_checked(words):
+    text, empty = " ".join(words), MARCH | {"rows": []}
+    blank = GRID | {"rows": [[None, "", None], ["North", None, 0], ["Total", "Phones", "NaN"]]}
+    for figure in check_figures(text, "", [Evidence(one) for one in (GRID, WIDE, MONTHS, empty, blank)]):
+        assert figure["text"] == text[figure["start"] : figure["end"]]
