@@ -9,7 +9,6 @@ from urllib.parse import quote
 from fastapi import APIRouter, Depends, Response
 from fastapi.responses import StreamingResponse
 
-from ..analysis.figures import doubts
 from ..conversations.exchange import Exchange, results_in
 from ..core import Core
 from ..datasets.dataset import Dataset
@@ -19,6 +18,7 @@ from ..results.live_rows import RUN_AGAIN
 from ..results.result_store import ExportFormat
 from ..sql.result import FILES, Result
 from ..sql.types import is_numeric
+from ..text.figure_doubts import doubts
 from ..text.formatting import escape, shorten
 from .depends import MeteredDataset, Session, Sort, TheCore
 from .markdown import inert

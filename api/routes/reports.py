@@ -7,13 +7,13 @@ from datetime import UTC, datetime
 from fastapi import APIRouter, Response
 from fastapi.responses import StreamingResponse
 
-from ..analysis.figures import doubts
 from ..conversations.exchange import Exchange, results_in
 from ..events import Data, TextDelta, ToolCalled, ToolFailed, ToolReturned
 from ..report.blocks import Rows, folded_sql, load_rows, moment, problem, result_blocks
 from ..report.document import document
 from ..report.html import Html, joined, tag
 from ..report.project import project_report
+from ..text.figure_doubts import doubts
 from .depends import Metered, MeteredDataset, Session, TheCore, TheProject
 from .exports import attachment, gives
 from .markdown import render

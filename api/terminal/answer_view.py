@@ -6,10 +6,10 @@ from rich.live import Live
 from rich.markdown import Markdown
 from rich.spinner import Spinner
 
-from ..analysis.figures import doubts
 from ..conversations.exchange import results_in
 from ..events import Data, Event, JsonObject, StepStarted, TextDelta, ToolFailed, ToolReturned, TurnFinished
 from ..sql.result import Result
+from ..text.figure_doubts import doubts
 from . import screen
 from .result_table import show_result
 

@@ -2,6 +2,5 @@
 
 from .check import check_figures
 from .evidence import Evidence
-from .verdicts import doubts
 
-__all__ = ["Evidence", "check_figures", "doubts"]
+__all__ = ["Evidence", "check_figures"]

@@ -24,7 +24,9 @@ _BEFORE_A_YEAR = re.compile(
     r"(?i)(?:\b(?:of|for|from|to|through|by|between|and|than|vs|versus|the|early|late|ng|sa)|[-–/]|^|[.!?\n|])\W*\Z"
 )
 # A sentence's first word is a name only if a second follows, or if it is in bold, which leaves two spaces.
-_PROPER_NAME = re.compile(r"(?:(?<=[a-z,] )|(?<=  )(?=\w+  (?!\s*:)))[A-Z][a-z]{2,}(?: [A-Z][a-z]+)*|[A-Z][a-z]+(?: [A-Z][a-z]+)+")
+_PROPER_NAME = re.compile(
+    r"(?:(?<=[a-z,] )|(?<=  )(?=\w+  (?!\s*:)))[A-Z][a-z]{2,}(?: [A-Z][a-z]+)*|[A-Z][a-z]+(?: [A-Z][a-z]+)+"
+)
 _UNIT = re.compile(
     r"(?i)\s+(?:hours|hrs|minutes|days|units|rows|records|items|pieces|pcs|people|times|kg|km|kwh|tons|lit(?:er|re)s|"
     r"pesos|dollars|euros|(?:na )?(?:oras|piso|katao))\b"

@@ -91,7 +91,9 @@ def _found(answer: Answer, claim: Claim, evidence: Evidence) -> Verdict | None:
     for measure, row in _of_its_subject(answer, claim, evidence):
         if _has_right_sign((measure, row), answer.wordings[claim]):
             rows, sheet = frozenset({row}), evidence.sheet
-            if answer.subject(claim, evidence).rows is None and _is_given_to_a_stranger(answer, claim, sheet, row):
+            if answer.subject(claim, evidence).rows is None and _is_given_to_a_stranger(
+                answer, claim, sheet, row
+            ):
                 continue
             title = sheet.title(rows) if row in (answer.subject(claim, evidence).allowed or ()) else ""
             operand = Operand(measure.cells[row], 1, "named", rows, measure, sheet)

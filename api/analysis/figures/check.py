@@ -8,15 +8,14 @@ from ...ingest.manifest import Table
 from . import cells, stated
 from .answer import Answer
 from .claims import Claim
-from .derivation import derived, reversed_gap, roughly
+from .derivation import derived, most_searches, reversed_gap, roughly
 from .directions import directions_in
 from .evidence import Evidence
 from .extremes import extremes_in
 from .passages import Span
 from .verdicts import NOT_FOUND, Verdict
 
-_MOST_STEPS = 120
-_MOST_WORDS = 40
+_MOST_PASSAGES = 40
 
 
 def _judge(
@@ -33,7 +32,7 @@ def _judge(
 def _misstated_orders(answer: Answer) -> Iterator[tuple[Span, Verdict]]:
     """Each word of rank or direction that some result contradicts, and none supports."""
     words: dict[Span, list[Verdict]] = {}
-    for passage in [passage for passage in answer.passages.all if not passage.cells][:_MOST_WORDS]:
+    for passage in [passage for passage in answer.passages.all if not passage.cells][:_MOST_PASSAGES]:
         # A wrong name is told once, at its figure.
         if not any(answer.verdicts.get(claim, NOT_FOUND).note for claim in answer.claims_in(passage)):
             for evidence in answer.results:
@@ -57,8 +56,9 @@ def check_figures(
     """`current` is what this answer was written from, and `earlier` the session's other results, latest first."""
     read = Answer(answer, question, current, earlier)
     claims = [claim for claim in read.claims if not read.is_asked(claim.text)]
+    most = most_searches(read)
     # Past the limit on steps a figure is not looked for, so nothing is said of it.
-    left = _judge(read, claims, cells.in_a_cell, stated.in_the_output, cells.misplaced)[:_MOST_STEPS]
+    left = _judge(read, claims, cells.in_a_cell, stated.in_the_output, cells.misplaced)[:most]
     # A step may start from another that comes after it.
     if len(still := _judge(read, left, derived)) < len(left):
         still = _judge(read, still, derived)
@@ -66,10 +66,10 @@ def check_figures(
         read, still, cells.in_an_earlier_result, partial(stated.in_a_profile, tables), cells.misquoted
     )
     read.verdicts |= dict.fromkeys(still, NOT_FOUND)
-    compared = [claim for claim in claims if read.wordings[claim].way][:_MOST_WORDS]
+    compared = [claim for claim in claims if read.wordings[claim].way and claim not in left][: most // 3]
     read.verdicts |= {claim: verdict for claim in compared if (verdict := reversed_gap(read, claim))}
     read.verdicts |= {
-        claim: verdict for claim in read.in_words[:_MOST_WORDS] if (verdict := roughly(read, claim))
+        claim: verdict for claim in read.in_words[: most // 3] if (verdict := roughly(read, claim))
     }
     marks = {(claim.start, claim.end): verdict for claim, verdict in read.verdicts.items()}
     marks |= _misstated_orders(read)

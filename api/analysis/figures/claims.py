@@ -191,7 +191,7 @@ def claims_in(answer: str, passages: Passages, is_year: Callable[[int, int], boo
     for code in _CODE.finditer(answer):
         masked = masked[: code.start()] + _blanked(code) + masked[code.end() :]
     masked = _NO_CLAIM.sub(_blanked, masked)
-    claims = []
+    claims: list[Claim] = []
     matches = list(_FIGURE.finditer(masked))
     for match, after in zip(matches, [*matches[1:], None], strict=False):
         start, end = match.span()
@@ -222,7 +222,12 @@ def claims_in(answer: str, passages: Passages, is_year: Callable[[int, int], boo
             or _TO_ONE.match(masked, end)
         ):
             kind = "times"
-        elif claims and claims[-1].kind == "points" and start - claims[-1].end < 60 and masked[end : end + 1] in ".,":
+        elif (
+            claims
+            and claims[-1].kind == "points"
+            and start - claims[-1].end < 60
+            and masked[end : end + 1] in ".,"
+        ):
             kind = "points"  # "One gained 29 points, and the other 11."
         sign = 1 if match["sign"] == "+" else -bool(match["sign"] or match["inner_minus"])
         bound = 0 if not hedge or hedge["nearly"] else bool(hedge["above"]) - bool(hedge["below"])

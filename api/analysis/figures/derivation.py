@@ -1,5 +1,6 @@
 """Finding the step that gives a figure, and whether its direction is right."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,6 +8,7 @@ from dataclasses import replace
 from .answer import Answer
 from .cells import distance, own_cells
 from .claims import Claim
+from .evidence import Evidence
 from .operands import Operand, operands
 from .sheet import Measure, Sheet
 from .steps import Candidate, candidates
@@ -17,11 +19,24 @@ from .words import COMMON, stems
 
 _THAN = re.compile(r"[^,;(\d]*\b(?:than|from|kaysa|mula)\b[^,;(\d]*")
 _MOST_MEASURES = 6
+_BUDGET = 60_000
 _NEAR = 1.5
 _UNEXPLAINED = 0.01
 """The weight of all the readings that are not among the candidates."""
 _ODDS = 20
 _ENOUGH = 0.12
+
+
+def _sources(answer: Answer) -> list[Evidence]:
+    return [*answer.results[:4], *[evidence for evidence in answer.earlier if evidence.result_id][:1]]
+
+
+def most_searches(answer: Answer) -> int:
+    """How many figures a step is sought for. A search takes longer on more cells, so there are fewer then."""
+    sheets = [evidence.sheet for evidence in _sources(answer)]
+    return _BUDGET // (
+        400 + sum(100 + sheet.size * min(len(sheet.measures), _MOST_MEASURES) for sheet in sheets)
+    )
 
 
 def _quoted(answer: Answer, claim: Claim) -> list[Operand]:
@@ -30,7 +45,9 @@ def _quoted(answer: Answer, claim: Claim) -> list[Operand]:
     for source, weight in ((None if passage.cells else passage.before, 0.3), (passage, 1)):
         nearest = sorted(answer.traced(source), key=lambda pair: abs(pair[0].start - claim.start))[:6]
         for other, operand in nearest:
-            is_base = 0 < other.start - claim.end < 200 and bool(_THAN.fullmatch(answer.text, claim.end, other.start))
+            is_base = 0 < other.start - claim.end < 200 and bool(
+                _THAN.fullmatch(answer.text, claim.end, other.start)
+            )
             if other is not claim:
                 quoted.append(replace(operand, weight=weight, quoted=weight == 1, follows_than=is_base))
     return quoted
@@ -50,7 +67,7 @@ def _focus(sheet: Sheet, wording: Wording, quoted: Sequence[Operand]) -> dict[Me
 def _candidates(answer: Answer, claim: Claim) -> list[Candidate]:
     wording, passage = answer.wordings[claim], answer.passages.at(claim.start)
     quoted, pool, main = _quoted(answer, claim), [], Subject()
-    for evidence in (*answer.results, *[evidence for evidence in answer.earlier if evidence.result_id][:1]):
+    for evidence in _sources(answer):
         subject = answer.subject(claim, evidence)
         main = subject if not main.rows and (subject.rows is not None or subject.other) else main
         focus = _focus(evidence.sheet, wording, quoted)
@@ -66,10 +83,15 @@ def _candidates(answer: Answer, claim: Claim) -> list[Candidate]:
         else:
             role = "named" if pool[at].role == "implied" else pool[at].role
             weight, is_quoted = max(pool[at].weight, operand.weight), operand.quoted or pool[at].quoted
-            pool[at] = replace(pool[at], weight=weight, quoted=is_quoted, role=role, follows_than=operand.follows_than)
+            pool[at] = replace(
+                pool[at], weight=weight, quoted=is_quoted, role=role, follows_than=operand.follows_than
+            )
     # A sentence seldom gives the same figure twice.
     said = {operand.value for operand in quoted if operand.quoted}
-    return [c for c in candidates(pool, main, wording) if c.value not in said or claim.covers(c.value)]
+    low = 0 if claim.in_words else min(claim.size / _NEAR, *(low for low, _ in claim.ranges))
+    high = math.inf if claim.in_words else max(claim.size * _NEAR, *(high for _, high in claim.ranges))
+    near = [c for c in candidates(pool, main, wording) if low <= abs(c.value) <= high]
+    return [c for c in near if c.value not in said or claim.covers(c.value)]
 
 
 def _fits(claim: Claim, found: Sequence[Candidate], rival: bool) -> list[Candidate]:
@@ -101,6 +123,8 @@ def derived(answer: Answer, claim: Claim) -> Verdict | None:
     is_right = bool(right) and right[0].weight >= fits[0].weight / 3
     fit = right[0] if is_right else fits[0]
     result_id = next(e.result_id for e in (*answer.current, *answer.earlier) if e.sheet is fit.source.sheet)
+    if not is_right and fit.weight < 0.3:
+        return None
     if not is_right:
         amount = written(abs(fit.value)) + "%" * (claim.kind == "percent")
         note = f"it is {amount} {'lower' if fit.value < 0 else 'higher'}"

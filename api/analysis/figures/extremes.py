@@ -76,8 +76,15 @@ def _measures(answer: Answer, passage: Passage, sheet: Sheet, words: str) -> lis
 
 def _signs(word: re.Match[str], measure: Measure) -> Sequence[int]:
     # "Most punctual" may be the lowest delay.
-    quality = re.match(r" ([a-z]+(?:al|ble|ent|ive|ful|ous|ic|ate))\b", word.string[word.end() : word.end() + 24])
-    if word[0].lower() in ("most", "least") and quality and not _BY_COUNT.search(quality[0]) and stems(quality[1])[0] not in measure.words:
+    quality = re.match(
+        r" ([a-z]+(?:al|ble|ent|ive|ful|ous|ic|ate))\b", word.string[word.end() : word.end() + 24]
+    )
+    if (
+        word[0].lower() in ("most", "least")
+        and quality
+        and not _BY_COUNT.search(quality[0])
+        and stems(quality[1])[0] not in measure.words
+    ):
         return 1, -1
     if word["either"] or measure.is_change or ((word["good"] or word["bad"]) and not measure.words & _GOOD):
         return 1, -1

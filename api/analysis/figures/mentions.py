@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 
 from .passages import Span
 from .periods import periods_in
@@ -13,6 +14,7 @@ from .words import COMMON, WORD, stem, stems
 _BLANK = frozenset(stems("unknown blank missing null unspecified uncategorized unassigned unlabeled"))
 _INITIALS = re.compile(r"(?:[A-Z]\.){2,4}|[A-Z]{2,4}\b")
 _SPELLED_OUT = {"and": "&", "to": "-"}
+_MOST_ALIKE = 100
 _ORDINAL = re.compile(r"(?<=\d)(?:st|nd|rd|th)$")
 _WITHIN_NAME = re.compile(r"[^\w,;|\n()]{0,4}|,\s|\s*\(")
 _LIST = re.compile(r"\s*(?:,|(?P<last>,?\s*(?:and|&|\+|plus|or|at|/)))\s*(?:the\s+)?")
@@ -84,6 +86,21 @@ def _longest(words: Sequence[re.Match[str]], said: Sequence[str], at: int, label
     return best
 
 
+def _fullest(
+    words: Sequence[re.Match[str]], said: Sequence[str], at: int, text: str, sheet: Sheet
+) -> tuple[int, list[Label]]:
+    """The most words from this one on that any label has in a row, and the labels that do."""
+    index = sheet.labels_with
+    run = list(takewhile(lambda word: word in index or word in _SPELLED_OUT, said[at : at + 5]))
+    for length in range(len(run), 1, -1) if said[at] in index else ():
+        # A thousand labels may share a word, so look among those that have the rarest.
+        rarest = min((index[word] for word in run[:length] if word not in _SPELLED_OUT), key=len, default=[])
+        counts = [(_longest(words, said, at, label, text), label) for label in rarest[:_MOST_ALIKE]]
+        if (most := max((count for count, _ in counts), default=0)) >= length:
+            return most, [label for count, label in counts if count == most]
+    return 1, index.get(said[at], [])
+
+
 def _names(text: str, sheet: Sheet) -> Iterator[Mention]:
     words = list(WORD.finditer(text))
     said = [stem(_ORDINAL.sub("", word[0])) for word in words]
@@ -93,15 +110,9 @@ def _names(text: str, sheet: Sheet) -> Iterator[Mention]:
         for label in sheet.labels[:200]
         if len(label.words) > 1
     }
-    seen: dict[tuple[str, ...], dict[int, list[Label]]] = {}
     at = 0
     while at < len(words):
-        key, count = tuple(said[at : at + 6]), 1
-        if key not in seen or len(sheet.labels_with.get(said[at], ())) < 50:
-            seen[key] = {}
-            for label in sheet.labels_with.get(said[at], ()):
-                seen[key].setdefault(_longest(words, said, at, label, text), []).append(label)
-        labels = seen[key].get(count := max(seen[key], default=1), [])
+        count, labels = _fullest(words, said, at, text, sheet)
         # "Comedy" is that genre, and not every genre with the word in it.
         labels = [label for label in labels if len(label.words) <= count] or labels
         if labels and not _is_named(labels[0], words[at : at + count], text, sheet):

@@ -159,7 +159,12 @@ def _unnamed(sheet: Sheet, measure: Measure, subject: Subject, wording: Wording)
 def _whole(subject: Subject, wording: Wording) -> Phrase | None:
     """In "phones are 71% of the South's sales", the phrase for what the share is taken of."""
     phrase = subject.phrase
-    if not (phrase and subject.rows and wording.claim.kind == "percent" and re.match(r"\s*(of|ng)\b", wording.after)):
+    if not (
+        phrase
+        and subject.rows
+        and wording.claim.kind == "percent"
+        and re.match(r"\s*(of|ng)\b", wording.after)
+    ):
         return None
     return phrase if 0 < phrase.start - wording.claim.end < 12 and phrase.rows > subject.rows else None
 
@@ -176,20 +181,25 @@ def operands(
         named.append((sheet.body - everything, wording.cues["rest"] ** 2, "group"))
     whole = _whole(subject, wording)
     for measure, focus in measures.items():
+        filled = sheet.body.intersection(measure.cells)
         best: dict[Rows, tuple[float, Role]] = {}
         for rows, weight, role in (*named, *_unnamed(sheet, measure, subject, wording)):
-            rows = frozenset(rows & sheet.body & measure.cells.keys())
+            rows &= filled
             known, first_role = best.get(rows, (0, role))
             best[rows] = max(weight, known), first_role
         for rows, (weight, role) in best.items():
             values = measure.values(rows)
             if whole and len(rows) > 1 and role != "subject":
-                weight = 1 if rows == whole.rows & sheet.body & measure.cells.keys() else weight / 4
+                weight = 1 if rows == whole.rows & filled else weight / 4
             if len(values) == 1:
                 found.append(Operand(values[0], weight * focus, role, rows, measure, sheet))
             elif values:
                 weight *= focus
-                total, average = (1, wording.cues["mean"] ** 2) if measure.adds_up else (0.05, max(0.5, wording.cues["mean"]))
+                total, average = (
+                    (1, wording.cues["mean"] ** 2)
+                    if measure.adds_up
+                    else (0.05, max(0.5, wording.cues["mean"]))
+                )
                 found.append(Operand(sum(values), weight * total, role, rows, measure, sheet, "sum"))
                 mean = sum(values) / len(values)
                 found.append(Operand(mean, weight * average, role, rows, measure, sheet, "mean"))

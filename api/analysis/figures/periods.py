@@ -12,13 +12,12 @@ UNITS = ("year", "month", "day", "weekday", "hour")
 Parts = dict[str, frozenset[int]]
 """The values of each unit. A quarter is its three months, and Monday is 1."""
 
-_DAY_NAMES = (
-    "monday lunes,tuesday martes,wednesday miyerkules,thursday huwebes,friday biyernes,saturday sabado,sunday linggo"
-)
+_DAYS_IN_TAGALOG = ("lunes", "martes", "miyerkules", "huwebes", "biyernes", "sabado", "linggo")
+_DAYS_IN_ENGLISH = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _WEEKDAYS = {
     name: number
-    for number, names in enumerate(_DAY_NAMES.split(","), 1)
-    for name in (*names.split(), names[:3])
+    for number, (english, tagalog) in enumerate(zip(_DAYS_IN_ENGLISH, _DAYS_IN_TAGALOG, strict=True), 1)
+    for name in (english, english[:3], tagalog)
 }
 _NTH = {"first": 1, "1st": 1, "unang": 1, "second": 2, "2nd": 2, "ikalawang": 2, "third": 3, "3rd": 3}
 _NTH |= {"ikatlong": 3, "fourth": 4, "4th": 4, "ikaapat na": 4}

@@ -57,6 +57,7 @@ def _holds_as_bound(wording: Wording, sheet: Sheet, subject: Subject) -> bool:
     claim, rows = wording.claim, sheet.body if subject.rows is None else subject.rows
     # "Three sites are over 500" sets a threshold of the writer's own.
     is_threshold = bool(_SOME_ROWS.search(wording.sentence)) and wording.cues["sum"] < 1
+    is_threshold &= not re.search(r"(?i)\b(?:all|each|every|both|lahat)\b", wording.sentence)
     for measure in sheet.measures[:_MOST_MEASURES]:
         for scale in scales(claim, measure):
             margins = [claim.bound * (value * scale - claim.size) for value in measure.values(rows)]

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import permutations
+from typing import NamedTuple
 
 from .operands import Operand
 from .subjects import Subject
 from .wording import Wording
 
-_MOST_OPERANDS = 36
+_MOST_OPERANDS = 28
+_LEAST_WEIGHT = 0.04
 _CONVERSIONS = [
     (re.compile(cue, re.IGNORECASE), factors)
     for cue, factors in (
@@ -25,8 +27,7 @@ _CONVERSIONS = [
 ]
 
 
-@dataclass(frozen=True)
-class Candidate:
+class Candidate(NamedTuple):
     value: float
     weight: float
     source: Operand
@@ -38,7 +39,7 @@ class Candidate:
 def _is_meant(a: Operand, b: Operand, subject: Subject) -> bool:
     """A step must be about the rows that the sentence names for it."""
     roles = {a.role, b.role}
-    if a.quoted and b.quoted:
+    if a.quoted and b.quoted and a is not b:
         return True
     if subject.rows is not None and not subject.rows:
         return False
@@ -123,7 +124,7 @@ def _of_pair(a: Operand, b: Operand, wording: Wording) -> Iterator[Candidate]:
             yield Candidate(100 * (a.value - b.value) / abs(b.value), weight * cues["change"], a, order > 0)
         is_part = nested or not one_column
         share = weight * cues["share"] * (1 if is_part else 0.5 if b.role in ("other", "named") else 0.1)
-        yield Candidate(100 * a.value / b.value, share * (1 if a.role == "subject" or a.quoted else 0.6), a)
+        yield Candidate(100 * a.value / b.value, share * (1 if a.role == "subject" or a.quoted else 0.4), a)
         if not one_column and abs(a.value) < abs(b.value):  # a margin, or the part that is left
             yield Candidate(100 - 100 * a.value / b.value, share * 0.4, a)
 
@@ -168,23 +169,24 @@ def _shares(operands: Sequence[Operand]) -> Iterator[Operand]:
             )
 
 
-def candidates(operands: Sequence[Operand], subject: Subject, wording: Wording) -> list[Candidate]:
-    likeliest = sorted(operands, key=lambda operand: -operand.weight)[:_MOST_OPERANDS]
+def _go_together(a: Operand, b: Operand) -> bool:
+    """Two of a column, two of a row, the like of two results, or figures that the sentence has given."""
+    if a.sheet is not b.sheet:
+        return "implied" not in (a.role, b.role)
+    if a.measure is b.measure or (a.quoted and b.quoted):
+        return True
+    return a.rows == b.rows and (a.how == b.how or "step" in (a.how, b.how))
+
+
+def candidates(operands: Sequence[Operand], subject: Subject, wording: Wording) -> Iterator[Candidate]:
+    ranked = sorted(operands, key=lambda operand: -operand.weight)
+    alone = replace(subject, other=None)
+    for operand in ranked[: 3 * _MOST_OPERANDS]:
+        if _is_meant(operand, operand, alone):
+            yield from _of_one(operand, wording)
+    ranked = ranked[:_MOST_OPERANDS]
     if wording.claim.kind == "points":
-        likeliest += sorted(_shares(likeliest), key=lambda operand: -operand.weight)[:10]
-    found = [
-        candidate
-        for operand in operands
-        if _is_meant(operand, replace(operand, quoted=False), replace(subject, other=None))
-        for candidate in _of_one(operand, wording)
-    ]
-    for a, b in permutations(likeliest, 2):
-        related = a.sheet is not b.sheet or a.measure is b.measure or (a.rows == b.rows and a.how == b.how)
-        if a.sheet is not b.sheet and "implied" in (a.role, b.role):
-            continue
-        chained = (a.quoted and b.quoted) or (
-            "step" in (a.how, b.how) and (a.rows == b.rows or a.how == b.how)
-        )
-        if (related or chained) and a.value != b.value and _is_meant(a, b, subject):
-            found += _of_pair(a, b, wording)
-    return found
+        ranked += sorted(_shares(ranked), key=lambda operand: -operand.weight)[:10]
+    for a, b in permutations(ranked, 2):
+        if a.weight * b.weight >= _LEAST_WEIGHT and _go_together(a, b) and a.value != b.value:
+            yield from _of_pair(a, b, wording) if _is_meant(a, b, subject) else ()

@@ -34,6 +34,7 @@ _ELSEWHERE = re.compile(
     r"(?i)\b(?:previous\w*|prior|before|earlier|next|following|later|runner-up|second|third|others?|rest|remaining|"
     r"else|\w{3,}est|most|least|peak|from|vs|versus|compared|against|than|last|rang\w+|nakaraang|mula|iba|pinaka\w+)\b"
 )
+_ANOTHER_ROW = re.compile(r"(?i)\b(from|between|mula sa|previous|prior|runner-up)\b[^@]{0,20}\Z")
 _PRONOUN = re.compile(
     r"(?i)\W*(?:it|its|he|his|she|her|they|their|ito|siya|that|this)\b(?! is (?:worth|followed))"
 )
@@ -175,12 +176,13 @@ class Subjects:
                 return _Choice(len(gap), nearest, other=other or subject, tight=True)
             return _Choice(len(gap), subject, (nearest,), other or nearest, free=not subject)
         clause = _BREAK.split(gap)[-1] + " " + _BREAK.split(self._gap(end, passage.end))[0]
-        if passed:
+        if passed and self._text[passed[-1][1] : start].strip() == "from":
+            # "It rose to 9 from 7" brings in another row, and "$90 from 7 orders" does not.
+            free = bool(re.search(r"\bto\s+\Z", self._text[nearest.end : passed[-1][0]]))
+        elif passed:
             free = bool(_ELSEWHERE.search(clause))
         else:
-            free = bool(
-                re.search(r"(?i)\b(from|between|mula sa|previous|prior|runner-up)\b[^@]{0,20}\Z", gap)
-            )
+            free = bool(_ANOTHER_ROW.search(gap))
         also = (subjects[0],) if passed or paired or ")" in gap or (not tight and gap.startswith(",")) else ()
         return _Choice(len(gap), nearest, also, other, tight, free and not tight)
 
@@ -235,7 +237,9 @@ class Subjects:
                     len(having.get(f, ())) == 1 for f in subject.facets
                 )
                 edges = sorted((choice.phrase.start, span[0]))
-                firm = (alone or not choice.phrase.rows) and (bool(passage.cells) or not self._figures_between(edges[0] + 1, edges[1]))
+                firm = (alone or not choice.phrase.rows) and (
+                    bool(passage.cells) or not self._figures_between(edges[0] + 1, edges[1])
+                )
                 phrase = self._respectively(choice.phrase, span, passage)
                 subject = _narrowed(subject, facet, phrase, choice, firm)
         return subject

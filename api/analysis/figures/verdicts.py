@@ -1,6 +1,5 @@
-"""What the check says of one figure, and the same in words for a reader."""
+"""What the check says of one figure."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -38,13 +37,3 @@ NOT_FOUND = Verdict("unverified")
 
 def written(value: float) -> str:
     return f"{value:,.2f}".rstrip("0").rstrip(".") if abs(value) >= 1 else f"{value:.3g}"
-
-
-def doubts(figures: Sequence[JsonObject]) -> list[str]:
-    """A sentence for the figures that the results contradict, and one for those that they do not hold."""
-    doubted = [figure for figure in figures if figure["status"] == "unverified"]
-    lists = {
-        "Contradicted by the results": [f"{f['text']} ({f['note']})" for f in doubted if "note" in f],
-        "Not found in the results": [f["text"] for f in doubted if "note" not in f],
-    }
-    return [f"{heading}: {'; '.join(dict.fromkeys(texts))}" for heading, texts in lists.items() if texts]

@@ -59,7 +59,8 @@ _CUES = {
     "mean": r"\b(?:averag\w+|avg|mean|typical\w*|per|each|bawat|kada|karaniwan\w*)\b|"
     r"\ban? (?:day|week|month|quarter|year)\b",
     "median": r"\bmedian\b",
-    "rest": r"\b(?:rest|remain\w+|others?|else|excluding|without|outside|leav\w+|not|non|apart from|iba\w*|natitira\w*)\b",
+    "rest": r"\b(?:rest|remain\w+|others?|else|excluding|without|outside|leav\w+|not|non|"
+    r"apart from|iba\w*|natitira\w*)\b",
     "unnamed": r"\b(?:previous|prior|before|earlier|next|following|runner-up|second|"
     r"\w{3,}est|top|bottom|peak|last|first)\b",
 }

@@ -7,7 +7,7 @@ from functools import lru_cache
 WORD = re.compile(r"[^\W_]+(?:(?<=\d)[.,]\d+)*(?:'s\b|\+(?!\w))?")
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=4096)
 def stem(word: str) -> str:
     """In lower case, without accents or an ending: "Fridays" is "friday", and "foggy" is "fog"."""
     word = word.casefold().removesuffix("'s").replace(",", "")
