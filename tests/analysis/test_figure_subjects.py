@@ -43,6 +43,7 @@ WIDE = result(
 )
 PLANS = result("plan customers churn_rate", ("Basic", 2410, 0.1851), ("Premium", 820, 0.0573))
 HOURS = result("worker hours", ("José Peña", 2015), ("Ana Lim", 1730))
+TIED = result("agent deals", ("Ana", 31), ("Ben", 31), ("Carla", 26))
 MARCH = result("total", (5120.5,), sql="FROM t WHERE d >= '2025-03-01' AND d < '2025-04-01'")
 
 
@@ -81,6 +82,7 @@ def versions(sentence):
         (GRID, "| | Laptops | Phones |\n|-|-|-|\n| South | [101,640|143,880] | 249,140 |", 101640),
         (WIDE, "Online sold 5,389 in [2024|2023].", 4123),
         (WIDE, "Retail [declined|grew] 8.2%.", -8.2),
+        (TIED, "Ana and [Ben|Carla] each closed 31 deals.", 26),
         (HOURS, "Jose Pena worked [2015|2051] hours in 2015.", 2015),
     ],
 )

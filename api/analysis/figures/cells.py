@@ -16,6 +16,8 @@ from .words import COMMON, heading_stems, stems
 
 Cell = tuple[Measure, int]
 _SIGNED = frozenset(stems("profit net income earnings margin balance"))
+_GAP = re.compile(r"(?i)\b(?:gap|difference|swing|spread|range|lead|change|agwat)\b")
+_EACH = re.compile(r"(?i)\b(?:each|apiece|tied?|pareho\w*|tig)\b")
 _PRECISE = 0.02
 """A figure that is rounded by less than this is unlikely to equal a cell by chance."""
 
@@ -87,6 +89,18 @@ def _is_given_to_a_stranger(answer: Answer, claim: Claim, sheet: Sheet, row: int
     return any(headings.isdisjoint(name) for name in answer.proper_names(answer.passages.at(claim.start)))
 
 
+def _odd_one_out(answer: Answer, claim: Claim, evidence: Evidence, measure: Measure) -> Cell | None:
+    """Of "North and South each had 12", the cell of the one that did not."""
+    subject, wording = answer.subject(claim, evidence), answer.wordings[claim]
+    if not subject.phrase or claim.bound or not _EACH.search(f"{wording.lead} {wording.tail}"):
+        return None
+    for member in subject.phrase.members if len(subject.phrase.members) > 1 else ():
+        values = measure.values(rows := subject.within(member.facets, member.rows))
+        if len(rows) == len(values) == 1 and distance(claim, (measure, min(rows))) > 1.05 + claim.vagueness:
+            return measure, min(rows)
+    return None
+
+
 def _found(answer: Answer, claim: Claim, evidence: Evidence) -> Verdict | None:
     for measure, row in _of_its_subject(answer, claim, evidence):
         if _has_right_sign((measure, row), answer.wordings[claim]):
@@ -95,6 +109,8 @@ def _found(answer: Answer, claim: Claim, evidence: Evidence) -> Verdict | None:
                 answer, claim, sheet, row
             ):
                 continue
+            if odd := _odd_one_out(answer, claim, evidence, measure):
+                return _contradiction(odd, evidence)
             title = sheet.title(rows) if row in (answer.subject(claim, evidence).allowed or ()) else ""
             operand = Operand(measure.cells[row], 1, "named", rows, measure, sheet)
             return Verdict("found", evidence.result_id, operand, row=title)
@@ -165,20 +181,27 @@ def distance(claim: Claim, cell: Cell) -> float:
     return min((max(size / claimed, claimed / size) for size in sizes), default=math.inf)
 
 
-def _suggests_a_step(measure: Measure, subject: Subject, wording: Wording) -> bool:
+def _suggests_a_step(cell: Cell, subject: Subject, wording: Wording) -> bool:
     """Words for a step speak against a plain cell, unless the column is itself such a step."""
+    measure, claim = cell[0], wording.claim
     steps = {step for step in ("difference", "share", "ratio", "mean", "rest") if wording.cues[step] == 1}
-    if wording.is_level or measure.is_change or not (wording.way or subject.other):
+    if (
+        wording.is_level
+        or measure.is_change
+        or not (wording.way or subject.other or _GAP.search(wording.lead))
+    ):
         steps -= {"difference"}
-    if measure.is_rate or not measure.adds_up:
-        steps -= {"share", "ratio", "mean"}
+    if measure.is_rate or not measure.adds_up or claim.kind == "plain":
+        steps -= {"share"}
+    if measure.is_rate or not measure.adds_up or (subject.rows and distance(claim, cell) < 1.2):
+        steps -= {"ratio", "mean"}
     return bool(steps) or (bool(subject.rows) and wording.is_joint)
 
 
 def _own_cell(sheet: Sheet, subject: Subject, wording: Wording, quoted: set[Cell]) -> Cell | None:
     claim, rows = wording.claim, sheet.body if subject.rows is None else subject.rows
     cells = [(m, min(own)) for m in sheet.measures if len(own := rows & m.cells.keys()) == 1]
-    cells = [cell for cell in cells if cell not in quoted and distance(claim, cell) < math.inf]
+    cells = [cell for cell in cells if distance(claim, cell) < (1.02 if cell in quoted else math.inf)]
     if claim.kind != "plain":
         cells = [cell for cell in cells if cell[0].is_rate]
     elif claim.money or "." in claim.text:
@@ -188,7 +211,7 @@ def _own_cell(sheet: Sheet, subject: Subject, wording: Wording, quoted: set[Cell
     named = [cell for cell in cells if cell[0].words & wording.near - COMMON]
     cell = min(named or cells, key=lambda cell: distance(claim, cell))
     measure = cell[0]
-    if _suggests_a_step(measure, subject, wording):
+    if _suggests_a_step(cell, subject, wording):
         return None
     if claim.kind == "percent" and not named and measure.is_change != bool(wording.way or claim.sign):
         return None

@@ -27,6 +27,9 @@ _NOT_ADDED = re.compile(
 _CHANGE = re.compile(r"(?i)change|chg|growth|diff|delta|yoy|(?<![a-z])mom|varian|increase|vs")
 _BASE = re.compile(r"(?i)budget|target|plan|quota|forecast|prev|prior|last|before|old|open|start")
 _SCALE = re.compile(r"(?i)(?<![a-z])(?:(k|thousands?)|(m|mn|mil|millions?)|(b|bn|billions?))(?![a-z])")
+_AVERAGE_AS = re.compile(
+    r'(?i)\b(?:avg|mean|median|min|max)\((?:[^()]|\([^()]*\))*+\)(?:,\s*\d\))?\s+(?:as\s+)?"?(\w+)'
+)
 _TOTAL = re.compile(r"(?i)(?:grand |sub)?total|all|overall|kabuuan")
 
 
@@ -45,7 +48,7 @@ def _hours(cell: Any) -> float | None:
 class Measure:
     """A column of quantities."""
 
-    def __init__(self, name: str, values: Sequence[float | None]) -> None:
+    def __init__(self, name: str, values: Sequence[float | None], adds_up: bool = True) -> None:
         self.name = name
         self.cells = {row: value for row, value in enumerate(values) if value is not None}
         self.words = heading_stems(name)
@@ -54,7 +57,7 @@ class Measure:
         self.is_change = bool(_CHANGE.search(name))
         self.is_base = bool(_BASE.search(name))
         """Whether other columns are held against it, as against a budget."""
-        self.adds_up = not _NOT_ADDED.search(name)
+        self.adds_up = adds_up and not _NOT_ADDED.search(name)
         self.is_fraction = not self.is_count and all(abs(value) <= 10 for value in self.cells.values())
         scale = _SCALE.search(name)
         self.scale: float = 1000 ** (scale.lastindex or 0) if scale else 1
@@ -108,7 +111,8 @@ class Sheet:
         self.measures: list[Measure] = []
         self.names: dict[str, list[Any]] = {}
         self._periods: list[list[Parts]] = []
-        self._sql = sql
+        self._sql = sql = sql[:5000]
+        self._unadded = set(_AVERAGE_AS.findall(sql))
         self.size = len(self.rows)
         for at, column in enumerate(columns):
             self._take(column, [row[at] for row in self.rows], at == 0 and len(columns) > 1)
@@ -135,7 +139,9 @@ class Sheet:
         ):
             self.names[name] = cells
         else:
-            self.measures.append(Measure(name, [to_number(cell) for cell in cells]))
+            self.measures.append(
+                Measure(name, [to_number(cell) for cell in cells], name not in self._unadded)
+            )
 
     def _unpivot(self) -> None:
         """Make `sales_2024` and `sales_2025` one column with a row for each year, as if it had been grouped so."""
