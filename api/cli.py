@@ -131,6 +131,26 @@ def mcp(
     launch.run(run_mcp(launch.paths(files, sample), options, session, project))
 
 
+@app.command()
+@with_reading_options
+def report(
+    options: ReadOptions,
+    name: Annotated[str, typer.Argument(help="A project's name or id.")],
+    files: Annotated[
+        list[str] | None, typer.Argument(help="What `serve` was given, if the saved questions read it.")
+    ] = None,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help="A file, a folder for NAME.html, or - for standard output.")
+    ] = Path(),
+    sample: Sample = False,
+) -> None:
+    """Run a project's saved questions, and write them as one HTML file. This needs no key."""
+    from .terminal import launch
+    from .terminal.report import run_report
+
+    launch.run(run_report(name, launch.paths(files, sample), options, output))
+
+
 @app.command("eval")
 def evaluate(
     cases: Annotated[

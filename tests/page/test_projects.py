@@ -124,3 +124,20 @@ def test_instructions_and_saved_tables_go_with_a_conversation_into_its_project(t
     tab.button("Remove", broken).click()
     tab.button("Remove", tab.dialog).click()
     expect(page.locator(".table-card .titles .name")).to_have_text(["shifts"])
+
+
+def test_a_tile_that_was_saved_on_the_first_month_offers_to_read_them_all(visit, server, client):
+    project = client.project([month(1)])
+    for question in ("Revenue", "January"):
+        saved = {"question": question, "sql": "SELECT sum(amount) FROM sales_2025_01"}
+        client.post(f"{project}/questions", json=saved).raise_for_status()
+    tab = visit(f"{server.url}/#{project.removeprefix('/api/')}")
+    tab.upload(*month(2))
+    expect(tab.button("Read all of sales")).to_have_count(2)
+
+    tab.button("Leave it as it is").last.click()
+    tab.button("Read all of sales").first.click()
+    tab.button("Save", tab.dialog).click()
+
+    expect(tab.page.get_by_role("cell")).to_have_text(["3,030", "1,010"])
+    expect(tab.page.locator(".tile .warnings li")).to_have_count(0)

@@ -13,6 +13,7 @@ import { deleteDialog, renameDialog } from "./project_dialogs.js";
 const DAY = 86_400_000;
 /** How many conversations are listed under a project other than the open one. */
 const LATEST = 2;
+const UNTITLED = "New conversation";
 const STAYS = "will be deleted for good. Its project’s files and board stay.";
 
 /** @param {Summary} summary */
@@ -32,7 +33,7 @@ const controlsOf = (id) =>
 /** Names the open conversation, its project, or both. @param {string | undefined} title @param {ProjectSummary} [project] */
 function showWhere(title, project) {
   const name = title ?? project?.name;
-  byId("title").textContent = name ?? "New conversation";
+  byId("title").textContent = name ?? UNTITLED;
   document.title = name ? `${name} · Tanong` : "Tanong";
   byId("drop-words").textContent = `Drop to add to this ${project ? "project" : "conversation"}`;
   byId("question").setAttribute("placeholder", project && !title ? "Ask about this project" : "Ask a question");
@@ -59,7 +60,7 @@ export class Conversations {
   #deleted;
   #startIn;
 
-  /** @param {(place: string) => void} deleted @param {(project: string) => Promise<void>} startIn */
+  /** @param {(place: string) => void} deleted @param {(project: string, unused?: string) => Promise<void>} startIn */
   constructor(deleted, startIn) {
     this.#deleted = deleted;
     this.#startIn = startIn;
@@ -162,7 +163,8 @@ export class Conversations {
       button("Rename project", rename, { icon: "edit", class: "icon" }),
       button("Delete project", () => deleteDialog(project, within.length, deleted), { icon: "trash", class: "icon" }),
     );
-    const start = told(() => this.#startIn(project.id));
+    const unused = within.find(({ title }) => title === UNTITLED);
+    const start = told(() => this.#startIn(project.id, unused?.id));
     const add = open && h("li", {}, button("New in this project", start, { icon: "plus", class: "add" }));
     const listed = within.filter(({ id }, at) => open || at < LATEST || this.#stateOf(id));
     const items = listed.map((summary) => this.#item(summary));

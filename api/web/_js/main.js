@@ -29,7 +29,7 @@ const page = {
   scroll: new Scroll(),
   list: new Conversations(
     (id) => navigation.forget(id),
-    (project) => navigation.startIn(project),
+    (project, unused) => navigation.startIn(project, unused),
   ),
   composer: new Composer(
     (text) => navigation.current.ask({ text }),

@@ -40,10 +40,9 @@ export class Navigation {
   }
 
   /** Opens a new conversation in a project. @param {string} project @param {Asking} [asking] */
-  async startIn(project, asking) {
-    const id = newId();
+  async startIn(project, id = newId(), asking = undefined) {
     await api("PUT", sessionUrl(projectPlace(project), "sessions", id));
-    history.pushState(null, "", `#${id}`);
+    if (id !== this.current.id) history.pushState(null, "", `#${id}`);
     this.#navigate();
     if (asking) this.current.ask(asking);
   }
@@ -70,7 +69,7 @@ export class Navigation {
     /** @type {import("./project.js").Keeper} */
     const keeper = {
       gone: (view) => this.#gone(view, "was deleted or does not exist"),
-      start: (project, asking) => this.startIn(project, asking),
+      start: (project, asking) => this.startIn(project, newId(), asking),
     };
     const view = this.#projects.get(projectPlace(id)) ?? new ProjectView(this.#page, keeper, id);
     this.#projects.set(view.id, view);

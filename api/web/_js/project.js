@@ -16,7 +16,8 @@ import { Tray } from "./tray.js";
 import { Uploads } from "./uploads.js";
 
 /** @import { Page } from "./conversation.js" */
-/** @import { Asking, Project, Tables } from "./types.js" */
+/** @import { Asking, Project, Table, Tables } from "./types.js" */
+/** @typedef {{name: string, replaced: boolean}} Dropped */
 /**
  * @typedef {object} Keeper
  * @property {(view: ProjectView) => void} gone
@@ -26,6 +27,20 @@ import { Uploads } from "./uploads.js";
 /** A database changes with no sign of it, so a board that is opened after this long runs again. */
 const FRESH_MS = 60_000;
 const EMPTY = "Ask a question below, and press “Save to board” under its answer. It then stays up to date here.";
+
+/** Only a file that joins a table, or replaces one, changes the board. @param {Dropped[]} dropped @param {Table[]} tables */
+function whereTheyWent(dropped, tables) {
+  const fate = (/** @type {Dropped} */ { name, replaced }) => {
+    if (replaced) return "replaced what had the same name";
+    const own = tables.filter(({ file }) => file === name).map((table) => table.name);
+    const whole = tables.find(({ members }) => members?.some((member) => own.includes(member)));
+    if (whole) return `joined the table ${whole.name}`;
+    if (!own.length) return "came in";
+    return `became the new ${own.length > 1 ? "tables" : "table"} ${shorten(own.join(", "), 120)}`;
+  };
+  const subject = (/** @type {Dropped[]} */ files) => (files.length > 1 ? `${files.length} files` : files[0].name);
+  return [...Map.groupBy(dropped, fate)].map(([what, files]) => `${subject(files)} ${what}.`);
+}
 
 export class ProjectView {
   #open = false;
@@ -37,8 +52,8 @@ export class ProjectView {
   #project = null;
   /** A question that waits for the uploads. @type {Asking | undefined} */
   #waiting;
-  /** What became of each file that was just dropped. @type {[name: string, how: string][]} */
-  #news = [];
+  /** The files that were just added. @type {Dropped[]} */
+  #dropped = [];
   #tray = new Tray(() => this.#show());
   #tables = h("div", { class: "table-cards" });
   #starters = h("div", { class: "suggestions" });
@@ -133,7 +148,7 @@ export class ProjectView {
 
   /** @param {File[]} files */
   addFiles(files) {
-    this.#news = [];
+    this.#dropped = [];
     this.#tray.clearNotices();
     for (const file of files) this.#uploads.add(file);
   }
@@ -174,27 +189,15 @@ export class ProjectView {
     this.#empty.hidden = questions.length > 0;
   }
 
-  /** Says where a file went, since only one that joins a table changes the board. @param {Tables} added @param {string} name */
+  /** @param {Tables} added @param {string} name */
   async #added(added, name) {
-    const replaced = this.#project?.files.some((file) => file.name === name);
+    this.#dropped.push({ name, replaced: Boolean(this.#project?.files.some((file) => file.name === name)) });
     this.#data.newest = added;
     await this.catchUp();
-    const names = added.tables.map((table) => table.name);
-    const whole = added.tables.find(({ members }) => members)?.name;
-    const own = names.length
-      ? `, as ${names.length > 1 ? "the tables" : "the table"} ${shorten(names.join(", "), 120)}`
-      : "";
-    const how = replaced
-      ? "replaced the earlier file of that name"
-      : whole
-        ? `joined the table ${whole}`
-        : `was added${own}`;
-    this.#news.push([name, how]);
+    const news = whereTheyWent(this.#dropped, this.#project?.tables ?? []);
     this.#tray.clearNotices();
-    for (const [what, files] of Map.groupBy(this.#news, ([, how]) => how)) {
-      this.#tray.say(`${files.length > 1 ? `${files.length} files` : files[0][0]} ${what}.`);
-    }
-    (this.#open ? announce : toast)(`${name} ${how}.`);
+    for (const text of news) this.#tray.say(text);
+    (this.#open ? announce : toast)(news.join(" "));
   }
 
   #stopWaiting() {

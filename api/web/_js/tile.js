@@ -23,6 +23,8 @@ import { mayPass } from "./retry.js";
  * @property {(work: () => Promise<void>) => Promise<void>} inTurn Keeps a large board from asking for all at once.
  */
 
+const OUTGROWN = /^This reads only ([\p{L}\p{N}\p{M}_]+), which is now one of \S+ tables in (\S+)\./u;
+
 export class Tile {
   /** @type {{result: Result, chart: Chart | null} | null} */
   #shown = null;
@@ -109,10 +111,26 @@ export class Tile {
     const { place } = this.#owner;
     this.#shown = { result, chart };
     const view = chart ? new ChartView(place, result, chart) : new Grid(place, result);
-    fill(this.#body, warningList(result.warnings ?? []), view.element);
+    fill(this.#body, warningList(result.warnings ?? []), this.#outgrown(result), view.element);
     this.#hideEcho(chart);
     const asOf = result.as_of ?? new Date().toISOString();
     fill(this.#time, h("time", { datetime: asOf }, moment(asOf)));
+  }
+
+  /** Only the user knows whether a question on one month's file was meant for every month. @param {Result} result */
+  #outgrown({ warnings = [] }) {
+    const messages = warnings.map((warning) => (typeof warning === "string" ? warning : warning.message));
+    const [, member, whole] = messages.map((message) => OUTGROWN.exec(message)).find(Boolean) ?? [];
+    if (!member) return null;
+    const { sql } = this.question;
+    const name = new RegExp(`(?<![\\p{L}\\p{N}_])"?${member}"?(?![\\p{L}\\p{N}_])`, "giu");
+    const keep = told(() => this.#patch({ sql }).then(() => this.run()));
+    return h(
+      "div",
+      { class: "remedies" },
+      button(`Read all of ${whole}`, () => this.#editSql(sql.replace(name, `"${whole}"`)), { class: "outlined" }),
+      button("Leave it as it is", keep),
+    );
   }
 
   /** A chart's title that only repeats the tile's. @param {Chart | null} chart */
@@ -157,8 +175,8 @@ export class Tile {
     title.select();
   }
 
-  #editSql() {
-    sqlDialog(this.question.question, this.question.sql, (sql) => this.#patch({ sql }));
+  #editSql(text = this.question.sql) {
+    sqlDialog(this.question.question, text, (sql) => this.#patch({ sql }));
   }
 
   #remove() {
