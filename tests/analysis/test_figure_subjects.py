@@ -44,6 +44,7 @@ WIDE = result(
 PLANS = result("plan customers churn_rate", ("Basic", 2410, 0.1851), ("Premium", 820, 0.0573))
 HOURS = result("worker hours", ("José Peña", 2015), ("Ana Lim", 1730))
 TIED = result("agent deals", ("Ana", 31), ("Ben", 31), ("Carla", 26))
+GAPS = result("receipts no_amount no_date", (480, 6, 17))
 MARCH = result("total", (5120.5,), sql="FROM t WHERE d >= '2025-03-01' AND d < '2025-04-01'")
 
 
@@ -83,6 +84,8 @@ def versions(sentence):
         (WIDE, "Online sold 5,389 in [2024|2023].", 4123),
         (WIDE, "Retail [declined|grew] 8.2%.", -8.2),
         (TIED, "Ana and [Ben|Carla] each closed 31 deals.", 26),
+        (GAPS, "Of these, 6 have no [amount|date].", 17),
+        (MONTHS, "December and January's [profit of $12,870|loss of $12,870] was small.", 12870),
         (HOURS, "Jose Pena worked [2015|2051] hours in 2015.", 2015),
     ],
 )
@@ -130,6 +133,8 @@ def test_a_step_is_taken_on_the_named_rows_only(output, sentence):
         "Cebu is the second highest, and one of the largest.",
         "After Makati, Cebu spent the most.",
         "Pier 4 has the most receipts, though it spent only ₱894K.",
+        "Pier 4 is the cheapest, at ₱4,883 a receipt.",
+        "Makati outspent Cebu, which filed 132 receipts. That is twice what Davao spent. It is also the largest site.",
         "Makati, well ahead of Cebu, spent ₱2.84M.",
         "| Site | Share |\n|-|-|\n| Makati | 39.8% |\n| Total | 100% |",
     ],

@@ -126,6 +126,23 @@ def test_any_text_can_be_checked(text):
         assert figure["text"] == text[figure["start"] : figure["end"]]
 
 
+def test_periods_and_numbers_are_read_in_each_form_that_a_query_gives(client, gemini):
+    query = """
+        SELECT date_trunc('quarter', day::TIMESTAMP) AS quarter, hour, paid::DECIMAL(18, 2) AS paid,
+            format('{:,}', paid::INT) AS rounded, to_minutes(hour * 10) AS wait, 3 AS visits_per_month
+        FROM (VALUES (DATE '2025-02-10', 9, 1200.75), (DATE '2025-05-20', 17, 3400.25)) t(day, hour, paid)"""
+    text = "Q1 had 1,200.75, or 1,201, in 1.5 hours and 3 visits. At 5 PM it was 1,200.75. Q2 had 1,201."
+    gemini.script(calls(sql(query)), say(text))
+
+    [check] = client.ask(new_session(), "How much?").data("check")
+
+    assert [figure.get("expected", figure["status"]) for figure in check["figures"]] == [
+        *["found"] * 4,
+        3400.25,
+        3400.25,
+    ]
+
+
 def test_a_count_from_a_search_does_not_stand_for_the_querys(client, gemini):
     searched = calls(call("find_values", term="Cash", column="payment_method"))
     counted = calls(

@@ -15,7 +15,6 @@ from .wording import Wording
 from .words import COMMON, heading_stems, stems
 
 Cell = tuple[Measure, int]
-_SIGNED = frozenset(stems("profit net income earnings margin balance"))
 _GAP = re.compile(r"(?i)\b(?:gap|difference|swing|spread|range|lead|change|agwat)\b")
 _EACH = re.compile(r"(?i)\b(?:each|apiece|tied?|pareho\w*|tig)\b")
 _PRECISE = 0.02
@@ -47,7 +46,8 @@ def _belongs(row: int, sheet: Sheet, subject: Subject, wording: Wording) -> bool
     labels = [
         cells[row] for facet, cells in sheet.names.items() if row not in subject.facets.get(facet, {row})
     ]
-    loose = [label is None or wording.near & (set(stems(str(label)[:120])) - COMMON) for label in labels]
+    telling = {word for word in wording.near - COMMON if len(sheet.labels_with.get(word, ())) == 1}
+    loose = [label is None or telling.intersection(stems(str(label)[:120])) for label in labels]
     return row not in sheet.body or (bool(loose) and all(loose))
 
 
@@ -66,15 +66,21 @@ def _of_its_subject(answer: Answer, claim: Claim, evidence: Evidence) -> list[Ce
     )
 
 
-def _has_right_sign(cell: Cell, wording: Wording) -> bool:
-    measure, value = cell[0], cell[0].cells[cell[1]]
-    if wording.claim.sign:
-        return wording.claim.sign * value >= 0
-    if wording.way and measure.is_change and (wording.way.in_time or measure.is_rate):
-        return wording.way.sign * value >= 0
-    if wording.says_loss and measure.words & _SIGNED:
-        return value <= 0
-    return value >= 0 or wording.allows_negative
+def _sibling_meant(cell: Cell, sheet: Sheet, wording: Wording) -> Cell | None:
+    """Among columns such as `no_amount` and `no_date`, the cell of another one, if the figure's words name that."""
+    measure, row = cell
+    beside = wording.header or " ".join([*wording.lead.split()[-4:], *wording.tail.split()[:3]])
+    said = set(stems(beside))
+    for other in sheet.measures[:20]:
+        is_sibling = other.words & measure.words and other.is_count == measure.is_count and row in other.cells
+        own, its = measure.words - other.words, other.words - measure.words - COMMON
+        if is_sibling and own and its and its <= said and own.isdisjoint(wording.near | said):
+            return (
+                None
+                if distance(wording.claim, (other, row)) < 1.01 + wording.claim.vagueness
+                else (other, row)
+            )
+    return None
 
 
 def _is_given_to_a_stranger(answer: Answer, claim: Claim, sheet: Sheet, row: int) -> bool:
@@ -103,13 +109,14 @@ def _odd_one_out(answer: Answer, claim: Claim, evidence: Evidence, measure: Meas
 
 def _found(answer: Answer, claim: Claim, evidence: Evidence) -> Verdict | None:
     for measure, row in _of_its_subject(answer, claim, evidence):
-        if _has_right_sign((measure, row), answer.wordings[claim]):
+        if answer.wordings[claim].suits(measure.cells[row], measure):
             rows, sheet = frozenset({row}), evidence.sheet
             if answer.subject(claim, evidence).rows is None and _is_given_to_a_stranger(
                 answer, claim, sheet, row
             ):
                 continue
-            if odd := _odd_one_out(answer, claim, evidence, measure):
+            odd = _odd_one_out(answer, claim, evidence, measure)
+            if odd := odd or _sibling_meant((measure, row), sheet, answer.wordings[claim]):
                 return _contradiction(odd, evidence)
             title = sheet.title(rows) if row in (answer.subject(claim, evidence).allowed or ()) else ""
             operand = Operand(measure.cells[row], 1, "named", rows, measure, sheet)
@@ -208,7 +215,7 @@ def _own_cell(sheet: Sheet, subject: Subject, wording: Wording, quoted: set[Cell
         cells = [cell for cell in cells if not cell[0].is_rate] or cells
     if not cells or (subject.rows is not None and subject.allowed is None):
         return None
-    named = [cell for cell in cells if cell[0].words & wording.near - COMMON]
+    named = [cell for cell in cells if cell[0].telling & wording.near]
     cell = min(named or cells, key=lambda cell: distance(claim, cell))
     measure = cell[0]
     if _suggests_a_step(cell, subject, wording):

@@ -15,13 +15,13 @@ from .steps import Candidate, candidates
 from .subjects import Subject
 from .verdicts import NOT_FOUND, Verdict, written
 from .wording import Wording
-from .words import COMMON, stems
+from .words import stems
 
 _THAN = re.compile(r"[^,;(\d]*\b(?:than|from|kaysa|mula)\b[^,;(\d]*")
 _MOST_MEASURES = 6
 _BUDGET = 60_000
 _NEAR = 1.5
-_UNEXPLAINED = 0.01
+_UNEXPLAINED = 0.02
 """The weight of all the readings that are not among the candidates."""
 _ODDS = 20
 _ENOUGH = 0.12
@@ -55,11 +55,11 @@ def _quoted(answer: Answer, claim: Claim) -> list[Operand]:
 
 def _focus(sheet: Sheet, wording: Wording, quoted: Sequence[Operand]) -> dict[Measure, float]:
     """How plainly the sentence is about each column."""
-    said, weights = set(stems(wording.sentence)) - COMMON, {}
+    said, weights = set(stems(wording.sentence)), {}
     for measure in sheet.measures:
-        weight = 0.6 if measure.words & said or (sheet.size > 2 and measure.is_sorted) else 0.3
+        weight = 0.6 if measure.telling & said or (sheet.size > 2 and measure.is_sorted) else 0.3
         weight = max([weight, *(1 if o.quoted else 0.5 for o in quoted if o.measure is measure)])
-        weights[measure] = 1.4 if measure.words & wording.near - COMMON else weight
+        weights[measure] = 1.4 if measure.telling & wording.near else weight
     likeliest = sorted(weights, key=lambda measure: -weights[measure])[:_MOST_MEASURES]
     return {measure: (weights[measure] / weights[likeliest[0]]) ** 0.7 for measure in likeliest}
 
@@ -113,13 +113,18 @@ def _fits(claim: Claim, found: Sequence[Candidate], rival: bool) -> list[Candida
     return sorted((c for c in found if claim.covers(c.value)), key=lambda candidate: -candidate.weight)
 
 
+def _has_right_sign(fit: Candidate, wording: Wording) -> bool:
+    if fit.is_amount:
+        return wording.suits(fit.value, fit.source.measure)
+    signs = (wording.claim.sign, wording.way.sign if wording.way else 0)
+    return not fit.signed or all(sign * fit.value >= 0 for sign in signs)
+
+
 def derived(answer: Answer, claim: Claim) -> Verdict | None:
     rival = any(distance(claim, cell) < _NEAR for cell, _ in own_cells(answer, claim))
     if not (fits := _fits(claim, _candidates(answer, claim), rival)):
         return None
-    way = answer.wordings[claim].way
-    signs = {claim.sign, way.sign if way else 0}
-    right = [fit for fit in fits if not fit.signed or all(sign * fit.value >= 0 for sign in signs)]
+    right = [fit for fit in fits if _has_right_sign(fit, answer.wordings[claim])]
     is_right = bool(right) and right[0].weight >= fits[0].weight / 3
     fit = right[0] if is_right else fits[0]
     result_id = next(e.result_id for e in (*answer.current, *answer.earlier) if e.sheet is fit.source.sheet)
@@ -128,6 +133,7 @@ def derived(answer: Answer, claim: Claim) -> Verdict | None:
     if not is_right:
         amount = written(abs(fit.value)) + "%" * (claim.kind == "percent")
         note = f"it is {amount} {'lower' if fit.value < 0 else 'higher'}"
+        note = f"it is {written(fit.value)}" if fit.is_amount else note
         return Verdict("unverified", result_id, expected=round(fit.value, 4), note=note)
     step = replace(fit.source, value=fit.value, measure=None, how="step")
     return Verdict("derived", result_id, step if fit.is_step else fit.source)

@@ -67,11 +67,26 @@ def _measures(answer: Answer, passage: Passage, sheet: Sheet, words: str) -> lis
     named = sheet.measures_named(words)
     measures = sorted(named or sheet.measures[:12], key=lambda m: (m not in quoted, not m.is_sorted))
     if steps := [step[0] for step in (*OF_A_STEP.finditer(words), *ways_in(words))]:
-        return [m for m in measures if m.words & set(stems(" ".join(steps))) or m.is_change]
+        return [m for m in measures if m.words >= set(stems(" ".join(steps))) or m.is_change]
     is_open = _BY_COUNT.search(words) or _CONTRAST.search(answer.text, passage.start, passage.end)
     if any(quoted) and not named and not is_open:
         return [measure for measure in measures if measure in quoted or measure.is_sorted]
     return measures
+
+
+def _gives_a_step(answer: Answer, passage: Passage, evidence: Evidence) -> bool:
+    """Whether the sentence works out a growth or a rate, which may be what it ranks by. A share ranks as its column."""
+    for claim, operand in answer.traced(passage):
+        wording = answer.wordings[claim]
+        is_a_share = claim.kind == "percent" and wording.cues["share"] == 1
+        if (
+            operand.how == "step"
+            and operand.rows
+            and not is_a_share
+            and not answer.subject(claim, evidence).other
+        ):
+            return True
+    return False
 
 
 def _signs(word: re.Match[str], measure: Measure) -> Sequence[int]:
@@ -131,6 +146,11 @@ def extremes_in(answer: Answer, passage: Passage, evidence: Evidence) -> Iterato
             or _SEVERAL.search(" ".join([*before.split()[-1:], *after.split()[:1]]))
         ):
             continue
-        measures = _measures(answer, passage, evidence.sheet, " ".join([word[0], *after.split()[:4]]))
+        words = " ".join([word[0], *after.split()[:4]])
+        if not evidence.sheet.measures_named(words):
+            words = f"{before} {words}" if OF_A_STEP.search(before) else words
+            if _gives_a_step(answer, passage, evidence):
+                continue
+        measures = _measures(answer, passage, evidence.sheet, words)
         if verdict := _verdict(word, subject, measures, evidence):
             yield word.span(), verdict

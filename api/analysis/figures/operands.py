@@ -74,6 +74,9 @@ def _named(subjects: Subjects, subject: Subject, passage: Passage, wording: Word
             yield frozenset().union(*together), weight * wording.cues["sum"], "named"
     for rows in subject.facets.values():
         yield rows, 0.5, "group"
+        # "Tea sells twice as much in the afternoon" leaves the morning unsaid.
+        if subject.rows and len(rows) == 2 * len(subject.rows):
+            yield rows - subject.rows, 0.6, "implied"
     for member in subject.phrase.members[:4] if subject.phrase else ():
         if len(member.rows) == 2:
             yield from (
@@ -141,9 +144,9 @@ def _unnamed(sheet: Sheet, measure: Measure, subject: Subject, wording: Wording)
         yield sheet.body, 1, "group"
         if subject.rows and wording.cues["rest"] > 0.1:
             yield sheet.body - subject.rows, wording.cues["rest"], "group"
-        if negative := frozenset(row for row, value in measure.cells.items() if value < 0):
-            weight = 0.15 if subject.rows is None else 0.05
-            yield from ((negative, weight, "group"), (sheet.body - negative, weight, "group"))
+        if measure.has_both_signs and subject.rows is None:
+            negative = frozenset(row for row, value in measure.cells.items() if value < 0)
+            yield from ((negative, 0.15, "group"), (sheet.body - negative, 0.15, "group"))
     yield from _by_position(sheet, [row for row in measure.ranked if row in sheet.body], subject, wording)
     if sheet.times:
         order = sorted(sheet.body & measure.cells.keys(), key=sheet.times.__getitem__)

@@ -31,6 +31,7 @@ _PERIOD = re.compile(
     |(?:FY\ ?)?(?P<year>(?:19|20)\d\d)(?:(?P<decade>(?<=0)s)|(?=Q\d)|(?![^\W_]|[.,]\d|%))
     |(?P<clock>[012]?\d)(?::\d\d)*\ ?(?i:(?P<noon>[ap])\.?m\b)|(?P<hour>[012]?\d):\d\d(?::\d\d)?
     |(?i:(?P<nth>{"|".join(_NTH)})[ -](?P<part>quarter|half|kalahati)|(?P<week>weekend|weekday)s?)\b
+    |[Hh]our\ (?P<of_day>[012]?\d)\b(?![:.,]?\d)|[Mm]onth\ (?P<of_year>1?\d)\b(?![.,]?\d|%)
     |(?P<weekday>{"|".join(map(str.title, _WEEKDAYS))})s?\b
     )|(?<![A-Za-z])(?P<letter>Q(?=[1-4])|H(?=[12])|[Qq]uarter\ )(?P<number>[1-4])\b""",
     re.VERBOSE,
@@ -72,8 +73,10 @@ def _parts(match: re.Match[str]) -> Parts:
         return {"year": frozenset(range(year, year + (10 if match["decade"] else 1)))}
     if match["clock"]:
         return {"hour": _one(int(match["clock"]) % 12 + 12 * (match["noon"].lower() == "p"))}
-    if match["hour"]:
-        return {"hour": _one(match["hour"])}
+    if hour := match["hour"] or match["of_day"]:
+        return {"hour": _one(hour)}
+    if match["of_year"]:
+        return {"month": _one(match["of_year"])}
     if match["nth"]:
         return {"month": months_of(_NTH.get(match["nth"].lower(), 1), 3 if match["part"][0] in "qQ" else 6)}
     if match["week"]:

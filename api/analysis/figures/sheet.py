@@ -22,7 +22,7 @@ _RATE = re.compile(
     r"(?i)%|pct|perc|share|rate|ratio|margin|growth|change|prop|frac|yoy|mom|util|roi|discount"
 )
 _NOT_ADDED = re.compile(
-    r"(?i)avg|aver|mean|median|(?<![a-z])(?:min|max|per)(?![a-z])|rate|ratio|margin|price"
+    r"(?i)avg|aver|mean|median|(?<![a-z])(?:min|max|per)(?![a-z])|rate|ratio|margin|price|pct|percent"
 )
 _CHANGE = re.compile(r"(?i)change|chg|growth|diff|delta|yoy|(?<![a-z])mom|varian|increase|vs")
 _BASE = re.compile(r"(?i)budget|target|plan|quota|forecast|prev|prior|last|before|old|open|start")
@@ -30,6 +30,9 @@ _SCALE = re.compile(r"(?i)(?<![a-z])(?:(k|thousands?)|(m|mn|mil|millions?)|(b|bn
 _AVERAGE_AS = re.compile(
     r'(?i)\b(?:avg|mean|median|min|max)\((?:[^()]|\([^()]*\))*+\)(?:,\s*\d\))?\s+(?:as\s+)?"?(\w+)'
 )
+_QUANTITIES = frozenset(stems("days high low new"))
+_AMOUNT = re.compile(r"(?i)(?<![a-z])(?:per|this|last|prev|current|avg|average|total|sum)[_ ]")
+_FORMATTED = re.compile(r"(?=.*[,.%$€£₱])-?[$€£₱]?-?\d{1,3}(?:,?\d{3}){0,5}(?:\.\d+)?%?")
 _TOTAL = re.compile(r"(?i)(?:grand |sub)?total|all|overall|kabuuan")
 
 
@@ -52,6 +55,8 @@ class Measure:
         self.name = name
         self.cells = {row: value for row, value in enumerate(values) if value is not None}
         self.words = heading_stems(name)
+        self.telling = self.words - (COMMON - _QUANTITIES)
+        """The words of its name that a sentence would not use by chance."""
         self.is_count = all(value % 1 == 0 for value in self.cells.values())
         self.is_rate = bool(_RATE.search(name))
         self.is_change = bool(_CHANGE.search(name))
@@ -59,6 +64,7 @@ class Measure:
         """Whether other columns are held against it, as against a budget."""
         self.adds_up = adds_up and not _NOT_ADDED.search(name)
         self.is_fraction = not self.is_count and all(abs(value) <= 10 for value in self.cells.values())
+        self.has_both_signs = min(self.cells.values(), default=0) < 0 < max(self.cells.values(), default=0)
         scale = _SCALE.search(name)
         self.scale: float = 1000 ** (scale.lastindex or 0) if scale else 1
 
@@ -110,6 +116,8 @@ class Sheet:
         self.whole = whole and len(self.rows) == len(rows)
         self.measures: list[Measure] = []
         self.names: dict[str, list[Any]] = {}
+        self.keys: set[float] = set()
+        """The numbers that stand as labels, such as ids and hours of the day."""
         self._periods: list[list[Parts]] = []
         self._sql = sql = sql[:5000]
         self._unadded = set(_AVERAGE_AS.findall(sql))
@@ -127,21 +135,24 @@ class Sheet:
         """The rows that are no totals of others."""
 
     def _take(self, column: JsonObject, cells: list[Any], leads: bool) -> None:
-        name = column["name"]
+        name, numeric = column["name"], is_numeric(column["type"])
+        is_amount = numeric and bool(_AMOUNT.search(name))
+        is_grouped_by = leads and re.search(rf'(?i)group by\s+"?(1|{re.escape(name)})\b', self._sql)
+        values: list[float | None] = []
         if column["type"] == "INTERVAL":
-            self.measures.append(Measure(name, [_hours(cell) for cell in cells]))
-        elif any(periods := periods_of_column(name, cells)):
+            values = [_hours(cell) for cell in cells]
+        elif not is_amount and any(periods := periods_of_column(name, cells)):
             self._periods.append(periods)
-        elif not is_numeric(column["type"]):
+        elif not numeric and all(cell is None or _FORMATTED.fullmatch(str(cell)) for cell in cells):
+            values = [to_number(re.sub(r"[^\d.-]", "", str(cell))) for cell in cells]
+        elif not numeric or (not is_amount and (_KEY.fullmatch(name) or is_grouped_by)):
             self.names[name] = [None if isinstance(cell, list | dict) else cell for cell in cells]
-        elif _KEY.fullmatch(name) or (
-            leads and re.search(rf'(?i)group by\s+"?(1|{re.escape(name)})\b', self._sql)
-        ):
-            self.names[name] = cells
         else:
-            self.measures.append(
-                Measure(name, [to_number(cell) for cell in cells], name not in self._unadded)
-            )
+            values = [to_number(cell) for cell in cells]
+        if values:
+            self.measures.append(Measure(name, values, name not in self._unadded))
+        elif numeric:
+            self.keys |= {number for cell in cells if (number := to_number(cell)) is not None}
 
     def _unpivot(self) -> None:
         """Make `sales_2024` and `sales_2025` one column with a row for each year, as if it had been grouped so."""

@@ -46,6 +46,8 @@ def _numbers(answer: Answer, claim: Claim, evidence: Evidence) -> Iterator[float
             yield 100
     elif sheet.whole and sheet.size != 1 and claim.kind == "plain" and not claim.money:
         yield from _counts_of_rows(answer, claim, sheet, answer.subject(claim, evidence))
+    if claim.kind == "plain" and (claim.vagueness < 0.02 or not answer.subject(claim, evidence).rows):
+        yield from sheet.keys
     beside = set(stems(wording.lead)[-1:] + stems(wording.tail)[:1])
     for label in sheet.labels_with.get(stems(claim.text)[0], ()):
         if len(label.words) == 1 or beside & set(label.words):

@@ -34,6 +34,8 @@ class Candidate(NamedTuple):
     signed: bool = False
     """Whether its sign says which way the subject went."""
     is_step: bool = True
+    is_amount: bool = False
+    """Whether it is a total or an average, and so has a sign as a cell does."""
 
 
 def _is_meant(a: Operand, b: Operand, subject: Subject) -> bool:
@@ -79,12 +81,15 @@ def _order(a: Operand, b: Operand, wording: Wording) -> int:
 
 def _kinship(a: Operand, b: Operand) -> float:
     """How likely two quantities are to be in the same unit."""
-    if not (a.measure and b.measure):
+    if not (a.measure and b.measure) or (a.quoted and b.quoted and a.measure is not b.measure):
         return 0.7
     if a.measure is b.measure:
-        return 1 if a.how == b.how or "cell" in (a.how, b.how) or a.rows < b.rows else 0.05
-    alike = (a.measure.adds_up, a.measure.is_rate) == (b.measure.adds_up, b.measure.is_rate)
-    return 0.8 if alike and abs(b.value) / 200 < abs(a.value) < 200 * abs(b.value) else 0.05
+        return (
+            1 if a.how == b.how or "cell" in (a.how, b.how) or (a.rows < b.rows and b.how == "sum") else 0.05
+        )
+    if a.measure.is_rate != b.measure.is_rate or not abs(b.value) / 200 < abs(a.value) < 200 * abs(b.value):
+        return 0.05
+    return 0.8 if a.measure.adds_up == b.measure.adds_up else 0.25
 
 
 def _of_pair(a: Operand, b: Operand, wording: Wording) -> Iterator[Candidate]:
@@ -114,7 +119,7 @@ def _of_pair(a: Operand, b: Operand, wording: Wording) -> Iterator[Candidate]:
         loose = 0.3 if nested or kind == "percent" else 1
         yield Candidate(scale * (a.value - b.value), weight * cues["difference"] * loose, a, order > 0)
     if (kind == "plain" or (kind == "percent" and in_points)) and a.value >= b.value and not nested:
-        yield Candidate(a.value + b.value, weight * cues["sum"] * 0.5, a)
+        yield Candidate(a.value + b.value, weight * cues["sum"] * 0.5, a, is_amount=True)
     if kind == "times" and b.value:
         yield Candidate(
             a.value / b.value, weight * (1 if order >= 0 or not one_column or wording.way else 0.1), a
@@ -134,7 +139,7 @@ def _of_one(operand: Operand, wording: Wording) -> Iterator[Candidate]:
     kind = wording.claim.kind
     if operand.how in ("sum", "mean") and measure and (kind == "plain" or measure.is_rate):
         scale = 100 if kind != "plain" and measure.is_fraction else 1
-        yield Candidate(scale * value, weight, operand, is_step=False)
+        yield Candidate(scale * value, weight, operand, is_step=False, is_amount=True)
         # The average of all the rows behind some averages is weighted by their counts.
         for counts in operand.sheet.measures[:6] if operand.how == "mean" and not measure.adds_up else ():
             if counts.is_count and (size := sum(counts.values(operand.rows))):

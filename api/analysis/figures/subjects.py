@@ -15,7 +15,7 @@ _COMPARED = re.compile(
     r"as (?!well)\w+(?: \w+){0,3} as|(?:that|those) of|double|twice|triple|half|"
     r"times|kaysa|kumpara|after|since|excluding|except|apart from|aside from|unlike|outside)|[\dx][x×]"
     r"|\b(?:up|down|lead|gap|edge|increase|drop|decline|rise|gain)\b[^,;a-z]*\b(?:on|over|from))"
-    r"\s+(?:(?:the|in|on|for|at|an?|average|typical|what|of|sa|kay|noong|ng|[a-z]+-(?:placed?|ranked)|second|runner-up,?)\s+){0,3}\Z"
+    r"\s+(?:(?:the|in|on|for|at|an?|average|typical|what|of|sa|kay|noong|ng|[a-z]+-(?:placed?|ranked)|second|runner-up,?|sy|fy)\s+){0,3}\Z"
 )
 _FROM = re.compile(r"(?i)\b(?:from|over|mula)\s+(?:(?:the|sa|noong)\s+)?\Z")
 _TIGHT = re.compile(
@@ -170,7 +170,7 @@ class Subjects:
         passed = self._figures_between(nearest.end, start)
         tight = not passed and bool(_TIGHT.fullmatch(gap)) and not _ELSEWHERE.search(gap)
         paired = re.match(r"[^,;()]{0,12}?\s(?:vs|versus|to|against|compared)\b", self._text[end : end + 30])
-        if self.is_compared(nearest):
+        if self.is_compared(nearest) and not re.match(r",? (which|who|whose|where)\b", gap):
             subject = subjects[-1] if subjects else None
             if tight and not paired and not re.search(r"\b(with|at|by)\b", gap):
                 return _Choice(len(gap), nearest, other=other or subject, tight=True)
@@ -183,7 +183,11 @@ class Subjects:
             free = bool(_ELSEWHERE.search(clause))
         else:
             free = bool(_ANOTHER_ROW.search(gap))
-        also = (subjects[0],) if passed or paired or ")" in gap or (not tight and gap.startswith(",")) else ()
+        also = (
+            tuple(subjects[:1])
+            if passed or paired or ")" in gap or (not tight and gap.startswith(","))
+            else ()
+        )
         return _Choice(len(gap), nearest, also, other, tight, free and not tight)
 
     def _is_an_aside(self, phrase: Phrase, passage: Passage) -> bool:
@@ -196,10 +200,13 @@ class Subjects:
         """The phrases of the column's header, of the sentence that a pronoun points to, and of the headings."""
         header = passage.header_at(span[0])
         outer = [self.between(*header)] if header else []
-        if passage.before and not passage.cells and _PRONOUN.match(self._text, passage.start):
-            outer.append(
-                [p for p in self.between(passage.before.start, passage.before.end) if not self.is_compared(p)]
-            )
+        # "It" may go back past another sentence that starts with "That".
+        source = passage
+        while source.before and not source.cells and _PRONOUN.match(self._text, source.start):
+            source = source.before
+            if passage.start - source.start > 400:
+                break
+        outer.append([p for p in self.between(source.start, passage.start) if not self.is_compared(p)])
         return outer + [self.between(above.start, above.end) for above in passage.under]
 
     def of(self, span: Span) -> Subject:

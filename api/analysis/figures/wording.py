@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from .claims import Claim
+from .sheet import Measure
 from .words import stems
 
 ROSE = (
@@ -32,7 +33,7 @@ _HEDGE = re.compile(r"(?i)\b(?:(?:more|less|fewer) than|above|below|over|under|e
 _THRESHOLD = re.compile(r"(?i)(?<=\w )\s*(?:(?:more|less|fewer) than|above|below|over|under|exceed\w*) +\Z")
 """The end of "26 payments above", which goes with the next figure."""
 QUALIFIED = re.compile(
-    r"(?i)\b(?:one of|next|other|besides|also|not|never|near\w*|almost|close|since|until|tied?|fourth|fifth|"
+    r"(?i)\b(?:one of|next|other|besides|not|never|near\w*|almost|close|since|until|tied?|fourth|fifth|"
     r"remaining|rest|follow\w+|isa sa|sumunod|hindi|if|would)\b|n't"
 )
 """Words that take back, or narrow, what a clause says of rank or direction."""
@@ -65,7 +66,8 @@ _CUES = {
     r"\w{3,}est|top|bottom|peak|last|first)\b",
 }
 _CUE = {step: re.compile(cue, re.IGNORECASE) for step, cue in _CUES.items()}
-_GAIN = re.compile(r"(?i)\b(?:(?:profit|gain|surplus) of|earn\w+|kumita|tumubo)\b")
+_GAIN = re.compile(r"(?i)\b(?:(?:profit|gain|surplus) of|gained|earn\w+|kumita|tumubo)\b")
+_SIGNED = frozenset(stems("profit net income earnings margin balance"))
 _LOSS = re.compile(
     r"(?i)\b(?:los[st]\w*|negative|minus|deficit|shortfall|refund\w*|credit\w*|return\w*|debit\w*|withdr\w+|spen[dt]\w*|"
     r"paid|expens\w+|costs?|outflows?|under\w*|over\w*|early|owe\w*|exceed\w*|miss\w+|red|sav\w+|lugi|nalugi|gastos|cut|contract\w+)\b"
@@ -158,14 +160,26 @@ class Wording:
             re.search(r"(?i)\b(?:together|combined|between them|jointly|pinagsama\w*)\b", self.sentence)
         )
 
+    def suits(self, value: float, measure: Measure | None) -> bool:
+        """Whether its sign, or its words, agree with the sign of this amount."""
+        if self.claim.sign:
+            return self.claim.sign * value >= 0
+        if self.way and measure:
+            is_a_move = measure.is_change and (self.way.in_time or measure.is_rate)
+            if is_a_move or (self.way.in_time and measure.has_both_signs and self.claim.kind == "percent"):
+                return self.way.sign * value >= 0
+        if measure and (measure.words & _SIGNED or measure.has_both_signs) and self._says_loss:
+            return value <= 0
+        return value >= 0 or self._allows_negative
+
     @property
-    def says_loss(self) -> bool:
+    def _says_loss(self) -> bool:
         return bool(
             re.search(r"(?i)\b(?:(?:loss|deficit) of|lost|nalugi(?: ng)?)\s+(?:[a-z]+\s+)?\Z", self.before)
         )
 
     @property
-    def allows_negative(self) -> bool:
+    def _allows_negative(self) -> bool:
         """Whether the words can stand for a minus sign."""
         said = f"{self.sentence} {self.header}"
         if (
