@@ -101,7 +101,7 @@ def _promise(place: Place) -> int:
     in_column, in_table = (
         any(word in name.casefold() for word in _NAMING) for name in (place.column.name, place.table.name)
     )
-    return 2 * in_column + in_table
+    return 0 if place.table.rows == 0 else 1 + 2 * in_column + in_table
 
 
 async def _read(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ..errors import LimitExceeded, OutOfMemory, OutOfTime
+from ..errors import LimitExceeded, OutOfMemory, OutOfTime, QueryError
 from ..events import JsonObject
 from ..settings import Settings
 from ..utils.db_session import connection_options
@@ -24,6 +24,8 @@ async def load_copy(
     tenant: str = "",
 ) -> int:
     """Make a DuckDB file of what `Database.copy_rows` wrote, with these names and types. Gives its size."""
+    if not columns:  # PostgreSQL allows such a query
+        raise QueryError("This query gives no columns, so there is nothing to write.")
     arguments = {"rows": str(rows), "target": str(target), "columns": columns}
     return int(await run_streaming(workers, settings, _LOAD_JOB, arguments, tenant))
 
