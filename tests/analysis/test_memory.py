@@ -28,7 +28,7 @@ def contents(interaction):
 def test_the_fields_are_in_their_published_order():
     assert " ".join(field.name for field in fields(AnalysisInteraction)) == (
         "timestamp user_question model_used dimensions measures filters result_summary insights_generated "
-        "statistical_tests execution_time_ms interaction_id sql result_id"
+        "statistical_tests execution_time_ms interaction_id sql result_id source"
     )
 
 
@@ -265,7 +265,7 @@ async def test_records_made_at_once_all_land_and_stay_bounded(context):
 
 
 async def test_a_newer_format_is_not_overwritten(context):
-    context.conversation.state.set(f"{context.conversation.ref.key}/memory", {"format": 2})
+    context.conversation.state.set(f"{context.conversation.ref.key}/memory", {"format": 99})
     with pytest.raises(StoreError, match="newer Tanong"):
         await recorded(context, "FROM sales")
 
