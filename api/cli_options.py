@@ -36,6 +36,9 @@ def _read_options(
     column_type: Annotated[
         list[str] | None, _flag("A column's type, such as zip=text.", metavar="COLUMN=TYPE")
     ] = None,
+    hidden: Annotated[
+        list[str] | None, _flag("A column that the model may not read; '' for none.", metavar="COLUMN")
+    ] = None,
     sheet: Annotated[str | None, _flag("The one sheet that --header-row is for.")] = None,
     sheets: Annotated[
         str | None, _flag('Options by sheet, such as {"Jan": {"header_row": 3}}.', metavar="JSON")
@@ -50,6 +53,8 @@ def _read_options(
         raise typer.BadParameter("write it as COLUMN=TYPE", param_hint="--column-type")
     given["column_types"] = dict(pair.rsplit("=", 1) for pair in given.pop("column_type", ()))
     given |= {name: ",".join(given[name]) for name in given.keys() & {"skip_rows", "keep_rows"}}
+    if hidden:
+        given["hidden"] = list(filter(None, hidden))
     if delimiter in ("tab", "\\t"):
         given["delimiter"] = "\t"
     try:

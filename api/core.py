@@ -17,6 +17,7 @@ from .conversations.context import ToolContext, call_tool
 from .conversations.conversation import Conversation, ConversationDataset
 from .conversations.exchange import Question
 from .conversations.records import SessionRecord, SessionRef
+from .conversations.schema_only import READS_VALUES
 from .conversations.store import ConversationStore
 from .datasets.data_files import DataFiles
 from .datasets.dataset import Dataset, TemporaryDataset
@@ -158,16 +159,17 @@ class Core:
         await self._turns.stop(ref)
 
     def tools(self) -> list[ToolSpec]:
-        return [tool.spec for tool in EXTERNAL_TOOLS.values()]
+        barred = READS_VALUES if self.settings.model_sees == "schema" else frozenset[str]()
+        return [tool.spec for name, tool in EXTERNAL_TOOLS.items() if name not in barred]
 
     async def call_tool(self, ref: SessionRef, name: str, arguments: JsonObject) -> ToolOutput:
         """Run one of `tools` for another assistant."""
         conversation, started = await self._open(ref), time.perf_counter()
         async with self._workspaces.reading(conversation.dataset) as workspace:
-            context = ToolContext(workspace, conversation)
+            context = ToolContext(workspace.for_model(), conversation)
             output = await call_tool(EXTERNAL_TOOLS, context, name, arguments)
         await remember(context, output, started)
-        return output
+        return output if output.told is None else ToolOutput(output.told)
 
     # Conversations
 

@@ -77,6 +77,7 @@ class Settings(BaseSettings):
     ollama_base_url: str | None = _named("OLLAMA_BASE_URL")
     model: str = "gemini-4-hydrogen"
     context_tokens: int | None = Field(None, ge=2048)
+    model_sees: Literal["values", "schema"] = "values"
     thinking: Literal["auto", "minimal", "low", "medium", "high", "xhigh"] = "low"
     language: Literal["auto", "en", "tl"] = "auto"
     timezone: str | None = None

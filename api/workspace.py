@@ -11,11 +11,12 @@ from typing import Protocol, TypeVar
 from .data_warnings import DataWarning
 from .datasets.dataset import Dataset, Files
 from .datasets.repair import Repairs
-from .datasets.saved_query import mentions, table_name
+from .datasets.saved_query import table_name
 from .datasets.saved_tables import saved_queries
 from .datasets.series.outgrown import outgrown
 from .errors import InvalidRequest, QueryError
 from .lru import LruCache
+from .privacy.disclosure import Disclosure
 from .results.live_rows import KEPT_ROWS
 from .results.result_store import ResultStore
 from .settings import Settings
@@ -23,8 +24,10 @@ from .sources.base import Source, SourceTable, with_members
 from .sources.connected import Databases
 from .sources.live import LiveSource
 from .sources.misplaced import with_source_hint
+from .sources.restricted import hidden_and_open
 from .sql.quoting import Value, quote_name
 from .sql.result import FILES, Result, now
+from .text.mentions import mentions
 from .text.passwords import without_passwords
 
 _COPY_KB = 16_000
@@ -112,6 +115,22 @@ class Workspace:
         view.tables, view.dialect = view.source.tables, view.source.dialect
         return view
 
+    def without_hidden(self) -> "Workspace":
+        """The workspace in which the hidden columns do not exist. Look-ups use it."""
+        return self._loader.restricted(self, values=True)
+
+    def for_model(self) -> "Workspace":
+        """`without_hidden`, whose tables are also described without values if the model may see none."""
+        return self._loader.restricted(self, values=self.settings.model_sees == "values")
+
+    @property
+    def disclosure(self) -> Disclosure:
+        """What this workspace keeps back."""
+        return Disclosure()
+
+    def hidden_and_open(self, result: Result) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        return hidden_and_open(result, self.sources[result.source].tables)
+
     def table(self, name: str) -> SourceTable | None:
         return self.source.table(name)
 
@@ -173,11 +192,15 @@ class Workspace:
         view = await self.resolved(source)
         return await self._run(view.source, sql, params, max_rows=max_rows, max_kb=max_kb)
 
+    async def query_index(self, sql: str) -> Result:
+        """`query`, for our own SQL on the stored files and their word indexes. It can reach the hidden columns."""
+        return await self.query(sql, source=FILES, max_kb=8000)
+
     async def query_cached(self, sql: str) -> Result:
-        """`query`, for a small result that depends on the files alone."""
+        """`query_index`, for a small result that depends on the files alone."""
         kept: dict[str, Result] = self.cached("queries", dict)
         if sql not in kept:
-            kept[sql] = await self._run(self.source, sql)
+            kept[sql] = await self.query_index(sql)
         return kept[sql]
 
     async def run_and_save(
@@ -196,25 +219,30 @@ class Workspace:
         view, kept = await self.resolved(source), None
         with with_source_hint(sql, view.source, self.sources.values()):
             if isinstance(view.source, LiveSource):
+                await view.source.check(sql)
                 result, kept = await self._results.live.run(self.dataset, view.source, sql)
             else:
                 result = await self._run(view.source, sql, params)
         missed = () if members is None else outgrown(result, view.tables, members)
-        result = replace(result, warnings=(*missed, *await self._review(view, result)))
+        result = replace(result, warnings=(*missed, *await view.review(result)))
         return await self._results.save(self.dataset, result, view.source.pinned, rerun_of, kept)
 
     async def write_rows(self, sql: str, target: Path, source: str | None) -> Result:
         """See `Source.write_rows`. The result has its warnings."""
         view = await self.resolved(source)
         with with_source_hint(sql, view.source, self.sources.values()):
+            await view.source.check(sql)
             result = await self._stamped(view.source, partial(view.source.write_rows, sql, target))
-        return replace(result, warnings=await self._review(view, result))
+        return replace(result, warnings=await view.review(result))
 
     async def save_table(self, name: str, sql: str, source: str | None = None) -> str:
         """Save a query as a table of the dataset, and give its name. From then on this workspace has it."""
         source = (await self.resolved(source)).source.name
-        vars(self).update(vars(await self._loader.save_table(self, name := table_name(name), sql, source)))
+        vars(self).update(vars(await self._save_table(name := table_name(name), sql, source)))
         return name
+
+    async def _save_table(self, name: str, sql: str, source: str) -> "Workspace":
+        return await self._loader.save_table(self, name, sql, source, by_model=False)
 
     async def result_of_copy(self, name: str) -> Result:
         """The stored result of the query that the table `name` was copied by, with no second run on its database."""
@@ -224,10 +252,14 @@ class Workspace:
         result, kept = await self._results.live.keep(self.dataset, first)
         return await self._results.save(self.dataset, result, (), kept=kept)
 
+    async def review(self, result: Result) -> tuple[DataWarning, ...]:
+        return await self._review(self, result)
+
     async def latest_results(self, count: int) -> list[Result]:
         return await self._results.latest(self.dataset, count)
 
     async def _run(self, source: Source, sql: str, params: Sequence[Value] = (), **limits: int) -> Result:
+        await source.check(sql)
         return await self._stamped(source, partial(source.query, sql, params, **limits))
 
     async def _stamped(self, source: Source, query: Callable[[], Awaitable[Result]]) -> Result:
@@ -251,5 +283,9 @@ class Workspace:
 class Loader(Protocol):
     """What a workspace needs of `WorkspaceLoader`."""
 
-    async def save_table(self, workspace: Workspace, name: str, sql: str, source: str | None) -> Workspace:
+    async def save_table(
+        self, workspace: Workspace, name: str, sql: str, source: str | None, by_model: bool
+    ) -> Workspace:
         """Gives the workspace that has the new table."""
+
+    def restricted(self, workspace: Workspace, values: bool) -> Workspace: ...

@@ -17,6 +17,7 @@ from .datasets.series.combine import Combined, combine
 from .datasets.shared import SharedDataset
 from .lru import LruCache
 from .owners import digest, owner_folder
+from .restricted_workspace import RestrictedWorkspace
 from .results.result_store import ResultStore
 from .settings import Settings
 from .sources.base import SourceTable
@@ -91,10 +92,15 @@ class WorkspaceLoader:
             nearer |= {file.name for file in layer.files}
         return await self._stack(mended, live_for)
 
-    async def save_table(self, workspace: Workspace, name: str, sql: str, source: str | None) -> Workspace:
+    async def save_table(
+        self, workspace: Workspace, name: str, sql: str, source: str | None, by_model: bool
+    ) -> Workspace:
         view_of = partial(self._view, workspace.dataset, ())
-        await self._saved.save(workspace.dataset, workspace, view_of, name, sql, source)
+        await self._saved.save(workspace.dataset, workspace, view_of, name, sql, source, by_model)
         return await self.load(workspace.dataset, skip_lost=True)
+
+    def restricted(self, workspace: Workspace, values: bool) -> Workspace:
+        return RestrictedWorkspace(workspace, values)
 
     async def _mend(self, dataset: Dataset, file: StoredFile, skip_lost: bool) -> bool:
         """Whether the file can be read now."""

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ..conversations.exchange import Exchange
+from ..conversations.redaction import redacted, redacted_summary
 from ..conversations.transcript import Summary, Transcript, summary_of
 from ..llm.messages import Message, Text
+from ..privacy.disclosure import Disclosure
 
 _WHOLE = 8
 _WHOLE_CHARACTERS = 60_000
@@ -29,6 +31,15 @@ class ContextWindow:
         exchanges = transcript.exchanges(position - _WHOLE, position)
         older = transcript.summaries(position - _WHOLE - _DIGESTED, position - _WHOLE)
         return cls(exchanges, [*older, *map(summary_of, exchanges)], position)
+
+    def redacted(self, now: Disclosure) -> "ContextWindow":
+        """Without what the model may no longer see, or never could."""
+        if now == Disclosure():
+            return self
+        exchanges = [redacted(exchange, now) for exchange in self.exchanges]
+        older = self.summaries[: len(self.summaries) - len(exchanges)]
+        summaries = [*(redacted_summary(one, now) for one in older), *map(summary_of, exchanges)]
+        return replace(self, exchanges=exchanges, summaries=summaries)
 
     def latest(self, whole: int, digested: int) -> "ContextWindow":
         """A smaller window, of at most that many whole exchanges and lines of digest."""

@@ -1,16 +1,16 @@
 """Live databases, put to the model: each one's dialect, and as many of its tables as there is room for."""
 
 import asyncio
-import json
 from collections.abc import Sequence
 from pathlib import Path
 
 from ..ingest.manifest import Column
 from ..sources.base import SourceTable
 from ..sources.live import LiveSource
-from ..tools.describe import clipped, column_profile
+from ..tools.describe import clipped
 from ..tools.search_tables import index_of
 from ..workspace import Workspace
+from .column_text import LEGEND, profile_text, quoted
 from .context_window import ContextWindow
 
 BUDGET = 24_000
@@ -21,12 +21,8 @@ _NAMES_SHARE = 0.15
 _EARLIER_EXCHANGES = 2
 
 
-def _quoted(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)
-
-
 def _on_one_line(name: str) -> str:
-    return name if name.isprintable() else _quoted(name)[1:-1]
+    return name if name.isprintable() else quoted(name)[1:-1]
 
 
 async def database_sections(workspace: Workspace, question: str, window: ContextWindow) -> str:
@@ -46,7 +42,7 @@ async def database_sections(workspace: Workspace, question: str, window: Context
         for name, problem in workspace.unreadable.items()
     ]
     rules = await asyncio.to_thread(Path(__file__).with_name("sources.md").read_text, encoding="utf-8")
-    return "\n\n".join([rules.strip(), *sections])
+    return "\n\n".join([rules.strip() + ("" if workspace.tables else f"\n- {LEGEND}"), *sections])
 
 
 async def _section(workspace: Workspace, source: LiveSource, question: str, earlier: str, room: int) -> str:
@@ -103,7 +99,7 @@ def _table_text(source: LiveSource, table: SourceTable, values: int, room: int |
         else f"about {table.rows} rows"
     )
     head = [f"## {_on_one_line(table.name)}: {size}"]
-    head += [f"Table comment: {_quoted(clipped(stored.comment, 300))}"] if stored.comment else []
+    head += [f"Table comment: {quoted(clipped(stored.comment, 300))}"] if stored.comment else []
     keys = [f"Primary key: {', '.join(map(name, stored.primary_key))}"] if stored.primary_key else []
     keys += [
         f"Foreign key: ({', '.join(map(name, key.columns))}) to {key.table} ({', '.join(map(name, key.other_columns))})"
@@ -120,6 +116,5 @@ def _table_text(source: LiveSource, table: SourceTable, values: int, room: int |
 
 def _column_line(source: LiveSource, column: Column, values: int) -> str:
     line = f"{_on_one_line(source.language.name_sql(column.name))} {clipped(column.type)}"
-    if values and column.distinct:
-        line += f" {_quoted(column_profile(column, values, estimated=True))}"
-    return line + (f" comment: {_quoted(clipped(column.comment, 200))}" if values and column.comment else "")
+    line += profile_text(column, None, values, lean=values < 25) if values else ""
+    return line + (f" -- {quoted(clipped(column.comment, 200))}" if values and column.comment else "")

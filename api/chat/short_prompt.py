@@ -10,8 +10,8 @@ LEFT_OUT = (
 )
 LINES_LEFT_OUT = f"{LEFT_OUT} Call search_tables for a table that is not listed."
 _STRING = r'"(?:[^"\\]|\\.)*"'
-_LONG_LIST = re.compile(rf'((?<=": )\[(?:{_STRING}, ){{3}})(?:{_STRING}, )+{_STRING}]')
-_OBJECT = re.compile(rf' \{{"(?:[^"\\]|\\.)*": (?:{_STRING}|[^"{{}}])*}}')
+_LONG_LIST = re.compile(rf"( \{{(?:{_STRING},){{3}})(?:{_STRING},)+{_STRING}(?=[;}}])")
+_OBJECT = re.compile(rf'(?<=[\w)\]]) \{{(?:{_STRING}|[^"{{}}])*}}')
 
 
 @dataclass(frozen=True)
@@ -42,8 +42,8 @@ def shortened(prompt: str, room: int, remark: str = LEFT_OUT) -> ShortPrompt:
 
 
 def _with_less_detail(section: str, room: int) -> str:
-    """Detail is what a line holds as JSON. Its lists are cut first, and then all of it goes."""
-    for pattern, replacement in ((_LONG_LIST, r"\1…]"), (_OBJECT, "")):
+    """Detail is what a line holds in braces. Its lists are cut first, and then all of it goes."""
+    for pattern, replacement in ((_LONG_LIST, r"\1…"), (_OBJECT, "")):
         lines, excess = section.split("\n"), tokens_in(section) - room
         for position in sorted(range(len(lines)), key=lambda n: -len(lines[n])):
             if excess <= 0:

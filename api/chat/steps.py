@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from ..events import Event, JsonObject, ToolFailed, ToolReturned
 from ..llm.base import Usage
 from ..llm.messages import Message
+from ..privacy.disclosure import Disclosure
 from ..utils.tools import ToolOutput
 
 
@@ -54,7 +55,8 @@ class Picked:
     name: str
 
 
-Step = Event | Offered | Picked | RequestSent | Usage | HistoryRefused | ToolRan | ModelAnswered
+Step = Event | Offered | Picked | RequestSent | Usage | HistoryRefused | ToolRan | ModelAnswered | Disclosure
+"""A `Disclosure` tells what is kept out of the steps that follow it."""
 
 
 def tool_steps(call_id: str, output: ToolOutput, milliseconds: float) -> list[Step]:

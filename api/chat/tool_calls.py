@@ -76,4 +76,4 @@ class ToolCalls:
 
 def _again(output: ToolOutput) -> ToolOutput:
     repeated = _FAILED_BEFORE if output.error else _WORKED_BEFORE
-    return replace(output, response=output.response | {"repeated": repeated})
+    return replace(output, told=output.for_model | {"repeated": repeated})

@@ -3,9 +3,11 @@
 import asyncio
 from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from ..conversations.context import ToolContext
 from ..conversations.exchange import tool_record
+from ..conversations.redaction import without_rows
 from ..errors import ModelError
 from ..events import Event, StepStarted, TextDelta
 from ..llm.base import LanguageModel, ModelRequest, OutOfRounds, Refused
@@ -42,6 +44,7 @@ class ToolLoop:
         self._settings = context.workspace.settings
         self._size = size
         self._window = window
+        self._disclosure = context.workspace.disclosure
         self._interests = interests
         self._messages: list[Message] = []
         self._tool_events: list[Event] = []
@@ -83,7 +86,7 @@ class ToolLoop:
                 if isinstance(step, Event):
                     self._tool_events.append(step)
                 yield step
-            self._messages += [reply.message, answer_calls(calls, [outputs[c.key].response for c in calls])]
+            self._messages += [reply.message, answer_calls(calls, [outputs[c.key].for_model for c in calls])]
             if last := next((output for output in outputs.values() if output.ends_turn), None):
                 said = "".join(event.text for event in last.events if isinstance(event, TextDelta))
                 yield ModelAnswered((*self._messages, model_says(said)), said, reply.error)
@@ -120,17 +123,26 @@ class ToolLoop:
             # A provider may have rules that it does not publish. Plain text breaks none of them.
             yield refused
             self._as_plain_text = True
-            record = tool_record(self._tool_events, self._settings.model_rows, self._settings.model_kb * 1000)
+            made = (
+                self._tool_events if self._disclosure.values else list(without_rows(self._tool_events, None))
+            )
+            record = tool_record(made, self._settings.model_rows, self._settings.model_kb * 1000)
             self._messages = [user_says(record, *(p.text for p in question.parts if isinstance(p, Text)))]
             request = await self._request(allow_calls)
         self._last_shown = shown or self._last_shown
 
     async def _request(self, allow_calls: bool) -> ModelRequest:
         fingerprint = None if self._as_plain_text else self._model.fingerprint
-        request = await asyncio.to_thread(
-            self._size.request, self._window, fingerprint, self._messages, self._interests
-        )
-        return replace(request, allow_calls=allow_calls)
+
+        def build() -> ModelRequest:
+            return self._size.request(self._told_window, fingerprint, self._messages, self._interests)
+
+        return replace(await asyncio.to_thread(build), allow_calls=allow_calls)
+
+    @cached_property
+    def _told_window(self) -> ContextWindow:
+        """This blocks."""
+        return self._window.redacted(self._disclosure)
 
 
 async def _holding(

@@ -5,6 +5,7 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from .. import semantic
 from ..analysis import live_suggestions, recording, suggestions
@@ -21,6 +22,7 @@ from ..llm.base import NotSetUp
 from ..llm.messages import user_says
 from ..llm.registry import ModelRegistry
 from ..owners import is_visitor
+from ..privacy.disclosure import Disclosure
 from ..projects import questions
 from ..projects.records import SavedQuestion
 from ..sql.result import FILES
@@ -101,18 +103,20 @@ class Turn:
                 yield step
             return
 
+        looking = replace(context, workspace=workspace.without_hidden())
         outcome: flow.Reply | flow.Proceed
         if saved:
             outcome = flow.Proceed(text)
             if start.pending:
                 await pending_choice.forget(context)
         elif start.choice and start.chosen_from:
-            outcome = await flow.pick(context, start.chosen_from, start.choice.index)
+            outcome = await flow.pick(looking, start.chosen_from, start.choice.index)
         else:
-            outcome = await flow.resolve_or_look_up(context, start.pending)
+            outcome = await flow.resolve_or_look_up(looking, start.pending)
         if outcome.picked:
             yield Picked(outcome.picked)
         if isinstance(outcome, flow.Reply):
+            yield looking.workspace.disclosure
             steps = self._own_reply(outcome)
         elif saved:
             steps = self._saved_answer(context, saved, language)
@@ -201,6 +205,7 @@ class Turn:
                 # What works with no key must also work with a bad one.
                 if try_plainly or not (steps := await self._plain_answer(context, language)):
                     raise
+                yield Disclosure()
                 yield notice(str(error))
         elif not steps:
             needs = _NO_MODEL_HERE if is_visitor(context.conversation.ref.owner) else _NEEDS_KEY
@@ -224,15 +229,23 @@ class Turn:
 
     async def _ask_model(self, context: ToolContext, note: str) -> AsyncIterator[Step]:
         model, start = await self._models.get(), self._start
-        values = await flow.matching_values(context)
+        context = replace(context, workspace=context.workspace.for_model())
+        sees_values = context.workspace.settings.model_sees == "values"
+        values, note = (await flow.matching_values(context), note) if sees_values else ("", "")
         databases = await database_sections(context.workspace, context.question, start.window)
+        yield (disclosure := await asyncio.to_thread(lambda: context.workspace.disclosure))
         system = await asyncio.to_thread(
             system_prompt, context.workspace, await self._instructions(context), databases
         )
         similar = questions.nearest(start.saved_questions, context.question, _EXAMPLES)
-        examples = replies.examples_text(similar) if self._question.with_examples else ""
+        similar = [
+            replace(one, sql=disclosure.sql(one.sql)) for one in similar if self._question.with_examples
+        ]
+        examples = replies.examples_text(similar)
         limit = self._models.status().context_tokens
-        size = await asyncio.to_thread(RequestSize, limit, system, offered_tools)
+        size = await asyncio.to_thread(
+            RequestSize, limit, system, partial(offered_tools, sees_values=sees_values)
+        )
         if size.lost:
             yield notice(_PROMPT_CUT.format(limit=limit, sections=", ".join(size.lost)))
         loop = ToolLoop(model, TOOLS, context, size, start.window, recording.memory_interests(start.memory))

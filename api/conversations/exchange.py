@@ -9,6 +9,7 @@ from ..data_warnings import DataWarning
 from ..events import Data, Ending, Event, JsonObject, ToolCalled, ToolFailed, ToolReturned
 from ..llm.base import Usage
 from ..llm.messages import Message, model_says, user_says
+from ..privacy.disclosure import Disclosure
 from ..sql.result import Result, fit
 
 
@@ -75,6 +76,14 @@ class Exchange:
     choice: Choice | None = None
     picked: str | None = None
     """The name of the option that its question picked, by a button or by a typed reply."""
+    suggested: bool = False
+    disclosure: Disclosure = field(default_factory=Disclosure)
+    """What was kept out of it."""
+
+    @property
+    def is_worded_by_us(self) -> bool:
+        """Its question is a button's text, which may hold a stored value."""
+        return self.suggested or self.choice is not None
 
     @property
     def success(self) -> bool:

@@ -3,9 +3,10 @@
 Beside each exchange lies a short summary, so that nothing has to read them all.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..errors import StoreError
+from ..privacy.disclosure import Disclosure
 from ..stores import StateStore
 from ..stores.versioned import VersionedJson
 from .exchange import Exchange, Question
@@ -25,6 +26,8 @@ class Summary:
     withheld: bool = False
     list_id: str | None = None
     """The id of the "which one?" that it showed."""
+    is_worded_by_us: bool = False
+    disclosure: Disclosure = field(default_factory=Disclosure)
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,8 @@ def summary_of(exchange: Exchange) -> Summary:
         queries,
         exchange.withheld,
         exchange.offered["id"] if exchange.offered else None,
+        exchange.is_worded_by_us,
+        exchange.disclosure,
     )
 
 

@@ -15,9 +15,10 @@ from anyio import to_thread
 from ..errors import BadFile, LimitExceeded, StoreError
 from ..folders import private_folder
 from ..ingest.carry_over import Leeway
-from ..ingest.manifest import FileRows, Manifest
+from ..ingest.manifest import FileRows, Manifest, ReadOptions, Table
 from ..ingest.reader import MANIFEST, read_file, read_rows
 from ..lru import LruCache
+from ..privacy.hidden import with_hidden
 from ..settings import Settings
 from ..stores import FileMissing, FileStore
 from ..stores.base import DiskFull, is_full, local_disk
@@ -44,6 +45,11 @@ def _describes(manifest: Manifest, file: StoredFile) -> bool:
     """A file that is not listed yet has no names for its tables, and any will do."""
     stored = {table.stored_as for table in manifest.tables if table.columns}
     return stored == file.tables.keys() if file.tables else bool(stored)
+
+
+def _chosen(options: ReadOptions, table: Table) -> tuple[str, ...] | None:
+    own = options.sheets.get(table.sheet or table.label or "")
+    return options.hidden if own is None or own.hidden is None else own.hidden
 
 
 def as_read(file: StoredFile, manifest: Manifest) -> StoredFile:
@@ -76,7 +82,8 @@ class DataFiles:
             raise FileMissing(file.name)
         if file.saved:
             return replace(manifest, tables=tuple(map(file.saved.describe, manifest.tables)))
-        return manifest
+        options = manifest.applied_options or file.options
+        return replace(manifest, tables=tuple(with_hidden(t, _chosen(options, t)) for t in manifest.tables))
 
     def original(self, file: StoredFile) -> Path:
         """Raises `FileMissing` if it is missing or cut off, as it would then read as other data. This blocks."""

@@ -1,12 +1,13 @@
 """What a saved table keeps of its query, and which saved tables depend on which."""
 
-import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from ..data_warnings import DataWarning
 from ..errors import InvalidRequest
 from ..ingest.manifest import Column, Table
+from ..privacy.contents import is_secret
+from ..privacy.hidden import SAVED_FROM, with_hidden
 from ..sql.result import FILES
 from .naming import snake_case
 
@@ -30,10 +31,20 @@ class SavedQuery:
     """Its result's warnings, which become the table's."""
     units: dict[str, tuple[str | None, str | None]] = field(default_factory=dict)
     """The `unit` and `unit_column` of the columns that came through from its inputs."""
+    hidden: tuple[str, ...] = ()
+    """The columns that may come from hidden ones."""
+    visible: tuple[str, ...] = ()
+    """Those that pass on a column which is not hidden, whatever it looks like."""
+    by_model: bool = False
+    """A model wrote it, so it always runs without the hidden columns."""
     error: str | None = None
     """Why it no longer runs. Its table is then out of every query's reach."""
     inherited: bool = False
     """It is a project's, run again in a conversation whose own files change its inputs."""
+
+    def without_detail(self) -> "SavedQuery":
+        """For a model that may not see every value, since an error can quote one."""
+        return replace(self, error="The user can see why.") if self.error else self
 
     def describe(self, table: Table) -> Table:
         """The table of its rows, with what only the query can tell."""
@@ -44,13 +55,15 @@ class SavedQuery:
             for column in table.columns
         )
         copied = f"This is a copy from {self.source}, as of {self.as_of}."
-        return replace(
+        secret = [c.name for c in columns if c.name not in self.visible and is_secret(c, table)]
+        described = replace(
             table,
             columns=columns,
-            comment=f"Saved from the query: {self.sql}",
+            comment=SAVED_FROM + self.sql,
             notes=(*table.notes, *([copied] if self.source != FILES else [])),
             warnings=tuple(dict.fromkeys((*self.warnings, *table.warnings))),
         )
+        return with_hidden(described, [*self.hidden, *secret])
 
 
 def table_name(wish: str) -> str:
@@ -65,10 +78,6 @@ def table_name(wish: str) -> str:
 def file_name(table: str) -> str:
     """The name under which a dataset lists a saved table. No uploaded file's name has a slash."""
     return f"saved/{table}"
-
-
-def mentions(text: str, name: str) -> bool:
-    return re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text, re.IGNORECASE) is not None
 
 
 def units_kept(names: Collection[str], inputs: Iterable[Column]) -> dict[str, tuple[str | None, str | None]]:

@@ -22,11 +22,12 @@ from ..settings import MB, Settings
 from ..sources.base import SourceTable
 from ..sql.result import FILES, Result
 from ..stores import FileStore
+from ..text.mentions import mentions
 from .data_files import DataFiles
 from .dataset import Dataset, Files, StoredFile
 from .quota import StorageQuota
 from .readers import Readers
-from .saved_query import SavedQuery, file_name, in_order, mentions, units_kept, with_dependents, with_inputs
+from .saved_query import SavedQuery, file_name, in_order, units_kept, with_dependents, with_inputs
 from .series.outgrown import members_named, outgrown
 
 _READS_THE_CLOCK = re.compile(
@@ -44,6 +45,10 @@ class View(Protocol):
     tables: tuple[SourceTable, ...]
 
     def table(self, name: str) -> SourceTable | None: ...
+
+    def without_hidden(self) -> "View": ...
+
+    def hidden_and_open(self, result: Result) -> tuple[tuple[str, ...], tuple[str, ...]]: ...
 
     def version_of(self, name: str) -> object: ...
 
@@ -76,7 +81,14 @@ class SavedTables:
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def save(
-        self, dataset: Dataset, in_view: View, view_of: ViewOf, name: str, sql: str, source: str | None
+        self,
+        dataset: Dataset,
+        in_view: View,
+        view_of: ViewOf,
+        name: str,
+        sql: str,
+        source: str | None,
+        by_model: bool,
     ) -> None:
         """Add the table `name`, or replace the saved one of that name. `view_of` takes all the files in view."""
         queries = saved_queries(in_view.files)
@@ -100,7 +112,7 @@ class SavedTables:
         await dataset.touch()
         async with self._readers.reading(dataset, required=True):
             try:
-                file = await self._run(dataset, view, name, sql, source)
+                file = await self._run(dataset, view, name, sql, source, by_model=by_model)
             except QueryError as error:
                 missing = str(error).partition("\n")[0]
                 if "does not exist" in missing and any(mentions(missing, f"name {one}") for one in barred):
@@ -210,11 +222,14 @@ class SavedTables:
         sql: str,
         source: str | None,
         earlier: SavedQuery | None = None,
+        by_model: bool = False,
     ) -> StoredFile:
         """Store every row of the query, as a file that is not listed yet. `earlier` is for a renewal."""
         await self._quota.check_room(dataset.owner, 0)
         async with self._data_files.scratch() as folder:
-            result = await view.write_rows(sql, rows := folder / "rows.duckdb", source)
+            by_model = earlier.by_model if earlier else by_model
+            reader = view.without_hidden() if by_model else view
+            result = await reader.write_rows(sql, rows := folder / "rows.duckdb", source)
             size = (await to_thread.run_sync(rows.stat)).st_size
             if size > (limit := self._settings.max_upload_mb) * MB:
                 raise LimitExceeded(
@@ -227,6 +242,7 @@ class SavedTables:
             ]
             members = earlier.members if earlier else members_named(result, view.tables)
             warnings = (*result.warnings, *outgrown(result, view.tables, members))
+            hidden, visible = reader.hidden_and_open(result)
             query = SavedQuery(
                 sql,
                 result.source,
@@ -236,6 +252,9 @@ class SavedTables:
                 # Its columns may have other names now, so a doubt is about all of it.
                 warnings=tuple(replace(warning, columns=()) for warning in warnings),
                 units=units_kept([column.name for column in result.columns], inputs),
+                hidden=hidden,
+                visible=visible,
+                by_model=by_model,
                 inherited=bool(earlier and earlier.inherited),
             )
             key = dataset.new_file_key()

@@ -17,12 +17,13 @@ from ..workers.child import shortage, spill_folder
 from . import rules
 from .connect import FULL_SORTS, attach, connect_spilling
 from .hints import explain
-from .tables_read import tables_read
+from .tables_read import reaches_further, tables_read
 
 TOO_DEEP = (
     "The query is too long or too deeply nested. Hint: split it into steps with WITH, and use IN (...) or "
     "list_sum([...]) in place of a long chain of OR or +."
 )
+ONLY_TABLES = "Some columns are hidden, so a query can read only the listed tables, each by its plain name."
 TOO_LARGE = "The whole result is too large for the server's disk."
 _DEPTH_ERROR = re.compile(r"(?i)max_expression_depth|recursion depth|stack (depth|overflow)")
 _DAMAGE = re.compile(r"(IO|Serialization) Error|(.*Arrow source failed: .*)?Corrupt database file")
@@ -47,8 +48,9 @@ class GuardedConnection:
         """A statement may have left something behind, so the connection must not be used again."""
         self.tables_read: list[str] = []
         """The tables that the latest query needs."""
-        views = _views(files)
+        views, hidden = _views(files), _hidden(files)
         self._tables = list(views)
+        self._only_tables = bool(hidden)
         self._paths = [path for path in (spill_folder(), target, *(file["path"] for file in files)) if path]
         self._db = connect_spilling(memory_mb, spill_mb, arrow_lossless_conversion=True)
         try:
@@ -59,6 +61,9 @@ class GuardedConnection:
             for position, file in enumerate(files):
                 attach(self._db, file["path"], file_alias(position))
             for name, select in views.items():
+                if name in hidden:
+                    kept = [column for column in self._db.sql(select).columns if column not in hidden[name]]
+                    select = f"SELECT {', '.join(map(quote_name, kept)) or 'NULL AS hidden'} FROM ({select})"
                 self._db.execute(f"CREATE VIEW {quote_name(name)} AS {select}")
             if target:
                 attach(self._db, target, "_target", write=True, small=small_target)
@@ -92,6 +97,9 @@ class GuardedConnection:
         try:
             nodes = rules.check(self._db, sql)
             self.spent |= nodes is None  # a PIVOT without IN leaves a type behind
+            if self._only_tables and reaches_further(sql, nodes, self._tables):
+                # The attached files still hold the hidden columns, and they have names too.
+                raise QueryError(ONLY_TABLES)
             self.tables_read = tables_read(sql, nodes, self._tables)
             self._db.execute("BEGIN TRANSACTION READ ONLY")
             try:
@@ -174,7 +182,15 @@ def _views(files: Sequence[dict[str, Any]]) -> dict[str, str]:
         for part in file.get("parts", ()):
             select = f"SELECT {part['select']} FROM {alias}.{quote_name(part['stored_as'])}"
             parts[part["view"]].append((part["place"], select))
-    return views | {name: " UNION ALL ".join(sql for _, sql in sorted(own)) for name, own in parts.items()}
+    views |= {name: " UNION ALL ".join(sql for _, sql in sorted(own)) for name, own in parts.items()}
+    return views
+
+
+def _hidden(files: Sequence[dict[str, Any]]) -> dict[str, set[str]]:
+    hidden = defaultdict(set)
+    for name, column in (pair for file in files for pair in file.get("hidden", ())):
+        hidden[name].add(column)
+    return hidden
 
 
 def _bare(sql: str) -> str:

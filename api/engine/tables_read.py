@@ -24,6 +24,18 @@ def tables_read(sql: str, nodes: Sequence[Node] | None, tables: Collection[str])
     return [name for name in tables if name.lower() in named]
 
 
+def reaches_further(sql: str, nodes: Sequence[Node] | None, tables: Collection[str]) -> bool:
+    """Whether it may read the catalog or an attached file. A plain name that is no table can reach neither."""
+    if nodes is None:
+        return bool(_REACHES_FURTHER.search(sql.lower()))
+    known = {name.lower() for name in tables}
+    return any(
+        name not in known and (name is None or node["type"] != "BASE_TABLE" or _REACHES_FURTHER.search(name))
+        for node in nodes
+        for name in _names(node)
+    )
+
+
 def _mentions(text: str, name: str) -> bool:
     # A quote in a name is doubled in SQL.
     return all(re.search(rf"(?<![a-z_]){word}(?![a-z0-9_])", text) for word in re.findall(r"\w+", name))

@@ -45,6 +45,8 @@ class ReadOptions:
     """Rows to keep as data, whatever they look like."""
     fill_down: tuple[str, ...] = ()
     """Columns in which an empty cell takes the value above it."""
+    hidden: tuple[str, ...] | None = None
+    """The columns that no model may read. None means those that look like secrets."""
     sheets: "dict[str, ReadOptions]" = field(default_factory=dict)
     """Options for one sheet, by its name. Where it has none of its own, those above apply."""
 
@@ -94,6 +96,8 @@ class Column:
     """The column that holds each row's currency or unit, where those differ."""
     comment: str | None = None
     """What its database says about it. This is a user's text."""
+    hidden: bool = False
+    """No model may read it. This is worked out when a manifest is read, so it covers older files too."""
     date_order: DateOrder | None = None
 
 

@@ -28,6 +28,9 @@ class _Common(BaseModel):
     skip_rows: _Rows = Field([], description="Rows to leave out, numbered as `header_row` is.")
     keep_rows: _Rows = Field([], description="Rows to keep as data, whatever they look like.")
     fill_down: list[_Name] = Field([], description="Columns in which an empty cell takes the value above it.")
+    hidden: list[_Name] | None = Field(
+        None, description="The columns that no model may read, in place of those that look like secrets."
+    )
     encoding: _Name | None = Field(None, max_length=100, description="Of a text file, such as windows-1252.")
     delimiter: _Name | None = Field(
         None, max_length=10, description="The character between a text file's cells."
@@ -59,9 +62,11 @@ class ReadingOptions(_Common):
 def options_from_text(given: Mapping[str, Any]) -> ReadOptions:
     """Options whose lists and objects are JSON text. Rows may also be written `3,7-9`, and one column by its name."""
     values = {name: value for name, value in given.items() if value not in ("", None)}
-    for name in values.keys() & {"column_types", "sheets", "skip_rows", "keep_rows", "fill_down"}:
+    for name in values.keys() & {"column_types", "sheets", "skip_rows", "keep_rows", "fill_down", "hidden"}:
         if isinstance(text := values[name], str):
-            values[name] = _rows(text) if name.endswith("_rows") else [text] if name == "fill_down" else text
+            values[name] = (
+                _rows(text) if name.endswith("_rows") else [text] if name in ("fill_down", "hidden") else text
+            )
             with suppress(ValueError, RecursionError):
                 if text.lstrip().startswith(("[", "{")):
                     values[name] = json.loads(text)

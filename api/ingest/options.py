@@ -95,7 +95,7 @@ def check_carried_header(context: IngestContext, sheet: SheetRead) -> None:
 
 
 def may_lapse(misfit: Misfit, leeway: Leeway) -> bool:
-    renamed = misfit.option in ("column_types", "fill_down") and not leeway.carried
+    renamed = misfit.option in ("column_types", "fill_down", "hidden") and not leeway.carried
     former = {name.strip().lower() for name in leeway.former_columns}
     return misfit.option in leeway.options or (renamed and str(misfit.item).strip().lower() in former)
 
@@ -123,7 +123,7 @@ def without(options: ReadOptions, misfit: Misfit) -> tuple[ReadOptions, str]:
     """The options that are left without one that does not fit, and a phrase that names it."""
     own = options.sheets.get(misfit.sheet or "", _UNSET)
     held = getattr(own, misfit.option)
-    if misfit.sheet and (held is not None if misfit.item is None else misfit.item in held):
+    if misfit.sheet and (held is not None if misfit.item is None else misfit.item in (held or ())):
         own, phrase = without(own, misfit)
         sheets = {name: o for name, o in (options.sheets | {misfit.sheet: own}).items() if o != _UNSET}
         return replace(options, sheets=sheets), f"{phrase} in the sheet {quoted(misfit.sheet)}"
@@ -133,6 +133,8 @@ def without(options: ReadOptions, misfit: Misfit) -> tuple[ReadOptions, str]:
         changes[misfit.option] = {key: item for key, item in value.items() if key != misfit.item}
     elif isinstance(value, tuple | list):
         changes[misfit.option] = tuple(item for item in value if item != misfit.item)
+        if misfit.option == "hidden":  # an empty list would show the secrets too
+            changes["hidden"] = changes["hidden"] or None
     elif misfit.option == "sheet":
         # Row numbers that were meant for one sheet must not spread to the others.
         changes |= {"header_row": None, "skip_rows": (), "keep_rows": ()}
@@ -149,7 +151,12 @@ def _misfits(
     tables = [table for sheet in sheets for table in sheet.tables]
     names = {column.name.lower(): column.name for table in tables for column in table.columns}
     known = listing(map(quoted, names.values()), 20)
-    for option, columns in (("column_types", options.column_types), ("fill_down", options.fill_down)):
+    named = {
+        "column_types": options.column_types,
+        "fill_down": options.fill_down,
+        "hidden": options.hidden or (),
+    }
+    for option, columns in named.items():
         for name in dict.fromkeys(columns):
             if name.strip().lower() not in names:
                 message = f"{place} has no column {quoted(name)}; its columns are {known}. Correct {option}."

@@ -36,6 +36,7 @@ _FORM = {
         "skip_rows": {"type": "string", "description": "Row numbers: a JSON list, or such as 3,7-9."},
         "keep_rows": {"type": "string", "description": "As skip_rows."},
         "fill_down": {"type": "string", "description": "A column's name, or a JSON list of them."},
+        "hidden": {"type": "string", "description": "As fill_down. `[]` hides none."},
         "sheets": {"type": "string", "description": "A JSON object: sheet name to its own options."},
     },
 }
@@ -97,7 +98,9 @@ def tables_out(listing: TableListing) -> TablesOut:
         for table in listing.tables
     ]
     tables += [_broken_out(name, query) for name, query in listing.saved.items() if query.error]
+    hidden = listing.hidden
     for table in tables:
+        table.hidden = sorted(hidden.get((table.source, table.name), ())) or None
         table.in_project = table.file in listing.in_project
         if table.source == FILES and (query := listing.saved.get(table.name)):
             table.sql, table.sql_source, table.as_of, table.file = query.sql, query.source, query.as_of, ""

@@ -158,6 +158,7 @@ class TableOut(BaseModel):
         description="The tables that it combines. Left out of any other.",
         exclude_if=lambda names: not names,
     )
+    hidden: list[str] | None = _optional("The columns that no model may read.")
     in_project: bool = False
     sql: str | None = _optional("The query that it was saved from. Its `file` is then empty.")
     sql_source: str | None = _optional("Where that query runs.")

@@ -55,7 +55,15 @@ def index(places: Sequence[Place], table: str) -> str:
     files = dict.fromkeys(one.database for owner in owners for one in owner.members or [owner])
     entries = "(" + union(f"SELECT '{file}' AS db, * FROM {file}.{table}" for file in files) + ")"
     wholes = [owner for owner in owners if owner.members]
-    return _as_wholes(entries, wholes) if wholes and table == "word_values" else entries
+    if table != "word_values":
+        return entries
+    entries = _as_wholes(entries, wholes) if wholes else entries
+    return f"(FROM {entries} {_only(places)})" if any(owner.is_restricted for owner in owners) else entries
+
+
+def _only(places: Sequence[Place]) -> str:
+    keys = (listed([p.table.database, p.table.stored.stored_as, p.column.name]) for p in places)
+    return f"WHERE (db, tbl, col) IN (({'), ('.join(keys)}))"
 
 
 def _as_wholes(entries: str, wholes: Sequence[SourceTable]) -> str:
@@ -111,12 +119,11 @@ def indexed(places: Sequence[Place], term: str, *, loose: bool, narrowed: bool) 
     hits = [f"SELECT {key_sql(literal(term))} AS key, 0 AS cost"]
     if 0 < len(distinct) <= MAX_WORDS:
         hits.append((_loose_hits if loose else _whole_hits)(places, distinct))
-    only = (listed([p.table.database, p.table.stored.stored_as, p.column.name]) for p in places)
     return f"""
         SELECT db, tbl, col, key, value, n, cost, letters = {len("".join(words))} AS exact
         FROM {index(places, "word_values")}
         JOIN (SELECT key, min(cost) AS cost FROM ({union(hits)}) GROUP BY key) USING (key)
-        {f"WHERE (db, tbl, col) IN (({'), ('.join(only)}))" if narrowed else ""}"""
+        {_only(places) if narrowed else ""}"""
 
 
 def best(entries: Sequence[str], *, by_value: bool, limit: int) -> str:

@@ -88,7 +88,9 @@ async def search(
         return Found()
     async with aclosing(_attempts(workspace, places, term, fuzzy, narrowed=within is not None)) as attempts:
         async for entries in attempts:
-            if rows := (await workspace.query(index_sql.best(entries, by_value=by_value, limit=limit))).rows:
+            if rows := (
+                await workspace.query_index(index_sql.best(entries, by_value=by_value, limit=limit))
+            ).rows:
                 return Found(tuple(to_match(workspace, row) for row in rows), max(0, rows[0][-1] - limit))
     return Found()
 
@@ -110,7 +112,7 @@ async def _attempts(
     # An id is mostly typed right. Other words can match exactly only if the index has all of them.
     is_an_id = bool(likely) and not "".join(words).isalpha()
     known = index_sql.known_words(places, words) if fuzzy and not is_an_id else None
-    if known is None or (await workspace.query(known)).rows[0][0] == len(set(words)):
+    if known is None or (await workspace.query_index(known)).rows[0][0] == len(set(words)):
         yield [index_sql.indexed(places, term, loose=False, narrowed=narrowed), *scans(likely, False)]
     if fuzzy:
         yield [index_sql.indexed(places, term, loose=True, narrowed=narrowed), *scans(likely, True)]

@@ -48,7 +48,7 @@ async def mentions(
         suspects = [word for word in suspects if word not in known and _may_be_a_typo(word, known)]
         if not suspects and known.isdisjoint(words):
             return []
-    rows = (await workspace.query(_query(places, words, strong, suspects, ids))).rows
+    rows = (await workspace.query_index(_query(places, words, strong, suspects, ids))).rows
     # "Francis Gays" accounts for "francis", so the other Francises are noise.
     complete = [row[-1] for row in rows if row[6] and not row[7]]
     kept = [row for row in rows if row[6] or not any(row[-1] | mask == mask != row[-1] for mask in complete)]

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from ..ingest.manifest import Column, Table
 from ..ingest.word_index import unspaced_sql
 from ..sources.base import SourceTable
+from ..sources.live_restricted import RestrictedLiveSource
 from ..sql.quoting import literal, quote_name
 from ..sql.result import FILES, Result
 from ..workspace import Workspace
@@ -59,7 +60,10 @@ async def _live_rows(workspace: Workspace, match: Match) -> tuple[Result, int]:
     if table and match.at_least:
         names = [column.name for column in table.stored.columns]
         rows = f"({source.database.sample_sql(table.stored, names, SEARCHED_ROWS)}) AS first_rows"
-    sql = f"SELECT * FROM {rows} WHERE {condition_in(workspace, match)}"
+    shown = "*"
+    if table and isinstance(source, RestrictedLiveSource) and table.name in source.hidden:
+        shown = ", ".join(source.language.name_sql(column.name) for column in table.stored.columns)
+    sql = f"SELECT {shown} FROM {rows} WHERE {condition_in(workspace, match)}"
     result = await workspace.run_and_save(sql, source=match.source)
     is_counted = not result.truncated and (result.rows or not match.at_least)
     return result, len(result.rows) if is_counted else max(match.count, len(result.rows))
@@ -97,7 +101,7 @@ async def traits_of(workspace: Workspace, matches: Sequence[Match]) -> list[tupl
         if others[place]
     ]
     usual: list[dict[Column, Trait]] = [{} for _ in matches]
-    for number, sample in (await workspace.query(union(samples), max_kb=8000)).rows if samples else ():
+    for number, sample in (await workspace.query_index(union(samples))).rows if samples else ():
         match = matches[number]
         cells = zip(*json.loads(sample), strict=True)
         for column, values in zip(others[match.table, match.column], cells, strict=True):

@@ -23,6 +23,7 @@ from ..ingest.manifest import FileRows, ReadOptions
 from ..projects.project import ProjectDataset
 from ..results.reclaim import Reclaimer
 from ..sources.base import SourceTable
+from ..sources.restricted import hidden_by_table
 from ..stores import StateStore
 from ..turns.rate_limits import RateLimiter
 from ..workspace_loader import WorkspaceLoader
@@ -41,6 +42,12 @@ class TableListing:
     """The queries of the saved tables, by name. One that has an `error` is not among `tables`."""
     in_project: Collection[str] = ()
     """The names of the files and saved tables that are the project's."""
+
+    @property
+    def hidden(self) -> dict[tuple[str, str], frozenset[str]]:
+        """The columns that no model may read, by source and table."""
+        wholes = [table for table in self.tables if not table.part_of]
+        return {(t.source, name): columns for t in wholes for name, columns in hidden_by_table([t]).items()}
 
 
 class FileService:

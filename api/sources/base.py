@@ -31,6 +31,8 @@ class SourceTable:
     """What the last column of that table holds in this member's rows."""
     names_in_whole: tuple[tuple[str, str], ...] = ()
     """Each column's name, with its name there."""
+    is_restricted: bool = False
+    """It is a model's view of a table, so the word index of its file may hold more than the model may read."""
 
     @property
     def files(self) -> list[str]:
@@ -62,6 +64,8 @@ class PinnedFile:
     """Each table's name in SQL, with its name inside the database."""
     parts: tuple[ViewPart, ...] = ()
     """What it gives to combined tables. A part with the name of one of `views` takes that view's place."""
+    hidden: tuple[tuple[str, str], ...] = ()
+    """The columns to leave out, each after its table. With any, a query can name nothing but tables."""
 
     @property
     def names(self) -> set[str]:
@@ -83,6 +87,9 @@ class Source(ABC):
         return next(
             (one for one in with_members(self.tables) if one.name.casefold() == name.casefold()), None
         )
+
+    async def check(self, sql: str) -> None:  # noqa: B027  (most sources leave it all to `query`)
+        """Raise `QueryError` if this SQL may not be sent."""
 
     @abstractmethod
     async def query(

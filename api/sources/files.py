@@ -1,6 +1,8 @@
 """The source `files`: stored databases, attached to a guarded DuckDB in a worker."""
 
 from collections.abc import Sequence
+from copy import copy
+from dataclasses import replace
 from pathlib import Path
 
 from anyio import to_thread
@@ -8,13 +10,14 @@ from anyio import to_thread
 from ..sql.quoting import Value
 from ..sql.result import Result
 from ..stores import FileStore
-from ..utils.db_session import ConnectionCache, DatabaseFile, EnhancedDuckDBSession
+from ..utils.db_session import RESTRICTED, ConnectionCache, DatabaseFile, EnhancedDuckDBSession
 from .base import PinnedFile, Source, SourceTable
+from .restricted import Hidden
 
 
 def locate(store: FileStore, files: Sequence[PinnedFile]) -> list[DatabaseFile]:
     """Bring the files to this machine. This blocks."""
-    return [DatabaseFile(str(store.path(file.key)), file.views, file.parts) for file in files]
+    return [DatabaseFile(str(store.path(file.key)), file.views, file.parts, file.hidden) for file in files]
 
 
 class FileSource(Source):
@@ -37,6 +40,16 @@ class FileSource(Source):
         self._connections = connections
         self._connection_name = connection_name
         self._tenant = tenant
+
+    def without(self, hidden: Hidden) -> "FileSource":
+        """The same source with no such columns. It has a connection of its own, whose views leave them out."""
+        view = copy(self)
+        view.pinned = tuple(
+            replace(file, hidden=tuple(sorted((n, c) for n in file.names for c in hidden.get(n, ()))))
+            for file in self.pinned
+        )
+        view._connection_name += RESTRICTED if hidden else ""  # noqa: SLF001
+        return view
 
     async def query(
         self,

@@ -10,6 +10,7 @@ from pathlib import Path
 from ..errors import LimitExceeded, TanongError, error_location
 from ..ingest.manifest import Table
 from ..lru import LruCache
+from ..privacy.hidden import with_hidden
 from ..settings import MB, Settings
 from ..sql.quoting import Value
 from ..sql.result import Result
@@ -40,6 +41,7 @@ class LiveSource(Source):
         self._settings = settings
         self._workers = workers
         self._catalog: tuple[Table, ...] = ()
+        self._known: dict[str, tuple[Table, SourceTable]] = {}
         self._reading: asyncio.Task[None] | None = None
         self._began = 0.0
         self._failures = 0
@@ -79,7 +81,7 @@ class LiveSource(Source):
 
     async def _read_catalog(self) -> None:
         try:
-            self._take(await self.database.tables(wait=_CATALOG_SECONDS))
+            await self._take(await self.database.tables(wait=_CATALOG_SECONDS))
             self._failures = 0
         except Exception as error:
             self._failures += 1
@@ -92,15 +94,32 @@ class LiveSource(Source):
         """Give these tables their estimated profiles, as far as the time allows."""
         if not self.is_down:
             with suppress(TanongError):
-                self._take(await self.database.profile(names, seconds=seconds))
+                await self._take(await self.database.profile(names, seconds=seconds))
 
-    def _take(self, catalog: tuple[Table, ...]) -> None:
-        self.has_catalog = True
+    async def require_catalog(self) -> None:
+        """Raises why, if it cannot be read."""
+        if not self.has_catalog:
+            await self._take(await self.database.tables(wait=_CATALOG_SECONDS))
+
+    async def _take(self, catalog: tuple[Table, ...]) -> None:
         if catalog is not self._catalog:
-            self._catalog, self.cache = catalog, LruCache(16)
-            self.tables = tuple(
-                SourceTable(table.stored_as, "", self.name, table, self.name) for table in catalog
+            tables = await asyncio.to_thread(lambda: tuple(map(self._marked, catalog)))
+            self._catalog, self.cache, self.tables = catalog, LruCache(16), tables
+            self._known = {table.stored_as: (table, one) for table, one in zip(catalog, tables, strict=True)}
+        self.has_catalog = True
+
+    def _marked(self, table: Table) -> SourceTable:
+        """With its hidden columns marked. Most tables are the very same from one catalog to the next."""
+        earlier, marked = self._known.get(table.stored_as, (None, None))
+        if marked and earlier is table:
+            return marked
+        chosen, label = self.database.url.hidden, f".{table.label}".casefold()
+        if chosen is not None:
+            places = (name.rpartition(".") for name in chosen)
+            chosen = tuple(
+                name for owner, _, name in places if not owner or label.endswith(f".{owner.casefold()}")
             )
+        return SourceTable(table.stored_as, "", self.name, with_hidden(table, chosen), self.name)
 
     def table(self, name: str) -> SourceTable | None:
         """By its name in SQL, with or without its quotes, or by its last part where that is plain."""

@@ -10,6 +10,7 @@ from ..conversations.context import ToolContext
 from ..errors import InvalidRequest
 from ..events import JsonObject
 from ..ingest.manifest import Column
+from ..privacy.contents import contact_or_id
 from ..sources.base import SourceTable
 from ..sources.keys import foreign_keys
 from ..sql.result import json_size
@@ -27,6 +28,8 @@ def column_profile(column: Column, values: int = 25, *, estimated: bool = False)
     if estimated and not column.distinct:
         return {}
     profile: JsonObject = {"nulls": column.nulls, "distinct": column.distinct}
+    if kind := contact_or_id(column):
+        return profile | {"holds": kind}
     if column.unit:
         profile["unit"] = column.unit
     if column.type != "VARCHAR" and column.minimum is not None:

@@ -10,7 +10,9 @@ from pydantic import BaseModel, Field
 
 from ..analysis import recording
 from ..conversations.context import ToolContext
+from ..conversations.redaction import redacted_summary
 from ..events import JsonObject
+from ..privacy.disclosure import Disclosure
 from ..sql.result import FILES
 from ..utils.tools import Tool, ToolOutput
 
@@ -45,7 +47,10 @@ def _best(entries: list[JsonObject], text: str) -> list[JsonObject]:
 
 
 async def _recall(context: ToolContext, arguments: RecallArguments) -> ToolOutput:
-    summaries = await asyncio.to_thread(context.conversation.transcript.summaries)
+    now, transcript = context.workspace.disclosure, context.conversation.transcript
+    summaries = await asyncio.to_thread(
+        lambda: [redacted_summary(one, now) for one in transcript.summaries()]
+    )
     memory = await asyncio.to_thread(recording.load, context.conversation)
     live = {one.result_id: {"source": one.source} for one in memory.interactions if one.source != FILES}
     entries: list[JsonObject] = [
@@ -63,7 +68,8 @@ async def _recall(context: ToolContext, arguments: RecallArguments) -> ToolOutpu
     known = {result_id for summary in summaries for result_id, _ in summary.queries}
     entries += [
         {"question": analysis.user_question, "sql": [analysis.sql], "insights": analysis.insights_generated}
-        | live.get(analysis.result_id, {})
+        if now.allows(Disclosure(), analysis.sql)
+        else {"sql": [now.sql(analysis.sql or "")]} | live.get(analysis.result_id, {})
         for analysis in memory.interactions
         if analysis.result_id not in known
     ]

@@ -1,6 +1,7 @@
 """Every tool, in the order in which the model is told of them."""
 
 from ..conversations.context import ToolContext
+from ..conversations.schema_only import READS_VALUES
 from ..llm.base import ToolSpec
 from ..utils.tools import Tool
 from .describe import DESCRIBE_TABLE
@@ -31,6 +32,10 @@ EXTERNAL_TOOLS = {LIST_TABLES.name: LIST_TABLES, **TOOLS}
 _ONLY_IF_NAMED = (DESCRIBE_TABLE.name, SEARCH_TABLES.name, QUERY_MODEL_WITH_CHART.name)
 
 
-def offered_tools(prompt: str) -> list[ToolSpec]:
+def offered_tools(prompt: str, sees_values: bool = True) -> list[ToolSpec]:
     """The tools that go with a prompt. It names one for a schema that is cut, and one for defined measures."""
-    return [tool.spec for name, tool in TOOLS.items() if name not in _ONLY_IF_NAMED or name in prompt]
+    return [
+        tool.spec
+        for name, tool in TOOLS.items()
+        if (name not in _ONLY_IF_NAMED or name in prompt) and (sees_values or name not in READS_VALUES)
+    ]

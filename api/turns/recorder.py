@@ -8,6 +8,7 @@ from ..chat.turn_start import TurnStart
 from ..conversations.exchange import Exchange, Question
 from ..events import Event, JsonObject, TextDelta, ToolCalled, TurnFinished, TurnStarted
 from ..llm.base import Usage
+from ..privacy.disclosure import Disclosure
 
 
 class TurnRecorder:
@@ -25,6 +26,7 @@ class TurnRecorder:
         self.refused: HistoryRefused | None = None
         self._answered: ModelAnswered | None = None
         self._offered: JsonObject | None = None
+        self._disclosure = Disclosure()
         self._picked: str | None = None
 
     def add(self, step: Step) -> None:
@@ -43,6 +45,8 @@ class TurnRecorder:
                 self._offered = step.pending
             case Picked():
                 self._picked = step.name
+            case Disclosure():
+                self._disclosure = step
             case _:
                 self.shown.append(step)
                 if isinstance(step, TextDelta) and self._first_text_ms is None:
@@ -75,6 +79,8 @@ class TurnRecorder:
             offered=self._offered,
             choice=start.choice if start else None,
             picked=self._picked,
+            suggested=self._question.suggested,
+            disclosure=self._disclosure,
         )
 
     def figures(self) -> str:

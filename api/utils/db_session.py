@@ -33,6 +33,8 @@ from ..workers.pool import WorkerPool
 __all__ = ["DatabaseFile", "DuckDBSessionError", "EnhancedDuckDBSession"]
 
 T = TypeVar("T")
+RESTRICTED = ":restricted"
+"""It ends the name of a session's second connection, which lacks the hidden columns."""
 _JOBS = f"{engine.__name__}.query_job"
 _CONNECT_SECONDS = 30
 # DuckDB stops most queries by itself. This much later, the worker is killed.
@@ -52,6 +54,8 @@ class DatabaseFile:
     views: tuple[tuple[str, str], ...]
     """Each table's name in the session, with its name inside the file."""
     parts: tuple[ViewPart, ...] = ()
+    hidden: tuple[tuple[str, str], ...] = ()
+    """Internal: the columns to leave out, each after its table."""
 
 
 @dataclass(frozen=True)
@@ -75,7 +79,12 @@ def connection_options(files: Sequence[DatabaseFile], settings: Settings, second
     """What a worker needs to open a guarded connection."""
     return {
         "files": [
-            {"path": file.path, "views": file.views, "parts": [vars(part) for part in file.parts]}
+            {
+                "path": file.path,
+                "views": file.views,
+                "hidden": file.hidden,
+                "parts": [vars(part) for part in file.parts],
+            }
             for file in files
         ],
         "memory_mb": settings.worker_memory_mb,
@@ -289,8 +298,9 @@ class ConnectionCache:
         return replace(Result.from_json({"sql": sql, **reply}), tables_read=tuple(reply["tables_read"]))
 
     async def discard(self, session_id: str) -> None:
-        if session := self._sessions.pop(session_id, None):
-            await session.close()
+        for name in (session_id, session_id + RESTRICTED):
+            if session := self._sessions.pop(name, None):
+                await session.close()
 
     async def close_idle(self) -> None:
         self._workers.retire_idle()

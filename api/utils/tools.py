@@ -31,8 +31,18 @@ class ToolOutput:
     facts: JsonObject = field(default_factory=dict)
     """What the tool knows of its own analysis, for whoever records it."""
     ends_turn: bool = False
-    is_transient: bool = False
-    """It failed through no fault of the call, which may work if it is made again."""
+    failure: TanongError | None = None
+    told: JsonObject | None = None
+    """What the model reads in place of `response`, where it may see no values."""
+
+    @property
+    def for_model(self) -> JsonObject:
+        return self.response if self.told is None else self.told
+
+    @property
+    def is_transient(self) -> bool:
+        """It failed through no fault of the call, which may work if it is made again."""
+        return isinstance(self.failure, Unavailable)
 
     @property
     def error(self) -> str | None:
@@ -75,7 +85,7 @@ async def dispatch(
     except (StoreError, Deleted):
         raise
     except TanongError as error:
-        return ToolOutput({"error": str(error)}, is_transient=isinstance(error, Unavailable))
+        return ToolOutput({"error": str(error)}, failure=error)
     except Exception as error:
         logger.error("tool %s failed with %s", name, error_location(error))
         return ToolOutput({"error": f"The tool {name} failed unexpectedly."})

@@ -42,13 +42,13 @@ def test_of_many_subsections_the_first_keep_their_lines():
 
 
 def test_detail_goes_before_lines_and_a_short_section_stays_whole():
-    values = json.dumps({"values": [f"value {n}" for n in range(20)]})
+    values = "{" + ",".join(f'"value {n}"' for n in range(20)) + "}"
     rules = "# Rules\n- Be right."
     prompt = f"{rules}\n\n# Things\n" + "\n".join(f'"c{n}" TEXT {values}' for n in range(30)) + "\n\nToday."
     cut = {room: shortened(prompt, room) for room in (9000, 1500, 400, 100)}
 
     assert all(tokens_in(short.text) <= room and rules in short.text for room, short in cut.items())
     assert cut[9000].text == prompt
-    assert '"c0" TEXT {"values": ["value 0", "value 1", "value 2", …]}' in cut[1500].text
+    assert '"c0" TEXT {"value 0","value 1","value 2",…}' in cut[1500].text
     assert all(f'"c{n}" TEXT' in cut[400].text for n in range(30))
     assert [short.lost for short in cut.values()] == [(), (), (), ("Things",)]

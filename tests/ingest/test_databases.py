@@ -168,7 +168,7 @@ async def test_the_model_is_told_under_the_conversations_names(upload):
     assert '"visits"."site no" = "Sites"."no" AND "visits"."region" = "Sites"."region"' in text
     assert 'Primary key: "no", "region"' in text
     comment = 'a "b" ## c'
-    assert f"comment: {json.dumps(comment)}" in text
+    assert f"-- {json.dumps(comment)}" in text
     assert "Likely" not in text
 
     context = context_of(workspace)

@@ -50,8 +50,8 @@ def test_the_first_request_has_profiles_and_the_date(client, gemini):
 
     system = gemini.requests[0]["systemInstruction"]["parts"][0]["text"]
     assert '"site_costs": 3 rows' in system
-    assert '"values": ["North", "South"]' in system
-    assert '"range": ["1.25", "10.50"]' in system
+    assert '{"North","South"}' in system
+    assert "{1.25..10.50}" in system
     assert datetime.date.today().isoformat() in system
 
 

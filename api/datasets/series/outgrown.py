@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from ...data_warnings import DataWarning
 from ...sources.base import SourceTable
 from ...sql.result import FILES, Result
-from ..saved_query import mentions
+from ...text.mentions import mentions
 
 
 def _members_read(result: Result, tables: Sequence[SourceTable]) -> list[tuple[SourceTable, SourceTable]]:

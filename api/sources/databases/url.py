@@ -21,7 +21,7 @@ _EXAMPLES = {
     "trino": "trino://user@host:8080/catalog/schema",
 }
 _SSL_MODES = ("disable", "prefer", "require", "verify-ca", "verify-full")
-_OPTIONS = ("schemas", "sslmode", "sslrootcert", "sslcert", "sslkey")
+_OPTIONS = ("schemas", "hidden", "sslmode", "sslrootcert", "sslcert", "sslkey")
 # These are in the URLs that hosting services hand out.
 _LIBPQ_OPTIONS = ("channel_binding", "options", "target_session_attrs", "sslnegotiation", "gssencmode")
 _IGNORED = ("application_name", "connect_timeout", "charset", "pgbouncer")
@@ -66,6 +66,8 @@ class DatabaseUrl:
     sslcert: str = ""
     sslkey: str = ""
     libpq: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    hidden: tuple[str, ...] | None = None
+    """The columns that no model may read, as `column` or `table.column`. None means those that look secret."""
 
     @property
     def engine(self) -> str:
@@ -138,6 +140,9 @@ class DatabaseUrl:
             options.get("sslcert", ""),
             options.get("sslkey", ""),
             tuple((name, options[name]) for name in _LIBPQ_OPTIONS if name in options),
+            tuple(filter(None, map(str.strip, options["hidden"].split(","))))
+            if "hidden" in options
+            else None,
         )
 
 

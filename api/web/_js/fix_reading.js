@@ -90,15 +90,18 @@ function bySheet(options, table, siblings) {
     }
     const types = Object.entries(file.column_types).filter(([name]) => has(name));
     sheet.column_types = { ...Object.fromEntries(types), ...sheet.column_types };
+    sheet.hidden ??= file.hidden?.filter(has) ?? null;
     sheet.fill_down = [...new Set([...file.fill_down.filter(has), ...(sheet.fill_down ?? [])])];
   }
   return { file: { sheets: file.sheets }, own: own(table.sheet ?? "") };
 }
 
-/** A type and a "fill down" for each column. @param {Table} table @param {Partial<SheetOptions>} own */
+/** A type, a "fill down" and a "hide" for each column. @param {Table} table @param {Partial<SheetOptions>} own */
 function columnControls(table, own) {
   const types = new Map(Object.entries(own.column_types ?? {}));
   const filled = new Set(own.fill_down);
+  const hidden = new Set(table.hidden);
+  let hiddenChanged = false;
   const controls = table.columns.map((column) => {
     const { name } = column;
     const detect = types.has(name) ? "Detect" : `${kindOf(column)} (detected)`;
@@ -107,9 +110,29 @@ function columnControls(table, own) {
     choice.addEventListener("change", () => (choice.value ? types.set(name, choice.value) : types.delete(name)));
     const down = h("input", { type: "checkbox", checked: filled.has(name), "aria-label": `Fill down ${name}` });
     down.addEventListener("change", () => (down.checked ? filled.add(name) : filled.delete(name)));
-    return h("div", {}, field(name, choice), h("label", { class: "tick" }, down, "Fill down"));
+    const hide = h("input", {
+      type: "checkbox",
+      checked: hidden.has(name),
+      "aria-label": `Hide ${name} from the model`,
+    });
+    hide.addEventListener("change", () => {
+      hiddenChanged = true;
+      if (hide.checked) hidden.add(name);
+      else hidden.delete(name);
+    });
+    const ticks = [
+      h("label", { class: "tick" }, down, "Fill down"),
+      h("label", { class: "tick" }, hide, "Hide from the model"),
+    ];
+    return h("div", {}, field(name, choice), ...ticks);
   });
-  return { controls, options: () => ({ column_types: Object.fromEntries(types), fill_down: [...filled] }) };
+  // Left alone, the choice stays Tanong's, which then also covers new columns in next month's file.
+  const options = () => ({
+    column_types: Object.fromEntries(types),
+    fill_down: [...filled],
+    ...(hiddenChanged && { hidden: [...hidden] }),
+  });
+  return { controls, options };
 }
 
 /**

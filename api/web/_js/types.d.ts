@@ -41,6 +41,7 @@ export type Figure = {
 /** `home`, the place that holds it, and `project`, that of the conversation that sees it, are set by the page. */
 type Held = { in_project?: boolean; home?: string; project?: string | null };
 export type Table = Held & {
+  hidden?: string[];
   sql?: string;
   sql_source?: string;
   error?: string;
@@ -66,6 +67,7 @@ export type SheetOptions = {
   skip_rows: number[];
   keep_rows: number[];
   fill_down: string[];
+  hidden: string[] | null;
 };
 export type ReadOptions = SheetOptions & { sheets: Record<string, Partial<SheetOptions>> };
 export type FileRow = {

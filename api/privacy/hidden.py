@@ -1,0 +1,88 @@
+"""Which of a table's columns are hidden from the model, and the table as the model then knows it."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from ..data_warnings import DataWarning
+from ..ingest.manifest import Table
+from ..ingest.notes import listing, quoted
+from ..text.mentions import mentions
+from .contents import is_secret
+
+_HIDDEN = "Hidden from the model"
+_QUOTED = re.compile(r'"[^\n]*?"(?=[\s,.;:)]|$)')
+SAVED_FROM = "Saved from the query: "
+WITHHELD = "There is a reason to doubt figures from this, which the user is shown."
+
+
+def with_hidden(table: Table, chosen: Collection[str] | None) -> Table:
+    """The table with its hidden columns marked, and a note of them. `chosen` takes the place of our guess."""
+    secret = [column.name for column in table.columns if is_secret(column, table)]
+    wanted = {name.strip().casefold() for name in (secret if chosen is None else chosen)}
+    columns = tuple(replace(c, hidden=True) if c.name.casefold() in wanted else c for c in table.columns)
+    hidden = [column.name for column in columns if column.hidden]
+    notes = []
+    if hidden:
+        why = " for looking secret" if set(hidden) <= set(secret) else ""
+        notes.append(f"{_HIDDEN}{why}: {listing(map(quoted, hidden), 20)}. Your own SQL sees every column.")
+    if shown := [name for name in secret if name not in hidden]:
+        notes.append(f"The model can read what may be secret: {listing(map(quoted, shown), 20)}.")
+    return replace(table, columns=columns, notes=(*notes, *table.notes)) if notes else table
+
+
+def hidden_names(table: Table) -> list[str]:
+    return [column.name for column in table.columns if column.hidden]
+
+
+def without_columns(table: Table, hidden: Collection[str]) -> Table:
+    """Notes quote cells and whole rows, so those that may tell of a hidden column go, or lose their quotations."""
+    if not hidden:
+        return table
+    columns = tuple(column for column in table.columns if column.name not in hidden)
+    names = {quoted(column.name) for column in columns}
+
+    def cleaned(text: str) -> str | None:
+        if _HIDDEN in text or any(mentions(text, name) for name in hidden):
+            return None
+        return _QUOTED.sub(lambda found: found[0] if found[0] in names else '"…"', text)
+
+    def visible(own: Sequence[str]) -> bool:
+        return all(name not in hidden for name in own)
+
+    notes = [f"The user hides {len(hidden)} more of its columns from you."]
+    return replace(
+        table,
+        columns=columns,
+        notes=(*notes, *filter(None, map(cleaned, table.notes))),
+        warnings=tuple(
+            replace(warning, message=text)
+            for warning in table.warnings
+            if visible(warning.columns) and (text := cleaned(warning.message))
+        ),
+        primary_key=table.primary_key if visible(table.primary_key) else (),
+        foreign_keys=tuple(key for key in table.foreign_keys if visible(key.columns)),
+    )
+
+
+def without_values(table: Table) -> Table:
+    """Its names, types, keys, comments and counts. No cell is in what is left."""
+    columns = tuple(
+        replace(
+            column,
+            type=bare_type(column.type),
+            minimum=None,
+            maximum=None,
+            common=(),
+            spellings=(),
+            unit=None,
+        )
+        for column in table.columns
+    )
+    warnings = dict.fromkeys(DataWarning(warning.kind, WITHHELD) for warning in table.warnings)
+    return replace(table, columns=columns, notes=(), warnings=tuple(warnings))
+
+
+def bare_type(kind: str) -> str:
+    """An enum's type lists its values."""
+    return "VARCHAR" if "ENUM(" in kind.upper() else kind

@@ -1,0 +1,82 @@
+"""A source's tables as a model may know them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from ..privacy.disclosure import Disclosure
+from ..privacy.hidden import SAVED_FROM, hidden_names, without_columns, without_values
+from ..sql.result import Result
+from ..text.mentions import mentions
+from .base import SourceTable, with_members
+
+Hidden = Mapping[str, frozenset[str]]
+"""By table name, for the tables that have hidden columns."""
+
+
+def hidden_by_table(tables: Sequence[SourceTable]) -> dict[str, frozenset[str]]:
+    """A column that is hidden in one member of a series is hidden in all of them, and in the whole."""
+    found = {}
+    for table in tables:
+        hidden = set(hidden_names(table.stored))
+        for member in table.members:
+            own = hidden_names(member.stored)
+            hidden |= {whole for name, whole in member.names_in_whole if name in own}
+        found[table.name] = frozenset(hidden)
+        for member in table.members:
+            found[member.name] = frozenset(name for name, whole in member.names_in_whole if whole in hidden)
+    return {name: columns for name, columns in found.items() if columns}
+
+
+def restricted(table: SourceTable, hidden: Hidden, disclosure: Disclosure) -> SourceTable:
+    own = hidden.get(table.name, frozenset())
+    stored = without_columns(table.stored, own)
+    if stored.comment and stored.comment.startswith(SAVED_FROM):
+        stored = replace(stored, comment=disclosure.sql(stored.comment))
+    return replace(
+        table,
+        stored=stored if disclosure.values else without_values(stored),
+        is_restricted=True,
+        members=tuple(restricted(member, hidden, disclosure) for member in table.members),
+        names_in_whole=tuple(pair for pair in table.names_in_whole if pair[0] not in own),
+    )
+
+
+def bare_name(table: SourceTable) -> str:
+    """The part of its name that any query of it has: a live table's is without its schema and quotes."""
+    return table.name if table.file else (table.stored.label or table.name).rpartition(".")[2]
+
+
+def hidden_pairs(tables: Sequence[SourceTable]) -> tuple[tuple[str, str], ...]:
+    """For `Disclosure.hidden`."""
+    hidden = hidden_by_table(tables)
+    return tuple(
+        sorted({(bare_name(t), column) for t in with_members(tables) for column in hidden.get(t.name, ())})
+    )
+
+
+def unnamed_columns(
+    tables: Sequence[SourceTable], hidden: Hidden, sql: Mapping[str, str]
+) -> dict[str, frozenset[str]]:
+    """`hidden`, and the columns that a saved PIVOT named after values. `sql` is by saved table."""
+    return dict(hidden) | {
+        table.name: hidden.get(table.name, frozenset())
+        | {column.name for column in table.stored.columns if not mentions(sql[table.name], column.name)}
+        for table in tables
+        if "pivot" in sql.get(table.name, "").lower()
+    }
+
+
+def hidden_and_open(result: Result, tables: Sequence[SourceTable]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The columns of a result that may come from hidden ones, and those that pass on a column which is not."""
+    hidden, closed, visible = hidden_by_table(tables), set[str](), set[str]()
+    for table in with_members(tables):
+        if table.name in (result.tables_read or ()) or mentions(result.sql, bare_name(table)):
+            closed |= {name.casefold() for name in hidden.get(table.name, ())}
+            visible |= {column.name.casefold() for column in table.stored.columns}
+    visible -= closed
+    is_computed = bool(closed) and any(mentions(result.sql, word) for word in (*closed, "columns"))
+    names = [column.name for column in result.columns]
+    return (
+        tuple(n for n in names if n.casefold() in closed or (is_computed and n.casefold() not in visible)),
+        tuple(n for n in names if n.casefold() in visible),
+    )

@@ -1,0 +1,97 @@
+"""Hidden columns on a live database, where only the query's text can be checked."""
+
+import json
+import re
+
+import pytest
+
+from api.errors import QueryError
+from api.privacy.parsed_check import check_hidden_unread
+from tests.standin import call, calls, responses, say
+
+MARK = "zqxmark"
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT API_KEY FROM users",
+        "SELECT name FROM public.users AS u WHERE u.\"api_key\" LIKE 'a%'",
+        "SELECT * FROM users",
+        "WITH t AS (SELECT u.* FROM orders, users u) SELECT 1 FROM t",
+        "SELECT to_jsonb(u) FROM users u",
+        "SELECT users::text FROM users",
+        "SELECT (SELECT row_to_json(u.*)) FROM users u",
+        "SELECT c FROM users AS u(a, b, c)",
+        "SELECT j FROM (users CROSS JOIN orders) AS j",
+        "SELECT 1 FROM users JOIN orders USING (api_key)",
+        "SELECT 1 FROM orders NATURAL JOIN users",
+    ],
+)
+def test_sql_that_may_read_one_is_refused(query):
+    with pytest.raises(QueryError, match="hidden"):
+        check_hidden_unread(query, "postgres", {"users": ["api_key"]})
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT count(*), max(u.name) AS api_key FROM users u",
+        "SELECT o.*, u.name FROM orders o JOIN users u ON u.id = o.user_id",
+        "SELECT * FROM (SELECT name FROM users) AS t",
+        "SELECT * FROM orders o WHERE EXISTS (SELECT * FROM users u WHERE u.id = o.user_id)",
+    ],
+)
+def test_other_sql_passes(query):
+    assert check_hidden_unread(query, "postgres", {"users": ["api_key"]}) is None
+
+
+@pytest.fixture(scope="module")
+def accounts(postgres):
+    database = postgres.fresh()
+    database.run(
+        "CREATE TABLE users (name text, api_key text, remark text)",
+        f"INSERT INTO users VALUES ('Ana Cruz', '{MARK} a', 'vip'), ('Ben Go', '{MARK} b', 'late')",
+        "ANALYZE",
+    )
+    return database
+
+
+def asked(client, gemini):
+    made = [
+        call("execute_analytical_query", sql=query, source="shop")
+        for query in ("SELECT * FROM users", "SELECT name FROM users", "SELECT name::int FROM users")
+    ]
+    made += [call("find_values", term="zqx"), call("describe_table", table="users")]
+    made += [call("execute_analytical_query", sql="SELECT api_key FROM users", source="shop", save_as="keys")]
+    gemini.script(calls(*made), say("Done."))
+    client.ask("s", "Give me an overview")
+    return json.dumps(gemini.requests)
+
+
+def test_the_model_gets_no_secret_and_the_user_does(serve, gemini, accounts):
+    client = serve(databases={"shop": accounts.url}).client
+    assert "Ben Go" in json.dumps(client.ask("s", "find ben").outputs)
+    client.post(
+        "/api/sessions/s/tables", json={"name": "copy", "sql": "SELECT api_key AS k, name FROM users"}
+    )
+
+    told = asked(client, gemini)
+
+    assert re.findall(f".{{0,200}}{MARK}", told) == [] and "Ana Cruz" in told
+    assert "whole rows" in responses(gemini.requests[-1])[0]["error"]
+    assert client.sql("s", "SELECT min(k) FROM copy").json()["rows"] == [[f"{MARK} a"]]
+    hidden = {
+        table["name"]: table["hidden"] for table in client.get("/api/sessions/s/tables").json()["tables"]
+    }
+    assert hidden == {"users": ["api_key"], "copy": ["k"]}
+
+
+def test_the_url_chooses_them(serve, gemini, accounts):
+    told = asked(serve(databases={"shop": f"{accounts.url}?hidden=users.name,remark"}).client, gemini)
+    assert MARK in told and "Ana Cruz" not in told and "vip" not in told
+
+
+def test_with_only_the_schema_no_value_is_told(serve, gemini, accounts):
+    told = asked(serve(databases={"shop": accounts.url}, model_sees="schema").client, gemini)
+    assert not any(value in told for value in (MARK, "Cruz", "Ben Go", "vip")) and "row_count" in told
