@@ -5,7 +5,7 @@ import os
 import platform
 import sys
 
-NAMES = ("turn", "load", "query", "review", "ingest", "search", "figures")
+NAMES = ("turn", "load", "query", "databases", "review", "ingest", "search", "figures")
 
 if unknown := set(sys.argv[1:]) - set(NAMES):
     sys.exit(f"There is no benchmark named {unknown.pop()}. They are: {', '.join(NAMES)}.")

@@ -20,7 +20,7 @@ _QUERIES = {
 }
 
 
-def _milliseconds(action: Callable[[], object]) -> float:
+def milliseconds(action: Callable[[], object]) -> float:
     started = time.perf_counter()
     action()
     return (time.perf_counter() - started) * 1000
@@ -31,8 +31,7 @@ def _compare(server: Server, bare: duckdb.DuckDBPyConnection, sql: str) -> dict[
         server.client.post("/api/sessions/s/sql", json={"sql": sql}).raise_for_status()
 
     pairs = [
-        (_milliseconds(lambda: bare.execute(sql).fetchall()), _milliseconds(through_tanong))
-        for _ in range(41)
+        (milliseconds(lambda: bare.execute(sql).fetchall()), milliseconds(through_tanong)) for _ in range(41)
     ]
     bare_ms, tanong_ms = map(median, zip(*pairs, strict=True))
     return {"bare_ms": round(bare_ms), "tanong_ms": round(tanong_ms), "ratio": round(tanong_ms / bare_ms, 2)}

@@ -86,7 +86,7 @@ def is_whole(stream: str) -> bool:
 class Server:
     """Starts with an empty data folder unless it is given one, so it reads the file anew as its peers do."""
 
-    def __init__(self, bench: Rig, name: str, data_dir: Path | None = None) -> None:
+    def __init__(self, bench: Rig, name: str, data_dir: Path | None = None, **variables: str) -> None:
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]
         self.url = f"http://127.0.0.1:{port}"
@@ -98,6 +98,7 @@ class Server:
             "GEMINI_API_KEY": KEY,
             "GOOGLE_GEMINI_BASE_URL": bench.gemini.url,
             "TANONG_DATA_DIR": str(data_dir or bench.folder / uuid.uuid4().hex),
+            **variables,
         }
         words = [word.format(data=bench.folder / "sales.csv") for word in COMMANDS[name]]
         self.started = time.perf_counter()

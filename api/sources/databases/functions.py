@@ -55,6 +55,7 @@ crc32c json_detailed json_normalize lengthb uncompress weight_string
 """
 
 _TRINO = """
+match_recognize classifier last match_number pattern permute prev
 system bernoulli unnest map if try try_cast format normalize listagg of columns json_array json_exists json_object
 json_query json_table json_value version typeof uuid
 any_value approx_distinct approx_most_frequent approx_percentile approx_set arbitrary array_agg avg bool_and bool_or
