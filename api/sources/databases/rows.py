@@ -23,7 +23,7 @@ def collect(
     max_bytes: int = 0,
 ) -> dict[str, Any]:
     """Without a `path`, the query is ended as soon as the rows to show are known."""
-    encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+    encode = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
     first: list[Row] = []
     copied = size = seen = widest = 0
     copying, complete = path is not None, True

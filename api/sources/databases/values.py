@@ -12,6 +12,7 @@ from typing import Any
 from ...sql.json_scalars import json_decimal, json_double, json_integer, json_moment
 
 _MAX_DIGITS = 38
+_NO_ZONE = re.compile(r"\d{4}-\d\d-\d\d(?: [\d:.]+)?")
 _FRACTION = re.compile(r"\.(\d*?)0*(?!\d)")
 
 
@@ -80,7 +81,7 @@ class Decimals(Reader):
 
 
 def integers(kind: str) -> Reader:
-    return Reader(kind, lambda cell: json_integer(int(cell)))
+    return Reader(kind, (lambda cell: json_integer(int(cell))) if "BIG" in kind else int)
 
 
 def floats(kind: str) -> Reader:
@@ -93,4 +94,4 @@ def moment(text: str) -> str:
         if len(fraction[1]) > 6:
             raise ValueError
         text = text[: fraction.start()] + (fraction[1] and f".{fraction[1]}") + text[fraction.end() :]
-    return text.replace(" ", "T") if len(text) in (8, 19) else json_moment(text)
+    return text.replace(" ", "T") if _NO_ZONE.fullmatch(text) else json_moment(text)

@@ -19,6 +19,7 @@ from .base import CONNECT_SECONDS, LOST, Driver, Rows, comment, query_error
 from .postgres_types import Types
 
 _SQL = LANGUAGES["postgres"]
+_GOOD = (pq.ExecStatus.SINGLE_TUPLE, pq.ExecStatus.TUPLES_OK)
 
 
 class Postgres(Driver):
@@ -176,7 +177,7 @@ def _rows(first: PGresult, rest: Iterator[PGresult]) -> Iterator[list[str | None
 
 
 def _checked(result: PGresult) -> PGresult:
-    if result.status in (pq.ExecStatus.SINGLE_TUPLE, pq.ExecStatus.TUPLES_OK):
+    if result.status in _GOOD:
         return result
     message = result.error_field(pq.DiagnosticField.MESSAGE_PRIMARY) or result.error_message
     state = result.error_field(pq.DiagnosticField.SQLSTATE)
