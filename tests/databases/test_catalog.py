@@ -148,3 +148,6 @@ async def test_the_catalog_is_refreshed_and_keeps_its_profiles(postgres, open_da
     await database._catalog.refresh()
     after = await by_name(database)
     assert (list(after), after["old"], database.revision) == (["old", "young"], before["old"], revision + 1)
+    server.run("CREATE SCHEMA later; CREATE TABLE later.t AS SELECT 2 AS n")
+    database._settings.catalog_seconds = 0.001
+    assert (await database.query("SELECT n FROM later.t")).rows == [[2]]

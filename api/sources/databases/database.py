@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -140,9 +141,7 @@ class Database:
     ) -> Copy:
         settings = self._settings
         seconds = seconds or settings.query_seconds
-        fresh = self._about and time.monotonic() - self._about[1] < settings.catalog_seconds
-        about = self._about[0] if self._about and fresh else await self._read_about()
-        sql, statement = await asyncio.to_thread(self._guarded, sql, params, about)
+        sql, statement = await self._guarded(sql, params)
         shown = {
             "shown_rows": shown_rows or settings.inline_rows,
             "shown_bytes": (shown_kb or settings.inline_kb) * 1024,
@@ -171,8 +170,17 @@ class Database:
             Result(sql, columns, reply["rows"], reply["truncated"]), reply["copied"], reply["complete"]
         )
 
-    def _guarded(self, sql: str, params: Sequence[Value], about: About) -> tuple[str, str]:
-        """The query as a person reads it, and as it is sent."""
+    async def _guarded(self, sql: str, params: Sequence[Value]) -> tuple[str, str]:
+        """The query as a person reads it, and as it is sent. Only a refusal waits for an old `About` to be renewed."""
+        about, read_at = self._about or (await self._read_about(), time.monotonic())
+        if time.monotonic() - read_at < self._settings.catalog_seconds:
+            return await asyncio.to_thread(self._check, sql, params, about)
+        self._catalog.refresh()
+        with suppress(QueryError):
+            return await asyncio.to_thread(self._check, sql, params, about)
+        return await asyncio.to_thread(self._check, sql, params, await self._read_about())
+
+    def _check(self, sql: str, params: Sequence[Value], about: About) -> tuple[str, str]:
         from .guard import check
 
         sql = with_values(sql, params, self.dialect)

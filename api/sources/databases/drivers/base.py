@@ -118,10 +118,8 @@ class Driver(ABC):
 
     def fetch(self, sql: str) -> list[Row]:
         """All the rows of one of our own queries."""
-        with self.run(sql) as (readers, rows):
-            return [
-                [None if c is None else r.read(c) for r, c in zip(readers, row, strict=True)] for row in rows
-            ]
+        with self.run(sql) as rows:
+            return read_all(rows)
 
     def marked(self, sql: str) -> str:
         return f"{comment(self.mark)} {sql}"
@@ -142,6 +140,11 @@ class Driver(ABC):
         cause = next((cause for pattern, cause in _CAUSES if re.search(pattern, text, re.IGNORECASE)), None)
         other = f"what is at the host and port in its URL did not answer as {self.url.engine} does"
         return DatabaseUnavailable(cause or other)
+
+
+def read_all(stream: Rows) -> list[Row]:
+    readers, rows = stream
+    return [[None if c is None else r.read(c) for r, c in zip(readers, row, strict=True)] for row in rows]
 
 
 def comment(mark: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from typing import Any
 
 import requests
@@ -11,10 +11,11 @@ from trino.auth import BasicAuthentication
 from trino.client import ClientSession, TrinoQuery, TrinoRequest
 
 from ....errors import DatabaseUnavailable
+from ....sql.result import Row
 from ..about import About
 from ..listing import ListedTable, Profile
 from . import trino_catalog
-from .base import CONNECT_SECONDS, LOST, Driver, Rows, comment, query_error
+from .base import CONNECT_SECONDS, LOST, Driver, Rows, comment, query_error, read_all
 from .trino_types import reader_for
 
 _UNREACHABLE = (
@@ -44,11 +45,20 @@ class Trino(Driver):
             self._http.close()
         self._http = None
 
+    def run(self, sql: str, needed: int | None = None) -> AbstractContextManager[Rows]:
+        return self._run(sql, in_transaction=True)
+
+    def fetch(self, sql: str) -> list[Row]:
+        """Our own queries only read, and a transaction would take two more statements for each."""
+        with self._run(sql, in_transaction=False) as rows:
+            return read_all(rows)
+
     @contextmanager
-    def run(self, sql: str, needed: int | None = None) -> Iterator[Rows]:
+    def _run(self, sql: str, *, in_transaction: bool) -> Iterator[Rows]:
         request = self._request(self._http, {"query_max_run_time": f"{self.milliseconds_left()}ms"})
         try:
-            _begin(request)
+            if in_transaction:
+                _begin(request)
             self._running = query = TrinoQuery(request, self.marked(sql), legacy_primitive_types=True)
             try:
                 rows = query.execute()
@@ -60,7 +70,8 @@ class Trino(Driver):
                 self._running = None
                 with suppress(exceptions.Error, *_UNREACHABLE):
                     query.cancel()
-                    _drain(request, "ROLLBACK")
+                    if in_transaction:
+                        _drain(request, "ROLLBACK")
         except exceptions.TrinoQueryError as error:
             if error.error_name in _NOT_READY:
                 raise DatabaseUnavailable("it is starting up or shutting down, or has no workers") from None

@@ -18,11 +18,8 @@ def about(driver: Driver) -> About:
     url = driver.url
     wanted = [schema if "." in schema else f"{url.database}.{schema}" for schema in url.schemas]
     # A row's last column is its connector, in every version that tells it.
-    catalogs = {
-        row[0]
-        for row in driver.fetch("SELECT * FROM system.metadata.catalogs")
-        if row[-1] not in _SYSTEM_CONNECTORS
-    }
+    listed = driver.fetch("SELECT version(), * FROM system.metadata.catalogs")
+    catalogs = {row[1] for row in listed if row[-1] not in _SYSTEM_CONNECTORS}
     present = []
     for catalog in {url.database, *(schema.partition(".")[0] for schema in wanted)}:
         if catalog not in catalogs:
@@ -32,7 +29,7 @@ def about(driver: Driver) -> About:
         found = driver.fetch(f"SHOW SCHEMAS FROM {_SQL.quote_name(catalog)}")
         present += [f"{catalog}.{name}" for (name,) in found if name not in SYSTEM_SCHEMAS | {"system"}]
     require_schemas(wanted, present)
-    return About(f"Trino {driver.fetch('SELECT version()')[0][0]}", frozenset(wanted or present))
+    return About(f"Trino {listed[0][0]}", frozenset(wanted or present))
 
 
 def tables(driver: Driver, schemas: list[str]) -> list[ListedTable]:
