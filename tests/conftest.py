@@ -142,7 +142,7 @@ def tanong(environment, tmp_path):
 
 def pytest_collection_modifyitems(items):
     """Long files that wait for servers go first, so that the short ones keep every core busy to the end."""
-    first = ["deploy", "turns", "page", "terminal"]
+    first = ["databases", "deploy", "turns", "page", "terminal"]
     items.sort(key=lambda item: [*first, item.path.parent.name].index(item.path.parent.name))
 
 

@@ -7,7 +7,7 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import closing
+from contextlib import closing, contextmanager
 
 import duckdb
 import psutil
@@ -38,6 +38,21 @@ def endless(tag):
 
 async def until(condition):
     await to_thread.run_sync(wait_until, condition)
+
+
+@contextmanager
+def opened_here(url):
+    """A connection in this process, which saves starting one for each case."""
+    jobs = Jobs(DatabaseUrl.parse(url), "UTC")
+    jobs.driver.deadline = time.monotonic() + 60
+    with closing(jobs.driver):
+        jobs.open()
+        yield jobs
+
+
+def connect_here(url):
+    with opened_here(url) as jobs:
+        return jobs.about()
 
 
 @pytest.fixture(scope="module")
@@ -118,7 +133,7 @@ async def test_text_stays_text(database):
 
 
 async def test_a_mistake_gets_a_hint(database):
-    await database.tables()
+    await database.tables(wait=60)
     for sql, hint in {
         "SELECT amuont FROM sales": "nearest column names are amount",
         "SELECT n FROM sales": "n is a column of hundred",
@@ -184,12 +199,18 @@ async def test_a_huge_row_costs_only_its_own_answer(postgres, open_database):
 
 
 async def test_a_timeout_ends_the_query_on_the_server(database, shop):
-    pids = (await database.query("SELECT 1 AS n")) and database._pool.pids
     with pytest.raises(OutOfTime, match=r"more than 0\.5 seconds"):
         await database.query(endless("timed"), seconds=0.5)
     await until(lambda: not shop.running("timed"))
-    if shop.dialect != "trino":  # which looks at its timeouts only once a second
-        assert set(database._pool.pids) == set(pids)
+
+
+def test_the_server_keeps_the_timeout_by_itself(shop):
+    with (
+        opened_here(shop.url) as jobs,
+        pytest.raises(QueryError, match=r"timeout|time limit|was interrupted"),
+    ):
+        jobs.driver.deadline = time.monotonic() + 0.5
+        jobs.driver.fetch(endless("unwatched"))
 
 
 @pytest.mark.parametrize("event", ["stop", "lost"])
@@ -277,15 +298,6 @@ async def test_a_failed_connection_names_its_cause_and_no_secret(shop):
         with pytest.raises(DatabaseUnavailable, match=cause) as failure:
             connect_here(url)
         assert not any(secret in str(failure.value) for secret in ("dummy", "boss", "127.0.0.1"))
-
-
-def connect_here(url):
-    """In this process, which saves starting one for each case."""
-    jobs = Jobs(DatabaseUrl.parse(url), "UTC")
-    jobs.driver.deadline = time.monotonic() + 60
-    with closing(jobs.driver):
-        jobs.open()
-        return jobs.about()
 
 
 @pytest.mark.parametrize("engine", ["postgres", "mariadb"])

@@ -68,7 +68,7 @@ class Types:
         others = {
             _BOOL: Reader("BOOLEAN", lambda text: text == "t"),
             _BYTEA: Reader("BLOB", lambda text: text[2:]),
-            _INTERVAL: Reader("INTERVAL", lambda text: text.replace("mon", "month").replace("+", "")),
+            _INTERVAL: Reader("INTERVAL", _interval),
             _UUID: Reader("UUID"),
         }
         return others.get(oid) or Reader("JSON" if oid in _JSON else "VARCHAR")
@@ -84,6 +84,11 @@ def _moment(text: str) -> str:
         day, _, time = text.removesuffix(" BC").partition(" ")
         return f"{day} (BC) {time and moment(time)}".rstrip()
     return moment(text)
+
+
+def _interval(text: str) -> str:
+    """In DuckDB's spelling."""
+    return re.sub(r"(-1 [a-z]+)s", r"\1", text.replace("mon", "month").replace("+", ""))
 
 
 def _array(text: str, element: Reader) -> str:

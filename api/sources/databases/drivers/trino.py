@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import requests
+import tzlocal
 from trino import constants, exceptions
 from trino.auth import BasicAuthentication
 from trino.client import ClientSession, TrinoQuery, TrinoRequest
@@ -62,7 +64,8 @@ class Trino(Driver):
             self._running = query = TrinoQuery(request, self.marked(sql), legacy_primitive_types=True)
             try:
                 rows = query.execute()
-                readers = [reader_for(column["typeSignature"]) for column in query.columns]
+                zone = ZoneInfo(self.timezone) if self.timezone else tzlocal.get_localzone()
+                readers = [reader_for(column["typeSignature"], zone) for column in query.columns]
                 for reader, column in zip(readers, query.columns, strict=True):
                     reader.name = column["name"]
                 yield readers, self._guarded(rows)

@@ -3,7 +3,7 @@
 import base64
 import json
 import re
-from datetime import datetime
+from datetime import UTC, datetime, tzinfo
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -23,7 +23,7 @@ def listed_type(declared: str) -> str:
     return reader_for({"rawType": re.sub(r"\(.*\)", "", declared), "arguments": []}).type
 
 
-def reader_for(signature: dict[str, Any]) -> Reader:
+def reader_for(signature: dict[str, Any], zone: tzinfo = UTC) -> Reader:
     kind = signature["rawType"].lower()
     if kind in _INTEGERS:
         return integers(kind.upper())
@@ -32,7 +32,7 @@ def reader_for(signature: dict[str, Any]) -> Reader:
     if kind == "decimal":
         return Decimals(*(argument["value"] for argument in signature["arguments"]))
     if kind in _MOMENTS:
-        return Reader(kind.upper(), _moment)
+        return Reader(kind.upper(), lambda text: _moment(text, zone))
     if kind.startswith("interval"):
         return Reader("INTERVAL", _interval)
     if kind == "varbinary":
@@ -61,19 +61,21 @@ def _nested(cell: Any, signature: dict[str, Any]) -> Any:
     return reader_for(signature).read(cell)
 
 
-def _moment(text: str) -> str:
+def _moment(text: str, zone: tzinfo) -> str:
+    """Each of Trino's timestamps has a zone of its own. DuckDB's are all shown in one, and so are these."""
     if text[0] == "-":  # a year before 1, which DuckDB would write otherwise
         raise ValueError
-    local, _, zone = text.lstrip("+").rpartition(" ")
+    local, _, own = text.lstrip("+").rpartition(" ")
     if " " not in local:
         return moment(text.lstrip("+"))
-    if zone[0] not in "+-":
-        try:
-            offset = datetime.fromisoformat(local[:19]).replace(tzinfo=ZoneInfo(zone)).isoformat()
-        except KeyError:
-            raise ValueError from None
-        zone = offset[19:]
-    return moment(local) + zone
+    try:
+        if own[0] in "+-":
+            instant = datetime.fromisoformat(moment(local) + own)
+        else:
+            instant = datetime.fromisoformat(moment(local)).replace(tzinfo=ZoneInfo(own))
+        return moment(instant.astimezone(zone).isoformat())
+    except (KeyError, OverflowError):
+        raise ValueError from None
 
 
 def _interval(text: str) -> str:
