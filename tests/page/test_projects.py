@@ -99,7 +99,8 @@ def test_tiles_are_arranged_on_a_phone_and_another_tab_follows(visit, server, cl
 def test_instructions_and_saved_tables_go_with_a_conversation_into_its_project(tab, client, gemini):
     page, session = tab.page, tab.page.url.split("#")[1]
     gemini.script(*query_then("SELECT site, amount FROM expenses LIMIT 3", "Three."))
-    tab.ask("Remember: sites are branches")
+    expect(tab.ask("Remember: sites are branches")).to_contain_text("sites are branches")
+    tab.finished()
     tab.button("Keep", tab.ask("Show three")).click()
     tab.button("As a table…").click()
     submit(tab, "Table name", "three")

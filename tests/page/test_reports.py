@@ -13,8 +13,10 @@ def test_a_conversation_opens_offline_with_its_charts_and_text_as_text(tab, visi
         *query_then(BY_SITE, f"It is 987,654. {HOSTILE}"),
         *query_then(labelled, "Done.", chart={"type": "line", "x": HOSTILE, "y": ["n"]}),
     )
-    tab.ask(HOSTILE)
-    tab.ask("And all of them?")
+    expect(tab.ask(HOSTILE)).to_contain_text("987,654")
+    tab.finished()
+    expect(tab.ask("And all of them?")).to_contain_text("Done.")
+    tab.finished()
     tab.button("Download").click()
     name, content = tab.download(tab.button("Web page, with charts"))
     (tmp_path / name).write_bytes(content)

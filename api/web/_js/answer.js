@@ -156,7 +156,9 @@ export class Answer {
       element.replaceWith(link);
       link.focus();
     };
-    const results = () => this.#savable.map((card) => card.shown);
+    // Queries that ran side by side may have ended in another order than the page shows them.
+    const order = (/** @type {ResultCard} */ { element }) => [...this.#body.children].indexOf(element);
+    const results = () => this.#savable.toSorted((a, b) => order(a) - order(b)).map((card) => card.shown);
     const save = told(() => saver.toBoard(results(), title(), saved));
     const element = button("Save to board", save, { icon: "pin", class: "pin" });
     return element;

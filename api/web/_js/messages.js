@@ -84,12 +84,12 @@ export class Messages {
 
   /** A figure's query may be further up, or not on the page at all. @param {string} resultId */
   async reveal(resultId) {
-    const { session } = this.#context;
+    const { session, saver } = this.#context;
     let card = byId("thread").querySelector(`[data-result="${CSS.escape(resultId)}"]`);
     if (!card) {
       const result = await api("GET", `${sessionUrl(session, "results", resultId)}?limit=100`);
       if (!this.#shown) return;
-      const { element } = new ResultCard(session, result);
+      const { element } = new ResultCard(session, result, { saver });
       openDialog("Where this figure came from", element, "large");
       card = element;
     }

@@ -73,6 +73,8 @@ export class ProjectView {
     this.project = project;
     this.id = projectPlace(project);
     this.draft = new Draft(this.id);
+    // A reload ended the upload that a question waited for.
+    this.#giveBack(this.draft.kept.waiting);
     this.#page = page;
     this.#keeper = keeper;
     const changed = () => this.catchUp();
@@ -142,6 +144,8 @@ export class ProjectView {
       return false;
     }
     this.#waiting = asking;
+    this.draft.set({ waiting: asking.text });
+    // The question box empties itself first.
     queueMicrotask(() => this.#show());
     return true;
   }
@@ -200,9 +204,13 @@ export class ProjectView {
     (this.#open ? announce : toast)(news.join(" "));
   }
 
+  /** Puts a question in the box, ahead of what is there. @param {string | undefined} text */
+  #giveBack(text) {
+    this.draft.set({ waiting: undefined, text: [text, this.draft.kept.text].filter(Boolean).join("\n\n") });
+  }
+
   #stopWaiting() {
-    if (!this.#waiting) return;
-    this.draft.set({ text: [this.#waiting.text, this.draft.kept.text].filter(Boolean).join("\n\n") });
+    this.#giveBack(this.#waiting?.text);
     this.#waiting = undefined;
     this.#show();
   }
@@ -212,9 +220,9 @@ export class ProjectView {
     this.#waiting = undefined;
     try {
       await this.#keeper.start(this.project, asking);
+      this.draft.set({ waiting: undefined });
     } catch (error) {
-      this.#waiting = asking;
-      this.#stopWaiting();
+      this.#giveBack(asking.text);
       this.#tray.say(sentence(error));
       this.catchUp();
     }

@@ -28,7 +28,7 @@ export class Saver {
 
   /** @param {Result} result */
   asTable({ sql, source }) {
-    const name = h("input", { required: true, autocapitalize: "off", spellcheck: "false", placeholder: "paid_orders" });
+    const name = h("input", { required: true, autocapitalize: "off", spellcheck: "false", placeholder: "For example: paid_orders" });
     const action = async () => {
       const home = await this.#owner.home(sql);
       const saved = await api("POST", sessionUrl(home, "tables"), { name: name.value, sql, source });
@@ -58,7 +58,7 @@ export class Saver {
 
   /** @param {Shown[]} results @param {string} question @param {string} why @param {(project: string) => void} [saved] */
   #askTitle(results, question, why, saved) {
-    const title = h("input", { required: true, value: question, placeholder: "Revenue by month" });
+    const title = h("input", { required: true, value: question, placeholder: "For example: Revenue by month" });
     const names = (/** @type {Shown} */ { result }) => shorten(result.columns.map(({ name }) => name).join(", "), 60);
     const which = select(
       "Result",
@@ -69,7 +69,7 @@ export class Saver {
       "Save to the board",
       { verb: "Save", action: () => this.#save(results[Number(which.value)], title.value, saved) },
       why !== "" && notice(why),
-      results.length > 1 && notice("This answer has several results, and a tile shows one. Name the one you pick."),
+      results.length > 1 && notice("This answer has several results, and a tile shows one. Pick it, and give it a title that fits."),
       field("Title", title),
       results.length > 1 && field("Result", which),
     );
@@ -99,16 +99,24 @@ export function conversationSaver(session, view, list, changed) {
     if (id && view.ownTables.some((name) => sql.toLowerCase().includes(name))) await moveInto(session, id);
     return id;
   };
+  /** @param {string} sql */
+  const findOrMake = async (sql) => {
+    const existing = await readyProject(sql);
+    if (existing) return { id: existing };
+    const [id, made] = [newId(), projectName(view.data, list.projects)];
+    await moveInto(session, id, made);
+    await changed();
+    return { id, made };
+  };
+  /** Two answers that are saved at once must not make two projects. @type {Promise<unknown>} */
+  let last = Promise.resolve();
   return new Saver({
     changed,
     home: (sql) => readyProject(sql).then(() => view.home),
-    project: async (sql) => {
-      const existing = await readyProject(sql);
-      if (existing) return { id: existing };
-      const [id, made] = [newId(), projectName(view.data, list.projects)];
-      await moveInto(session, id, made);
-      await changed();
-      return { id, made };
+    project: (sql) => {
+      const found = last.then(() => findOrMake(sql));
+      last = found.catch(() => null);
+      return found;
     },
   });
 }

@@ -1,6 +1,6 @@
 /** A saved question on the board: a figure, a chart or a table, on today's data. */
 
-import { api, remove, sentence, sessionUrl } from "./api.js";
+import { ApiError, api, remove, sentence, sessionUrl } from "./api.js";
 import { ChartView } from "./chart.js";
 import { chosenChart } from "./chart_choice.js";
 import { fits, titleOf } from "./chart_data.js";
@@ -141,9 +141,13 @@ export class Tile {
   /** No earlier number stays. @param {unknown} error */
   #fail(error) {
     this.#shown = null;
-    const passing = mayPass(error);
-    const banner = problem(sentence(error), passing ? () => this.run() : undefined);
-    const mend = !passing && button("Edit SQL", () => this.#editSql(), { icon: "code", class: "outlined" });
+    // It is tried again when the page next catches up.
+    if (mayPass(error)) this.#ranOn = "";
+    const banner = problem(sentence(error), mayPass(error) ? () => this.run() : undefined);
+    const mend =
+      error instanceof ApiError &&
+      error.status === 400 &&
+      button("Edit SQL", () => this.#editSql(), { icon: "code", class: "outlined" });
     fill(this.#body, h("div", { class: "tile-failure" }, banner, mend));
     fill(this.#time, "It did not run");
   }
