@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from ..core import Core
 from ..projects.records import ProjectRef
 from ..services.projects import ProjectRun, QuestionRun
+from ..sql.result import FILES
 from .blocks import Rows, folded_sql, load_rows, moment, problem, result_blocks
 from .document import document
 from .html import Html, joined, tag
@@ -21,10 +22,11 @@ class Report:
 def _tile(run: QuestionRun, rows: Rows | None) -> Html:
     as_of = rows and rows.result.as_of
     when = moment(datetime.fromisoformat(as_of) if as_of else datetime.now(UTC))
+    source = None if run.question.source == FILES else f", from {run.question.source}"
     return tag(
         "section",
         tag("h2", run.question.question),
-        tag("p", "As of " if rows else "It did not run on ", when, class_="hint"),
+        tag("p", "As of " if rows else "It did not run on ", when, source, class_="hint"),
         result_blocks(rows) if rows else problem(run.error or ""),
         folded_sql(run.question.sql),
         class_="card tile",

@@ -231,6 +231,7 @@ export class Answer {
       const fold = h("details", { class: "replaced" }, h("summary", {}, "A query was corrected"));
       card.replaceWith(fold);
       fold.append(card);
+      this.#savable = this.#savable.filter(({ element }) => element !== card);
     }
   }
 

@@ -28,7 +28,12 @@ export class Saver {
 
   /** @param {Result} result */
   asTable({ sql, source }) {
-    const name = h("input", { required: true, autocapitalize: "off", spellcheck: "false", placeholder: "For example: paid_orders" });
+    const name = h("input", {
+      required: true,
+      autocapitalize: "off",
+      spellcheck: "false",
+      placeholder: "For example: paid_orders",
+    });
     const action = async () => {
       const home = await this.#owner.home(sql);
       const saved = await api("POST", sessionUrl(home, "tables"), { name: name.value, sql, source });
@@ -69,7 +74,8 @@ export class Saver {
       "Save to the board",
       { verb: "Save", action: () => this.#save(results[Number(which.value)], title.value, saved) },
       why !== "" && notice(why),
-      results.length > 1 && notice("This answer has several results, and a tile shows one. Pick it, and give it a title that fits."),
+      results.length > 1 &&
+        notice("This answer has several results, and a tile shows one. Pick it, and give it a title that fits."),
       field("Title", title),
       results.length > 1 && field("Result", which),
     );

@@ -114,7 +114,8 @@ export class Tile {
     fill(this.#body, warningList(result.warnings ?? []), this.#outgrown(result), view.element);
     this.#hideEcho(chart);
     const asOf = result.as_of ?? new Date().toISOString();
-    fill(this.#time, h("time", { datetime: asOf }, moment(asOf)));
+    const from = (result.source ?? "files") !== "files" && ` · ${result.source}`;
+    fill(this.#time, h("time", { datetime: asOf }, moment(asOf)), from);
   }
 
   /** Only the user knows whether a question on one month's file was meant for every month. @param {Result} result */
