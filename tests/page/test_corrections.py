@@ -45,11 +45,15 @@ def test_a_result_that_the_model_repaired_is_folded_away(visit, server, gemini):
     server.client.upload(session, "prices.csv", "amount,currency\n100,PHP\n5,USD\n20,PHP\n")
     tab = visit(f"{server.url}/#{session}")
     gemini.script(calls(sql(total)), *query_then(f"{total} WHERE currency = 'PHP'", "It is 120."))
-    warning = tab.ask("In all?").get_by_text("in different units")
+    warning = tab.ask("What does it all come to?").get_by_text("in different units")
     expect(warning).to_be_hidden()
     tab.page.reload()
     tab.page.get_by_text("A query was corrected").click()
     expect(warning).to_be_visible()
+
+    tab.button("Save to board").click()
+    tab.page.get_by_role("link", name="On the board").click()
+    expect(tab.page.locator(".tile").get_by_role("cell")).to_have_text("120")
 
 
 def test_each_sheet_keeps_its_own_header_row(visit, server):
