@@ -1,16 +1,18 @@
 """Checking a model's answer against the conversation's results."""
 
 import asyncio
+import logging
 import re
 from collections.abc import Sequence
 from contextlib import suppress
 
 from ..analysis.figures import Evidence, check_figures
 from ..conversations.context import ToolContext
-from ..errors import StoreError
+from ..errors import StoreError, error_location
 from ..events import Data, Event, JsonObject, ToolReturned, text_of
 from .context_window import ContextWindow
 
+logger = logging.getLogger("tanong")
 _OLDER_RESULTS = 50
 _BROKEN_OFF = re.compile(r"\d[\d.,]{0,40} ?\Z")
 
@@ -33,7 +35,11 @@ async def check_answer(
     text = text_of(shown) if finished else _BROKEN_OFF.sub("", text_of(shown))
 
     def check() -> list[JsonObject]:
-        return check_figures(text, context.question, current, earlier, tables)
+        try:
+            return check_figures(text, context.question, current, earlier, tables)
+        except Exception as error:  # a fault in the check must not cost the answer
+            logger.error("the figure check failed with %s", error_location(error))
+            return []
 
     figures = await asyncio.to_thread(check)
     # The rest of the conversation's results are read only if a figure is still unaccounted for.

@@ -86,6 +86,7 @@ def versions(sentence):
         (TIED, "Ana and [Ben|Carla] each closed 31 deals.", 26),
         (GAPS, "Of these, 6 have no [amount|date].", 17),
         (MONTHS, "December and January's [profit of $12,870|loss of $12,870] was small.", 12870),
+        (SITES, "[Makati|Pier 4] spent the most.", 2841220.4),
         (HOURS, "Jose Pena worked [2015|2051] hours in 2015.", 2015),
     ],
 )
@@ -135,6 +136,9 @@ def test_a_step_is_taken_on_the_named_rows_only(output, sentence):
         "Pier 4 has the most receipts, though it spent only ₱894K.",
         "Pier 4 is the cheapest, at ₱4,883 a receipt.",
         "Makati outspent Cebu, which filed 132 receipts. That is twice what Davao spent. It is also the largest site.",
+        "Most receipts in Cebu are small, which led to a review. It is best to watch Davao.",
+        "The largest receipt in Davao was for steel.",
+        "Makati averaged ₱17,647 per receipt, against ₱13,661 in Davao.",
         "Makati, well ahead of Cebu, spent ₱2.84M.",
         "| Site | Share |\n|-|-|\n| Makati | 39.8% |\n| Total | 100% |",
     ],

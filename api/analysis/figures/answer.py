@@ -58,7 +58,9 @@ class Answer:
         self._in: dict[Passage, list[Claim]] = {}
         for claim in self.claims:
             self._in.setdefault(self.passages.at(claim.start), []).append(claim)
-        self.wordings = {claim: self._wording(claim) for claim in found}
+        self.wordings: dict[Claim, Wording] = {}
+        for claim in found:
+            self.wordings[claim] = self._wording(claim)
 
     def subjects(self, evidence: Evidence) -> Subjects:
         if evidence not in self._subjects:
@@ -119,10 +121,15 @@ class Answer:
         others = self.claims_in(passage)
         start = max((other.end for other in others if other.start < claim.start), default=passage.start)
         end = min((other.start for other in others if other.start > claim.start), default=passage.end)
+        # Only the first few, since each leans on the one before.
+        alike = [
+            o for o in others[:8] if o.start < claim.start and (o.kind, o.money) == (claim.kind, claim.money)
+        ]
         return Wording(
             claim,
             self.text[max(start, claim.start - 200) : claim.start],
             self.text[claim.end : min(end, claim.end + 200)],
             self.text[max(passage.start, claim.start - 400) : min(passage.end, claim.end + 400)],
             self.text[slice(*passage.header_at(claim.start) or (0, 0))][:200],
+            self.wordings[alike[-1]] if alike else None,
         )

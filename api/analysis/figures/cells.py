@@ -16,7 +16,7 @@ from .words import COMMON, heading_stems, stems
 
 Cell = tuple[Measure, int]
 _GAP = re.compile(r"(?i)\b(?:gap|difference|swing|spread|range|lead|change|agwat)\b")
-_EACH = re.compile(r"(?i)\b(?:each|apiece|tied?|pareho\w*|tig)\b")
+_EACH = re.compile(r"(?i)\b(?:each|both|apiece|tied?|pareho\w*|tig)\b")
 _PRECISE = 0.02
 """A figure that is rounded by less than this is unlikely to equal a cell by chance."""
 
@@ -195,7 +195,7 @@ def _suggests_a_step(cell: Cell, subject: Subject, wording: Wording) -> bool:
     if (
         wording.is_level
         or measure.is_change
-        or not (wording.way or subject.other or _GAP.search(wording.lead))
+        or not (wording.way or subject.other or _GAP.search(wording.before))
     ):
         steps -= {"difference"}
     if measure.is_rate or not measure.adds_up or claim.kind == "plain":

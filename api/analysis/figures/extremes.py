@@ -16,11 +16,11 @@ _EXTREME = re.compile(
     r"(?i)\b(?:(?P<nth>second|third|2nd|3rd)[ -])?(?:"
     r"(?P<high>highest|strongest|"
     r"largest|biggest|greatest|longest|busiest|warmest|hottest|wettest|rainiest|priciest|heaviest|"
-    r"(?<!at )most(?! (?:of|recent|likely)\b)|(?<!on )top(?:s|ped)?(?! \W?\d)|peak(?:s|ed)?|"
-    r"(?<!the )(?<!a )lead(?:s|ing|er)|led(?! to\b)|pinakama(?:taas|laki|rami|hal|benta)\w*|nangun\w+)"
+    r"(?<!at )most(?! (?:of|recent\w*|likely)\b)|(?<!on )top(?:s|ped)?(?! \W?\d)|peak(?:s|ed)?|"
+    r"(?<!the )(?<!a )(?:lead(?:s|ing|er)|led)(?! to\b)|pinakama(?:taas|laki|rami|hal|benta)\w*|nangun\w+)"
     r"|(?P<low>lowest|weakest|smallest|fewest|(?<!at )least|cheapest|shortest|quietest|coldest|coolest|driest|"
     r"bottom(?:ed)?(?! line)|pinakama(?:baba|liit)\w*|pinakamura\w*|pinakakaunti\w*)"
-    r"|(?P<good>best)|(?P<bad>worst)|(?P<either>fastest|slowest|quickest))\b"
+    r"|(?P<good>best(?! (?:to|bet)\b))|(?P<bad>worst)|(?P<either>fastest|slowest|quickest))\b"
 )
 _SEVERAL = re.compile(r"(?i)\b(?:two|three|four|five|ten|\d\d?)\b(?![.,]\d|%)")
 _OF_SOME = re.compile(
@@ -28,6 +28,11 @@ _OF_SOME = re.compile(
 )
 _BY_COUNT = re.compile(
     r"(?i)\b(?:common|frequent\w*|popular|often|busiest|quietest|active|used|expensive|cheapest)\b"
+)
+_MONEY_VERB = re.compile(r"(?i)\b(?:spen[dt]s?|costs?|paid|pays?|earn(?:s|ed)?)\s+(?:the\s+)?\Z")
+_BEFORE_MOST = re.compile(r"(?i)(?:\b(?:the|your|our|its|their)|'s|ed|[^a]s)\s+\Z")
+_WITHIN = re.compile(
+    r"(?i)(?:\s+(?!(?:was|were|is|are|came|occurred|happened)\b)\w+)*\s+(?:in|for|of|during)\s+(?:the\s+)?"
 )
 _CONTRAST = re.compile(r"(?i)\b(?:but|though|although|despite|yet|only|even|however|pero|kahit)\b")
 _GOOD = frozenset(
@@ -129,28 +134,41 @@ def _verdict(
     return wrong
 
 
+def _ranks_its_subject(answer: Answer, word: re.Match[str], subject: Subject) -> bool:
+    assert subject.phrase and subject.rows
+    (before, after), said = answer.passages.clause_around(word.span()), word[0].lower()
+    if QUALIFIED.search(f"{before} {after}") or _SEVERAL.search(
+        " ".join([*before.split()[-1:], *after.split()[:1]])
+    ):
+        return False
+    if said == "most" and not _BEFORE_MOST.search(before):  # "Most receipts are small"
+        return False
+    if (
+        subject.phrase.start > word.end()
+        and len(subject.facets) == 1
+        and before.lower().split()[-1:] == ["the"]
+    ):
+        # "The highest in May" is the highest within May, unlike "the highest was in May".
+        return not _WITHIN.fullmatch(answer.text, word.end(), subject.phrase.start)
+    leads_one_other = subject.other and said.startswith("le")
+    return not leads_one_other and not (said == "peak" and len(subject.rows) > 1)
+
+
 def extremes_in(answer: Answer, passage: Passage, evidence: Evidence) -> Iterator[tuple[Span, Verdict]]:
     """A verdict on each word of rank that this result speaks of."""
     if _OF_SOME.search(answer.text, passage.start, passage.end):
         return
     for word in list(_EXTREME.finditer(answer.text, passage.start, passage.end))[:_MOST]:
         subject = answer.subjects(evidence).of(word.span())
+        if not subject.rows or subject.allowed is None or not _ranks_its_subject(answer, word, subject):
+            continue
         before, after = answer.passages.clause_around(word.span())
-        if not subject.rows or subject.allowed is None or QUALIFIED.search(f"{before} {after}"):
-            continue
-        is_of_a_pair = subject.other and word[0].lower().startswith("le")
-        is_a_stretch = word[0] == "peak" and len(subject.rows) > 1
-        if (
-            is_of_a_pair
-            or is_a_stretch
-            or _SEVERAL.search(" ".join([*before.split()[-1:], *after.split()[:1]]))
-        ):
-            continue
         words = " ".join([word[0], *after.split()[:4]])
+        if not after.strip(" .") and _MONEY_VERB.search(before) and not answer.traced(passage):
+            words += " spent spend total amount cost paid revenue sales profit earned"
         if not evidence.sheet.measures_named(words):
-            words = f"{before} {words}" if OF_A_STEP.search(before) else words
             if _gives_a_step(answer, passage, evidence):
                 continue
-        measures = _measures(answer, passage, evidence.sheet, words)
-        if verdict := _verdict(word, subject, measures, evidence):
+            words = f"{before} {words}" if OF_A_STEP.search(before) else words
+        if verdict := _verdict(word, subject, _measures(answer, passage, evidence.sheet, words), evidence):
             yield word.span(), verdict

@@ -15,7 +15,8 @@ _COMPARED = re.compile(
     r"as (?!well)\w+(?: \w+){0,3} as|(?:that|those) of|double|twice|triple|half|"
     r"times|kaysa|kumpara|after|since|excluding|except|apart from|aside from|unlike|outside)|[\dx][x×]"
     r"|\b(?:up|down|lead|gap|edge|increase|drop|decline|rise|gain)\b[^,;a-z]*\b(?:on|over|from))"
-    r"\s+(?:(?:the|in|on|for|at|an?|average|typical|what|of|sa|kay|noong|ng|[a-z]+-(?:placed?|ranked)|second|runner-up,?|sy|fy)\s+){0,3}\Z"
+    r"\s+(?:(?:the|in|on|for|at|an?|average|typical|what|"
+    r"of|sa|kay|noong|ng|[a-z]+-(?:placed?|ranked)|second|runner-up,?|sy|fy|same \w+)\s+){0,3}\Z"
 )
 _FROM = re.compile(r"(?i)\b(?:from|over|mula)\s+(?:(?:the|sa|noong)\s+)?\Z")
 _TIGHT = re.compile(

@@ -42,6 +42,8 @@ OF_A_STEP = re.compile(
     r"over\w+|varia\w+|efficien\w+|profit\w*|averag\w+|volatil\w+|consistent|stable|net|share|percent\w*)\b"
 )
 """Words for a quantity that may be worked out from the columns, and then ranks the rows in another order."""
+_BETWEEN = re.compile(r"(\bbetween [^,;]{1,60}? )and\b")
+_ELLIPSIS = re.compile(r"(?i)\b(?:from|to|against|versus|vs|compared|but|only)\b")
 _CLAUSE = re.compile(r"(?i)[,;:|—]|\b(?:and|but|while|whereas|then|before|after|habang|pero)\b")
 _COMPARES = (
     rf"\b(?:{ROSE}|{FELL}|{MORE}|{LESS}|growth|lead\w*|chang\w+|gap|differ\w+|spread|swing|margin|apart|separat\w+|"
@@ -99,11 +101,13 @@ class Wording:
     """Up to the next figure, or the end of the sentence."""
     sentence: str
     header: str
+    like: "Wording | None" = None
+    """The last figure of its kind in the sentence, whose words it may go without: "$7 a unit, against $6"."""
 
     @cached_property
     def lead(self) -> str:
         """Its own clause, up to it."""
-        return _HEDGE.sub("", _CLAUSE.split(self.before.rstrip(" :|"))[-1])
+        return _HEDGE.sub("", _CLAUSE.split(_BETWEEN.sub(r"\1&", self.before).rstrip(" :|"))[-1])
 
     @cached_property
     def tail(self) -> str:
@@ -126,6 +130,8 @@ class Wording:
             else 0.1
             for step, cue in _CUE.items()
         }
+        if self.like and not self.way and not self.header and _ELLIPSIS.search(self.before):
+            cues = {step: max(cue, self.like.cues[step]) for step, cue in cues.items()}
         if self.claim.sign or self.way:
             return cues | {"difference": 1, "change": 1, "share": 0.05, "sum": min(0.4, cues["sum"])}
         if re.match(r"\s*(?:of|ng)\b", self.tail) or re.search(
