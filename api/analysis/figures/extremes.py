@@ -29,7 +29,7 @@ _OF_SOME = re.compile(
 _BY_COUNT = re.compile(
     r"(?i)\b(?:common|frequent\w*|popular|often|busiest|quietest|active|used|expensive|cheapest)\b"
 )
-_MONEY_VERB = re.compile(r"(?i)\b(?:spen[dt]s?|costs?|paid|pays?|earn(?:s|ed)?)\s+(?:the\s+)?\Z")
+_SPENT = re.compile(r"(?i)\b(?:spen[dt]s?|costs?|paid|pays?)\s+(?:the\s+)?\Z")
 _BEFORE_MOST = re.compile(r"(?i)(?:\b(?:the|your|our|its|their)|'s|ed|[^a]s)\s+\Z")
 _WITHIN = re.compile(
     r"(?i)(?:\s+(?!(?:was|were|is|are|came|occurred|happened)\b)\w+)*\s+(?:in|for|of|during)\s+(?:the\s+)?"
@@ -164,8 +164,8 @@ def extremes_in(answer: Answer, passage: Passage, evidence: Evidence) -> Iterato
             continue
         before, after = answer.passages.clause_around(word.span())
         words = " ".join([word[0], *after.split()[:4]])
-        if not after.strip(" .") and _MONEY_VERB.search(before) and not answer.traced(passage):
-            words += " spent spend total amount cost paid revenue sales profit earned"
+        if not after.strip(" .") and _SPENT.search(before) and not answer.traced(passage):
+            words += " spent spend total amount cost paid"
         if not evidence.sheet.measures_named(words):
             if _gives_a_step(answer, passage, evidence):
                 continue
