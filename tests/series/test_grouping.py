@@ -119,3 +119,24 @@ def test_a_month_that_is_left_out_is_a_warning(files, lacking):
     messages = [warning.message for warning in wholes(*files)["s"].stored.warnings]
 
     assert [f"lacks the rows of {lacking}:" in message for message in messages] == [True] * bool(lacking)
+
+
+@pytest.mark.parametrize(
+    ("others", "warns"),
+    [
+        (["sales_2025_03_final.csv"], True),
+        (["Copy of sales_2025_03.csv"], True),
+        (["sale_2025_03.csv"], True),
+        (["2025-03.csv"], True),
+        (["sales_2025_03_final.csv", "sales_2025_04_final.csv"], True),
+        (["income_2025_03.csv"], False),
+        (["sales_target_2025.csv"], False),
+        (["sales_budget_2025_02.csv", "sales_budget_2025_03.csv"], False),
+        (["sales_staff_2025_03.csv|=abx"], False),
+    ],
+)
+def test_a_new_month_under_a_slightly_different_name_is_a_warning(others, warns):
+    sales = wholes("sales_2025_01.csv", "sales_2025_02.csv", *others)["sales"]
+
+    assert len(sales.members) == 2
+    assert [others[0] in warning.message for warning in sales.stored.warnings] == [True] * warns

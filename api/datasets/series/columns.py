@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from ...data_warnings import DataWarning
 from ...ingest.manifest import Column
 from ...ingest.notes import Note, doubt, listing, quoted
 from ...ingest.values.number_forms import unit_key
@@ -30,6 +31,11 @@ class CombinedColumn:
     def filled(self) -> dict[Member, Column]:
         """An empty column has no say in the type."""
         return {m: column for m, column in self.own.items() if column.nulls < m.table.stored.rows}
+
+    @property
+    def is_written(self) -> bool:
+        """It stands in the files, and was not added in reading them."""
+        return not self.name.endswith(("(original)", "(unit)"))
 
     def profile(self, rows: int) -> Column:
         parts: list[Counted] = [(c, m.table.stored.rows - c.nulls) for m, c in self.filled.items()]
@@ -104,7 +110,11 @@ def differences(columns: Sequence[CombinedColumn], members: Sequence[Member]) ->
         having = [member for member in members if member not in without]
         where = f"only in {labels(having)}" if len(having) < len(without) else f"not in {labels(without)}"
         yield f"{names} {'are' if absent[1:] else 'is'} {where}, and NULL in the other rows."
-    yield from _renamed([(column, without) for without, absent in lacking.items() for column in absent])
+    partial = [(column, without) for without, absent in lacking.items() for column in absent]
+    renamed = list(_renamed(partial))
+    yield from renamed
+    explained = {name for warning in renamed for name in warning.columns}
+    yield from _dropped([column for column, _ in partial if column.name not in explained], members)
 
 
 def labels(members: Iterable[Member]) -> str:
@@ -139,7 +149,7 @@ def _units(column: CombinedColumn) -> Iterator[Note]:
         )
 
 
-def _renamed(partial: Sequence[tuple[CombinedColumn, tuple[Member, ...]]]) -> Iterator[Note]:
+def _renamed(partial: Sequence[tuple[CombinedColumn, tuple[Member, ...]]]) -> Iterator[DataWarning]:
     """Two columns of a kind that no member has both of may be one, under two names."""
 
     def kinds(column: CombinedColumn) -> set[tuple[bool, bool]]:
@@ -147,7 +157,7 @@ def _renamed(partial: Sequence[tuple[CombinedColumn, tuple[Member, ...]]]) -> It
 
     for place, (column, without) in enumerate(partial[:50]):
         for other, _ in partial[place + 1 : 50]:
-            is_written = not any(one.name.endswith(("(original)", "(unit)")) for one in (column, other))
+            is_written = column.is_written and other.is_written
             if is_written and other.own.keys() == set(without) and kinds(column) & kinds(other):
                 yield doubt(
                     f"{quoted(column.name)} may be called {quoted(other.name)} in {labels(without)}. They are "
@@ -156,3 +166,20 @@ def _renamed(partial: Sequence[tuple[CombinedColumn, tuple[Member, ...]]]) -> It
                     other.name,
                 )
                 break
+
+
+def _dropped(partial: Sequence[CombinedColumn], members: Sequence[Member]) -> Iterator[DataWarning]:
+    """A query that was right until a later member came without the column now leaves that member out."""
+    dropped: dict[tuple[Member, ...], list[str]] = defaultdict(list)
+    for column in partial:
+        filled = column.filled
+        first = next((place for place, member in enumerate(members) if member in filled), len(members))
+        later = tuple(m for m in members[first:] if m not in column.own and m.table.stored.rows)
+        if later and column.is_written:
+            dropped[later].append(column.name)
+    for later, names in dropped.items():
+        yield doubt(
+            f"Earlier members have {listing(map(quoted, names))}, which {labels(later)} came without, so a "
+            "total or a filter that uses it leaves those rows out.",
+            *names,
+        )

@@ -3,12 +3,15 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from itertools import chain, count
 
 from .members import Member, are_alike
 from .names import parse_name
 
 Words = tuple[str, ...]
+# `sale` is this like `sales`, and `sales north` is less like `sales south`.
+_SAME_BUT_FOR_A_SLIP = 0.85
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,8 @@ class Series:
     """In the order in which they were added, so that the first one's spellings last."""
     left_out: tuple[Member, ...]
     """Tables that their names would lead one to expect in it."""
+    misnamed: tuple[Member, ...]
+    """Tables that would carry it on, but for a word or a letter in their names."""
 
 
 def find_series(members: Sequence[Member], taken: Collection[str], kept: Mapping[str, str]) -> list[Series]:
@@ -41,7 +46,9 @@ def find_series(members: Sequence[Member], taken: Collection[str], kept: Mapping
             wishes = chain(earlier, _wishes(stems[group[0]], group[0]))
             name = next(wish for wish in wishes if wish.casefold() not in used)
             used.add(name.casefold())
-            found.append(Series(name, key, tuple(group), _left_out(group, by_stem[key])))
+            others = (related for other, related in by_stem.items() if other != key)
+            misnamed = tuple(member for related in others for member in _misnamed(group, related, stems))
+            found.append(Series(name, key, tuple(group), _left_out(group, by_stem[key]), misnamed))
     return found
 
 
@@ -116,3 +123,24 @@ def _left_out(group: Sequence[Member], related: Sequence[Member]) -> tuple[Membe
         if is_expected(other)
     }
     return tuple(reversed(expected.values()))
+
+
+def _misnamed(
+    group: Sequence[Member], related: Sequence[Member], stems: Mapping[Member, Words]
+) -> list[Member]:
+    """Such as `sales_mar_final`. Files that share a period with the group, as a budget would, are another thing."""
+    headers = {member.header for member in group}
+    alike = [other for other in related if other.header in headers and (other.year or other.months)]
+    if not alike:
+        return []
+    ours, theirs = stems[group[0]], stems[alike[0]]
+    is_near = (
+        set(ours) <= set(theirs)
+        or set(theirs) <= set(ours)
+        or SequenceMatcher(None, "".join(ours), "".join(theirs)).ratio() >= _SAME_BUT_FOR_A_SLIP
+    )
+    periods = {(member.year, member.months) for member in group if member.year or member.months}
+    if not is_near or any((other.year, other.months) in periods for other in alike):
+        return []
+    lengths = {len(months) for _, months in periods}
+    return [other for other in alike if len(other.months) in lengths]

@@ -28,6 +28,11 @@ def left_out(series: Series) -> Iterator[Note]:
             f"It lacks the rows of {labels(series.left_out)}: the name fits the series, but the columns or the "
             "sheets differ too much."
         )
+    if series.misnamed:
+        yield doubt(
+            f"It lacks the rows of {labels(series.misnamed)}: the columns and the period fit the series, but the "
+            "name differs. If they belong, add the file again under a name like the others."
+        )
 
 
 def nested_periods(members: Sequence[Member]) -> Iterator[Note]:
