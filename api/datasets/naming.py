@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..errors import InvalidRequest
 from ..ingest.manifest import Manifest, Table
@@ -39,6 +39,8 @@ class Replaced:
 
     manifest: Manifest
     names: Mapping[str, str]
+    series: Mapping[str, str] = field(default_factory=dict)
+    """As in `StoredFile`."""
 
 
 def name_tables(
@@ -51,7 +53,11 @@ def name_tables(
     used = {name.casefold() for name in taken}
     kept = _kept_names(_stem(file_name), manifest, replaced) if replaced else {}
     kept = {stored_as: name for stored_as, name in kept.items() if name.casefold() not in used}
-    retired = {name.casefold() for name in replaced.names.values()} if replaced else set()
+    retired = (
+        {name.casefold() for name in (*replaced.names.values(), *replaced.series.values())}
+        if replaced
+        else set()
+    )
     used |= retired
     names = {}
     for position, table in enumerate(manifest.tables, 1):

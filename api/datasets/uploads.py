@@ -20,6 +20,7 @@ from .dataset import Dataset, Files, StoredFile
 from .naming import Replaced, is_semantic, name_tables
 from .quota import StorageQuota
 from .saved_query import file_name
+from .series.handover import handed_over
 from .shared import SharedDataset
 
 _MAX_SEMANTIC_FILES = 20
@@ -177,9 +178,13 @@ class Uploads:
                     taken += [
                         name for other in (*listed, *visible.values()) for name in other.series.values()
                     ]
-                    before = Replaced(earlier[old.key], old.tables) if old and old.key in earlier else None
+                    before = None
+                    if old and old.key in earlier:
+                        before = Replaced(earlier[old.key], old.tables, old.series)
                     file = replace(file, tables=name_tables(file.name, manifests[file.key], taken, before))
                     file = replace(file, series=old.series if old else {})
+                    if before and dataset.keeps_table_names:
+                        file = handed_over(file, manifests[file.key], taken, before)
                 self._check_count(dataset, [*visible.values(), file])
                 own[file.name] = file
                 names.append(file.name)

@@ -7,7 +7,7 @@ from api.search.matches import search
 from api.search.mentions import mentions
 from api.search.rows import traits_of
 from tests.helpers import plainly, query, rows_of
-from tests.ingest.made_files import zip_file
+from tests.ingest.made_files import workbook, zip_file
 
 pytestmark = pytest.mark.anyio
 
@@ -208,3 +208,25 @@ def test_a_served_folder_follows_its_files(serve, tmp_path):
     assert count() == (3, [])
     folder.rename(tmp_path / "unplugged")
     assert count() == (3, [])
+
+
+async def test_a_column_that_a_later_member_lacks_is_a_warning_where_it_is_used(upload):
+    workspace = await upload(SALES | {"sales_2025_03.csv": "date,customer,channel\n2025-03-01,Ben Go,web\n"})
+
+    assert await kinds(workspace, "SELECT sum(amount) FROM sales") == ["reading"]
+    assert await kinds(workspace, "SELECT count(channel), max(date) FROM sales") == []
+
+
+def test_a_workbooks_name_means_all_its_months_as_they_come_and_go(client):
+    project = client.project()
+
+    for months in (["January"], ["January", "February"], ["March"], ["March", "April"]):
+        book = workbook({month: [["item", "cost"], [f"Rent for {month}", 5]] for month in months})
+        client.post(f"{project}/files", files={"file": ("household.xlsx", book)}).raise_for_status()
+        result = client.post(f"{project}/sql", json={"sql": "SELECT sum(cost) FROM household"}).json()
+        assert (result["rows"], result["warnings"]) == ([[5 * len(months)]], [])
+    assert [table["name"] for table in client.get(project).json()["tables"]] == [
+        "household_march",
+        "household_april",
+        "household",
+    ]
