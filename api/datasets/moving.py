@@ -20,7 +20,7 @@ class Mover:
         self._data_files = data_files
 
     async def copy(self, files: Files, source: Dataset, target: Dataset) -> None:
-        """List these files of `source` in `target` too, all or none. One of the same name there is replaced."""
+        """List these files of `source` in `target` too, all or none. A file of the same name is replaced."""
         self._merged(await target.files(), files, target)  # a refusal should come before the copying
         copies: list[StoredFile] = []
         try:
@@ -40,16 +40,27 @@ class Mover:
 
     def _merged(self, listed: Files, added: Files, target: Dataset) -> Files:
         """Queries on both sides rely on their tables' names, so a clash is refused and nothing is renamed."""
-        kept = [file for file in listed if all(file.name != other.name for other in added)]
+        kept = [file for file in listed if not any(_replaces(other, file) for other in added)]
         taken = {name.casefold() for file in kept for name in file.tables.values()}
+        combined = {name.casefold() for file in listed for name in file.series.values()}
         names = [name for file in added for name in file.tables.values()]
-        if clash := next((name for name in names if name.casefold() in taken), None):
+        if clash := next((name for name in names if name.casefold() in taken | combined), None):
             raise Conflict(
                 f"The {target.noun} has another table named {clash}, so remove one of the two first."
             )
         if len(taken) + len(names) > (limit := self._settings.max_tables):
             raise LimitExceeded(f"A {target.noun} can hold {limit} tables (TANONG_MAX_TABLES).")
-        return (*kept, *added)
+        series = {file.name: file.series for file in listed if file.series}
+        return (*kept, *(replace(file, series=series.get(file.name, file.series)) for file in added))
+
+
+def _replaces(new: StoredFile, old: StoredFile) -> bool:
+    """A saved table with other SQL is no newer version, and the SQL that it replaced would be lost."""
+    same_query = not (new.saved and old.saved) or (new.saved.sql, new.saved.source) == (
+        old.saved.sql,
+        old.saved.source,
+    )
+    return new.name == old.name and same_query
 
 
 def _rekeyed(file: StoredFile, source: Dataset, target: Dataset) -> StoredFile:

@@ -61,11 +61,14 @@ class Uploads:
         *,
         replace_with_empty: bool = True,
     ) -> Added:
-        """Add the file at `source`, which is moved into the store. It keeps the corrections of one that it replaces."""
+        """Add the file at `source`, which is moved into the store. It keeps the corrections of one that it replaces.
+
+        So it does if that one is its project's, and is only put out of view.
+        """
         size = (await to_thread.run_sync(source.stat)).st_size
         self._quota.check_size(dataset.owner, size)
         await self._quota.check_room(dataset.owner, size)
-        listed = await dataset.files()  # with the state store down, store nothing
+        listed = await _nearest_first(dataset)  # with the state store down, store nothing
         old = next((file for file in listed if file.name == name and file.kind == "data"), None)
         earlier: Sequence[Table] = ()
         leeway = None
@@ -174,7 +177,8 @@ class Uploads:
                 if old := visible.pop(file.name, None):
                     replaced.append(old)
                 if file.kind == "data":
-                    taken = [name for other in visible.values() for name in other.tables.values()]
+                    others = [other for other in visible.values() if not other.is_inherited]
+                    taken = [name for other in others for name in other.tables.values()]
                     taken += [
                         name for other in (*listed, *visible.values()) for name in other.series.values()
                     ]

@@ -10,13 +10,13 @@ from .. import semantic
 from ..analysis import live_suggestions, suggestions
 from ..datasets.data_files import DataFiles, read_semantic
 from ..datasets.dataset import Dataset, Files
-from ..datasets.naming import clean_file_name, is_semantic
+from ..datasets.naming import clean_file_name, is_semantic, snake_case
 from ..datasets.presigned import PresignedUploads
 from ..datasets.quota import StorageQuota
 from ..datasets.readers import Readers
 from ..datasets.saved_query import SavedQuery, file_name
 from ..datasets.saved_tables import saved_queries
-from ..datasets.series.combine import with_series_names
+from ..datasets.series.combine import note_series_names
 from ..datasets.uploads import Added, Uploads
 from ..errors import Forbidden, InvalidRequest, LimitExceeded, NotFound
 from ..ingest.manifest import FileRows, ReadOptions
@@ -119,10 +119,10 @@ class FileService:
     async def remove_table(self, dataset: Dataset, name: str) -> None:
         """Remove a saved table. Those that read it then no longer run."""
         with self._state.spare_room():
-            if await self._uploads.remove_saved(dataset, name.casefold()):
+            if await self._uploads.remove_saved(dataset, snake_case(name)):
                 return await self._reclaimer.free(dataset)
         workspace = await self._workspaces.load(dataset, skip_lost=True)
-        if name.casefold() in workspace.saved:
+        if snake_case(name) in workspace.saved:
             raise Forbidden(f"{name} belongs to the project, so remove it there.")
         if workspace.table(name):
             raise InvalidRequest(f"{name} is no saved table, so remove its file instead.")
@@ -217,6 +217,4 @@ class FileService:
     async def _keep_series_names(self, dataset: Dataset) -> None:
         """Before a change, note on each member what its combined table is called."""
         if dataset.keeps_table_names or any(file.saved for file in await dataset.files()):
-            tables = (await self._workspaces.load(dataset, skip_lost=True)).tables
-            if with_series_names(files := await dataset.files(), tables) != files:
-                await dataset.change(lambda files: with_series_names(files, tables))
+            await note_series_names(dataset, (await self._workspaces.load(dataset, skip_lost=True)).tables)

@@ -14,6 +14,7 @@ from ..conversations.store import ConversationStore
 from ..datasets.dataset import Dataset
 from ..datasets.moving import Mover
 from ..datasets.readers import Readers
+from ..datasets.series.combine import note_series_names
 from ..datasets.series.outgrown import members_named
 from ..errors import Deleted, InvalidRequest, NotFound, TanongError
 from ..events import JsonObject
@@ -126,6 +127,8 @@ class ProjectService:
             moved = await asyncio.to_thread(conversation.get)
             instructions.with_added((await asyncio.to_thread(project.get)).instructions, moved.instructions)
             files = tuple(file for file in moved.files if not file.is_inherited)
+            tables = (await self._workspaces.load(target, skip_lost=True)).tables
+            await note_series_names(target, tables)
             await self._mover.copy(files, source, target)
             await asyncio.to_thread(
                 project.change,
@@ -230,7 +233,7 @@ class ProjectService:
                 raise
             except TanongError as error:
                 runs.append(QuestionRun(question, None, error=str(error)))
-        await self._reclaimer.free(project.dataset)  # saved tables may have been renewed
+        await self._reclaimer.free(project.dataset)  # now, as a command ends with its report
         return ProjectRun(record.name, runs)
 
     async def _run(self, project: Project, question: SavedQuestion) -> tuple[Result, JsonObject | None]:

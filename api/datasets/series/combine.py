@@ -14,7 +14,7 @@ from ...sources.base import PinnedFile, SourceTable
 from ...sql.quoting import quote_name
 from ...sql.result import Result
 from ...sql.views import ViewPart
-from ..dataset import Files, StoredFile
+from ..dataset import Dataset, Files, StoredFile
 from ..naming import without_extension
 from . import remarks
 from .columns import combined_columns, differences, names_in_whole
@@ -85,13 +85,18 @@ def combine(
     return Combined(tuple({table.name: table for table in shown.values()}.values()), pinned, checks)
 
 
-def with_series_names(files: Files, tables: Sequence[SourceTable]) -> Files:
-    """The files, each with the names of the combined tables that it is in."""
-    names: dict[str, dict[str, str]] = defaultdict(dict)
+async def note_series_names(dataset: Dataset, tables: Sequence[SourceTable]) -> None:
+    """Note on each of its files the names of the combined tables, among `tables`, that it is in."""
+    names: dict[str, dict[str, str]] = {file: {} for table in tables for file in table.files}
     for whole in tables:
         for member in whole.members:
             names[member.file][member.name] = whole.name
-    return tuple(replace(file, series=names[file.name]) for file in files)
+
+    def noted(files: Files) -> Files:
+        return tuple(replace(file, series=names.get(file.name, file.series)) for file in files)
+
+    if noted(files := await dataset.files()) != files:
+        await dataset.change(noted)
 
 
 def _unread(series: Series, unread: Mapping[str, str]) -> Iterator[Note]:
