@@ -5,9 +5,10 @@ import re
 from collections.abc import Sequence
 
 from ..projects.records import SavedQuestion
-from ..sql.result import Result
+from ..sql.result import FILES, Result
 from ..sql.types import is_numeric
 from ..text.formatting import escape, figure, label, shorten, to_number
+from ..workspace import Workspace
 
 _REMEMBER = re.compile(
     r"""(?:please,?\s+)?remember\s*[:：]
@@ -42,6 +43,10 @@ NOT_APPLIED_TO_SAVED = {
 FROM_SAVED = {
     "en": "Answered from your saved question, on today's data, with no model call.",
     "tl": "Sinagot mula sa iyong naka-save na tanong, sa kasalukuyang datos, nang walang model.",
+}
+READ_OWN = {
+    "en": "*This conversation's own data changes {}, so the project's board and report can differ.*",
+    "tl": "*Binabago ng sariling datos ng usapang ito ang {}, kaya maaaring iba ang nasa board at report ng proyekto.*",
 }
 OR_ASK_THE_MODEL = {
     "en": "This is a saved question. For a new answer, put “Ask the model:” before it.",
@@ -90,6 +95,17 @@ def result_sentence(result: Result, language: str) -> str:
     return said[
         "none" if not count else "one" if count == 1 else "cut" if result.truncated else "all"
     ].format(count)
+
+
+def own_tables_read(result: Result, workspace: Workspace) -> str:
+    """The names of the result's tables whose rows depend on the conversation's own files."""
+    read = result.tables_read or () if result.source == FILES else ()
+    changed = [
+        name
+        for name in read
+        if any(workspace.dataset.owns(file.key) for file in workspace.files_behind(name))
+    ]
+    return escape(", ".join(changed), 200)
 
 
 def _cell(cell: object, kind: str) -> str:

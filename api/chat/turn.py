@@ -172,6 +172,8 @@ class Turn:
         for step in self._own_query(EXECUTE_QUERY.name, arguments, ToolOutput({}, result, events=charts)):
             yield step
         said = [replies.result_sentence(result, language), f"*{replies.FROM_SAVED[language]}*"]
+        if own := replies.own_tables_read(result, context.workspace):
+            said.append(replies.READ_OWN[language].format(own))
         if await self._instructions(context):
             said.append(replies.NOT_APPLIED_TO_SAVED[language])
         yield TextDelta("\n\n".join(said))

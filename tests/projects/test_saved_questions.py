@@ -166,3 +166,13 @@ def test_next_months_file_updates_every_answer_or_is_said_to_be_left_out(client,
     for name in ("sales_2025_01.csv", "Sales Feb 2025.csv"):
         client.delete(f"{project}/files/{name}").raise_for_status()
     assert run(ids[-1]) == (3, []) and gemini.requests == []
+
+
+def test_it_says_when_the_conversations_own_data_changes_its_answer(client, project):
+    client.post(f"{project}/questions", json={"question": "Total", "sql": "SELECT sum(amount) FROM sales"})
+    session = client.session_in(project)
+    client.upload(session, "other.csv", SALES)
+    assert "own data" not in client.ask(session, "Total").text
+
+    client.upload(session, "sales.csv", MORE_SALES)
+    assert "own data changes sales" in client.ask(session, "Total").text
