@@ -20,7 +20,7 @@ from .conversations.records import SessionRecord, SessionRef
 from .conversations.schema_only import READS_VALUES
 from .conversations.store import ConversationStore
 from .datasets.data_files import DataFiles
-from .datasets.dataset import Dataset, TemporaryDataset
+from .datasets.dataset import Dataset, Layer, TemporaryDataset
 from .datasets.moving import Mover
 from .datasets.presigned import PresignedUploads
 from .datasets.quota import StorageQuota
@@ -104,7 +104,7 @@ class Core:
         self._reclaimer = Reclaimer(
             store, self._results, readers, self._connections, _in_a_turn, conversations.reading_from
         )
-        saved = SavedTables(settings, store, data_files, quota, readers)
+        saved = SavedTables(settings, store, data_files, quota, readers, self._reclaimer.free)
         self._workspaces = WorkspaceLoader(
             settings,
             store,
@@ -198,7 +198,12 @@ class Core:
                 await self._turns.stop(ref)
             await self._connections.discard(ref.key)
 
+        outer: list[Layer] = []
+        with suppress(TanongError):  # its project may be going too
+            *outer, _ = await (await self.dataset(ref)).layers()
         await to_thread.run_sync(self._conversations.delete, ref, lambda: from_thread.run(stop_work))
+        for layer in outer:
+            await self._reclaimer.free(layer.dataset)  # its results may have held the project's earlier files
 
     async def _open(self, ref: SessionRef) -> Conversation:
         return await asyncio.to_thread(self._conversations.open, ref)

@@ -166,14 +166,14 @@ class Workspace:
         return tuple(file for file in self.files if file.name in names)
 
     def version_of(self, name: str) -> object:
-        """A value that changes whenever the table's rows may have."""
+        """A value that changes whenever the table's rows or its warnings may have."""
         table = self.table(name)
         parts = (
             [(one.file, one.stored.stored_as, one.part_of) for one in table.members or [table]]
             if table
             else None
         )
-        return parts, [file.key for file in self.files_behind(name)]
+        return parts, [file.key for file in self.files_behind(name)], table and table.stored.warnings
 
     def cached(self, key: Hashable, compute: Callable[[], T]) -> T:
         """What `compute` gives, kept for all workspaces with the same files. It must depend on those alone."""
@@ -274,9 +274,7 @@ class Workspace:
     def check_not_broken(self, missing: str) -> None:
         """If `missing` tells of a saved table that no longer runs, raise the reason for that."""
         for name, query in self.saved.items():
-            if query.error and (
-                mentions(missing, f"name {name} does not exist") or missing.casefold() == name
-            ):
+            if query.error and (mentions(missing, f"name {name} does not exist") or missing.lower() == name):
                 raise QueryError(f"The saved table {name} no longer runs. {query.error}")
 
 

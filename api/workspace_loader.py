@@ -83,6 +83,10 @@ class WorkspaceLoader:
         shared = Layer(dataset, await self._shared.files())
         with suppress(FileMissing):
             return await self._stack([shared, *(layers or await dataset.layers())], live_for)
+        for layer in await dataset.layers():
+            for file in layer.files:
+                if file.saved:  # one that is beyond repair is then listed as due to run again
+                    await self._mend(layer.dataset, file, skip_lost=True)
         mended, nearer = list[Layer](), set[str]()
         # They are read again, as a file may just have been replaced and freed.
         for layer in [shared, *await dataset.layers()][::-1]:
@@ -105,7 +109,7 @@ class WorkspaceLoader:
     async def _mend(self, dataset: Dataset, file: StoredFile, skip_lost: bool) -> bool:
         """Whether the file can be read now."""
         try:
-            if await to_thread.run_sync(self._data_files.is_lost, file):
+            if not file.is_broken and await to_thread.run_sync(self._data_files.is_lost, file):
                 await self._repairs.mend(dataset, file)
         except (FileMissing, DiskFull):
             if not skip_lost:
@@ -168,6 +172,10 @@ class WorkspaceLoader:
 
     def _layered(self, outer: Files, inner: Files) -> Files:
         """Both lists as one. Where the names of files or of tables clash, the inner ones win."""
+        # A project's saved table that was run again for a conversation is still the project's.
+        inherited = {file.name: file for file in inner if file.is_inherited}
+        outer = (*(file for file in outer if file.name not in inherited), *inherited.values())
+        inner = tuple(file for file in inner if not file.is_inherited)
         taken = {name.casefold() for file in inner for name in file.tables.values()}
         files = []
         for file in outer:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
 from typing import TypeVar
 from weakref import WeakValueDictionary
 
@@ -45,7 +46,8 @@ class Repairs:
             return await work()
         except SIGNS_OF_DAMAGE:
             for file in files:
-                await self.mend(dataset, file)
+                if not file.is_broken:
+                    await self.mend(dataset, file)
         return await work()
 
     async def mend(self, dataset: Dataset, file: StoredFile) -> None:
@@ -61,6 +63,8 @@ class Repairs:
             try:
                 await self._rebuild(dataset, file)
             except (FileMissing, BadFile):
+                if file.saved:
+                    await _mark_due(dataset, file)
                 raise await self._beyond_repair(file) from None
             try:
                 await dataset.check_not_deleted()
@@ -114,7 +118,8 @@ class Repairs:
     async def _beyond_repair(self, file: StoredFile) -> FileMissing:
         if file.saved:
             return FileMissing(
-                f"The saved table {file.tables['t0']}", "is damaged on the server, so save it again"
+                f"The saved table {file.tables['t0']}",
+                "was damaged on the server and will run afresh, so try again",
             )
         if file.origin == "shared":
             return FileMissing(
@@ -124,3 +129,16 @@ class Repairs:
         if any([await to_thread.run_sync(self._store.size, key) is not None for key in file.parts]):
             return FileMissing(file.name, "is damaged on the server, so upload it again")
         return FileMissing(file.name)
+
+
+async def _mark_due(dataset: Dataset, lost: StoredFile) -> None:
+    """A saved table still has its SQL, which the next load of a workspace then runs."""
+    assert lost.saved
+    due = replace(lost.saved, inputs="", error="Its stored rows were damaged.")
+    for layer in await dataset.layers():
+        if layer.dataset.owns(lost.key):
+            await layer.dataset.change(
+                lambda files: tuple(
+                    replace(file, saved=due) if file.key == lost.key else file for file in files
+                )
+            )

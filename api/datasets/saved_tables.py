@@ -31,7 +31,7 @@ from .saved_query import SavedQuery, file_name, in_order, units_kept, with_depen
 from .series.outgrown import members_named, outgrown
 
 _READS_THE_CLOCK = re.compile(
-    r"(?i)\b(current_(date|\w*time\w*)|localtime\w*|(now|today|age|get_current_\w+)\s*\()"
+    r"(?i)\b(current_(date|\w*time\w*)|localtime\w*|(now|today|age|ago|get_current_\w+|transaction_timestamp)\s*\()"
 )
 # The tiles of one board share a database's copy.
 _COPY_IS_FRESH = timedelta(minutes=1)
@@ -72,7 +72,10 @@ class SavedTables:
         data_files: DataFiles,
         quota: StorageQuota,
         readers: Readers,
+        free: Callable[[Dataset], Awaitable[None]],
     ) -> None:
+        """`free` deletes the stored files that a dataset no longer needs."""
+        self._free = free
         self._settings = settings
         self._store = store
         self._data_files = data_files
@@ -103,7 +106,7 @@ class SavedTables:
         def add(listed: Files) -> Files:
             others = tuple(other for other in listed if other.name != file.name)
             names = [table.casefold() for other in others for table in other.tables.values()]
-            if name in names:
+            if name.casefold() in names:
                 raise _taken(name)
             if len(names) >= (limit := self._settings.max_tables):
                 raise LimitExceeded(f"A {dataset.noun} can hold {limit} tables (TANONG_MAX_TABLES).")
@@ -123,6 +126,8 @@ class SavedTables:
             except (Conflict, LimitExceeded, Deleted):
                 await self._data_files.discard(*file.parts)
                 raise
+        if name in queries:
+            await self._free(dataset)
 
     async def refresh(
         self, dataset: Dataset, outer: Files, own: Files, view_of: ViewOf, live_for: str = ""
@@ -212,6 +217,7 @@ class SavedTables:
             )
 
         await dataset.change(swap)
+        await self._free(dataset)
         return _replaced(own, old, new)
 
     async def _run(
@@ -236,7 +242,10 @@ class SavedTables:
                     f"A saved table can be {limit:,g} MB at most (TANONG_MAX_UPLOAD_MB), so filter or aggregate more."
                 )
             await self._quota.check_room(dataset.owner, 2 * size)
-            reads = result.tables_read or () if result.source == FILES else ()
+            # `tables_read` errs on the side of more: a CTE that is named as this table is would make a circle.
+            barred = with_dependents(name, saved_queries(view.files))
+            named = result.tables_read or () if result.source == FILES else ()
+            reads = tuple(read for read in named if read not in barred)
             inputs = [
                 column for read in reads if (table := view.table(read)) for column in table.stored.columns
             ]

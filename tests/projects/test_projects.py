@@ -88,7 +88,10 @@ def test_a_replaced_file_stays_while_a_conversations_result_needs_it(server, cli
     assert databases() == 2
     assert client.get(f"{url(session)}/results/{result['result_id']}?offset=1").json()["total_rows"] == 6000
     client.delete(url(session))
+    client.sql(session := client.session_in(project), MANY)
     put_file(client, project, "sales.csv", SALES)
+    wait_until(lambda: databases() == 2)
+    client.delete(url(session))
     wait_until(lambda: databases() == 1)
 
 
@@ -144,3 +147,24 @@ def test_a_visitors_project_lives_while_its_conversations_are_used_and_then_expi
         for chore in server.core._chores:
             chore()
         assert state.get(key) is None and server.core._store.usage(key) == 0
+
+
+def test_a_move_takes_neither_a_combined_tables_name_nor_a_saved_tables(client):
+    project = client.project({"sales_01.csv": SALES, "sales_02.csv": SALES})
+    with_file, with_table = client.session_in(project), client.session_in(project)
+    put_file(client, url(with_file), "sales.csv", "amount\n1\n")
+    save(client, url(with_table), "net", "SELECT 1").raise_for_status()
+
+    assert client.put(project, json={"from_session": with_file}).status_code == 409
+    save(client, project, "net", "FROM sales").raise_for_status()
+    assert client.put(project, json={"from_session": with_table}).status_code == 409
+    assert rows(client, project, "SELECT count(*) FROM net") == [[6]]
+
+
+def test_a_conversations_copy_of_a_projects_file_keeps_its_corrections(client):
+    project, file = client.project(), ("days.csv", "day,n\n01/02/2025,5\n")
+    client.post(f"{project}/files", files={"file": file}, data={"date_order": "dmy"}).raise_for_status()
+
+    put_file(client, place := url(client.session_in(project)), *file)
+
+    assert rows(client, place, "SELECT day FROM days") == [["2025-02-01"]]

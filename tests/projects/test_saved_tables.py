@@ -5,7 +5,7 @@ import pytest
 
 from api.datasets import saved_tables
 from tests.projects.conftest import MORE_SALES, SALES, put_file, rows, save, tables, url
-from tests.servers import new_session
+from tests.servers import new_session, wait_until
 from tests.standin import call, calls, responses, say
 
 NET = "SELECT site, amount FROM sales WHERE kind = 'sale'"
@@ -16,6 +16,12 @@ def chain(client, project):
     save(client, project, "Net", NET).raise_for_status()
     save(client, project, "total", "SELECT sum(amount) AS amount FROM net").raise_for_status()
     return project
+
+
+class Later(datetime):
+    @classmethod
+    def now(cls, zone=None):
+        return datetime(2100, 1, 1, tzinfo=zone)
 
 
 def query(sql, **more):
@@ -129,12 +135,7 @@ def test_one_that_reads_the_clock_runs_again_each_day(client, monkeypatch):
     first = rows(client, place, "SELECT run FROM dated")
     assert rows(client, place, "SELECT run FROM dated") == first
 
-    class Tomorrow(datetime):
-        @classmethod
-        def now(cls, zone=None):
-            return datetime(2100, 1, 1, tzinfo=zone)
-
-    monkeypatch.setattr(saved_tables, "datetime", Tomorrow)
+    monkeypatch.setattr(saved_tables, "datetime", Later)
     assert rows(client, place, "SELECT run FROM dated") != first
 
 
@@ -167,3 +168,58 @@ def test_the_model_saves_into_the_conversation_alone(client, chain, gemini):
     assert "north" not in tables(client, chain)
     assert client.delete(f"{url(session)}/tables/north").status_code == 204
     assert client.delete(f"{url(session)}/tables/sales").status_code == 400
+
+
+def test_it_warns_of_a_month_that_its_series_left_out(client):
+    project = client.project({"s_jan.csv": "a,b\n1,2\n", "s_feb.csv": "a,b\n3,4\n"})
+    save(client, project, "net", "FROM s").raise_for_status()
+
+    put_file(client, project, "s_mar.csv", "x,y\n5,6\n")
+
+    (warning,) = client.post(f"{project}/sql", json={"sql": "SELECT sum(a) FROM net"}).json()["warnings"]
+    assert "s_mar.csv" in warning["message"]
+
+
+def test_a_cte_with_its_name_or_a_dependents_is_no_circle(client, project):
+    sql = f"WITH net AS ({NET}), total AS (FROM net) FROM total"
+    save(client, project, "net", sql).raise_for_status()
+    save(client, project, "total", "SELECT sum(amount) FROM net").raise_for_status()
+
+    for content, total in ((MORE_SALES, 550), (SALES, 150)):
+        put_file(client, project, "sales.csv", content)
+        assert rows(client, project, "FROM total") == [[total]]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_conversations_file_wins_the_name_of_one_that_runs_again_there(client, chain, order):
+    place = url(client.session_in(chain))
+
+    for name, content in [("net.csv", "amount\n1\n2\n"), ("sales.csv", MORE_SALES)][::order]:
+        put_file(client, place, name, content)
+
+    assert rows(client, place, "SELECT (FROM total), sum(amount) FROM saved_net") == [[3, 550]]
+
+
+def test_it_is_removed_by_the_name_that_it_was_saved_under(client, project):
+    save(client, project, "Große Kunden", NET).raise_for_status()
+
+    assert client.delete(f"{project}/tables/Große Kunden").status_code == 204
+
+
+def test_earlier_rows_are_freed_and_lost_ones_are_computed_again(serve, tmp_path, monkeypatch):
+    def stored():
+        return set((tmp_path / "served").rglob("project-*/*"))
+
+    client = serve().client
+    project = client.project({"sales.csv": SALES})
+    uploaded = stored()
+    save(client, project, "net", f"{NET} AND day < ago(INTERVAL 1 DAY)").raise_for_status()
+    first = stored() - uploaded
+
+    monkeypatch.setattr(saved_tables, "datetime", Later)
+    assert rows(client, project, "SELECT sum(amount) FROM net") == [[150]]
+    wait_until(lambda: first.isdisjoint(stored()))
+
+    for path in stored() - uploaded:
+        path.unlink()
+    assert rows(serve().client, project, "SELECT sum(amount) FROM net") == [[150]]
