@@ -70,13 +70,14 @@ def ask(
     ],
     sample: Sample = False,
     project: Project = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the whole answer as JSON.")] = False,
 ) -> None:
     """Ask one question."""
     from .terminal import launch
-    from .terminal.chat import run_ask
+    from .terminal.chat import run_ask, run_ask_as_json
 
     paths, question = launch.split(words, sample, "question")
-    launch.run(run_ask(paths, options, question, project))
+    launch.run((run_ask_as_json if as_json else run_ask)(paths, options, question, project))
 
 
 @app.command()

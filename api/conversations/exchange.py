@@ -112,9 +112,18 @@ class Exchange:
     @property
     def warnings(self) -> list[DataWarning]:
         """Those of the results that the answer rests on."""
+        return list(dict.fromkeys(warning for result in self.standing for warning in result.warnings))
+
+    @property
+    def standing(self) -> list[Result]:
+        """The results that the answer rests on."""
         replaced = self.replaced
-        standing = (result for result in self.results if result.result_id not in replaced)
-        return list(dict.fromkeys(warning for result in standing for warning in result.warnings))
+        return [result for result in self.results if result.result_id not in replaced]
+
+    @property
+    def text(self) -> str:
+        """All that the user was shown, to which the places of its figures refer."""
+        return events.text_of(self.events)
 
     @property
     def sql(self) -> list[str]:

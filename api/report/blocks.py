@@ -74,7 +74,7 @@ def _cut(shown: int, total: int | None) -> str:
     return f"only the first {shown:,}{rest}."
 
 
-def _chart(rows: Rows) -> Html | None:
+def chart_block(rows: Rows) -> Html | None:
     result = rows.result
     if not (rows.chart and result.rows):
         return None
@@ -126,7 +126,7 @@ def _table(rows: Rows) -> Html:
 def result_blocks(rows: Rows) -> Html:
     """Its warnings, its chart and its table. Under a chart, a long table is folded away."""
     warnings = (tag("li", tag("strong", "Warning:"), tag("span", w.message)) for w in rows.result.warnings)
-    chart, table = _chart(rows), _table(rows)
+    chart, table = chart_block(rows), _table(rows)
     if chart and len(rows.result.rows) > _ROWS_UNDER_A_CHART:
         table = tag("details", tag("summary", "The chart’s rows"), table, class_="folded")
     return joined(tag("ul", *warnings, class_="warnings"), chart, table)

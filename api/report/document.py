@@ -39,7 +39,8 @@ def _scripts(nonce: str, charts: bool) -> Iterator[Html]:
     yield tag("script", Html(f'import "tanong/{_ENTRY}";'), type="module", nonce=nonce)
 
 
-def document(title: str, body: Html, *, charts: bool) -> bytes:
+def document(title: str, body: Html, *, charts: bool, bare: bool = False) -> bytes:
+    """A `bare` one has no heading, for use inside another page."""
     nonce = secrets.token_hex(16)
     policy = (
         f"default-src 'none'; script-src 'nonce-{nonce}'; style-src 'unsafe-inline'; img-src data: blob:; "
@@ -54,6 +55,6 @@ def document(title: str, body: Html, *, charts: bool) -> bytes:
         tag("style", Html(styles)),
     )
     made = tag("p", "Made with Tanong on ", moment(datetime.now(UTC)), class_="hint")
-    main = tag("main", tag("header", tag("h1", title), made), body)
+    main = tag("main", None if bare else tag("header", tag("h1", title), made), body)
     page = tag("html", head, tag("body", main, *_scripts(nonce, charts)), lang="en", data_theme="light")
     return joined(Html("<!doctype html>\n"), page).encode(errors="replace")

@@ -14,6 +14,7 @@ from ..core import Core
 from ..datasets.dataset import Dataset
 from ..datasets.naming import snake_case
 from ..events import Data, TextDelta, ToolCalled, ToolFailed
+from ..report.markdown import inert
 from ..results.live_rows import RUN_AGAIN
 from ..results.result_store import ExportFormat
 from ..sql.result import FILES, Result
@@ -21,7 +22,6 @@ from ..sql.types import is_numeric
 from ..text.figure_doubts import doubts
 from ..text.formatting import escape, shorten
 from .depends import MeteredDataset, Session, Sort, TheCore
-from .markdown import inert
 from .sessions import summary_of
 
 router = APIRouter(tags=["results"])

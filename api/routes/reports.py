@@ -12,11 +12,11 @@ from ..events import Data, TextDelta, ToolCalled, ToolFailed, ToolReturned
 from ..report.blocks import Rows, folded_sql, load_rows, moment, problem, result_blocks
 from ..report.document import document
 from ..report.html import Html, joined, tag
+from ..report.markdown import render
 from ..report.project import project_report
 from ..text.figure_doubts import doubts
 from .depends import Metered, MeteredDataset, Session, TheCore, TheProject
 from .exports import attachment, gives
-from .markdown import render
 from .sessions import summary_of
 
 router = APIRouter(prefix="/api")

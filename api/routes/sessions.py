@@ -14,11 +14,11 @@ from ..errors import InvalidRequest, NotFound
 from ..events import JsonObject
 from ..projects.records import ProjectRef
 from ..records.instructions import Instruction
+from ..report.markdown import add_html
 from ..turns.history_page import HistoryPage
 from .ai_sdk import ui_messages, user_message
 from .depends import Session, TheCaller, TheCore
 from .files import tables_out
-from .markdown import add_html
 from .schemas import Replacing, SessionList, SessionOut, SessionSummary, Words
 
 router = APIRouter(prefix="/api/sessions", tags=["sessions"])

@@ -9,8 +9,8 @@ from sse_starlette.sse import AppStatus, SendTimeoutError
 from starlette.types import Receive, Scope, Send
 
 from ..events import Event, TurnFinished, coalesce
+from ..report.markdown import HtmlFollower
 from .ai_sdk import DONE, HEADERS, StreamEncoder, frame
-from .markdown import HtmlFollower
 
 
 def server_is_exiting() -> bool:

@@ -1,6 +1,7 @@
 """`tanong ask` and `tanong chat`."""
 
 import asyncio
+import json
 import signal
 import sys
 from contextlib import closing, suppress
@@ -62,6 +63,18 @@ def _next_question() -> str | None:
     if not sys.stdin.isatty():
         print(screen.printable(line))
     return None if line.lower().lstrip("/") in ("exit", "quit") else line
+
+
+async def run_ask_as_json(files: Inputs, options: ReadOptions, question: str, project: str | None) -> int:
+    from ..client.answer import answer_json
+
+    async with (
+        launch.open_core(files, options, model=True, project=project) as core,
+        launch.conversation(core, project) as ref,
+    ):
+        outcome = await (await core.ask(ref, Question(question))).wait()
+    print(json.dumps(answer_json(outcome.exchange), ensure_ascii=False))
+    return 0 if outcome.exchange.success else launch.exit_code(outcome.failure)
 
 
 async def run_ask(files: Inputs, options: ReadOptions, question: str, project: str | None) -> int:

@@ -1,17 +1,13 @@
 """Databases among a command's files."""
 
 import asyncio
-import re
 from collections.abc import Sequence
-from itertools import count
 from pathlib import Path
-
-from pydantic import SecretStr
 
 from ..core import Core
 from ..errors import TanongError
-from ..settings import Settings, is_source_name
-from ..sources.databases.url import DatabaseUrl
+from ..settings import Settings
+from ..sources.named_urls import with_urls
 from . import screen
 
 Inputs = Sequence[Path | str]
@@ -20,16 +16,8 @@ Inputs = Sequence[Path | str]
 
 def add_to(settings: Settings, inputs: Inputs) -> tuple[Settings, list[Path]]:
     """The settings with the URLs in them, each named after its database, and the rest of the inputs."""
-    databases = dict(settings.databases)
-    for url in (SecretStr(text) for text in inputs if isinstance(text, str)):
-        stem = re.sub("[^a-z0-9]+", "_", DatabaseUrl.parse(url.get_secret_value()).default_name.lower())
-        stem = stem.strip("_")[:36] or "database"
-        names = (f"{stem}_{number}" if number > 1 else stem for number in count(1))
-        if url not in databases.values():
-            databases[next(name for name in names if is_source_name(name) and name not in databases)] = url
-    return settings.model_copy(update={"databases": databases}), [
-        one for one in inputs if isinstance(one, Path)
-    ]
+    urls = [one for one in inputs if isinstance(one, str)]
+    return with_urls(settings, urls), [one for one in inputs if isinstance(one, Path)]
 
 
 def names_of(settings: Settings, inputs: Inputs) -> list[str]:

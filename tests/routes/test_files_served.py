@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 import pytest
 from markdown_it import MarkdownIt
 
-from api.routes.markdown import inert, render
+from api.report.markdown import inert, render
 from api.routes.page import _bucket_origin
 from api.settings import Settings
 from api.stores import open_files
