@@ -11,7 +11,7 @@ from pydantic import SecretStr
 
 from . import semantic
 from .analysis import recording
-from .analysis.review import review
+from .analysis.examine import examine
 from .cleanup import run_cleanup_loop
 from .conversations.context import ToolContext, call_tool
 from .conversations.conversation import Conversation, ConversationDataset
@@ -115,7 +115,7 @@ class Core:
             repairs,
             readers,
             saved,
-            review,
+            examine,
             self.databases,
         )
         self._models = ModelRegistry(settings)

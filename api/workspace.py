@@ -32,8 +32,8 @@ from .text.passwords import without_passwords
 
 _COPY_KB = 16_000
 T = TypeVar("T")
-Review = Callable[["Workspace", Result], Awaitable[tuple[DataWarning, ...]]]
-"""Gives the warnings for a result. The workspace is `on` the source where it ran."""
+Review = Callable[["Workspace", Result], Awaitable[Result]]
+"""Gives a result its warnings and its shape. The workspace is `on` the source where it ran."""
 
 
 @dataclass(frozen=True)
@@ -224,7 +224,8 @@ class Workspace:
             else:
                 result = await self._run(view.source, sql, params)
         missed = () if members is None else outgrown(result, view.tables, members)
-        result = replace(result, warnings=(*missed, *await view.review(result)))
+        result = await self._review(view, result)
+        result = replace(result, warnings=(*missed, *result.warnings))
         return await self._results.save(self.dataset, result, view.source.pinned, rerun_of, kept)
 
     async def write_rows(self, sql: str, target: Path, source: str | None) -> Result:
@@ -233,7 +234,7 @@ class Workspace:
         with with_source_hint(sql, view.source, self.sources.values()):
             await view.source.check(sql)
             result = await self._stamped(view.source, partial(view.source.write_rows, sql, target))
-        return replace(result, warnings=await view.review(result))
+        return await self._review(view, result)
 
     async def save_table(self, name: str, sql: str, source: str | None = None) -> str:
         """Save a query as a table of the dataset, and give its name. From then on this workspace has it."""
@@ -253,7 +254,7 @@ class Workspace:
         return await self._results.save(self.dataset, result, (), kept=kept)
 
     async def review(self, result: Result) -> tuple[DataWarning, ...]:
-        return await self._review(self, result)
+        return (await self._review(self, result)).warnings
 
     async def latest_results(self, count: int) -> list[Result]:
         return await self._results.latest(self.dataset, count)

@@ -1,23 +1,33 @@
 """Which chart a result gets. A chart names columns of a stored result, and holds no data of its own."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field, field_validator
 
 from ..errors import InvalidRequest
 from ..events import JsonObject
-from ..sql.result import Result
+from ..sql.result import Result, Shape
 from ..sql.types import is_date, is_numeric
 from ..text.formatting import shorten, to_number
+from ..text.months import MONTH_NUMBERS
 
 _MAX_BARS = 30
 _MAX_SERIES = 8
 _MIN_SPREAD_ROWS = 20
 # Beside a measure this many times larger, another would be a flat line.
 _SCALE_GAP = 10
-_PERIOD_TEXT = re.compile(r"\d{4}(-\d\d(-\d\d)?|[- ]?[QW]\d\d?)")
+_MONTH = f"({'|'.join(MONTH_NUMBERS)})"
+_YEAR = r"(fy ?)?(1[89]|2[01])\d\d"
+_PART_OF_YEAR = rf"(\d\d? )?{_MONTH}( \d\d?)?|([qhwm]|wk|week|quarter) ?\d\d?|\d[qh]"
+# chart_periods.js puts these in order. Here it is enough to know one by sight.
+_PERIOD_TEXT = re.compile(
+    rf"{_YEAR}( ?({_PART_OF_YEAR})|( \d\d?){{1,2}}|0[1-9]|1[0-2])?|(\d\d? ){{1,2}}{_YEAR}"
+    rf"|({_PART_OF_YEAR}) ?{_YEAR}|({_MONTH}|[qh]\d|\d[qh]) ?(fy ?)?\d\d|fy ?\d\d( ?[qh]\d)?"
+)
 _PERIOD_NAME = re.compile(
     r"(\w+ )?(year|yr|quarter|month|week|day|hour|taon|buwan)( (no|num|number|of \w+))?"
 )
@@ -60,10 +70,15 @@ class _ChartColumn:
         return [float(number) for cell in self.cells if (number := to_number(cell)) is not None]
 
     @property
+    def _holds_periods(self) -> bool:
+        texts = [str(cell) for cell in self.cells if cell is not None and str(cell).strip()]
+        spaced = (re.sub(r"[\W_]+", " ", text).strip().lower() for text in texts)
+        return bool(texts) and all(map(_PERIOD_TEXT.fullmatch, spaced))
+
+    @cached_property
     def role(self) -> Literal["time", "measure", "label"]:
         words = " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", self.name))).lower()
-        periods = [_PERIOD_TEXT.fullmatch(str(cell)) for cell in self.cells if cell is not None]
-        if is_date(self.type) or (not self.numeric and periods and all(periods)):
+        if is_date(self.type) or (not self.numeric and self._holds_periods):
             return "time"
         if not self.numeric or _CODE_NAME.fullmatch(words):
             return "label"
@@ -75,12 +90,26 @@ def chart_for(result: Result, request: ChartRequest | None = None) -> JsonObject
     """The `data-chart` part for a result, if any. A request that does not fit it raises InvalidRequest."""
     if not result.rows:
         return None
-    columns = [
+    columns, shape = _columns(result), result.shape or Shape()
+    if request:
+        chart: ChartRequest | None = _fitted(columns, request, shape)
+    else:
+        chart = _ranking(columns, shape, result.truncated) or _obvious(columns, result.truncated)
+        if chart and chart.type == "line" and shape.ranking == "top":
+            chart = chart.model_copy(update={"type": "bar"})
+    return {"result_id": result.result_id, **chart.model_dump(exclude_none=True)} if chart else None
+
+
+def measure_places(result: Result) -> set[int]:
+    """The positions of the columns that hold figures, and not years or ids."""
+    return {place for place, column in enumerate(_columns(result)) if column.role == "measure"}
+
+
+def _columns(result: Result) -> list[_ChartColumn]:
+    return [
         _ChartColumn(column.name, column.type, cells)
         for column, cells in zip(result.columns, zip(*result.rows, strict=True), strict=True)
     ]
-    chart = _fitted(columns, request) if request else _obvious(columns, result.truncated)
-    return {"result_id": result.result_id, **chart.model_dump(exclude_none=True)} if chart else None
 
 
 def _named(columns: list[_ChartColumn], name: str) -> _ChartColumn:
@@ -94,7 +123,7 @@ def _named(columns: list[_ChartColumn], name: str) -> _ChartColumn:
     return found[0]
 
 
-def _fitted(columns: list[_ChartColumn], request: ChartRequest) -> ChartRequest:
+def _fitted(columns: list[_ChartColumn], request: ChartRequest, shape: Shape) -> ChartRequest:
     """The request with the result's column names. An unambiguous mistake is fixed, to save a model call."""
     x = _named(columns, request.x)
     y = list(dict.fromkeys(_named(columns, name) for name in request.y))
@@ -116,8 +145,13 @@ def _fitted(columns: list[_ChartColumn], request: ChartRequest) -> ChartRequest:
         raise InvalidRequest("A pie takes one y column and no series.")
     if request.type == "pie" and any(number < 0 for number in y[0].numbers):
         raise InvalidRequest("A pie cannot show negative numbers.")
+    if request.type == "pie" and not _are_parts(y[0], shape):
+        raise InvalidRequest(
+            f"A pie shows parts of a total, and {shorten(y[0].name, 100)!r} does not add up."
+        )
+    is_false_trend = request.type in ("line", "area") and shape.ranking == "top" and x.role != "measure"
     return ChartRequest(
-        type=request.type,
+        type="bar" if is_false_trend else request.type,
         x=x.name,
         y=[column.name for column in y],
         series=series.name if series else None,
@@ -125,13 +159,33 @@ def _fitted(columns: list[_ChartColumn], request: ChartRequest) -> ChartRequest:
     )
 
 
-def _on_one_scale(measures: list[_ChartColumn]) -> list[_ChartColumn]:
+def _are_parts(column: _ChartColumn, shape: Shape) -> bool:
+    """Whether they may be parts of one whole, as shares that come to 100% are."""
+    kind, total = shape.measures.get(column.name, "total"), sum(column.numbers)
+    return kind == "total" or (kind == "ratio" and any(abs(total / whole - 1) < 0.011 for whole in (1, 100)))
+
+
+def _ranking(columns: list[_ChartColumn], shape: Shape, truncated: bool) -> ChartRequest | None:
+    """A bar for each row of a short ranking, whatever its key is, and even if that repeats."""
+    count, names = len(columns[0].cells), {column.name for column in columns}
+    if not shape.ranking or truncated or not 2 <= count <= _MAX_BARS or not len(columns) == len(names) <= 6:
+        return None
+    keys = [column for column in columns if column.role != "measure"]
+    measures = [column for column in columns if column.role == "measure" and column.numbers]
+    if not (keys and measures) or (shape.ranking == "all" and len(keys) > 1):
+        return None
+    x = max(keys, key=lambda key: (not key.numeric, len(set(key.cells))))
+    y = _on_one_scale(measures, [column for column in measures if column.name == shape.ranked_by])
+    return ChartRequest(type="bar", x=x.name, y=[column.name for column in y])
+
+
+def _on_one_scale(measures: list[_ChartColumn], ranked: Sequence[_ChartColumn] = ()) -> list[_ChartColumn]:
     """The measure that the rows are ranked by, or else the largest, with those that can share its axis."""
     sizes = {column: max(map(abs, column.numbers)) for column in measures if column.numbers}
     if not sizes:
         return []
-    ranked = [c for c in sizes if c.numbers == sorted(c.numbers, reverse=True) and len(set(c.numbers)) > 1]
-    lead = max(sizes[column] for column in ranked or sizes)
+    falling = [c for c in sizes if c.numbers == sorted(c.numbers, reverse=True) and len(set(c.numbers)) > 1]
+    lead = max(sizes[column] for column in ranked or falling or sizes)
     return [c for c, size in sizes.items() if lead / _SCALE_GAP <= size <= lead * _SCALE_GAP][:_MAX_SERIES]
 
 

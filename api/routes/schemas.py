@@ -8,6 +8,7 @@ from ..conversations.exchange import Choice, Question, new_id
 from ..errors import InvalidRequest
 from ..ingest.option_schema import ReadingOptions
 from ..records.instructions import Instruction
+from ..sql.result import Shape
 from ..text.json_safe import json_safe
 from .depends import ID_SCHEMA
 
@@ -132,6 +133,7 @@ class ResultOut(BaseModel):
     warnings: list[WarningOut]
     source: str = Field(description="Where the query ran: `files`, or a database's name.")
     as_of: str | None = Field(description="When it ran, in ISO form.")
+    shape: Shape | None = Field(description="Which columns add up, and whether the rows are a ranking.")
 
 
 class CountOut(BaseModel):

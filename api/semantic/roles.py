@@ -4,6 +4,7 @@ import re
 from typing import Literal
 
 from ..ingest.manifest import Column
+from ..sql.result import MeasureKind
 from ..sql.types import is_date, is_integer, is_numeric
 from .words import name_words, stems
 
@@ -26,7 +27,16 @@ _TOTALS = _any_of(
     "budget value quantity qty unit count hour minute day volume population vote precipitation rainfall sold "
     "visit click view halaga gastos"
 )
-_RATIOS = _any_of("rate ratio percent percentage pct % share per average avg mean median price margin")
+_NOT_TOTALS: dict[MeasureKind, frozenset[str]] = {
+    "average": _any_of("average avg mean"),
+    "statistic": _any_of("median percentile stddev"),
+    "ratio": _any_of(
+        "rate ratio percent percentage pct % share per price presyo margin hourly each growth density"
+    ),
+    "running": _any_of("running cumulative cum rolling moving ytd mtd qtd balance"),
+    "extreme": _any_of("min max minimum maximum lowest highest peak"),
+    "distinct": _any_of("distinct unique"),
+}
 _ENGLISH_IN_ID = re.compile(
     r"(pa|la|sa|[^a-z]a|^a|b|val|liqu|flu|ac|gr|br|vo|ro|sol|hum|rap|lip|cov|^m|^k)id$"
 )
@@ -54,8 +64,16 @@ def kind_of(column: Column, rows: int, first: bool) -> Kind:
 
 def adds_up(name: str, unit: str | None) -> bool:
     """Whether a total is the natural summary of a quantity. If not, an average is."""
+    return kind_by_name(name, unit) == "total"
+
+
+def kind_by_name(name: str, unit: str | None) -> MeasureKind | None:
+    """What a stored quantity is, as far as its name and its unit tell."""
     said = set(stems(name_words(name)))
-    return not (said & _RATIOS or unit == "%") and bool(said & _TOTALS or (unit and not unit.isalnum()))
+    if unit == "%" or "%" in name or ("unit" in said and said & {"cost", "value", "amount"}):
+        return "ratio"
+    named = next((kind for kind, names in _NOT_TOTALS.items() if said & names), None)
+    return named or ("total" if said & _TOTALS or (unit and not unit.isalnum()) else None)
 
 
 def _all_years(column: Column) -> bool:

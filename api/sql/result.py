@@ -2,9 +2,9 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from ..data_warnings import DataWarning
 from ..events import JsonObject
@@ -18,6 +18,22 @@ FILES = "files"
 class ResultColumn:
     name: str
     type: str
+
+
+MeasureKind = Literal["total", "average", "statistic", "extreme", "distinct", "ratio", "running", "subtotals"]
+"""Only a `total` adds up across rows."""
+
+
+@dataclass(frozen=True)
+class Shape:
+    """What a query says about its rows that a chart must respect."""
+
+    measures: dict[str, MeasureKind] = field(default_factory=dict)
+    """By column name, for those whose kind can be told."""
+    ranking: Literal["all", "top"] | None = None
+    """`all`: the rows are sorted by a figure. `top`: they were picked by one, from either end."""
+    ranked_by: str | None = None
+    """That figure's column, if the result has it."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +53,8 @@ class Result:
     source: str = FILES
     as_of: str | None = field(default=None, compare=False)
     """When the query ran, in ISO form. None where that was not recorded."""
+    shape: Shape | None = field(default=None, compare=False)
+    """None where there is nothing to chart, the query cannot be read, or it was not recorded."""
 
     @classmethod
     def from_json(cls, value: JsonObject) -> Self:
@@ -55,6 +73,7 @@ class Result:
             warnings,
             source=value.get("source", FILES),
             as_of=value.get("as_of"),
+            shape=Shape(**value["shape"]) if value.get("shape") else None,
         )
 
     def to_json(self) -> JsonObject:
@@ -67,6 +86,7 @@ class Result:
             "warnings": [warning.to_json() for warning in self.warnings],
             "source": self.source,
             "as_of": self.as_of,
+            "shape": self.shape and asdict(self.shape),
         }
 
     def records(self) -> list[JsonObject]:
