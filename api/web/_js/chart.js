@@ -1,12 +1,15 @@
 /** A chart with its controls. Plotly, and the rest of a cut result, load when it first nears the screen. */
 
 import { ApiError, api, sentence, sessionUrl, UNREACHABLE } from "./api.js";
-import { chartData, titleOf, typesFor } from "./chart_data.js";
-import { figure, plain } from "./chart_figure.js";
+import { chartData } from "./chart_data.js";
+import { figure, spacing } from "./chart_figure.js";
+import { plain } from "./chart_labels.js";
+import { typesFor } from "./chart_plan.js";
 import { button, fill, h, select } from "./dom.js";
 import { problem, save, told } from "./feedback.js";
 import { counted, heading, isNumber } from "./format.js";
 
+/** @import { ChartData } from "./chart_data.js" */
 /** @import { Chart, ChartType, Page, Plotly, Result } from "./types.js" */
 
 const CONFIG = { displayModeBar: false, showSendToCloud: false, showTips: false };
@@ -65,7 +68,8 @@ export class ChartView {
       button("Save as PNG", png, { icon: "download", class: "icon" }),
     );
     this.element = h("figure", { class: "chart" }, caption, this.#columns, this.#plot, this.#notes);
-    this.#title.textContent = titleOf(chart);
+    // Its room is taken before it is drawn, so that what is under it hardly moves.
+    this.#frame(chartData(chart, result), Math.min(window.innerWidth - 32, 760));
     this.#offerTypes();
     this.#offerColumns();
     const nearing = new IntersectionObserver((entries) => {
@@ -77,12 +81,18 @@ export class ChartView {
     nearing.observe(this.#plot);
   }
 
+  /** @param {ChartData} data @param {number} width */
+  #frame(data, width) {
+    this.#title.textContent = data.title;
+    this.#plot.style.height = `${spacing(data, width).height}px`;
+  }
+
   #offerTypes() {
     const types = typesFor(this.#chart, this.#result);
     const choice = select(
       "Chart type",
       types.map((type) => [type, heading(type)]),
-      this.#chart.type,
+      types.includes(this.#chart.type) ? this.#chart.type : "bar",
     );
     choice.addEventListener("change", () => this.#change({ type: /** @type {ChartType} */ (choice.value) }));
     fill(this.#types, types.length > 1 && choice);
@@ -100,8 +110,7 @@ export class ChartView {
     fill(this.#columns, ...[x, y, series].map((control) => h("label", {}, control.title, control)));
     this.#columns.addEventListener("change", () => {
       const chosen = { x: x.value, y: y.value ? [y.value] : asked, series: series.value || undefined };
-      const whole = chosen.y.length === 1 && !chosen.series;
-      this.#change({ ...chosen, title: undefined, ...(this.#chart.type === "pie" && !whole && { type: "bar" }) });
+      this.#change({ ...chosen, title: undefined });
       this.#offerTypes();
     });
   }
@@ -109,11 +118,10 @@ export class ChartView {
   /** @param {Partial<Chart>} changes */
   #change(changes) {
     this.#chart = { ...this.#chart, ...changes };
-    this.#title.textContent = titleOf(this.#chart);
     this.#draw();
   }
 
-  /** @param {number} width @param {number} height */
+  /** @param {number} width @param {number} [height] */
   async #figure(width, height) {
     const { truncated, result_id } = this.#result;
     this.#loading ??= truncated
@@ -136,18 +144,19 @@ export class ChartView {
       width,
       height,
     };
-    return { plotly, look, notes: data.notes, ...figure(this.#chart, data, look) };
+    return { plotly, look, drawn: data, ...figure(data, look) };
   }
 
   async #draw() {
     this.#width = this.#plot.clientWidth;
     if (!this.#width) return;
     try {
-      const { plotly, data, layout, notes } = await this.#figure(this.#width, this.#plot.clientHeight);
+      const { plotly, data, layout, drawn } = await this.#figure(this.#width);
       if (!this.#plot.isConnected) return;
+      this.#frame(drawn, this.#width);
       await plotly.react(this.#plot, data, layout, CONFIG);
-      this.#plot.ariaLabel = `${heading(this.#chart.type)} chart: ${titleOf(this.#chart)}. Its rows follow.`;
-      fill(this.#notes, ...notes.map((note) => h("p", {}, note)));
+      this.#plot.ariaLabel = `${heading(drawn.chart.type)} chart: ${drawn.title}. Its rows follow.`;
+      fill(this.#notes, ...drawn.notes.map((note) => h("p", {}, note)));
     } catch (error) {
       this.#loading = null;
       fill(
@@ -160,18 +169,18 @@ export class ChartView {
 
   /** The picture travels alone, so it carries its title and its notes. */
   async #savePng() {
-    const { plotly, data, layout, notes, look } = await this.#figure(960, 460);
-    const name = titleOf(this.#chart);
+    const { plotly, data, layout, drawn, look } = await this.#figure(960, 460);
+    const { title: name, notes } = drawn;
     const title = {
       text: plain(name, 90),
       subtitle: { text: notes.map((note) => plain(note, 140)).join("<br>"), font: { size: 12, color: look.muted } },
       font: { size: 18, color: look.text },
       x: 0.025,
-      y: 0.94,
+      y: 1 - 32 / (layout.height + 80),
     };
     const margin = { t: 100 + 16 * notes.length, r: 32, b: 48, l: 56 };
     const framed = { data, layout: { ...layout, title, margin }, config: CONFIG };
-    const picture = await plotly.toImage(framed, { format: "png", width: 960, height: 540, scale: 2 });
+    const picture = await plotly.toImage(framed, { format: "png", width: 960, height: layout.height + 80, scale: 2 });
     save(picture, `${name.replace(/[^\p{L}\p{N}]+/gu, "_").slice(0, 60)}.png`);
   }
 }

@@ -1,24 +1,32 @@
 /** A result's rows as the series of a chart. Whatever is left out or added up gets a note. */
 
-import { counted, formatter, heading, isCode, isDate, isNumber } from "./format.js";
+import { timeline } from "./chart_periods.js";
+import { cellsOf, planFor, position } from "./chart_plan.js";
+import { counted, formatter, heading, isDate, isNumber } from "./format.js";
 
-/** @import { Cell, Chart, ChartType, Result } from "./types.js" */
+/** @import { Timeline } from "./chart_periods.js" */
+/** @import { Plan } from "./chart_plan.js" */
+/** @import { Cell, Chart, Result } from "./types.js" */
 /**
- * @typedef {{x: string | number, label: string, y: number | null}} Point
+ * @typedef {{x: string | number, label: string, y: number | null, step?: number, afterGap?: boolean}} Point
  * @typedef {{name: string, points: Point[]}} Series
- * @typedef {{axis: "date" | "linear" | "labels", labels: string[], series: Series[], notes: string[]}} ChartData
- *   On an axis of labels, a point's `x` is a position in `labels`.
+ * @typedef {"date" | "linear" | "periods" | "labels"} Axis
+ * @typedef {object} ChartData
+ * @property {Chart} chart What is drawn. It differs from what was asked for where that would mislead.
+ * @property {string} title
+ * @property {Axis} axis
+ * @property {Map<number, string>} labels By their `x`, on an axis of labels or of periods.
+ * @property {Series[]} series
+ * @property {boolean} stacked
+ * @property {boolean} apart No two series share an `x`.
+ * @property {string[]} notes
  */
 
 const BLANK = "(blank)";
 const MAX_SERIES = 10;
 const MAX_SLICES = 9;
 const MAX_BARS = 60;
-const DAY_OR_MONTH = /^\d{4}-(0[1-9]|1[0-2])(-\d\d)?$/;
-const PERIOD = /^\d{4}([- ]?[QW]\d\d?)?$/;
-
-/** @param {Result} result @param {string | undefined} name */
-const position = (result, name) => result.columns.findIndex((column) => column.name === name);
+const DAY_OR_MONTH = /^\d{4}-(0[1-9]|1[0-2])(-\d\d([T ]\d\d:\d\d[^(]*)?)?$/;
 
 /** @param {Cell} cell */
 const number = (cell) => (cell !== null && Number.isFinite(Number(cell)) ? Number(cell) : null);
@@ -34,91 +42,114 @@ export function fits(chart, result) {
   );
 }
 
-/** A first try, for a user who asks for a chart of a result that has none. @param {Result} result @returns {Chart | null} */
-export function guessChart(result) {
-  const columns = result.columns.filter((column, at) => position(result, column.name) === at);
-  const y = columns.findLast((column) => isNumber(column) && !isCode(column));
-  if (!y || result.rows.length < 2) return null;
-  const x = columns.find(isDate) ?? columns.find((column) => column !== y);
-  if (!x) return { type: "histogram", x: y.name, y: [] };
-  return { type: isDate(x) ? "line" : isNumber(x) && !isCode(x) ? "scatter" : "bar", x: x.name, y: [y.name] };
-}
-
-/** @param {Chart} chart @param {Result} result @returns {ChartType[]} */
-export function typesFor(chart, result) {
-  if (!chart.y.length) return ["histogram"];
-  const y = position(result, chart.y[0]);
-  const shares = chart.y.length === 1 && !chart.series && result.rows.every((row) => Number(row[y]) >= 0);
-  /** @type {ChartType[]} */
-  const types = ["bar", "line", "area", "scatter", "pie", "histogram"];
-  return types.filter((type) => type !== "pie" || shares || chart.type === "pie");
-}
-
-/** @param {Chart} chart */
-export function titleOf({ type, title, x, y, series }) {
+/** @param {Chart} chart @param {string[]} labels The columns that name its marks. */
+export function titleOf({ type, title, x, y, series }, labels = [x]) {
   if (type === "histogram") return y.length || !title ? `Distribution of ${(y.length ? y : [x]).join(", ")}` : title;
-  return title ?? heading(`${y.join(", ")} by ${x}${series ? ` and ${series}` : ""}`);
+  return title ?? heading(`${y.join(", ")} by ${[...labels, ...(series ? [series] : [])].join(" and ")}`);
 }
 
-/** The labels as the query gave them, except that numbers and periods rise. @param {Chart} chart @param {Result} result */
-function inOrder(chart, result) {
-  const [x, y] = [position(result, chart.x), position(result, chart.y[0])];
-  const labels = [...new Set(result.rows.map((row) => row[x]))];
-  const falling = result.rows.every((row, at) => !at || Number(row[y]) <= Number(result.rows[at - 1][y]));
-  if (chart.type === "bar" && falling) return labels;
-  if (isNumber(result.columns[x])) return labels.sort((a, b) => Number(a) - Number(b));
-  const periods = labels.every((label) => label === null || PERIOD.test(String(label)));
-  return periods ? labels.sort((a, b) => String(a).localeCompare(String(b), "en", { numeric: true })) : labels;
+/** Each row's text for a column. @param {Result} result @param {string} name */
+function labelsOf(result, name) {
+  const cells = cellsOf(result, name);
+  const format = formatter(result.columns[position(result, name)], cells);
+  return cells.map((cell) => (cell === null ? BLANK : format(cell)));
 }
 
-/** @param {Chart} chart @param {Result} result @returns {ChartData} */
-export function chartData(chart, result) {
-  const at = position(result, chart.x);
-  const column = result.columns[at];
-  const cells = result.rows.map((row) => row[at]);
-  const format = formatter(column, cells);
-  const discrete = chart.type === "pie" || (chart.type === "bar" && new Set(cells).size <= MAX_BARS);
-  const dated = isDate(column) || cells.every((cell) => cell === null || DAY_OR_MONTH.test(String(cell)));
-  const scale = dated ? "date" : isNumber(column) ? "linear" : "labels";
-  const axis = chart.type === "pie" || (discrete && scale === "linear") ? "labels" : scale;
-  /** @type {Map<Cell, number>} */
-  const places = new Map(inOrder(chart, result).map((cell, place) => [cell, place]));
-  const label = (/** @type {Cell} */ cell) => (cell === null ? BLANK : format(cell));
-  /** @type {ChartData} */
-  const data = { axis, labels: [...places.keys()].map(label), series: [], notes: [] };
-
-  /** @param {Cell} cell */
-  const place = (cell) => {
-    if (chart.type === "histogram") return 0;
-    if (axis === "labels") return places.get(cell) ?? null;
-    return axis === "linear" ? number(cell) : /^\d{4}-[^(]*$/.test(String(cell)) ? String(cell) : null;
-  };
-  const placed = result.rows.filter((row) => place(row[at]) !== null);
-  if (placed.length < cells.length) {
-    data.notes.push(`Left out for having no ${chart.x}: ${counted(cells.length - placed.length, "row")}.`);
+/**
+ * Each row's place along the axis, or null if it has none.
+ * @param {Plan} plan @param {Result} result @param {Timeline | null} time
+ * @returns {{axis: Axis, places: (string | number | null)[]}}
+ */
+function placed({ chart: { type, x }, rows }, result, time) {
+  const column = result.columns[position(result, x)];
+  const cells = cellsOf(result, x);
+  const distinct = [...new Set(cells)];
+  if (type === "histogram") return { axis: "linear", places: cells.map(() => 0) };
+  if (rows === "one each") return { axis: "labels", places: cells.map((_, row) => row) };
+  const discrete = type === "pie" || (type === "bar" && distinct.length <= MAX_BARS);
+  const isIso = (/** @type {Cell} */ cell) => DAY_OR_MONTH.test(String(cell));
+  if (type !== "pie" && (isDate(column) || (time && distinct.every((cell) => cell === null || isIso(cell))))) {
+    return { axis: "date", places: cells.map((cell) => (isIso(cell) ? String(cell) : null)) };
   }
-  const split = position(result, chart.series);
+  const steps = distinct.flatMap((cell) => time?.steps.get(cell) ?? []);
+  // Bars close ranks, unless that would hide a few missing periods or there are too many to name.
+  const isTight = steps.length === distinct.length && Math.max(...steps) - Math.min(...steps) < MAX_BARS;
+  if (time && type !== "pie" && (!discrete || isTight)) {
+    return { axis: "periods", places: cells.map((cell) => time.steps.get(cell) ?? null) };
+  }
+  if (isNumber(column) && !discrete) return { axis: "linear", places: cells.map(number) };
+  const rank = (/** @type {Cell} */ cell) => (time ? time.steps.get(cell) : number(cell)) ?? Number.MAX_VALUE;
+  if (time || isNumber(column)) distinct.sort((a, b) => rank(a) - rank(b));
+  const places = new Map(distinct.map((cell, place) => [cell, place]));
+  return { axis: "labels", places: cells.map((cell) => places.get(cell) ?? null) };
+}
+
+/** The numbers of each series' rows. Series that are periods come in their order. @param {Chart} chart @param {Result} result @param {number[]} rows */
+function splitRows({ series }, result, rows) {
+  if (!series) return [/** @type {[string, number[]]} */ (["", rows])];
+  const [cells, names] = [cellsOf(result, series), labelsOf(result, series)];
+  const steps = timeline(result.columns[position(result, series)], cells)?.steps;
+  const step = (/** @type {number[]} */ [row]) => steps?.get(cells[row]) ?? Number.MAX_VALUE;
+  const groups = [...Map.groupBy(rows, (row) => cells[row]).values()].sort((a, b) => step(a) - step(b));
+  return groups.map((group) => /** @type {[string, number[]]} */ ([names[group[0]], group]));
+}
+
+/** @param {Chart} asked @param {Result} result @returns {ChartData} */
+export function chartData(asked, result) {
+  const plan = planFor(asked, result);
+  const { chart, notes, stacked } = plan;
+  const cells = cellsOf(result, chart.x);
+  const time = timeline(result.columns[position(result, chart.x)], cells);
+  const { axis, places } = placed(plan, result, time);
+  const parts = plan.labels.map((name) => labelsOf(result, name));
+  const label = (/** @type {number} */ row) => parts.map((texts) => texts[row]).join(" · ");
+  const rows = [...places.keys()].filter((row) => places[row] !== null);
+  if (rows.length < cells.length) {
+    notes.push(`Left out for having no ${chart.x}: ${counted(cells.length - rows.length, "row")}.`);
+  }
+  const named = axis === "labels" || axis === "periods" ? rows : [];
+  const labels = new Map(
+    named.map((row) => /** @type {const} */ ([Number(places[row]), label(row)])).sort(([a], [b]) => a - b),
+  );
+  const apart = plan.rows === "one each" && chart.y.length === 1;
+  /** @type {ChartData} */
+  const data = { chart, title: titleOf(chart, plan.labels), axis, labels, series: [], stacked, apart, notes };
   const measures = chart.y.length ? chart.y : [chart.x];
-  for (const [group, rows] of Map.groupBy(placed, (row) => (split < 0 ? "" : String(row[split] ?? BLANK)))) {
+  for (const [group, members] of splitRows(chart, result, rows)) {
     for (const measure of measures) {
       const y = position(result, measure);
-      const name = [group, (split < 0 || measures.length > 1) && heading(measure)].filter(Boolean).join(": ");
-      const points = rows.map((row) => ({ x: place(row[at]) ?? 0, label: label(row[at]), y: number(row[y]) }));
-      data.series.push({ name, points });
+      const name = [group, (!chart.series || measures.length > 1) && heading(measure)].filter(Boolean).join(": ");
+      const points = members.map((row) => ({
+        x: places[row] ?? 0,
+        label: label(row),
+        y: number(result.rows[row][y]),
+        step: time?.steps.get(cells[row]),
+      }));
+      data.series.push({ name, points: plan.rows === "added up" ? addedUp(points) : points });
     }
   }
+  if (data.series.length > MAX_SERIES && apart) joinSeries(data);
   keepLargestSeries(data);
-  if (["bar", "area", "pie"].includes(chart.type)) addUpRepeats(data, chart.x);
   if (chart.type === "pie") foldSmallSlices(data);
   if (chart.type === "bar" && axis === "labels") keepFirstBars(data);
   for (const { points } of chart.type === "pie" ? [] : data.series) {
     points.sort((a, b) => Number(a.x > b.x) - Number(a.x < b.x));
   }
+  if (time && ["line", "area"].includes(chart.type)) markGaps(data, time);
   return data;
 }
 
 /** @param {Point[]} points */
 const weight = (points) => points.reduce((sum, point) => sum + Math.abs(point.y ?? 0), 0);
+
+/** With too many series to colour, a ranking names each in its label, and loses no row. @param {ChartData} data */
+function joinSeries(data) {
+  const points = data.series.flatMap(({ name, points }) =>
+    points.map((one) => ({ ...one, label: `${one.label} · ${name}` })),
+  );
+  for (const { x, label } of points) data.labels.set(Number(x), label);
+  data.series = [{ name: heading(data.chart.y[0]), points }];
+}
 
 /** @param {ChartData} data */
 function keepLargestSeries(data) {
@@ -127,24 +158,38 @@ function keepLargestSeries(data) {
   data.series = data.series.sort((a, b) => weight(b.points) - weight(a.points)).slice(0, MAX_SERIES);
 }
 
-/** @param {ChartData} data @param {string} name */
-function addUpRepeats(data, name) {
-  let repeats = false;
-  for (const series of data.series) {
-    const groups = [...Map.groupBy(series.points, (point) => point.x).values()];
-    repeats ||= groups.length < series.points.length;
-    series.points = groups.map((group) => {
-      const values = group.flatMap((point) => point.y ?? []);
-      return { ...group[0], y: values.length ? values.reduce((sum, value) => sum + value) : null };
+/** @param {Point[]} points */
+function addedUp(points) {
+  return [...Map.groupBy(points, (point) => point.x).values()].map((group) => {
+    const values = group.flatMap((point) => point.y ?? []);
+    return { ...group[0], y: values.length ? values.reduce((sum, value) => sum + value) : null };
+  });
+}
+
+/** @param {ChartData} data @param {Timeline} time */
+function markGaps({ series, stacked, notes }, { unit, reach }) {
+  if (stacked) {
+    // A layer is flat where only the others have rows, and a gap is where none has.
+    const all = new Map(series.flatMap(({ points }) => points.map((point) => [point.x, point])));
+    const across = [...all.values()].sort((a, b) => (a.step ?? 0) - (b.step ?? 0));
+    for (const one of series) {
+      const own = new Map(one.points.map((point) => [point.x, point]));
+      one.points = across.map((point) => own.get(point.x) ?? { ...point, y: null });
+    }
+  }
+  for (const { points } of series) {
+    points.forEach((point, at) => {
+      point.afterGap = at > 0 && (point.step ?? 0) - (points[at - 1].step ?? 0) > reach;
     });
   }
-  if (repeats) data.notes.push(`Rows with the same ${name} are added up.`);
+  if (series.some(({ points }) => points.some((point) => point.afterGap))) {
+    notes.push(`A line breaks at each ${unit === "half" ? "half-year" : unit} for which it has no row.`);
+  }
 }
 
 /** @param {ChartData} data */
-function foldSmallSlices({ series: [series], notes }) {
-  const slices = series.points.filter((point) => (point.y ?? 0) >= 0).sort((a, b) => (b.y ?? 0) - (a.y ?? 0));
-  if (slices.length < series.points.length) notes.push("Negative values are left out, as a pie cannot show them.");
+function foldSmallSlices({ series: [series] }) {
+  const slices = series.points.sort((a, b) => (b.y ?? 0) - (a.y ?? 0));
   const small = slices.length > MAX_SLICES + 1 ? slices.splice(MAX_SLICES) : [];
   const others = { x: -1, label: `${small.length.toLocaleString("en")} others`, y: weight(small) };
   series.points = small.length ? [...slices, others] : slices;
@@ -152,8 +197,8 @@ function foldSmallSlices({ series: [series], notes }) {
 
 /** @param {ChartData} data */
 function keepFirstBars(data) {
-  if (data.labels.length <= MAX_BARS) return;
-  data.notes.push(`Only the first ${MAX_BARS} of ${counted(data.labels.length, "label")} are drawn.`);
-  data.labels.length = MAX_BARS;
+  if (data.labels.size <= MAX_BARS) return;
+  data.notes.push(`Only the first ${MAX_BARS} of ${counted(data.labels.size, "label")} are drawn.`);
+  data.labels = new Map([...data.labels].slice(0, MAX_BARS));
   for (const series of data.series) series.points = series.points.filter((point) => Number(point.x) < MAX_BARS);
 }

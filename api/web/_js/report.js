@@ -1,6 +1,6 @@
 /** The script in a report's file. It draws every chart at once, so that all of them are there to print. */
 
-import { chartData, titleOf } from "./chart_data.js";
+import { chartData } from "./chart_data.js";
 import { figure } from "./chart_figure.js";
 import { h } from "./dom.js";
 import { heading, moment, sameWords } from "./format.js";
@@ -29,8 +29,8 @@ async function show(frame, plotly) {
   const data = chartData(chart, result);
   notes.append(...data.notes.map((note) => h("p", {}, note)));
   const above = frame.closest("section")?.querySelector("h2")?.textContent ?? "";
-  if (!sameWords(titleOf(chart), above)) frame.prepend(h("figcaption", {}, titleOf(chart)));
-  plot.ariaLabel = `${heading(chart.type)} chart: ${titleOf(chart)}. Its rows follow.`;
+  if (!sameWords(data.title, above)) frame.prepend(h("figcaption", {}, data.title));
+  plot.ariaLabel = `${heading(data.chart.type)} chart: ${data.title}. Its rows follow.`;
   frame.hidden = false;
   const { caretColor, color, borderTopColor, backgroundColor, fontFamily } = getComputedStyle(plot);
   const look = { text: caretColor, muted: color, line: borderTopColor, surface: backgroundColor, font: fontFamily };
@@ -38,7 +38,8 @@ async function show(frame, plotly) {
   const draw = () => {
     if (!plot.clientWidth || plot.clientWidth === width) return;
     width = plot.clientWidth;
-    const drawn = figure(chart, data, { ...look, width, height: plot.clientHeight });
+    const drawn = figure(data, { ...look, width });
+    plot.style.height = `${drawn.layout.height}px`;
     return plotly.react(plot, drawn.data, drawn.layout, { displayModeBar: false, showTips: false });
   };
   await draw();

@@ -2,8 +2,9 @@
 
 import { sessionUrl } from "./api.js";
 import { ChartView } from "./chart.js";
-import { chosenChart } from "./chart_choice.js";
-import { fits, guessChart } from "./chart_data.js";
+import { chosenChart, rememberChart, rememberedChart } from "./chart_choice.js";
+import { fits } from "./chart_data.js";
+import { guessChart } from "./chart_plan.js";
 import { menu } from "./dialogs.js";
 import { button, fill, h } from "./dom.js";
 import { download, notice, told, warningList } from "./feedback.js";
@@ -29,7 +30,7 @@ export class ResultCard {
   #warnings = h("div");
   #plot = h("div");
   #rows = h("div");
-  #chartButton = button("Chart", () => this.#showChart(!this.#plot.firstChild), { icon: "chart" });
+  #chartButton = button("Chart", () => this.#toggleChart(), { icon: "chart" });
   #sqlButton = button("SQL", () => this.#showSql(this.#sql.hidden === true), { icon: "code" });
   #session;
   #original;
@@ -62,6 +63,7 @@ export class ResultCard {
       h("div", { class: "output" }, this.#warnings, this.#plot, this.#rows),
     );
     this.element.addEventListener("reveal", () => this.#reveal());
+    this.#plot.addEventListener("change", () => rememberChart(this.#result, this.shown.chart));
     this.#showSql(false);
     this.#show(result);
   }
@@ -107,11 +109,17 @@ export class ResultCard {
     this.#grid = new Grid(this.#session, result);
     fill(this.#size, this.#grid.size);
     fill(this.#rows, this.#grid.element);
-    this.#showChart(Boolean(this.#plot.firstChild));
+    this.#showChart(Boolean(this.#plot.firstChild ?? rememberedChart(result, null)));
   }
 
   #fittingChart() {
-    return this.#chart && fits(this.#chart, this.#result) ? this.#chart : guessChart(this.#result);
+    const known = [rememberedChart(this.#result, this.#chart), this.#chart];
+    return known.find((chart) => chart && fits(chart, this.#result)) ?? guessChart(this.#result);
+  }
+
+  #toggleChart() {
+    this.#showChart(!this.#plot.firstChild);
+    if (!this.#chart) rememberChart(this.#result, this.shown.chart);
   }
 
   /** @param {boolean} wanted */

@@ -3,7 +3,9 @@
 export type Cell = string | number | boolean | null;
 export type Column = { name: string; type: string };
 export type Warning = { kind: string; message: string };
+export type Shape = { measures: Record<string, string>; ranking: "all" | "top" | null; ranked_by: string | null };
 export type Result = {
+  shape?: Shape | null;
   result_id: string;
   sql: string;
   columns: Column[];
