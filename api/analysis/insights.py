@@ -48,19 +48,25 @@ def findings(result: Result, layout: Layout) -> Findings:
     points = [(keys, number) for keys, number in cells if number is not None]
     if not points:
         return Findings([])
-    series = _Series(
-        _name(result, position), points, layout, len(result.rows), layout.partial or result.truncated
-    )
     finite = all(
         row[position] is None for row, cell in zip(result.rows, cells, strict=True) if cell[1] is None
     )
-    insights = series.extremes(additive and finite)
+    named = [point for point in points if not all(map(_is_blank, point[0]))] or points
+    are_parts = additive and finite and all(number >= 0 for _, number in points)
+    series = _Series(
+        _name(result, position), named, layout, len(result.rows), layout.partial or result.truncated
+    )
+    insights = series.extremes(sum((number for _, number in points), Decimal()) if are_parts else None)
     (at, grain), *others = layout.groups
     once_each = len({str(keys) for keys, _ in points}) == len(points)
     if not others and once_each and (grain or is_date(result.columns[at].type)):
         insights += series.largest_change()
-    leaders = series.holders(max(number for _, number in points))
+    leaders = series.holders(max(number for _, number in named))
     return Findings(insights, leaders[0][0] if len(leaders) == 1 and not others else None)
+
+
+def _is_blank(cell: Any) -> bool:
+    return cell is None or not str(cell).strip()
 
 
 def _name(result: Result, position: int) -> str:
@@ -89,16 +95,17 @@ class _Series:
             return f"{self._label(holders[0])} has"
         return f"{self._label(holders[0])} and {len(holders) - 1} more tie for"
 
-    def extremes(self, additive: bool) -> list[str]:
+    def extremes(self, total: Decimal | None) -> list[str]:
+        """`total` is that of all the groups, a blank one too, if they are parts of it."""
         numbers = [number for _, number in self.points]
-        high, low, total = max(numbers), min(numbers), sum(numbers)
+        high, low = max(numbers), min(numbers)
         if len(numbers) == 1:
             return [f"{capital(self.name)} is {figure(high)} for {self._label(self.points[0][0])}."]
         among = f"Among the {self.rows} rows returned, which are not all, " if self.cut else ""
         if high == low:
             return [capital(f"{among}{self.name} is {figure(high)} in every group.")]
         share = ""
-        if additive and not self.cut and low >= 0:
+        if total and not self.cut:
             share = f", {high / total:.1%} of the total"
         highest = f"{among}{self._who(high)} the highest {self.name}: {figure(high)}{share}."
         return [highest] if self.cut else [highest, f"{self._who(low)} the lowest: {figure(low)}."]

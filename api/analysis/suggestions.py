@@ -66,7 +66,7 @@ class _Suggester:
         return self._offer(self._candidates(memory), memory)
 
     def _menu(self, model: SemanticModel) -> Menu:
-        return self._cache.get(("menu", model), lambda: Menu(model))
+        return self._cache.get(("menu", model), lambda: Menu(model, self.layer.likely_keys))
 
     def _measure(self, model: SemanticModel, name: str) -> Measure | None:
         return self._cache.get(("measure", model, name), lambda: model.measure(name))
@@ -88,7 +88,10 @@ class _Suggester:
         """A breakdown of the leading group, then the same measure over time, and by other dimensions."""
         menu, last = self._menu(model), memory.interactions[-1]
         known = (self._measure(model, name) for name in last.measures)
-        measure = next((m for m in known if m and is_safe(model, m)), menu.measures[0])
+        measure = next(
+            (m for m in known if m and is_safe(model, m) and not self._is_of_a_key(model, m)),
+            menu.measures[0],
+        )
         interests = memory.interests
         others = [grouping for grouping in menu.groupings if grouping.dimension.name not in last.dimensions]
         others = [grouping for grouping in others if grouping.dimension.name not in last.filters]
@@ -102,6 +105,10 @@ class _Suggester:
             yield query_for(model, measure, menu.time)
         yield from (query_for(model, measure, grouping) for grouping in others[:2])
         yield from (query_for(model, other, seen[0]) for other in menu.measures if seen and other != measure)
+
+    def _is_of_a_key(self, model: SemanticModel, measure: Measure) -> bool:
+        column = measure.of.column if measure.of and measure.aggregate != "distinct" else None
+        return bool(column and not measure.place and self.layer.likely_keys.has(model.stored, column))
 
     def _offer(self, queries: Iterable[Query], memory: ConversationMemory) -> list[str]:
         done: dict[frozenset[str], list[AnalysisInteraction]] = {}

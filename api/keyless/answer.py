@@ -8,7 +8,7 @@ from ..conversations.context import ToolContext
 from ..errors import BadFile, OutOfMemory, OutOfTime, QueryError
 from ..events import JsonObject
 from ..semantic.compiler import Query, compile_query
-from ..semantic.execute import run_query
+from ..semantic.execute import UNRANKED, run_query
 from ..semantic.model import COUNT
 from ..sql.result import Result, Row
 from ..sql.types import is_numeric
@@ -48,9 +48,18 @@ async def answer_plainly(context: ToolContext, language: str) -> PlainAnswer | N
     wording = WORDING.get(language, WORDING["en"])
     paragraphs = _Answer(query, output.result, wording).paragraphs()
     paragraphs += [wording.tie] if tied else []
+    paragraphs += _unranked(query, output.response.get(UNRANKED, {}), wording)
     paragraphs += _caveats(query, wording)
     paragraphs.append(f"*{wording.no_model.format(table=escape(query.model.table))}*")
     return PlainAnswer("\n\n".join(paragraphs), query.arguments(), output)
+
+
+def _unranked(query: Query, counts: dict[str, int], wording: Phrases) -> list[str]:
+    return [
+        wording.unranked[count != 1].format(rows=f"{count:,}", column=escape(spoken(grouping.dimension.name)))
+        for grouping in query.groupings
+        if (count := counts.get(query.name_of(grouping)))
+    ]
 
 
 def _caveats(query: Query, wording: Phrases) -> list[str]:
@@ -109,11 +118,11 @@ class _Answer:
 
     def _leader(self) -> list[str]:
         """A sentence for a ranking. The rows are sorted, so the first leads even if the result is cut."""
-        query, rows = self.query, self.result.rows
-        if not query.order_by or rows[0][1] is None or len(rows) == 1:
+        query, rows = self.query, [row for row in self.result.rows if row[0] is not None]
+        if not query.order_by or not rows or rows[0][1] is None or len(self.result.rows) == 1:
             return []
         leaders = [self._cells(row)[0] for row in rows if row[1] == rows[0][1]]
-        if len(leaders) > 3 or len(leaders) == len(rows):
+        if len(leaders) > 3 or len(leaders) == len(rows) > 1:
             return []
         sentence = self.wording.highest if query.descending else self.wording.lowest
         return [sentence.format(names=self.wording.both.join(leaders), value=self._cells(rows[0])[1])]

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from ..semantic.compiler import Condition, Grouping, Query
+from ..semantic.likely_keys import LikelyKeys
 from ..semantic.model import COUNT, Dimension, Measure, SemanticModel
 from ..semantic.roles import adds_up
 
@@ -18,11 +19,13 @@ _LEADING = 8
 class Menu:
     """The measures, groupings and queries of a model that are worth suggesting, the likeliest first."""
 
-    def __init__(self, model: SemanticModel) -> None:
+    def __init__(self, model: SemanticModel, keys: LikelyKeys) -> None:
         self.model = model
         rows = model.stored.rows
         own = [(d, d.column) for d in model.dimensions if d.column and not d.join and d.column.distinct]
-        quantities = [(not adds_up(d.name, column.unit), d) for d, column in own if d.kind == "quantity"]
+        figures = [(d, c) for d, c in own if d.kind == "quantity" and not keys.has(model.stored, c)]
+        self._quantities = [d for d, column in figures if column.distinct > 1][:2]
+        quantities = [(not adds_up(d.name, column.unit), d) for d, column in figures]
         quantities.sort(key=lambda pair: pair[0])
         automatic = [model.automatic("average" if mean else "total", d) for mean, d in quantities[:_CHOICES]]
         measures = [m for m in (*model.measures, *automatic) if m and is_safe(model, m)][:_CHOICES]
@@ -46,7 +49,13 @@ class Menu:
         grouped = [query_for(self.model, self.measures[m], groupings[g]) for m, g in pairs]
         grouped = [query for query in grouped if not _counts_ones(query)]
         *wholes, count = [query_for(self.model, measure, None) for measure in self.measures]
-        return (*grouped[:_LEADING], count, *grouped[_LEADING:], *wholes, *_further(self.model, groupings))
+        return (
+            *grouped[:_LEADING],
+            count,
+            *grouped[_LEADING:],
+            *wholes,
+            *_further(self.model, self._quantities, groupings),
+        )
 
 
 def _by_time(dimension: Dimension) -> Grouping:
@@ -77,10 +86,9 @@ def _counts_ones(query: Query) -> bool:
     return query.measures[0] == COUNT and column is not None and column.distinct == query.model.stored.rows
 
 
-def _further(model: SemanticModel, groupings: list[Grouping]) -> Iterator[Query]:
+def _further(model: SemanticModel, quantities: list[Dimension], groupings: list[Grouping]) -> Iterator[Query]:
     """More queries for when the usual ones are used up, as they soon are on a table of two columns."""
     own = [dimension for dimension in model.dimensions if dimension.column and dimension.column.distinct > 1]
-    quantities = [dimension for dimension in own if dimension.kind == "quantity"][:2]
     measures = [model.automatic(how, of) for of in quantities for how in ("average", "max", "median", "min")]
     splits: Sequence[Grouping | None] = [*groupings[:2], None]
     for measure in measures:

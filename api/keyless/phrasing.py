@@ -28,6 +28,8 @@ class Phrases:
     lowest: str
     rows_of: str
     blanks: str
+    unranked: tuple[str, str]
+    """For one row, and for several."""
     no_rows: str
     cut: str
     tie: str
@@ -69,11 +71,15 @@ ENGLISH = Phrases(
     lowest="Lowest: {names}, with {value}.",
     rows_of="number of rows in {}",
     blanks="Rows with no {column} are left out.",
+    unranked=(
+        "1 row has no {column}, and is not ranked.",
+        "{rows} rows have no {column}, and are not ranked.",
+    ),
     no_rows="No rows with a value match.",
     cut="These are the first {rows} rows. The result has them all.",
     tie="The last place is tied with at least one more that is not shown.",
     spellings="Some values of {column} differ only in case or spacing, such as “{one}” and “{other}”, and "
-    "are counted apart.",
+    "are counted as one.",
     no_model="Computed directly from the table {table}. No model wrote this answer.",
 )
 TAGALOG = Phrases(
@@ -110,11 +116,15 @@ TAGALOG = Phrases(
     lowest="Pinakamababa: {names}, na may {value}.",
     rows_of="bilang ng mga row sa {}",
     blanks="Hindi kasama ang mga row na walang {column}.",
+    unranked=(
+        "May 1 row na walang {column}, at hindi ito kasama sa ranggo.",
+        "May {rows} row na walang {column}, at hindi kasama ang mga ito sa ranggo.",
+    ),
     no_rows="Walang tumutugmang row na may laman.",
     cut="Ito ang unang {rows} na row. Nasa resulta ang lahat.",
     tie="May katabla ang huling puwesto na hindi ipinapakita.",
     spellings="May mga value ng {column} na nagkakaiba lang sa laki ng titik o espasyo, gaya ng “{one}” at "
-    "“{other}”, at hiwalay ang bilang sa mga ito.",
+    "“{other}”, at iisa ang turing sa mga ito.",
     no_model="Direktang kinuwenta mula sa table na {table}. Walang model na sumulat ng sagot na ito.",
 )
 WORDING = {"en": ENGLISH, "tl": TAGALOG}

@@ -10,6 +10,9 @@ from ..sql.types import is_date, is_numeric
 from .model import AGGREGATES, Dimension, Join, Measure, SemanticModel
 from .periods import period
 
+_SPELLING_KEY = r"nullif(lower(regexp_replace({}, '[\s\pZ]', '', 'g')), '')"
+"""The same for values that differ only in case or spacing, and NULL for any blank."""
+
 
 @dataclass(frozen=True)
 class Grouping:
@@ -48,6 +51,23 @@ class Query:
         if self.model.dates == (part.dimension,) and not self.model.dimension(part.grain):
             return part.grain
         return f"{part.dimension.name}:{part.grain}"
+
+    @property
+    def ranked_by(self) -> Measure | None:
+        """The measure that orders its groups. Categories go by the first, unless it says otherwise."""
+        if self.order_by:
+            return self.order_by if self.groupings and isinstance(self.order_by, Measure) else None
+        by_category = [g.dimension.kind for g in self.groupings] in (["category"], ["flag"])
+        return self.measures[0] if self.measures and by_category else None
+
+    @property
+    def unranked(self) -> list[Grouping]:
+        """The groupings of a ranking that may have a blank group, which never leads."""
+        return [g for g in self.groupings if self.ranked_by and self._may_be_blank(g.dimension)]
+
+    def _may_be_blank(self, dimension: Dimension) -> bool:
+        column = dimension.column
+        return not column or bool(column.nulls or dimension.join) or self.model.is_untidy(dimension)
 
     @property
     def joins(self) -> list[Join]:
@@ -127,11 +147,28 @@ class Writer:
             sql = member.expression.qualified(self._model.table, self._clashing, self._tables)
             return sql if isinstance(member, Measure) else f"({sql})"
         if isinstance(member, Measure) and member.of:
-            return AGGREGATES[member.aggregate].format(self.expression(member.of))
+            return AGGREGATES[member.aggregate].format(self.key(member.of))
         return "count(*)"
 
+    def key(self, dimension: Dimension) -> str:
+        """What tells its values apart."""
+        sql = self.expression(dimension)
+        if not self._model.is_untidy(dimension):
+            return sql
+        return _SPELLING_KEY.format(sql if dimension.column else f"{sql}::VARCHAR")
+
+    def label(self, grouping: Grouping, alone: bool) -> str:
+        """What a group is called. One of several spellings gets the commonest, the same in every row."""
+        if not self._model.is_untidy(grouping.dimension):
+            return self.grouping(grouping)
+        key = self.key(grouping.dimension)
+        commonest = f"mode({self.expression(grouping.dimension)}) FILTER ({key} IS NOT NULL)"
+        if alone:
+            return commonest
+        return f"first({commonest}) OVER (PARTITION BY {key} ORDER BY count(*) DESC, {commonest})"
+
     def grouping(self, grouping: Grouping) -> str:
-        sql, column = self.expression(grouping.dimension), grouping.dimension.column
+        sql, column = self.key(grouping.dimension), grouping.dimension.column
         if grouping.grain == "year":
             return f"year({sql})"
         if grouping.grain == "day":
@@ -148,7 +185,7 @@ class Writer:
         if isinstance(on, Measure) and on.sql:
             sql = f"({sql})"
         if op in ("is null", "is not null"):
-            return f"{sql} {op.upper()}"
+            return f"{self.key(on) if isinstance(on, Dimension) else sql} {op.upper()}"
         if op == "contains":
             return f"contains(lower({sql}::VARCHAR), lower({self.bind(values[0])}))"
         if op == "between":
@@ -159,6 +196,14 @@ class Writer:
             return f"({sql} IS NULL OR NOT ({self.condition(Condition(on, 'in', values))}))"
         if isinstance(on, Dimension) and on.kind == "date":
             tests = [self._in_time(sql, "=" if op == "in" else op, str(value)) for value in values]
+            return tests[0] if len(tests) == 1 else "(" + " OR ".join(tests) + ")"
+        if op in ("=", "in") and isinstance(on, Dimension) and self._model.is_untidy(on):
+            # A filter takes in all the spellings that its group does.
+            keys = dict.fromkeys("".join(str(value).split()) for value in values)
+            tests = [
+                f"{self.key(on)} = lower({self.bind(key)})" if key else f"{self.key(on)} IS NULL"
+                for key in keys
+            ]
             return tests[0] if len(tests) == 1 else "(" + " OR ".join(tests) + ")"
         if len(values) > 1:
             return f"{sql} IN ({', '.join(map(self.bind, values))})"
@@ -186,15 +231,25 @@ def compile_query(query: Query) -> tuple[str, list[Value]]:
             alias += "_2"
         taken.add(alias.casefold())
         aliases[part] = name_sql(alias)
-        sql = writer.grouping(part) if isinstance(part, Grouping) else writer.expression(part)
+        alone = len(query.groupings) == 1
+        sql = writer.label(part, alone) if isinstance(part, Grouping) else writer.expression(part)
         selected.append(sql if sql == aliases[part] else f"{sql} AS {aliases[part]}")
     where = [writer.condition(c) for c in query.conditions if isinstance(c.on, Dimension)]
     having = [writer.condition(c) for c in query.conditions if isinstance(c.on, Measure)]
+    order = [aliases[part] + direction for part, direction in _order(query).items()]
+    if query.limit:
+        where += [f"{writer.key(grouping.dimension)} IS NOT NULL" for grouping in query.unranked]
+    else:
+        order[:0] = [f"{writer.grouping(grouping)} IS NULL" for grouping in query.unranked]
+    keys = [
+        writer.grouping(grouping) if query.model.is_untidy(grouping.dimension) else str(position)
+        for position, grouping in enumerate(query.groupings, 1)
+    ]
     clauses = {
         "WHERE": " AND ".join(where),
-        "GROUP BY": ", ".join(str(position + 1) for position in range(len(query.groupings))),
+        "GROUP BY": ", ".join(keys),
         "HAVING": " AND ".join(having),
-        "ORDER BY": ", ".join(aliases[part] + direction for part, direction in _order(query).items()),
+        "ORDER BY": ", ".join(order),
         "LIMIT": str(query.limit or ""),
     }
     lines = [f"SELECT {', '.join(selected)}", writer.source()]
@@ -206,8 +261,6 @@ def _order(query: Query) -> dict[Grouping | Measure, str]:
     order: dict[Grouping | Measure, str] = {}
     if not query.groupings:
         return order
-    if query.order_by:
-        order[query.order_by] = " DESC" if query.descending else ""
-    elif query.measures and [g.dimension.kind for g in query.groupings] in (["category"], ["flag"]):
-        order[query.measures[0]] = " DESC" if query.descending else ""
+    if first := query.order_by or query.ranked_by:
+        order[first] = " DESC" if query.descending else ""
     return order | {grouping: "" for grouping in query.groupings if grouping not in order}

@@ -7,9 +7,11 @@ from ..events import JsonObject
 from ..utils.tools import ToolOutput, sql_output
 from ..workspace import Workspace
 from .checks import check_joins
-from .compiler import Query, compile_query
-from .model import Dimension, Measure
+from .compiler import Condition, Grouping, Query, compile_query
+from .model import COUNT, Dimension, Measure
 from .words import words
+
+UNRANKED = "rows_not_ranked_for_being_blank"
 
 
 def _notes(query: Query) -> list[str]:
@@ -47,6 +49,16 @@ def _facts(query: Query, rows: int) -> JsonObject:
     }
 
 
+async def _blank_counts(workspace: Workspace, query: Query) -> dict[Grouping, int]:
+    """How many of a ranking's rows are blank, for each grouping that has any such."""
+    filters = [condition for condition in query.conditions if isinstance(condition.on, Dimension)]
+    counts = {}
+    for grouping in query.unranked:
+        blanks = Query(query.model, (), (COUNT,), (*filters, Condition(grouping.dimension, "is null")))
+        [[counts[grouping]]] = (await workspace.query(*await asyncio.to_thread(compile_query, blanks))).rows
+    return {grouping: count for grouping, count in counts.items() if count}
+
+
 async def run_query(workspace: Workspace, query: Query) -> ToolOutput:
     filtered = [condition.on for condition in query.conditions if isinstance(condition.on, Measure)]
     await check_joins(workspace, query.model, query.joins, [*query.measures, *filtered])
@@ -54,5 +66,7 @@ async def run_query(workspace: Workspace, query: Query) -> ToolOutput:
     # Its own warnings are plain sentences, so beside them the result's are too.
     notes = _notes(query)
     warnings = {"warnings": [*notes, *(warning.message for warning in result.warnings)]} if notes else {}
-    output = sql_output(result, workspace.settings, sql=result.sql, **warnings)
+    blanks = {query.name_of(g): count for g, count in (await _blank_counts(workspace, query)).items()}
+    unranked = {UNRANKED: blanks} if blanks else {}
+    output = sql_output(result, workspace.settings, sql=result.sql, **warnings, **unranked)
     return replace(output, facts=_facts(query, len(result.rows)))

@@ -9,6 +9,7 @@ from ..ingest.manifest import Column, Table
 from ..sources.base import SourceTable, with_members
 from ..workspace import SemanticFile, Workspace
 from .expressions import Expression
+from .likely_keys import LikelyKeys
 from .model import Dimension, Join, Measure, SemanticModel
 from .outline import fault
 from .roles import Kind, kind_of
@@ -28,6 +29,7 @@ class SemanticLayer:
     def __init__(self, tables: Sequence[SourceTable], files: Sequence[SemanticFile], dialect: str) -> None:
         self.problems: list[str] = []
         """The parts of the semantic files that do not fit the current tables, and are left out."""
+        self.likely_keys = LikelyKeys(tables)
         by_name = {table.name.casefold(): table for table in with_members(tables)}
         models: dict[str, SemanticModel] = {}
         for file in files:
@@ -42,7 +44,13 @@ class SemanticLayer:
                     models[model.name.casefold()] = model
         described = {model.table for model in models.values()}
         automatic = [
-            SemanticModel(table.name, table.name, table.stored, tuple(_columns(table.stored)))
+            SemanticModel(
+                table.name,
+                table.name,
+                table.stored,
+                tuple(_columns(table.stored)),
+                is_combined=bool(table.members),
+            )
             for table in tables
             if table.name not in described
         ]
@@ -83,7 +91,15 @@ def _columns(table: Table, join: Join | None = None) -> Iterable[Dimension]:
         if not join or column is not join.key:
             name = f"{join.name}.{column.name}" if join else column.name
             kind = kind_of(column, table.rows, position == 0)
+            if kind == "quantity" and _is_declared_key(table, column):
+                kind = "code"
             yield Dimension(name, kind, column, join, values=_all_values(column))
+
+
+def _is_declared_key(table: Table, column: Column) -> bool:
+    return table.primary_key == (column.name,) or any(
+        column.name in key.columns for key in table.foreign_keys
+    )
 
 
 def _all_values(column: Column) -> tuple[str, ...] | None:
@@ -144,6 +160,7 @@ class _Builder:
             joins=tuple(self._joins.values()),
             description=spec.description,
             synonyms=spec.synonyms,
+            is_combined=bool(table.members),
         )
         measures = [self._measure(*parsed, model) for parsed in self._parsed(spec.measures)]
         self._check_unique(spec.dimensions)

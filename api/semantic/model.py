@@ -104,6 +104,25 @@ class SemanticModel:
     synonyms: tuple[str, ...] = ()
     short_name: str = ""
     """What people call its table: "orders" for orders_2025."""
+    is_combined: bool = False
+
+    def is_untidy(self, dimension: Dimension) -> bool:
+        """Whether a category may have one value in several spellings, or blanks that are not NULL."""
+        if dimension.kind != "category":
+            return False
+        if dimension.expression:
+            read = {reference.path[-1].casefold() for reference in dimension.expression.references}
+            text = [d for d in self.dimensions if d.column and d.column.name.casefold() in read]
+            return any(map(self.is_untidy, text))
+        column = dimension.column
+        if not column or column.type != "VARCHAR":
+            return False
+        # Two files may each be tidy, and yet disagree on a value that no profile lists.
+        unseen = self.is_combined and dimension.values is None
+        seen = (column.minimum, column.maximum, *(value for value, _ in column.common))
+        return (
+            unseen or bool(column.spellings) or any(value is not None and not value.strip() for value in seen)
+        )
 
     @cached_property
     def dimension_names(self) -> Names[Dimension]:

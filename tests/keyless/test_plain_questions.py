@@ -33,7 +33,8 @@ ANSWERED = {
     "GROUP BY 1 ORDER BY 1",
     "monthly total amount": f"SELECT {MONTH}, sum(amount) FROM expenses GROUP BY 1 ORDER BY 1",
     "total hours by site and year": "SELECT site, year(date), sum(hours) FROM shifts GROUP BY 1, 2 ORDER BY 1, 2",
-    "top 5 payees by total amount": "SELECT payee, sum(amount) FROM expenses GROUP BY 1 ORDER BY 2 DESC LIMIT 5",
+    "top 5 payees by total amount": "SELECT mode(payee), sum(amount) FROM expenses GROUP BY lower(trim(payee)) "
+    "ORDER BY 2 DESC LIMIT 5",
     "bottom three categories in 2026 by average amount": "SELECT category, avg(amount) FROM expenses "
     "WHERE year(date) = 2026 GROUP BY 1 ORDER BY 2 LIMIT 3",
     "total amount for cebu warehouse": TOTAL + "site = 'Cebu Warehouse'",
@@ -219,3 +220,35 @@ async def test_a_join_is_known_by_its_name_and_its_column_is_an_id(upload):
     workspace = await upload({"orders.csv": ORDERS, "buyers.csv": "id,name\n1,A\n2,B\n", "m.yaml": model})
     assert (await plainly(workspace, "total qty by buyer")).output.result.rows == [["A", 12], ["B", 1]]
     assert await plainly(workspace, "total cust") is None
+
+
+FILMS = """SELECT
+    unnest([NULL, NULL, '', ' ', chr(160), 'Ana Cruz', 'Ana Cruz', 'ANA CRUZ', ' ana  cruz', 'Bo', 'Bo', 'Bo',
+    'Cy']) AS director,
+    unnest([2020, 2020, 2020, 2021, 2021, 2020, 2020, 2021, 2020, 2020, 2020, 2020, NULL]) AS year"""
+
+
+async def test_a_blank_never_leads_and_spellings_are_one_group(upload):
+    films = await upload(database(films=FILMS))
+    for question, rows, said in [
+        (
+            "Which director has the most films",
+            [["Ana Cruz", 4], ["Bo", 3], ["Cy", 1], [None, 5]],
+            ["Highest: Ana Cruz, with 4.", "5 rows have no director", "counted as one"],
+        ),
+        ("top 2 directors in 2020 by count", [["Ana Cruz", 3], ["Bo", 3]], ["3 rows have no director"]),
+        (
+            "which year has the fewest films",
+            [[2021, 3], [2020, 9], [None, 1]],
+            ["Lowest: 2021", "1 row has no year"],
+        ),
+        ("how many directors", [[3]], []),
+        ("how many films for ana cruz", [[4]], []),
+    ]:
+        answer = await plainly(films, question)
+        assert (answer.output.result.rows, answer.output.result.warnings) == (rows, ())
+        assert [words for words in said if words not in answer.text] == []
+    by_year = (await plainly(films, "count by director and year")).output.result.rows
+    assert by_year[:2] == [["Ana Cruz", 2020, 3], ["Ana Cruz", 2021, 1]]
+    one_spelling = await query(films, "films", filters=[{"field": "director", "value": "ANA CRUZ"}])
+    assert one_spelling.result.rows == [[4]]
