@@ -10,7 +10,8 @@ from ..sql import syntax
 from ..sql.result import MeasureKind
 from ..workspace import Workspace
 from .review.keys import is_unique
-from .review.scopes import Field, Query, Relation, Scope, Term
+from .review.query import Query
+from .review.scopes import Field, Relation, Scope, Term
 from .review.usage import table_named
 
 _NAMES: dict[MeasureKind, str] = {

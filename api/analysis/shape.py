@@ -11,7 +11,8 @@ from ..sql.types import is_numeric
 from ..workspace import Workspace
 from .charts import measure_places
 from .measure_kinds import MeasureKinds, has_width, read_query
-from .review.scopes import Field, Query, Scope, Term
+from .review.query import Query
+from .review.scopes import Field, Scope, Term
 
 _RANKS = ("rank", "dense_rank", "row_number")
 

@@ -90,6 +90,8 @@ def test_every_type_of_chart_is_drawn(tab, gemini):
         expect(tab.page.get_by_role("img", name=f"{kind} chart").locator(mark).first).to_be_attached()
     tab.button("Switch light or dark").click()
     expect(tab.plot().locator(".main-svg").first).to_have_css("background-color", "rgb(27, 30, 33)")
+    tab.page.reload()
+    expect(tab.page.get_by_label("Chart type")).to_have_value("histogram")
 
 
 def test_a_chart_of_a_cut_result_says_so(tab, gemini):

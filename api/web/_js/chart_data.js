@@ -73,7 +73,7 @@ function placed({ chart: { type, x }, rows }, result, time) {
   }
   const steps = distinct.flatMap((cell) => time?.steps.get(cell) ?? []);
   // Bars close ranks, unless that would hide a few missing periods or there are too many to name.
-  const isTight = steps.length === distinct.length && Math.max(...steps) - Math.min(...steps) < MAX_BARS;
+  const isTight = discrete && steps.length === distinct.length && Math.max(...steps) - Math.min(...steps) < MAX_BARS;
   if (time && type !== "pie" && (!discrete || isTight)) {
     return { axis: "periods", places: cells.map((cell) => time.steps.get(cell) ?? null) };
   }

@@ -72,7 +72,8 @@ export function spacing({ chart: { type }, axis, labels, series, apart }, width)
   const sideways = type === "bar" && axis === "labels" && crowded && labels.size * each <= 200;
   const length = Math.floor((width * 0.42) / CHARACTER_WIDTH);
   const row = Math.max(longest > length ? 34 : 20, each * 6 + 10);
-  const room = Math.floor((width - 100) / CHARACTER_WIDTH);
+  // The legend starts where the plot does.
+  const room = Math.floor((width - 100) / CHARACTER_WIDTH) - (sideways ? Math.min(longest, length) - 5 : 0);
   const names = distinctly(
     series.map(({ name }) => name),
     Math.min(room, 40),
@@ -159,7 +160,12 @@ export function figure(data, look) {
     barcornerradius: 4,
     showlegend: type === "pie" || !alone,
     legend: {
-      ...{ orientation: "h", xref: "container", x: 0.02, y: 1.02, yanchor: "bottom", traceorder: "normal" },
+      orientation: "h",
+      x: 0,
+      y: 1.02,
+      yanchor: "bottom",
+      traceorder: "normal",
+      tracegroupgap: 0,
       ...(data.stacked && { itemclick: false, itemdoubleclick: false }),
       ...(cloud && { itemclick: false, itemdoubleclick: false }),
     },

@@ -8,7 +8,7 @@ export function plain(text, length) {
   return line.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 }
 
-/** @param {string[]} texts That would be cut alike. Each keeps its start, and goes on where they differ. @param {number} length */
+/** @param {string[]} texts That start alike. Each keeps its start, and goes on where they differ. @param {number} length */
 function fromDifference(texts, length) {
   const letters = texts.map((text) => Array.from(text));
   let shared = 0;
@@ -17,7 +17,8 @@ function fromDifference(texts, length) {
   const from = shared - word < length / 3 ? word : shared - Math.floor(length / 6);
   const tails = letters.map((one) => one.slice(from).join(""));
   const longest = Math.max(...tails.map((tail) => tail.length));
-  const head = letters[0].slice(0, Math.max(Math.floor(length / 3), length - longest - 1)).join("");
+  const kept = Math.min(from, Math.max(Math.ceil(length / 3), length - longest - 1));
+  const head = letters[0].slice(0, kept).join("");
   return distinctly(tails, length - head.length - 1).map((tail) => `${head.trimEnd()}…${tail}`);
 }
 
@@ -25,9 +26,11 @@ function fromDifference(texts, length) {
 export function distinctly(labels, length) {
   const texts = labels.map((label) => label.replace(/\s+/g, " ").trim());
   const short = new Map();
-  for (const [cut, alike] of Map.groupBy(new Set(texts), (text) => shorten(text, length))) {
+  const start = (/** @type {string} */ text) => (length < 6 ? "" : text.slice(0, Math.ceil(length / 3)));
+  for (const alike of Map.groupBy(new Set(texts), start).values()) {
+    const cut = alike.map((text) => shorten(text, length));
     const numbered = () => alike.map((text, at) => `${shorten(text, Math.max(1, length - 2))}${at + 1}`);
-    const told = alike.length === 1 ? [cut] : length < 6 ? numbered() : fromDifference(alike, length);
+    const told = new Set(cut).size === cut.length ? cut : length < 6 ? numbered() : fromDifference(alike, length);
     for (const [at, text] of alike.entries()) short.set(text, told[at]);
   }
   return texts.map((text) => short.get(text));
