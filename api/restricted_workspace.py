@@ -2,7 +2,6 @@
 
 from functools import partial
 
-from .data_warnings import DataWarning
 from .lru import LruCache
 from .privacy.disclosure import Disclosure
 from .sources.files import FileSource
@@ -53,7 +52,7 @@ class RestrictedWorkspace(Workspace):
     async def query_index(self, sql: str) -> Result:
         return await self._whole.query_index(sql)
 
-    async def review(self, result: Result) -> tuple[DataWarning, ...]:
+    async def review(self, result: Result) -> Result:
         """The user gets the warnings in full, even where the model sees no values."""
         if self._values:
             return await super().review(result)

@@ -8,7 +8,6 @@ from functools import partial
 from pathlib import Path
 from typing import Protocol, TypeVar
 
-from .data_warnings import DataWarning
 from .datasets.dataset import Dataset, Files
 from .datasets.repair import Repairs
 from .datasets.saved_query import table_name
@@ -224,7 +223,7 @@ class Workspace:
             else:
                 result = await self._run(view.source, sql, params)
         missed = () if members is None else outgrown(result, view.tables, members)
-        result = await self._review(view, result)
+        result = await view.review(result)
         result = replace(result, warnings=(*missed, *result.warnings))
         return await self._results.save(self.dataset, result, view.source.pinned, rerun_of, kept)
 
@@ -234,7 +233,7 @@ class Workspace:
         with with_source_hint(sql, view.source, self.sources.values()):
             await view.source.check(sql)
             result = await self._stamped(view.source, partial(view.source.write_rows, sql, target))
-        return await self._review(view, result)
+        return await view.review(result)
 
     async def save_table(self, name: str, sql: str, source: str | None = None) -> str:
         """Save a query as a table of the dataset, and give its name. From then on this workspace has it."""
@@ -253,8 +252,8 @@ class Workspace:
         result, kept = await self._results.live.keep(self.dataset, first)
         return await self._results.save(self.dataset, result, (), kept=kept)
 
-    async def review(self, result: Result) -> tuple[DataWarning, ...]:
-        return (await self._review(self, result)).warnings
+    async def review(self, result: Result) -> Result:
+        return await self._review(self, result)
 
     async def latest_results(self, count: int) -> list[Result]:
         return await self._results.latest(self.dataset, count)

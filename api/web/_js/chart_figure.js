@@ -97,7 +97,7 @@ function ticks({ axis, labels, series }, width, { sideways, crowded, length }) {
     const ticktext = sideways
       ? wrapped(texts, length)
       : distinctly(texts, crowded ? 18 : 200).map((text) => plain(text, 200));
-    return { type: "linear", tickvals, ticktext };
+    return { type: "linear", tickvals, ticktext, autotickangles: [0, -45, -90], ticklabeloverflow: "allow" };
   }
   const places = [...new Set(series.flatMap(({ points }) => points.map((point) => point.x)))];
   if (axis === "linear") {
