@@ -149,7 +149,7 @@ def _fitted(columns: list[_ChartColumn], request: ChartRequest, shape: Shape) ->
         raise InvalidRequest(
             f"A pie shows parts of a total, and {shorten(y[0].name, 100)!r} does not add up."
         )
-    is_false_trend = request.type in ("line", "area") and shape.ranking == "top" and x.role != "measure"
+    is_false_trend = request.type in ("line", "area") and shape.ranking == "top" and x.name != shape.ranked_by
     return ChartRequest(
         type="bar" if is_false_trend else request.type,
         x=x.name,
@@ -171,7 +171,9 @@ def _ranking(columns: list[_ChartColumn], shape: Shape, truncated: bool) -> Char
     if not shape.ranking or truncated or not 2 <= count <= _MAX_BARS or not len(columns) == len(names) <= 6:
         return None
     keys = [column for column in columns if column.role != "measure"]
-    measures = [column for column in columns if column.role == "measure" and column.numbers]
+    # A number that the query neither computes nor ranks by is a key, whatever its name.
+    keys = keys or [c for c in columns[:1] if c.name not in (*shape.measures, shape.ranked_by)]
+    measures = [column for column in columns if column not in keys and column.numbers]
     if not (keys and measures) or (shape.ranking == "all" and len(keys) > 1):
         return None
     x = max(keys, key=lambda key: (not key.numeric, len(set(key.cells))))

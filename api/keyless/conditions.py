@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ..semantic.compiler import Condition
 from ..semantic.model import Dimension, SemanticModel
 from ..semantic.periods import PARTS_OF_A_YEAR, period
-from ..semantic.words import Words
+from ..semantic.words import Words, spelling_key
 from . import keywords as v
 
 Found = Mapping[tuple[Dimension, Words], tuple[str, ...]]
@@ -113,7 +113,7 @@ class ConditionReader:
                 # Spellings that differ only in case or spacing are one value. Others are separate readings.
                 alike: dict[str, list[str]] = {}
                 for value in sorted(values):
-                    alike.setdefault("".join(value.casefold().split()), []).append(value)
+                    alike.setdefault(spelling_key(value), []).append(value)
                 for group in alike.values():
                     yield end, Condition(dimension, "=" if len(group) == 1 else "in", tuple(group))
 

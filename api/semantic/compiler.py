@@ -193,7 +193,8 @@ class Writer:
             return f"{self.condition(low)} AND {self.condition(high)}"
         if op in ("!=", "not in"):
             # People who leave out one value expect to keep the rows that have none.
-            return f"({sql} IS NULL OR NOT ({self.condition(Condition(on, 'in', values))}))"
+            blank, listed = Condition(on, "is null"), Condition(on, "in", values)
+            return f"({self.condition(blank)} OR NOT ({self.condition(listed)}))"
         if isinstance(on, Dimension) and on.kind == "date":
             tests = [self._in_time(sql, "=" if op == "in" else op, str(value)) for value in values]
             return tests[0] if len(tests) == 1 else "(" + " OR ".join(tests) + ")"

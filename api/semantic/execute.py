@@ -9,7 +9,7 @@ from ..workspace import Workspace
 from .checks import check_joins
 from .compiler import Condition, Grouping, Query, compile_query
 from .model import COUNT, Dimension, Measure
-from .words import words
+from .words import spelling_key, words
 
 UNRANKED = "rows_not_ranked_for_being_blank"
 
@@ -19,7 +19,9 @@ def _notes(query: Query) -> list[str]:
     for condition in query.conditions:
         on = condition.on
         if isinstance(on, Dimension) and on.values and condition.op in ("=", "!=", "in", "not in"):
-            for value in [str(value) for value in condition.values if value not in on.values][:3]:
+            spelt = spelling_key if query.model.is_untidy(on) else str
+            stored = set(map(spelt, on.values))
+            for value in [str(value) for value in condition.values if spelt(str(value)) not in stored][:3]:
                 close = [known for known in on.values if set(words(value)) & set(words(known))]
                 notes.append(
                     f"No row has the {on.name} {value!r}. It holds: {', '.join(close or on.values)}."

@@ -32,8 +32,9 @@ class LikelyKeys:
         self._measured = set(stems(tuple(_MEASURED.split())))
         self._things = set(_THINGS.split())
         self._key_names: set[tuple[str, ...]] = set()
+        self._subjects: list[tuple[tuple[str, ...], Table]] = []
         for table in tables:
-            self._things.update(stems(name_words(table.name))[-1:])
+            self._subjects.append((stems(name_words(table.name))[-1:], table.stored))
             keys = (c for c in table.stored.columns if _tells_rows_apart(table.stored, c))
             self._key_names.update(name_words(key.name) for key in keys)
 
@@ -42,16 +43,21 @@ class LikelyKeys:
         if column.unit or not all(map(_WHOLE.fullmatch, ends)):
             return False
         name = name_words(column.name) or ("",)
+        if name[-1] in self._things and "per" not in name:
+            return True
         if kind_by_name(column.name, None) or self._measured.intersection(stems(name)):
             return False
-        if name[-1] in self._things or name in self._key_names or _KEY_NAME.fullmatch(" ".join(name)):
+        names_a_table = any(subject == name[-1:] and other is not table for subject, other in self._subjects)
+        if names_a_table or name in self._key_names or _KEY_NAME.fullmatch(" ".join(name)):
             return True
         if not is_integer(column.type):
             return False
         low, high = map(int, ends)
         # Keys are handed out in a row, from 1 or from a round number, so they fill their range or a narrow band.
         fills_range = column.distinct >= max(_MANY, 0.9 * (high - low + 1)) and low > 0
-        return column is table.columns[0] or fills_range or (low >= 1000 and high - low < low / 10)
+        # A short name over numbers of one length, as an MCC's are.
+        is_code = len(column.name) <= 4 and len(ends[0]) == len(ends[1]) >= 4
+        return column is table.columns[0] or is_code or fills_range or (low >= 1000 and high - low < low / 10)
 
 
 def _tells_rows_apart(table: Table, column: Column) -> bool:

@@ -33,6 +33,11 @@ def words(text: str) -> Words:
     return tuple(_WORD.findall(text.casefold()))
 
 
+def spelling_key(value: str) -> str:
+    """The same for values that differ only in case or spacing."""
+    return "".join(value.casefold().split())
+
+
 def name_words(name: str) -> Words:
     """A column's words without its unit: `bodyMass (g)` gives body, mass."""
     return words(_HUMP.sub(" ", _BRACKETED.sub("", name))) or words(name)

@@ -27,6 +27,7 @@ def drawn(*arguments, **request):
         ("site_id BIGINT, total DOUBLE", ["12", "21"], ("bar", "site_id", "total")),
         ("month DATE, total DOUBLE", zip(DAYS, "132", strict=True), ("line", "month", "total")),
         ("p VARCHAR, n BIGINT", [(day[:7], 1) for day in DAYS], ("line", "p", "n")),
+        ("p VARCHAR, n BIGINT", [("Jan 2026", 1), ("Feb-25", 3), ("03/2025", 2)], ("line", "p", "n")),
         ("year BIGINT, n BIGINT", [(2023, 1), (2024, 3), (2025, 2)], ("line", "year", "n")),
         ("site VARCHAR, per_day BIGINT", [("a", 1000), ("b", 2000)], ("bar", "site", "per_day")),
         ("site VARCHAR, n BIGINT, total DOUBLE", [("a", 2, 900), ("b", 3, 800)], ("bar", "site", "total")),

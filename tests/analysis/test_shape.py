@@ -44,6 +44,7 @@ RANKINGS = {
         "top",
         "v",
     ),
+    "SELECT day(date) AS d, sum(amount) AS v FROM expenses GROUP BY 1 ORDER BY 2 LIMIT 5": ("top", "v"),
     "SELECT category, amount FROM expenses ORDER BY amount DESC LIMIT 10": ("top", "amount"),
     "SELECT site, count(*) AS n FROM expenses GROUP BY 1 ORDER BY site IS NULL, n LIMIT 99": ("all", "n"),
     f"{BY_DAY} ORDER BY date DESC LIMIT 10": (None, None),
@@ -61,7 +62,7 @@ async def test_a_ranking_is_known_and_gets_bars(sample):
     results = {sql: await sample.run_and_save(sql) for sql in RANKINGS}
     assert {sql: (one.shape.ranking, one.shape.ranked_by) for sql, one in results.items()} == RANKINGS
     for result in (one for one in results.values() if one.shape.ranking == "top"):
-        line = ChartRequest(type="line", x=result.columns[0].name)
+        line = ChartRequest(type="line", x=result.columns[0].name, y=[result.columns[1].name])
         assert chart_for(result)["type"] == chart_for(result, line)["type"] == "bar"
 
 

@@ -139,6 +139,7 @@ async def test_interests_steer_what_comes_next(sample):
 async def test_a_key_is_never_averaged_or_totalled(upload):
     keys = "i % 9 AS mid, i % 7 AS deptno, i % 5 AS customer, i % 4 AS studio, i % 3 AS reports_to, 1 + i % 30 AS kunde"
     keys += ", 70001 + i % 6 * 13 AS plz, (i % 8)::DOUBLE AS aid"
+    keys += ", 4100 + i % 5 * 700 AS mcc, i % 4 AS sales_rep"
     films = f"SELECT i * 37 AS tconst, 'c' || i % 3 AS country, {keys}, 80 + i AS runtime FROM range(60) t(i)"
     workspace = await upload(database(films=films, studios="SELECT 'x' AS name"))
     figures = [question for question in await follow(workspace, 14) if "number of" not in question.lower()]

@@ -242,6 +242,7 @@ async def test_a_blank_never_leads_and_spellings_are_one_group(upload):
             [[2021, 3], [2020, 9], [None, 1]],
             ["Lowest: 2021", "1 row has no year"],
         ),
+        ("how many films where director is not Bo", [[10]], []),
         ("how many directors", [[3]], []),
         ("how many films for ana cruz", [[4]], []),
     ]:
@@ -250,5 +251,7 @@ async def test_a_blank_never_leads_and_spellings_are_one_group(upload):
         assert [words for words in said if words not in answer.text] == []
     by_year = (await plainly(films, "count by director and year")).output.result.rows
     assert by_year[:2] == [["Ana Cruz", 2020, 3], ["Ana Cruz", 2021, 1]]
-    one_spelling = await query(films, "films", filters=[{"field": "director", "value": "ANA CRUZ"}])
-    assert one_spelling.result.rows == [[4]]
+    ranked = await query(films, "films", ["director", "year"], order_by="count")
+    assert [row[2] for row in ranked.result.rows] == [3, 3, 1, 1, 3, 2]
+    one_spelling = await query(films, "films", filters=[{"field": "director", "value": "ana cruz"}])
+    assert one_spelling.result.rows == [[4]] and "warnings" not in one_spelling.response

@@ -28,7 +28,7 @@ function hoverText({ label, y }, { name }) {
  * @param {ChartData} data @param {Series} series @param {string} colour
  * @param {{name: string, sideways: boolean, alone: boolean, dense: boolean, floor: Map<string | number, number>}} how
  */
-function trace({ chart: { type }, stacked }, series, colour, { name, sideways, alone, dense, floor }) {
+function trace({ chart: { type }, stacked, apart }, series, colour, { name, sideways, alone, dense, floor }) {
   const x = series.points.map((point) => point.x);
   const y = series.points.map((point) => point.y);
   if (type === "histogram") {
@@ -54,7 +54,13 @@ function trace({ chart: { type }, stacked }, series, colour, { name, sideways, a
     const texts = hovertext.flatMap((text) => [text, text, text]);
     return { ...common, ...spikes(series.points), hovertext: texts, type: "scatter", mode: "lines", line };
   }
-  if (type === "bar") return { ...common, type, ...(sideways && { x: y, y: x, orientation: "h" }) };
+  if (type === "bar")
+    return {
+      ...common,
+      type,
+      ...(apart && !alone && { width: 0.65 }),
+      ...(sideways && { x: y, y: x, orientation: "h" }),
+    };
   if (type === "scatter" && dense) {
     // The dots are in a picture. One trace answers the pointer, and the other stands in the legend.
     const key = { type, name, mode: "markers", x: [null], y: [null], marker: common.marker };
@@ -107,7 +113,7 @@ function ticks({ axis, labels, series }, width, { sideways, crowded, length }) {
   const monthly = places.length <= 24 && places.every((day) => /^\d{4}-\d\d(-01(T00:00:00.*)?)?$/.test(String(day)));
   if (!monthly) return { type: axis };
   const yearly = places.every((day) => String(day).slice(5, 7) === "01");
-  const step = Math.ceil((places.length * 2) / room);
+  const step = Math.ceil((places.length * 40) / (width - 80));
   const tickvals = places.sort().filter((_, at) => at % step === 0);
   return { type: axis, tickvals, tickformat: yearly ? "%Y" : "%b<br>%Y" };
 }

@@ -167,15 +167,18 @@ export function guessChart(result) {
   const columns = result.columns.filter((column, at) => position(result, column.name) === at);
   const inTime = columns.filter((column) => isDate(column) || timeline(column, cellsOf(result, column.name)));
   const figures = columns.filter((column) => isNumber(column) && !isCode(column));
-  const { ranking, ranked_by } = shapeOf(result);
+  const shape = shapeOf(result);
+  const { ranking, ranked_by } = shape;
   const y =
     figures.find(({ name }) => name === ranked_by) ??
     figures.findLast((one) => !inTime.includes(one)) ??
     figures.at(-1);
   if (!y || result.rows.length < 2) return null;
   const others = columns.filter((column) => column !== y);
-  const key = ranking && others.find((column) => !figures.includes(column) || inTime.includes(column));
-  if (key) return { type: "bar", x: key.name, y: [y.name] };
+  const key =
+    others.find((column) => !figures.includes(column) || inTime.includes(column)) ??
+    others.find(({ name }) => result.rows.length <= 60 && !kindOf(shape, name));
+  if (ranking && key) return { type: "bar", x: key.name, y: [y.name] };
   const x = others.find(isDate) ?? others.find((column) => inTime.includes(column)) ?? others[0];
   if (!x) return { type: "histogram", x: y.name, y: [] };
   return { type: inTime.includes(x) ? "line" : figures.includes(x) ? "scatter" : "bar", x: x.name, y: [y.name] };
