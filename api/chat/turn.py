@@ -152,7 +152,8 @@ class Turn:
 
     async def _remember(self, text: str, language: str) -> list[Step]:
         holder = self._start.project or self._conversation
-        kept = await asyncio.to_thread(holder.add_instruction, text)
+        earlier = replies.to_remember(self._start.replaced_text) or ""
+        kept = await asyncio.to_thread(holder.add_instruction, text, earlier)
         said = replies.REMEMBERED[language][holder.ref.noun].format(f"“{escape(kept.text)}”")
         return [StepStarted(), TextDelta(said), notice(replies.KEPT[language], instruction=vars(kept))]
 

@@ -23,6 +23,8 @@ class TurnStart:
 
     existed: bool
     place: Place
+    replaced_text: str
+    """The question that this one takes the place of, if it is an edit or a regeneration."""
     window: ContextWindow
     pending: JsonObject | None
     """The "which one?" that was open at that place."""
@@ -50,10 +52,10 @@ def start_turn(conversation: Conversation, question: Question) -> TurnStart:
     if place.removes_unseen:
         raise Conflict("This conversation has newer messages that this would remove, so reload it first.")
     pending = open_now = pending_choice.load_stored(conversation) if record else None
-    choice = question.choice
+    choice, replaced_text = question.choice, ""
     if place.replaces:
         (replaced,) = transcript.exchanges(place.position, place.position + 1)
-        pending = replaced.pending
+        pending, replaced_text = replaced.pending, replaced.question
         # A client that regenerates sends only the message's text again.
         choice = choice or (replaced.choice if replaced.question == question.text else None)
     chosen_from = _offering(choice, transcript, place) if choice else None
@@ -71,6 +73,7 @@ def start_turn(conversation: Conversation, question: Question) -> TurnStart:
         saved_questions=shared.questions,
         existed=record is not None,
         place=place,
+        replaced_text=replaced_text,
         window=ContextWindow.read(transcript, place.position),
         pending=pending,
         open_now=open_now,

@@ -96,10 +96,10 @@ class RecordHandle(Generic[R]):
         if not self._written:
             self.write(lambda record: record)
 
-    def add_instruction(self, text: str) -> Instruction:
+    def add_instruction(self, text: str, instead_of: str = "") -> Instruction:
         added = instructions.new_instruction(text)
         record = self.write(
-            lambda r: replace(r, instructions=instructions.with_added(r.instructions, [added]))
+            lambda r: replace(r, instructions=instructions.with_corrected(r.instructions, instead_of, added))
         )
         return instructions.same_as(record.instructions, added) or added
 

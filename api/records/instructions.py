@@ -24,7 +24,7 @@ Instructions = tuple[Instruction, ...]
 
 def new_instruction(text: str, id: str = "") -> Instruction:
     """Its text is put on one line, so that it cannot pass for another part of the prompt."""
-    if not (text := " ".join(text.replace("\0", "").split())):
+    if not (text := _on_one_line(text)):
         raise InvalidRequest("The instruction is empty.")
     if len(text) > MAX_CHARS:
         raise LimitExceeded(f"An instruction can be {MAX_CHARS:,} characters at most, so this was not kept.")
@@ -40,6 +40,13 @@ def with_added(listed: Instructions, added: Sequence[Instruction]) -> Instructio
     return _bounded((*listed, *(one for one in added if not same_as(listed, one))))
 
 
+def with_corrected(listed: Instructions, earlier_text: str, new: Instruction) -> Instructions:
+    """`new` in place of the one that says `earlier_text`, if there is one."""
+    earlier = same_as(listed, Instruction("", _on_one_line(earlier_text)))
+    unchanged = same_as(listed, new)
+    return with_added(tuple(one for one in listed if one is not earlier or one is unchanged), [new])
+
+
 def with_edited(listed: Instructions, edited: Instruction) -> Instructions:
     _check_listed(listed, edited.id)
     return _bounded(tuple(edited if one.id == edited.id else one for one in listed))
@@ -48,6 +55,10 @@ def with_edited(listed: Instructions, edited: Instruction) -> Instructions:
 def without(listed: Instructions, id: str) -> Instructions:
     _check_listed(listed, id)
     return tuple(one for one in listed if one.id != id)
+
+
+def _on_one_line(text: str) -> str:
+    return " ".join(text.replace("\0", "").split())
 
 
 def _check_listed(listed: Instructions, id: str) -> None:

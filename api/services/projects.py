@@ -102,7 +102,10 @@ class ProjectService:
         self, ref: ProjectRef, name: str | None = None, from_session: str | None = None
     ) -> ProjectRecord:
         """Make or rename a project, and move a conversation into it with its data and instructions."""
-        if name is not None and not 0 < len(name := " ".join(name.split())) <= MAX_NAME_CHARS:
+        if (
+            name is not None
+            and not 0 < len(name := " ".join(name.replace("\0", "").split())) <= MAX_NAME_CHARS
+        ):
             raise InvalidRequest(f"A project's name has 1 to {MAX_NAME_CHARS} characters.")
         project, default = await asyncio.to_thread(self._projects.open, ref), ref.id
         if from_session is not None:

@@ -4,7 +4,7 @@ import pytest
 
 from api.chat.project_replies import to_remember
 from tests.projects.conftest import SALES, put_file, save, url
-from tests.servers import new_session
+from tests.servers import new_session, user
 from tests.standin import say
 
 
@@ -91,3 +91,14 @@ def test_a_semantic_file_gives_instructions_and_may_name_a_saved_table(client, p
     assert "The year starts in July." in prompt_of(client, gemini, session)
     answer = client.ask(session, "revenue", suggested=True)
     assert answer.outputs[0]["rows"] == [[150]] and "not applied" in answer.text
+
+
+def test_editing_the_message_changes_its_instruction(client, project):
+    session = client.session_in(project)
+    client.ask(session, "Remember: amounts are pesos")
+    client.ask(session, "", messages=[user("Remember: VAT is 10%", "vat")])
+
+    client.ask(session, "", messages=[user("Remember: VAT is 12%", "vat")], messageId="vat")
+
+    kept = [one["text"] for one in client.get(project).json()["instructions"]]
+    assert kept == ["amounts are pesos", "VAT is 12%"]
