@@ -39,6 +39,8 @@ class SavedQuery:
     """A model wrote it, so it always runs without the hidden columns."""
     error: str | None = None
     """Why it no longer runs. Its table is then out of every query's reach."""
+    retry_at: str = ""
+    """When to run it again although its inputs are the same, if that `error` may pass."""
     inherited: bool = False
     """It is a project's, run again in a conversation whose own files change its inputs."""
 

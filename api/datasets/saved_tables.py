@@ -16,7 +16,17 @@ from zoneinfo import ZoneInfo
 
 from anyio import to_thread
 
-from ..errors import BadFile, Conflict, Deleted, InvalidRequest, LimitExceeded, QueryError, TanongError
+from ..errors import (
+    BadFile,
+    Conflict,
+    Deleted,
+    InvalidRequest,
+    LimitExceeded,
+    OutOfMemory,
+    OutOfTime,
+    QueryError,
+    TanongError,
+)
 from ..owners import digest
 from ..settings import MB, Settings
 from ..sources.base import SourceTable
@@ -35,6 +45,8 @@ _READS_THE_CLOCK = re.compile(
 )
 # The tiles of one board share a database's copy.
 _COPY_IS_FRESH = timedelta(minutes=1)
+# A busy machine can run out of time, but a query that always does must not hold up every request.
+_RETRY_AFTER = timedelta(minutes=15)
 _CIRCLE = "It depends on itself."
 
 
@@ -150,7 +162,9 @@ class SavedTables:
             query, file = queries[name], defined[file_name(name)]
             listed = next((one for one in own if one.name == file.name), None)
             inputs = self._inputs(query, view)
-            is_current = bool(listed and listed.saved and listed.saved.inputs == inputs)
+            is_current = bool(
+                listed and listed.saved and listed.saved.inputs == inputs and not _is_due(listed.saved)
+            )
             if listed is not file and query.inputs == inputs:  # the project's own is right here too
                 if not listed:
                     continue
@@ -176,8 +190,11 @@ class SavedTables:
         ((name, query),) = saved_queries([file]).items()
         inputs = self._inputs(query, view)
 
-        def broken(reason: str) -> StoredFile:
-            return replace(listed or file, saved=replace(query, inputs=inputs, error=reason))
+        def broken(error: TanongError) -> StoredFile:
+            retry_at = (datetime.now(UTC) + _RETRY_AFTER).isoformat()
+            may_pass = isinstance(error, OutOfTime | OutOfMemory)
+            saved = replace(query, inputs=inputs, error=str(error), retry_at=retry_at if may_pass else "")
+            return replace(listed or file, saved=saved)
 
         try:
             async with (
@@ -195,13 +212,13 @@ class SavedTables:
                 except (QueryError, BadFile) as error:
                     if query.source != FILES:
                         raise  # nothing here would tell when to try again
-                    fresh = broken(str(error))
+                    fresh = broken(error)
                 return await self._swap(dataset, own, listed, fresh)
         except Deleted:
             raise
         except TanongError as error:
             # A full disk or a lost worker may pass, so this is not stored, and the next load tries again.
-            return _replaced(own, listed, broken(str(error)))
+            return _replaced(own, listed, broken(error))
 
     async def _swap(
         self, dataset: Dataset, own: Files, old: StoredFile | None, new: StoredFile | None
@@ -280,6 +297,7 @@ class SavedTables:
             try:
                 await self._data_files.build(file, rows, dataset.tenant)
                 await to_thread.run_sync(self._store.put, file.original, rows)
+                await self._quota.check_room(dataset.owner, 0)
                 await dataset.check_not_deleted()
             except TanongError:
                 await self._data_files.discard(*file.parts)
@@ -296,6 +314,10 @@ class SavedTables:
 
 def _is_old_copy(query: SavedQuery) -> bool:
     return query.source != FILES and datetime.now(UTC) - datetime.fromisoformat(query.as_of) > _COPY_IS_FRESH
+
+
+def _is_due(query: SavedQuery) -> bool:
+    return bool(query.retry_at) and datetime.now(UTC) > datetime.fromisoformat(query.retry_at)
 
 
 def _replaced(files: Files, old: StoredFile | None, new: StoredFile | None) -> Files:

@@ -4,6 +4,8 @@ from datetime import datetime
 import pytest
 
 from api.datasets import saved_tables
+from api.errors import OutOfTime
+from api.workspace import Workspace
 from tests.projects.conftest import MORE_SALES, SALES, put_file, rows, save, tables, url
 from tests.servers import new_session, wait_until
 from tests.standin import call, calls, responses, say
@@ -223,3 +225,26 @@ def test_earlier_rows_are_freed_and_lost_ones_are_computed_again(serve, tmp_path
     for path in stored() - uploaded:
         path.unlink()
     assert rows(serve().client, project, "SELECT sum(amount) FROM net") == [[150]]
+
+
+def test_one_that_ran_out_of_time_is_tried_again_later(client, project, monkeypatch):
+    async def too_slow(*_):
+        raise OutOfTime("It took too long.")
+
+    save(client, project, "net", NET).raise_for_status()
+    with monkeypatch.context() as busy:
+        busy.setattr(Workspace, "write_rows", too_slow)
+        put_file(client, project, "sales.csv", MORE_SALES)
+    assert tables(client, project)["net"]["error"] == "It took too long."
+
+    monkeypatch.setattr(saved_tables, "datetime", Later)
+    assert rows(client, project, "SELECT sum(amount) FROM net") == [[550]]
+
+
+def test_it_counts_in_full_against_a_visitors_storage(serve):
+    client = serve(public=True, visitor_storage_mb=0.25).client
+    project = client.project()
+
+    refused = save(client, project, "words", "SELECT range, md5(range::VARCHAR)[:16] FROM range(3000)")
+
+    assert refused.status_code == 413 and tables(client, project) == {}
