@@ -40,6 +40,7 @@ from .projects.records import ProjectRef
 from .results.live_rows import LiveRows
 from .results.reclaim import Reclaimer
 from .results.result_store import ResultStore
+from .results.snapshots import Snapshots
 from .services.files import FileService
 from .services.instructions import InstructionService
 from .services.projects import ProjectService
@@ -93,7 +94,8 @@ class Core:
         repairs = Repairs(settings, store, data_files, self.shared, self._workers)
         self.databases = Databases(settings, self._workers)
         live = LiveRows(settings, store, data_files, quota, self._workers, self.databases)
-        self._results = ResultStore(settings, store, data_files, quota, self._workers, readers, repairs, live)
+        snapshots = Snapshots(settings, store, data_files, quota, self._workers, readers, repairs, live)
+        self._results = ResultStore(settings, data_files, snapshots, live)
         projects = ProjectStore(settings, state, store)
         self._conversations = conversations = ConversationStore(settings, state, store, projects)
         self._chores = [

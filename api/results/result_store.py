@@ -4,66 +4,25 @@ import asyncio
 import re
 import secrets
 from collections.abc import AsyncIterator, Collection
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
-from typing import Any, BinaryIO, Literal
+from typing import BinaryIO, Literal
 
 from anyio import to_thread
 
 from ..datasets.data_files import DataFiles
 from ..datasets.dataset import Dataset
-from ..datasets.quota import StorageQuota
-from ..datasets.readers import Readers
-from ..datasets.repair import SIGNS_OF_DAMAGE, Repairs
-from ..errors import Deleted, InvalidRequest, LimitExceeded, NotFound, OutOfTime, WorkerCrashed
+from ..errors import InvalidRequest, NotFound
 from ..events import JsonObject
 from ..owners import digest
 from ..settings import Settings
 from ..sources.base import PinnedFile
-from ..sources.files import locate
-from ..sql.result import FILES, Result, Row
-from ..stores import FileMissing, FileStore
-from ..stores.versioned import VersionedJson
-from ..utils.db_session import connection_options
-from ..workers.pool import WorkerPool
+from ..sql.result import Result, Row
 from .live_rows import KeptRows, LiveRows
+from .snapshots import Snapshots
+from .stored_result import STORED, StoredResult, snapshot_key
 
 ExportFormat = Literal["csv", "xlsx", "parquet"]
-# The page asks for a count by itself, so it must not keep a worker from the user's next query for long.
-_COUNT_SECONDS = 3
-# The types whose values `snapshot_job` can always read back from a result's rows.
-_PLAIN_TYPE = re.compile(
-    r"U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|DECIMAL\([\d, ]+\)|DOUBLE|FLOAT|BOOLEAN|VARCHAR|BLOB|UUID|DATE|TIME"
-    r'|TIMESTAMP( WITH TIME ZONE)?|"NULL"'
-)
-
-
-@dataclass(frozen=True)
-class StoredResult:
-    """A result's first rows, with the files from which the rest can be computed."""
-
-    token: str
-    result: Result
-    files: tuple[PinnedFile, ...]
-    kept: KeptRows | None = None
-
-    @property
-    def is_complete(self) -> bool:
-        """Whether its pages reach all its rows. Those of a live database's result reach the kept ones."""
-        return self.kept is None or self.kept.complete
-
-    @property
-    def needed(self) -> tuple[PinnedFile, ...]:
-        """The files that its snapshot is made from. There are none if it holds all its rows itself."""
-        plain = all(_PLAIN_TYPE.fullmatch(column.type) for column in self.result.columns)
-        return () if plain and not self.result.truncated else self.files
-
-    def with_id(self, number: int) -> Result:
-        """Its id is its place in the dataset's list, plus a token so that no other dataset's id fits."""
-        return replace(self.result, result_id=f"r{number}-{self.token}")
-
-
-_STORED = VersionedJson(StoredResult)
 
 
 @dataclass(frozen=True)
@@ -96,24 +55,12 @@ class ResultStore:
     """Saves results, and gives their pages and exports."""
 
     def __init__(
-        self,
-        settings: Settings,
-        store: FileStore,
-        data_files: DataFiles,
-        quota: StorageQuota,
-        workers: WorkerPool,
-        readers: Readers,
-        repairs: Repairs,
-        live: LiveRows,
+        self, settings: Settings, data_files: DataFiles, snapshots: Snapshots, live: LiveRows
     ) -> None:
         self.live = live
         self._settings = settings
-        self._store = store
         self._data_files = data_files
-        self._quota = quota
-        self._workers = workers
-        self._readers = readers
-        self._repairs = repairs
+        self._snapshots = snapshots
 
     async def save(
         self,
@@ -140,7 +87,7 @@ class ResultStore:
 
         def read() -> list[Result]:
             start = max(0, dataset.state.length(dataset.results_key) - count)
-            found = map(_STORED.load, dataset.state.read(dataset.results_key, start))
+            found = map(STORED.load, dataset.state.read(dataset.results_key, start))
             return [stored.with_id(number) for number, stored in enumerate(found, start + 1)][::-1]
 
         return await asyncio.to_thread(read)
@@ -149,11 +96,11 @@ class ResultStore:
         """The keys of the databases that results still need. One whose snapshot is stored needs none."""
 
         def read() -> set[str]:
-            results = enumerate(map(_STORED.load, dataset.state.read(dataset.results_key)), 1)
+            results = enumerate(map(STORED.load, dataset.state.read(dataset.results_key)), 1)
             return {
                 file.key
                 for number, stored in results
-                if _snapshot_key(dataset, stored.with_id(number)) not in stored_keys
+                if snapshot_key(dataset, stored.with_id(number)) not in stored_keys
                 for file in stored.needed
             }
 
@@ -173,7 +120,7 @@ class ResultStore:
         if (whole := await self._inline_rows(dataset, result, sort, descending)) is not None:
             rows, total = whole[offset : offset + limit], len(whole)
         else:
-            rows, total = await self._run_on_snapshot(
+            rows, total = await self._snapshots.run_on(
                 dataset,
                 stored,
                 "snapshot_job:page",
@@ -213,22 +160,9 @@ class ResultStore:
             return len(stored.result.rows)
         if stored.kept:
             return stored.kept.count
-        async with self._readers.reading(dataset):
-            if await to_thread.run_sync(self._store.size, _snapshot_key(dataset, stored.result)) is None:
-                return await self._count(dataset, stored)
+        if (counted := await self._snapshots.count(dataset, stored)) is not None:
+            return counted
         return (await self.page(dataset, result_id, 0, 1, None, False)).total_rows
-
-    async def _count(self, dataset: Dataset, stored: StoredResult) -> int:
-        files = await to_thread.run_sync(locate, self._store, stored.needed)
-        seconds = min(_COUNT_SECONDS, self._settings.query_seconds)
-        arguments = {"options": connection_options(files, self._settings, seconds), "sql": stored.result.sql}
-        try:
-            job = f"{__package__}.snapshot_job:count"
-            return int(await self._workers.run(job, arguments, seconds=seconds + 2, tenant=dataset.tenant))
-        except OutOfTime:
-            raise LimitExceeded(
-                f"Counting the rows took more than {seconds:g} seconds, so ask for a page, which has the total."
-            ) from None
 
     @asynccontextmanager
     async def export(
@@ -242,7 +176,7 @@ class ResultStore:
             job, order = f"export_job:write_{format}", {"sort": sort, "descending": descending}
             if stored.is_complete:
                 names = [column.name for column in result.columns]
-                header = await self._run_on_snapshot(
+                header = await self._snapshots.run_on(
                     dataset, stored, job, target=str(target), names=names, **order
                 )
             else:
@@ -256,7 +190,7 @@ class ResultStore:
         if parts := re.fullmatch(r"r([1-9][0-9]{0,8})-([0-9a-f]+)", result_id):
             number = int(parts[1])
             found = await asyncio.to_thread(dataset.state.read, dataset.results_key, number - 1, number)
-            if found and (stored := _STORED.load(found[0])).token == parts[2]:
+            if found and (stored := STORED.load(found[0])).token == parts[2]:
                 return replace(stored, result=stored.with_id(number))
         raise NotFound(f"This {dataset.noun} has no such result.")
 
@@ -268,7 +202,7 @@ class ResultStore:
             return None
         if sort is None:
             return result.rows
-        places = await self._run(
+        places = await self._snapshots.run_job(
             dataset,
             "snapshot_job:sorted_places",
             memory_mb=self._settings.worker_memory_mb,
@@ -278,79 +212,9 @@ class ResultStore:
         )
         return None if places is None else [result.rows[place] for place in places]
 
-    async def _run_on_snapshot(
-        self, dataset: Dataset, stored: StoredResult, job: str, **arguments: Any
-    ) -> Any:
-        """Run a worker job that gets `snapshot`, a database with every row, and `options` to open it with."""
-        key = _snapshot_key(dataset, stored.result)
-        options = connection_options([], self._settings, self._settings.export_seconds)
-
-        async def run() -> Any:
-            snapshot = await to_thread.run_sync(self._store.path, key)
-            return await self._run(dataset, job, snapshot=str(snapshot), options=options, **arguments)
-
-        await self._ensure_snapshot(dataset, stored, key)
-        try:
-            return await run()
-        except (FileMissing, WorkerCrashed, LimitExceeded):
-            if await self._repairs.is_readable(dataset, key, ["result"]):
-                raise
-        await to_thread.run_sync(self._store.drop_copy, key)
-        if not await self._repairs.is_readable(dataset, key, ["result"]):
-            await to_thread.run_sync(self._store.delete, key)
-            await self._ensure_snapshot(dataset, stored, key)
-        return await run()
-
-    async def _ensure_snapshot(self, dataset: Dataset, stored: StoredResult, key: str) -> None:
-        """All the rows, written out when first needed: a query run twice need not keep its order."""
-        if await to_thread.run_sync(self._store.size, key) is not None:
-            return None
-        async with self._readers.reading(dataset):
-            with suppress(*SIGNS_OF_DAMAGE):
-                return await self._take_snapshot(dataset, stored, key)
-            if await to_thread.run_sync(self._store.size, key) is not None:
-                return None  # another request took it, and its files were then freed
-            await self._repairs.mend_pinned(dataset, stored.needed)
-            return await self._take_snapshot(dataset, stored, key)
-
-    async def _take_snapshot(self, dataset: Dataset, stored: StoredResult, key: str) -> None:
-        async with self._data_files.scratch() as folder:
-            files = await to_thread.run_sync(locate, self._store, stored.needed)
-            target = folder / "snapshot.duckdb"
-            if stored.result.source != FILES:
-                size = await self.live.write_kept(dataset, stored.result, stored.kept, target)
-            else:
-                size = await self._run(
-                    dataset,
-                    "snapshot_job:take",
-                    target=str(target),
-                    options=connection_options(files, self._settings, self._settings.export_seconds),
-                    result=stored.result.to_json(),
-                )
-            await self._quota.check_room(dataset.owner, size)
-            if await to_thread.run_sync(self._store.size, key) is None:
-                await to_thread.run_sync(self._store.put, key, target)
-            try:
-                await dataset.check_not_deleted()
-            except Deleted:
-                await self._data_files.discard(key)
-                raise
-
-    async def _run(self, dataset: Dataset, job: str, **arguments: Any) -> Any:
-        """`job` is named and not imported, since its module loads DuckDB."""
-        seconds = self._settings.export_seconds
-        try:
-            return await self._workers.run(
-                f"{__package__}.{job}", arguments, seconds=seconds, tenant=dataset.tenant
-            )
-        except OutOfTime:
-            raise LimitExceeded(
-                f"Writing out every row took more than {seconds:g} seconds (TANONG_EXPORT_SECONDS)."
-            ) from None
-
 
 def _add(dataset: Dataset, stored: StoredResult) -> Result:
-    return stored.with_id(dataset.state.append(dataset.results_key, [_STORED.dump(stored)]))
+    return stored.with_id(dataset.state.append(dataset.results_key, [STORED.dump(stored)]))
 
 
 def _add_if_changed(dataset: Dataset, stored: StoredResult, rerun_of: str) -> Result:
@@ -372,10 +236,6 @@ def _check_sort(result: Result, sort: int | None) -> None:
         raise InvalidRequest(
             f"There is no column {sort} to sort by: they run from 0 to {len(result.columns) - 1}."
         )
-
-
-def _snapshot_key(dataset: Dataset, result: Result) -> str:
-    return f"{dataset.key}/{result.result_id}.duckdb"
 
 
 async def _chunks(header: bytes, file: BinaryIO) -> AsyncIterator[bytes]:
