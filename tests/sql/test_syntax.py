@@ -139,5 +139,5 @@ async def test_the_semantic_layer_is_built_once_and_off_the_loop(upload, parsing
     await first_use(workspace)
     assert set(parsing) == {False}
     parsing.clear()
-    workspace._review = AsyncMock(return_value=())  # it parses every query
+    workspace._review = AsyncMock(side_effect=lambda _, result: result)  # it parses every query
     assert await plainly(workspace, "spend by site") and not parsing
