@@ -23,7 +23,7 @@ from .sources.base import Source, SourceTable, with_members
 from .sources.connected import Databases
 from .sources.live import LiveSource
 from .sources.misplaced import with_source_hint
-from .sources.restricted import hidden_and_open
+from .sources.restricted import hidden_and_open, hidden_pairs
 from .sql.quoting import Value, quote_name
 from .sql.result import FILES, Result, now
 from .text.mentions import mentions
@@ -129,6 +129,19 @@ class Workspace:
 
     def hidden_and_open(self, result: Result) -> tuple[tuple[str, ...], tuple[str, ...]]:
         return hidden_and_open(result, self.sources[result.source].tables)
+
+    def reads_hidden(self, result: Result) -> bool:
+        """Whether its rows or its SQL may hold a hidden column's values."""
+        view = self.on(result.source)
+        pairs = view.cached("hidden pairs", partial(hidden_pairs, view.tables))
+        read = [
+            column
+            for table, column in pairs
+            if table in (result.tables_read or ()) or mentions(result.sql, table)
+        ]
+        return bool(read) and (
+            any(map(partial(mentions, result.sql), read)) or bool(self.hidden_and_open(result)[0])
+        )
 
     def table(self, name: str) -> SourceTable | None:
         return self.source.table(name)

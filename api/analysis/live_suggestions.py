@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from itertools import chain, islice, zip_longest
 
 from ..keyless.phrasing import spoken
+from ..privacy.contents import contact_or_id
 from ..semantic.roles import adds_up, kind_of
 from ..semantic.words import name_words
 from ..sources.base import SourceTable
@@ -62,7 +63,9 @@ def _questions(workspace: Workspace, table: SourceTable, done: Collection[str] =
             if column.distinct
             else _LABELS.intersection(name_words(column.name))
         )
-        groups += [column.name] if kind in ("category", "flag") and is_label else []
+        groups += (
+            [column.name] if kind in ("category", "flag") and is_label and not contact_or_id(column) else []
+        )
     groups += [key.columns[0] for key in stored.foreign_keys]
     is_alone = sum(bool(source.tables) for source in workspace.sources.values()) == 1
     place = stored.label if is_alone else f"{stored.label} ({table.source})"

@@ -33,6 +33,8 @@ class AnalysisInteraction:
     sql: str = ""
     result_id: str = ""
     source: str = FILES
+    reads_hidden: bool = False
+    """Its SQL and its insights may hold values of a column that is hidden from the model."""
 
 
 class ConversationMemory:
@@ -93,6 +95,7 @@ class ConversationMemory:
             sql=query_info.get("sql") or "",
             result_id=result.get("result_id") or "",
             source=query_info.get("source") or FILES,
+            reads_hidden=bool(query_info.get("reads_hidden")),
         )
         oldest = (now - self.max_age).isoformat(timespec="milliseconds")
         kept = [earlier for earlier in self.interactions if earlier.timestamp >= oldest] + [interaction]

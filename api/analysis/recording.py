@@ -111,6 +111,7 @@ async def _analysis(
             },
             "sql": shorten(sql, _SQL_CHARS),
             "source": result.source,
+            "reads_hidden": await asyncio.to_thread(context.workspace.reads_hidden, result),
         },
         "result": {
             "data": result.rows,

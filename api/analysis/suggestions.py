@@ -3,9 +3,10 @@
 These functions block, so call them in a thread.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice, zip_longest
 
+from ..ingest.manifest import Column
 from ..keyless.interpret import QuestionReader, reader_of
 from ..keyless.menu import Menu, is_safe, query_for
 from ..keyless.phrasing import grouping_label, measure_label, scope_label, spoken
@@ -13,6 +14,7 @@ from ..lru import LruCache
 from ..semantic.compiler import Condition, Query
 from ..semantic.model import Measure, SemanticModel
 from ..semantic.words import plural
+from ..sources.restricted import hidden_by_table
 from ..text.formatting import capital
 from ..workspace import Workspace
 from .memory import AnalysisInteraction, ConversationMemory
@@ -46,13 +48,20 @@ def is_suggestion(workspace: Workspace, memory: ConversationMemory, question: st
 
 
 def _suggester(workspace: Workspace) -> "_Suggester":
-    return workspace.cached("suggester", lambda: _Suggester(reader_of(workspace)))
+    def make() -> _Suggester:
+        hidden = frozenset[str]().union(*hidden_by_table(workspace.tables).values())
+        sees_values = workspace.settings.model_sees == "values"
+        return _Suggester(reader_of(workspace), lambda column: sees_values and column.name not in hidden)
+
+    return workspace.cached("suggester", make)
 
 
 class _Suggester:
     """Chooses and words the questions for one semantic layer, and caches what no conversation changes."""
 
-    def __init__(self, reader: QuestionReader) -> None:
+    def __init__(self, reader: QuestionReader, may_quote: Callable[[Column], bool]) -> None:
+        """A question may go on to the model, so it names a column's value only if `may_quote` allows that."""
+        self._may_quote = may_quote
         self.reader = reader
         self.layer = reader.layer
         self._cache = LruCache(_CACHED)
@@ -99,7 +108,8 @@ class _Suggester:
         seen = [grouping for grouping in menu.groupings if [grouping.dimension.name] == last.dimensions]
         leader = last.result_summary.get("leader")
         inside = others[0] if others else menu.time
-        if seen and inside and leader in (seen[0].dimension.values or ()):
+        column = seen[0].dimension.column if seen else None
+        if column and self._may_quote(column) and inside and leader in (seen[0].dimension.values or ()):
             yield query_for(model, measure, inside, Condition(seen[0].dimension, "=", (leader,)))
         if menu.time:
             yield query_for(model, measure, menu.time)

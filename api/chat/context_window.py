@@ -34,7 +34,7 @@ class ContextWindow:
 
     def redacted(self, now: Disclosure) -> "ContextWindow":
         """Without what the model may no longer see, or never could."""
-        if now == Disclosure():
+        if now == Disclosure() and not any(one.disclosure.shows_hidden for one in self.summaries):
             return self
         exchanges = [redacted(exchange, now) for exchange in self.exchanges]
         older = self.summaries[: len(self.summaries) - len(exchanges)]

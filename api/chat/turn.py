@@ -25,13 +25,14 @@ from ..owners import is_visitor
 from ..privacy.disclosure import Disclosure
 from ..projects import questions
 from ..projects.records import SavedQuestion
-from ..sql.result import FILES
+from ..sql.result import FILES, Result
 from ..text.formatting import escape
 from ..tools.query import EXECUTE_QUERY, with_chart
 from ..tools.query_model import QUERY_MODEL
 from ..tools.registry import TOOLS, offered_tools
 from ..tools.saved_question import run_saved
 from ..utils.tools import ToolOutput
+from ..workspace import Workspace
 from ..workspace_loader import WorkspaceLoader
 from . import project_replies as replies
 from .database_text import database_sections
@@ -138,7 +139,7 @@ class Turn:
                 memory = await recording.record(context, analyses)
         offered = []
         if workspace.databases and self._models.status().name:
-            offered = await asyncio.to_thread(live_suggestions.suggest, workspace, memory)
+            offered = await asyncio.to_thread(live_suggestions.suggest, workspace.without_hidden(), memory)
         if offered := offered or await asyncio.to_thread(suggestions.suggest, workspace, memory):
             yield Data("suggestions", {"suggestions": offered})
 
@@ -168,6 +169,7 @@ class Turn:
             async for step in self._answer(context, "", language):
                 yield step
             return
+        yield await asyncio.to_thread(_disclosure_of, context.workspace, result)
         charts = (Data("chart", chart),) if chart else ()
         arguments = {"sql": saved.sql} | ({} if saved.source == FILES else {"source": saved.source})
         for step in self._own_query(EXECUTE_QUERY.name, arguments, ToolOutput({}, result, events=charts)):
@@ -208,7 +210,6 @@ class Turn:
                 # What works with no key must also work with a bad one.
                 if try_plainly or not (steps := await self._plain_answer(context, language)):
                     raise
-                yield Disclosure()
                 yield notice(str(error))
         elif not steps:
             needs = _NO_MODEL_HERE if is_visitor(context.conversation.ref.owner) else _NEEDS_KEY
@@ -226,6 +227,7 @@ class Turn:
             return []
         unapplied = [replies.NOT_APPLIED[language]] if await self._instructions(context) else []
         return [
+            await asyncio.to_thread(_disclosure_of, context.workspace, plain.output.result),
             *self._own_query(QUERY_MODEL.name, plain.arguments, with_chart(plain.output)),
             TextDelta("\n\n".join([plain.text, *unapplied])),
         ]
@@ -236,7 +238,8 @@ class Turn:
         sees_values = context.workspace.settings.model_sees == "values"
         values, note = (await flow.matching_values(context), note) if sees_values else ("", "")
         databases = await database_sections(context.workspace, context.question, start.window)
-        yield (disclosure := await asyncio.to_thread(lambda: context.workspace.disclosure))
+        disclosure = await asyncio.to_thread(lambda: context.workspace.disclosure)
+        yield replace(disclosure, in_prompt=tuple(table.name for table in context.workspace.every_table))
         system = await asyncio.to_thread(
             system_prompt, context.workspace, await self._instructions(context), databases
         )
@@ -292,6 +295,18 @@ class Turn:
             ToolCalled(call_id, tool, arguments),
             *tool_steps(call_id, output, milliseconds),
         ]
+
+
+def _disclosure_of(workspace: Workspace, result: Result | None) -> Disclosure:
+    """For a query that ran on every column. If it read no hidden one, the model can follow it up."""
+    if result is None:
+        return Disclosure()
+    hiding = workspace.without_hidden().disclosure
+    # A reading warning may quote whole rows, and a saved table has the warnings of its inputs.
+    holders = {table for table, _ in hiding.hidden} | set(workspace.saved if hiding.hidden else ())
+    has_doubt = any(warning.kind == "reading" for warning in result.warnings)
+    quotes_rows = has_doubt and not holders.isdisjoint(result.tables_read or ())
+    return replace(hiding, shows_hidden=quotes_rows or workspace.reads_hidden(result))
 
 
 def _asks_which(step: Step) -> bool:

@@ -18,7 +18,12 @@ def redacted(exchange: Exchange, now: Disclosure) -> Exchange:
     is_allowed = now.allows(exchange.disclosure, content)
     if is_allowed and now.values:
         return exchange
-    shown = tuple(map(events.to_json, without_rows(exchange.events, None if is_allowed else now)))
+    shown = tuple(
+        map(
+            events.to_json,
+            without_rows(exchange.events, None if is_allowed else now.after(exchange.disclosure)),
+        )
+    )
     if is_allowed:  # the model's own side of it had no values, but what the user saw has
         return replace(exchange, shown=shown, picked=None, pending=None)
     question = _QUESTION if exchange.is_worded_by_us else exchange.question
@@ -35,7 +40,7 @@ def redacted_summary(summary: Summary, now: Disclosure) -> Summary:
 
 
 def _masked(summary: Summary, now: Disclosure) -> tuple[tuple[str, str], ...]:
-    return tuple((result_id, now.sql(sql)) for result_id, sql in summary.queries)
+    return tuple((result_id, now.after(summary.disclosure).sql(sql)) for result_id, sql in summary.queries)
 
 
 def without_rows(shown: Sequence[Event], masking: Disclosure | None) -> Iterator[Event]:

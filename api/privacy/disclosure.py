@@ -19,15 +19,25 @@ class Disclosure:
     """Whether cells' values may reach the model at all."""
     hidden: tuple[tuple[str, str], ...] = ()
     """Each hidden column, after its table."""
+    in_prompt: tuple[str, ...] = ()
+    """The files' tables that the model was told of. Its words may hold their values without naming them."""
+    shows_hidden: bool = False
+    """The user was shown hidden values. No model may see those, even once their table is gone."""
 
     def allows(self, earlier: "Disclosure", content: object) -> bool:
         """Whether the model may see `content`, which was made under the `earlier` rules."""
+        if earlier.shows_hidden:
+            return False
         if not (self.values and earlier.values):
             return not earlier.values
-        if not (tables := {table for table, _ in set(self.hidden) - set(earlier.hidden)}):
+        if not (newly := set(self.hidden) - set(earlier.hidden)):
             return True
         text = repr(content).replace("\\n", " ")
-        return not any(mentions(text, table) for table in tables)
+        return not any(table in earlier.in_prompt or mentions(text, table) for table in {t for t, _ in newly})
+
+    def after(self, earlier: "Disclosure") -> "Disclosure":
+        """The rules for SQL from then. A column that is no longer there cannot be looked for in it."""
+        return Disclosure(values=False) if earlier.shows_hidden else self
 
     def sql(self, sql: str) -> str:
         """SQL that the model did not write under these rules, without the values that it may not see."""

@@ -96,7 +96,7 @@ class FileService:
             await workspace.wait_for_catalogs()
             tables += workspace.live_tables
             if workspace.databases and not starters and self._has_model():
-                starters = await asyncio.to_thread(live_suggestions.starters, workspace)
+                starters = await asyncio.to_thread(live_suggestions.starters, workspace.without_hidden())
         return TableListing(
             tables,
             tuple(file for file in listed if not file.saved),

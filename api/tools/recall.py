@@ -68,8 +68,8 @@ async def _recall(context: ToolContext, arguments: RecallArguments) -> ToolOutpu
     known = {result_id for summary in summaries for result_id, _ in summary.queries}
     entries += [
         {"question": analysis.user_question, "sql": [analysis.sql], "insights": analysis.insights_generated}
-        if now.allows(Disclosure(), analysis.sql)
-        else {"sql": [now.sql(analysis.sql or "")]} | live.get(analysis.result_id, {})
+        if now.allows(then := Disclosure(shows_hidden=analysis.reads_hidden), analysis.sql)
+        else {"sql": [now.after(then).sql(analysis.sql or "")]} | live.get(analysis.result_id, {})
         for analysis in memory.interactions
         if analysis.result_id not in known
     ]
