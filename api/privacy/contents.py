@@ -11,15 +11,15 @@ _SECRET_NAME = re.compile(
     rf"""(?!(has|is|needs|uses|requires)\ )(.*\ )?
     (
         pass\ ?(word|phrase|code)s? | passwd | (pass|pwd?)\ ?hash | (password|passwd)(hash|digest|salt)
-        | secret | credentials? | (api|access|private|secret|signing|encryption|auth|license|ssh)\ ?keys?
+        | secret | (api|access|private|secret|signing|encryption|auth|license|ssh)\ ?keys?
         | (api|access|auth|refresh|session|bearer|reset|verification|csrf|oauth|remember)\ ?token
         | (recovery|backup|security)\ (code|answer)s? | connection\ string | totp | otp | m?pin | cv[vc] | ssn
         | (credit\ card|card|cc|social\ security)\ (number|num|no)
     ){_STORED_AS.replace(" ", "[ ]")}""",
     re.VERBOSE,
 )
-# These also name coins, nutrients, tickets and persons with disabilities, so the values have a say.
-_DOUBTFUL_NAME = re.compile(rf"(.* )?(token|salt|pwd?|pass|cookie){_STORED_AS}")
+# These also name coins, nutrients, tickets, degrees and persons with disabilities, so the values have a say.
+_DOUBTFUL_NAME = re.compile(rf"(.* )?(token|salt|pwd?|pass|cookie|credentials?){_STORED_AS}")
 _SURE_SECRET = re.compile(
     r"""^\$(2[abxy]?|argon2\w*|scrypt|pbkdf2[\w-]*|[156yPH])\$\S{8} | ^(pbkdf2|scrypt|argon2|bcrypt)[\w:-]*[$(]
     | ^\{S?SHA\d*\} | \b[sr]k[_-](live|test|proj|ant)[_-][\w-]{8} | \bsk-\w{20}
@@ -37,6 +37,7 @@ _ID_NAME = re.compile(r"(.* )?(\w*id|ids|ref|reference|serial|number|num|no|sku|
 _CHECKSUM_NAME = re.compile(
     r"\b(commit|sha|checksum|etag|tx|transaction|block|file|row|content|path|name|slug|url)\b"
 )
+_FLAG = re.compile("(?i)y|n|yes|no|true|false|oo|hindi")
 _OPAQUE = re.compile(r"\S{6,}")
 
 _BY_LOOK = {
@@ -91,7 +92,11 @@ def is_secret(column: Column, table: Table) -> bool:
         return False
     name, seen = name_in_words(column.name), _seen(column)
     if _SECRET_NAME.fullmatch(name):
-        return True
+        # A flag, a pin's number on a chip or a percentage of trips on time is too short to be one.
+        is_short = all(
+            _FLAG.fullmatch(value) or (len(value) < 3 and is_integer(column.type)) for value in seen
+        )
+        return not (seen and is_short)
     if _DOUBTFUL_NAME.fullmatch(name) and not is_integer(column.type):
         is_varied = 2 * column.distinct > table.rows - column.nulls or column.distinct > 100
         if not seen or (is_varied and _mostly(_OPAQUE, seen)):
