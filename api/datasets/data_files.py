@@ -5,7 +5,7 @@ import json
 import shutil
 import tempfile
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -47,9 +47,12 @@ def _describes(manifest: Manifest, file: StoredFile) -> bool:
     return stored == file.tables.keys() if file.tables else bool(stored)
 
 
-def _chosen(options: ReadOptions, table: Table) -> tuple[str, ...] | None:
+def _chosen(options: ReadOptions, table: Table, tables: Sequence[Table]) -> tuple[str, ...] | None:
+    """A list that names none of a sheet's columns was meant for others, and so leaves that sheet to the guess."""
     own = options.sheets.get(table.sheet or table.label or "")
-    return options.hidden if own is None or own.hidden is None else own.hidden
+    chosen = options.hidden if own is None or own.hidden is None else own.hidden
+    names = {column.name.casefold() for one in tables if one.sheet == table.sheet for column in one.columns}
+    return None if chosen and names.isdisjoint(name.strip().casefold() for name in chosen) else chosen
 
 
 def as_read(file: StoredFile, manifest: Manifest) -> StoredFile:
@@ -83,7 +86,8 @@ class DataFiles:
         if file.saved:
             return replace(manifest, tables=tuple(map(file.saved.describe, manifest.tables)))
         options = manifest.applied_options or file.options
-        return replace(manifest, tables=tuple(with_hidden(t, _chosen(options, t)) for t in manifest.tables))
+        tables = (with_hidden(table, _chosen(options, table, manifest.tables)) for table in manifest.tables)
+        return replace(manifest, tables=tuple(tables))
 
     def original(self, file: StoredFile) -> Path:
         """Raises `FileMissing` if it is missing or cut off, as it would then read as other data. This blocks."""

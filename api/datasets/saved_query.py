@@ -1,5 +1,6 @@
 """What a saved table keeps of its query, and which saved tables depend on which."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -58,6 +59,12 @@ class SavedQuery:
         )
         copied = f"This is a copy from {self.source}, as of {self.as_of}."
         secret = [c.name for c in columns if c.name not in self.visible and is_secret(c, table)]
+        # The second column of a name, as after a join, is stored with a number.
+        twins = [
+            c.name
+            for c in columns
+            if c.name not in self.visible and re.sub(r"_\d+$", "", c.name) in self.hidden
+        ]
         described = replace(
             table,
             columns=columns,
@@ -65,7 +72,7 @@ class SavedQuery:
             notes=(*table.notes, *([copied] if self.source != FILES else [])),
             warnings=tuple(dict.fromkeys((*self.warnings, *table.warnings))),
         )
-        return with_hidden(described, [*self.hidden, *secret])
+        return with_hidden(described, [*self.hidden, *twins, *secret])
 
 
 def table_name(wish: str) -> str:

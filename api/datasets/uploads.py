@@ -101,7 +101,8 @@ class Uploads:
         await self._quota.check_room(dataset.owner, old.size)
         file = replace(old, key=dataset.new_file_key(), options=options, tables={})
         source = await to_thread.run_sync(self._shared.original, old)
-        named = [name for own in (old.options, *old.options.sheets.values()) for name in own.column_types]
+        every = (old.options, *old.options.sheets.values())
+        named = [name for own in every for name in (*own.column_types, *(own.hidden or ()))]
         leeway = Leeway(former_columns=[*named, *_column_names(await self._tables(old))])
         async with self._undone_on_failure(dataset, file.key):
             file = await self._data_files.build(file, source, dataset.tenant, leeway=leeway)

@@ -103,7 +103,7 @@ def _ingest(context: IngestContext, source: Path, target: str, ignored: list[str
         connection.execute("DROP TABLE grid")
     if not tables:
         raise BadFile(f"{context.name} is empty: none of its cells holds anything.")
-    check_fit(context, sheets)
+    context.tally.notes += check_fit(context, sheets)
     context.tally.notes += context.leeway.notes(context.options, ignored)
     tables = with_origins(context, tables, origins)
 

@@ -100,8 +100,11 @@ def may_lapse(misfit: Misfit, leeway: Leeway) -> bool:
     return misfit.option in leeway.options or (renamed and str(misfit.item).strip().lower() in former)
 
 
-def check_fit(context: IngestContext, sheets: Sequence[SheetRead]) -> None:
-    """Refuse options that name what the file lacks. One for the whole file need only fit one of its sheets."""
+def check_fit(context: IngestContext, sheets: Sequence[SheetRead]) -> list[str]:
+    """Refuse options that name what the file lacks. One for the whole file need only fit one of its sheets.
+
+    A hidden column never lapses, since it may come back. The notes tell of those that are not there now.
+    """
     misfits = list(_misfits(context.name, context.options, sheets, None))
     for name, own in context.options.sheets.items():
         if named := [sheet for sheet in sheets if sheet.grid.label == name]:
@@ -109,8 +112,15 @@ def check_fit(context: IngestContext, sheets: Sequence[SheetRead]) -> None:
         else:
             message = no_sheet(context.name, name, [sheet.grid.label for sheet in sheets])
             misfits.append(Misfit(message, "sheets", name))
-    if misfits:
+    absent = [one for one in misfits if one.option == "hidden" and may_lapse(one, context.leeway)]
+    if misfits := [one for one in misfits if one not in absent]:
         raise OptionsMisfit(*misfits)
+    names = listing(dict.fromkeys(quoted(str(one.item)) for one in absent), 10)
+    return (
+        [f"There is no column {names} to hide. If it has another name now, the model can read it."]
+        if names
+        else []
+    )
 
 
 def no_sheet(file: str, name: str, labels: Sequence[str | None]) -> str:
@@ -131,10 +141,11 @@ def without(options: ReadOptions, misfit: Misfit) -> tuple[ReadOptions, str]:
     changes: dict[str, Any] = {misfit.option: None}
     if isinstance(value, dict):
         changes[misfit.option] = {key: item for key, item in value.items() if key != misfit.item}
+        if misfit.option == "sheets" and (hidden := getattr(value.get(misfit.item), "hidden", None)):
+            # The sheet may only have another name.
+            changes["hidden"] = tuple(dict.fromkeys([*(options.hidden or ()), *hidden]))
     elif isinstance(value, tuple | list):
         changes[misfit.option] = tuple(item for item in value if item != misfit.item)
-        if misfit.option == "hidden":  # an empty list would show the secrets too
-            changes["hidden"] = changes["hidden"] or None
     elif misfit.option == "sheet":
         # Row numbers that were meant for one sheet must not spread to the others.
         changes |= {"header_row": None, "skip_rows": (), "keep_rows": ()}

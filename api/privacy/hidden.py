@@ -1,6 +1,5 @@
 """Which of a table's columns are hidden from the model, and the table as the model then knows it."""
 
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
@@ -11,15 +10,17 @@ from ..text.mentions import mentions
 from .contents import is_secret
 
 _HIDDEN = "Hidden from the model"
-_QUOTED = re.compile(r'"[^\n]*?"(?=[\s,.;:)]|$)')
+_SHOWN = "The model can read what may be secret"
 SAVED_FROM = "Saved from the query: "
-WITHHELD = "There is a reason to doubt figures from this, which the user is shown."
+WITHHELD = "There is a reason to doubt these figures, which the user can read among the warnings."
 
 
 def with_hidden(table: Table, chosen: Collection[str] | None) -> Table:
     """The table with its hidden columns marked, and a note of them. `chosen` takes the place of our guess."""
     secret = [column.name for column in table.columns if is_secret(column, table)]
     wanted = {name.strip().casefold() for name in (secret if chosen is None else chosen)}
+    # It holds the cells that could not be read, as they were written.
+    wanted |= {f"{name} (original)" for name in wanted}
     columns = tuple(replace(c, hidden=True) if c.name.casefold() in wanted else c for c in table.columns)
     hidden = [column.name for column in columns if column.hidden]
     notes = []
@@ -27,42 +28,61 @@ def with_hidden(table: Table, chosen: Collection[str] | None) -> Table:
         why = " for looking secret" if set(hidden) <= set(secret) else ""
         notes.append(f"{_HIDDEN}{why}: {listing(map(quoted, hidden), 20)}. Your own SQL sees every column.")
     if shown := [name for name in secret if name not in hidden]:
-        notes.append(f"The model can read what may be secret: {listing(map(quoted, shown), 20)}.")
+        notes.append(f"{_SHOWN}: {listing(map(quoted, shown), 20)}.")
     return replace(table, columns=columns, notes=(*notes, *table.notes)) if notes else table
+
+
+def with_more_hidden(table: Table, names: Collection[str]) -> Table:
+    if not (more := set(names) - set(hidden_names(table))):
+        return table
+    notes = tuple(note for note in table.notes if not note.startswith((_HIDDEN, _SHOWN)))
+    return with_hidden(replace(table, notes=notes), [*hidden_names(table), *more])
 
 
 def hidden_names(table: Table) -> list[str]:
     return [column.name for column in table.columns if column.hidden]
 
 
-def without_columns(table: Table, hidden: Collection[str]) -> Table:
-    """Notes quote cells and whole rows, so those that may tell of a hidden column go, or lose their quotations."""
-    if not hidden:
+def without_columns(table: Table, hidden: Collection[str], in_inputs: Collection[str] = ()) -> Table:
+    """Notes quote cells and whole rows, so those that may tell of a hidden column go, or lose their quotations.
+
+    `in_inputs` are the hidden columns of the tables that it was saved from, whose warnings it has.
+    """
+    if not (hidden or in_inputs):
         return table
     columns = tuple(column for column in table.columns if column.name not in hidden)
     names = {quoted(column.name) for column in columns}
 
     def cleaned(text: str) -> str | None:
-        if _HIDDEN in text or any(mentions(text, name) for name in hidden):
+        if _HIDDEN in text or any(mentions(text, name) for name in (*hidden, *in_inputs)):
             return None
-        return _QUOTED.sub(lambda found: found[0] if found[0] in names else '"…"', text)
+        return _without_quotations(text, names)
 
     def visible(own: Sequence[str]) -> bool:
         return all(name not in hidden for name in own)
 
-    notes = [f"The user hides {len(hidden)} more of its columns from you."]
+    notes = [f"The user hides {len(hidden)} more of its columns from you."] if hidden else []
     return replace(
         table,
         columns=columns,
         notes=(*notes, *filter(None, map(cleaned, table.notes))),
         warnings=tuple(
-            replace(warning, message=text)
+            replace(warning, message=cleaned(warning.message) or WITHHELD)
             for warning in table.warnings
-            if visible(warning.columns) and (text := cleaned(warning.message))
+            if not warning.columns or not all(name in hidden for name in warning.columns)
         ),
         primary_key=table.primary_key if visible(table.primary_key) else (),
         foreign_keys=tuple(key for key in table.foreign_keys if visible(key.columns)),
     )
+
+
+def _without_quotations(text: str, names: Collection[str]) -> str:
+    """All goes from the first quotation that is no name to the last, since a cell may hold quotation marks itself."""
+    rest = text
+    for name in names:
+        rest = rest.replace(name, " " * len(name))
+    start, end = rest.find('"'), rest.rfind('"')
+    return text if start < 0 else f'{text[:start]}"…"{text[end + 1 :] if end > start else ""}'
 
 
 def without_values(table: Table) -> Table:

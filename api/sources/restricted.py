@@ -1,8 +1,10 @@
 """A source's tables as a model may know them."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
+from ..privacy.contents import is_secret
 from ..privacy.disclosure import Disclosure
 from ..privacy.hidden import SAVED_FROM, hidden_names, without_columns, without_values
 from ..sql.result import Result
@@ -11,6 +13,8 @@ from .base import SourceTable, with_members
 
 Hidden = Mapping[str, frozenset[str]]
 """By table name, for the tables that have hidden columns."""
+# With these, a query reads columns that it does not name.
+_TAKES_EVERY_COLUMN = ("columns", "unpivot", "summarize", "to_json", "to_jsonb", "row_to_json")
 
 
 def hidden_by_table(tables: Sequence[SourceTable]) -> dict[str, frozenset[str]]:
@@ -29,9 +33,12 @@ def hidden_by_table(tables: Sequence[SourceTable]) -> dict[str, frozenset[str]]:
 
 def restricted(table: SourceTable, hidden: Hidden, disclosure: Disclosure) -> SourceTable:
     own = hidden.get(table.name, frozenset())
-    stored = without_columns(table.stored, own)
+    stored = table.stored
     if stored.comment and stored.comment.startswith(SAVED_FROM):
         stored = replace(stored, comment=disclosure.sql(stored.comment))
+        stored = without_columns(stored, own, frozenset[str]().union(*hidden.values()))
+    else:
+        stored = without_columns(stored, own)
     return replace(
         table,
         stored=stored if disclosure.values else without_values(stored),
@@ -67,16 +74,34 @@ def unnamed_columns(
 
 
 def hidden_and_open(result: Result, tables: Sequence[SourceTable]) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """The columns of a result that may come from hidden ones, and those that pass on a column which is not."""
-    hidden, closed, visible = hidden_by_table(tables), set[str](), set[str]()
+    """The columns of a result that may come from hidden ones, and those that pass on one that is known not to be.
+
+    A database's column with no profile yet is in neither, since its values may still turn out to look secret.
+    """
+    hidden, closed, visible, judged = hidden_by_table(tables), set[str](), set[str](), set[str]()
     for table in with_members(tables):
         if table.name in (result.tables_read or ()) or mentions(result.sql, bare_name(table)):
             closed |= {name.casefold() for name in hidden.get(table.name, ())}
             visible |= {column.name.casefold() for column in table.stored.columns}
-    visible -= closed
-    is_computed = bool(closed) and any(mentions(result.sql, word) for word in (*closed, "columns"))
+            judged |= {
+                c.name.casefold() for c in table.stored.columns if c.distinct or is_secret(c, table.stored)
+            }
     names = [column.name for column in result.columns]
-    return (
-        tuple(n for n in names if n.casefold() in closed or (is_computed and n.casefold() not in visible)),
-        tuple(n for n in names if n.casefold() in visible),
-    )
+    found = from_hidden(result.sql, names, closed, visible)
+    return found, tuple(name for name in names if name.casefold() in judged and name not in found)
+
+
+def from_hidden(
+    sql: str, names: Sequence[str], closed: Collection[str], visible: Collection[str]
+) -> tuple[str, ...]:
+    """Those of a query's columns that may come from the `closed` ones of its tables. Both lists are in lower case."""
+    is_computed = bool(closed) and any(mentions(sql, word) for word in (*closed, *_TAKES_EVERY_COLUMN))
+
+    def is_hidden(name: str) -> bool:
+        # The second column of a name, as after a join, gets a number.
+        if name in closed or (name not in visible and re.sub(r"[_:]\d+$", "", name) in closed):
+            return True
+        is_alias = re.search(rf'(?i)\bAS\s+["`]?{re.escape(name)}(?!\w)', sql)
+        return is_computed and (name not in visible or bool(is_alias))
+
+    return tuple(name for name in names if is_hidden(name.casefold()))

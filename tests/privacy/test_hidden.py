@@ -1,9 +1,13 @@
 """Every secret here holds the mark, and no request to the model may."""
 
+import io
 import json
 
 import pytest
+import xlsxwriter
 
+from api.ingest.manifest import Column, Table
+from api.privacy.hidden import without_columns
 from tests.deploy.test_isolation import mcp
 from tests.servers import new_session
 from tests.standin import call, calls, say, sql
@@ -141,3 +145,94 @@ def test_one_members_choice_holds_for_its_whole_series(client, gemini):
     answer = ask(client, gemini, session, sql("FROM pay"), sql("FROM pay_02"), call("find_values", term="b"))
 
     assert MARK not in told(gemini) and len(answer.outputs) == 3
+
+
+def test_a_cell_with_quotation_marks_is_taken_out_of_a_note_whole():
+    note = f'In "name", row 3 ("Juan "Jun" Cruz | {MARK}") was left out.'
+    table = Table("t0", None, 1, (Column("name", "VARCHAR"), Column("pay", "VARCHAR")), (note,))
+    assert without_columns(table, ["pay"]).notes[1] == 'In "name", row 3 ("…") was left out.'
+
+
+def test_cells_that_could_not_be_read_are_hidden_with_their_column(client, gemini):
+    rows = "".join(f"P{n},{n}00\n" for n in range(1, 40))
+    client.upload(session := new_session(), "pay.csv", f"name,salary\n{rows}Ana,{MARK}\n", hidden="salary")
+
+    answer = ask(client, gemini, session, sql("FROM pay"))
+
+    assert MARK not in told(gemini) and answer.outputs[0]["rows"][0] == ["P1"]
+
+
+def test_a_warning_that_quotes_a_row_is_told_without_it(client, gemini):
+    rows = "Ana,1,100\nBen,2,250\nCy,4,5\nDee,8,7\nTotal,791999,900\n"
+    session = new_session()
+    (table,) = client.upload(session, "pay.csv", f"name,total,amount\n{rows}", hidden="total").json()[
+        "tables"
+    ]
+    client.upload(session, "fees.csv", f"payee,bonus,fee\n{rows}", hidden="bonus").raise_for_status()
+    saved = {"name": "lean", "sql": "SELECT payee, fee FROM fees"}
+    client.post(f"/api/sessions/{session}/tables", json=saved).raise_for_status()
+    assert "791999" in json.dumps(table["warnings"])
+
+    totals = ["SELECT sum(amount) FROM pay", "SELECT sum(fee) FROM fees", "SELECT sum(fee) FROM lean"]
+    answer = ask(client, gemini, session, *map(sql, totals))
+
+    assert "791999" not in told(gemini)
+    assert [output["warnings"][0]["kind"] for output in answer.outputs] == ["reading"] * 3
+
+
+@pytest.mark.parametrize(
+    ("query", "hidden"),
+    [
+        ("SELECT name, salary * 12 AS email FROM users", ["email"]),
+        ("FROM users AS a JOIN users AS b USING (name)", ["salary", "salary_1"]),
+        ("SELECT name, to_json(u) AS whole FROM users AS u", ["whole"]),
+        ("SELECT name, length(email) AS size FROM users", None),
+    ],
+)
+def test_a_saved_table_hides_what_comes_from_a_hidden_column(client, query, hidden):
+    client.upload(
+        session := new_session(), "users.csv", "name,email,salary\nAna,a,100\nBen,b,5\n", hidden="salary"
+    )
+
+    tables = client.post(f"/api/sessions/{session}/tables", json={"name": "mine", "sql": query}).json()[
+        "tables"
+    ]
+
+    assert next(table for table in tables if table["name"] == "mine").get("hidden") == hidden
+
+
+def test_a_choice_outlasts_a_file_without_its_column_and_a_renamed_sheet(client):
+    def read(name, content, **options):
+        return client.upload(session, name, content, **options).json()["tables"][0]
+
+    def book(sheet):
+        with xlsxwriter.Workbook(content := io.BytesIO()) as workbook:
+            page = workbook.add_worksheet(sheet)
+            for number, row in enumerate([("who", "bonus"), ("Ana", 5), ("Ben", 7)]):
+                page.write_row(number, 0, row)
+        return content.getvalue()
+
+    session = new_session()
+    read("users.csv", USERS, hidden="salary")
+    renamed = read("users.csv", USERS.replace("salary", "pay"))
+    assert renamed["hidden"] == ["password_hash"] and 'no column "salary" to hide' in " ".join(
+        renamed["notes"]
+    )
+    client.patch(f"/api/sessions/{session}/files/users.csv", json={"hidden": ["salary"]}).raise_for_status()
+    assert read("users.csv", USERS)["hidden"] == ["salary"]
+
+    session = new_session()
+    read("book.xlsx", book("Jan"), sheets=json.dumps({"Jan": {"hidden": ["bonus"]}}))
+    assert read("book.xlsx", book("Feb"))["hidden"] == ["bonus"]
+
+
+def test_a_served_folders_choice_leaves_its_other_files_to_the_guess(spawn, gemini, tmp_path):
+    (folder := tmp_path / "served").mkdir()
+    (folder / "logins.csv").write_text(f"login,password\nana,{MARK}1\nben,{MARK}2\n")
+    (folder / "sites.csv").write_text("site\nNorth\n")
+    client = spawn(folder, "--hidden", "remark").client
+    (folder / "notes.csv").write_text(f"who,remark\nAna,{MARK} a\nBen,{MARK} b\n")
+
+    answer = ask(client, gemini, "s", sql("FROM logins"), sql("FROM notes"))
+
+    assert MARK not in told(gemini) and len(answer.outputs) == 2
