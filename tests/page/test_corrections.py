@@ -79,3 +79,26 @@ def test_a_header_alone_replaces_a_file_only_when_asked(visit, server):
     assert total(server, session, count) == 3
     tab.button("Replace anyway").click()
     tab.until(lambda: total(server, session, count) == 0)
+
+
+def test_a_column_is_hidden_from_the_model_and_shown_again(visit, server):
+    def hidden():
+        return [
+            table.get("hidden")
+            for table in server.client.get(f"/api/sessions/{session}/tables").json()["tables"]
+        ]
+
+    session = new_session()
+    logins = "login,password,age\nana,k3Jd9sLq,30\nben,Zp01mXa7,41\ncy,Qq81mXa7,52\n"
+    server.client.upload(session, "staff.csv", f"name,salary\nAna,100\nBen,250\nCy,7\n\n\n{logins}")
+    tab = visit(f"{server.url}/#{session}", **PHONE)
+
+    tab.button("Fix reading").first.click()
+    tab.dialog.get_by_label("Hide salary from the model").check()
+    read_again(tab)
+    assert hidden() == [["salary"], ["password"]]
+
+    tab.button("Fix reading").last.click()
+    tab.dialog.get_by_label("Hide password from the model").uncheck()
+    read_again(tab)
+    assert hidden() == [["salary"], None]

@@ -90,17 +90,25 @@ function bySheet(options, table, siblings) {
     }
     const types = Object.entries(file.column_types).filter(([name]) => has(name));
     sheet.column_types = { ...Object.fromEntries(types), ...sheet.column_types };
-    sheet.hidden ??= file.hidden?.filter(has) ?? null;
+    // An empty list shows every column, so a sheet that the file's list does not name must be left to the guess.
+    const inSheet = siblings.filter((one) => one.sheet === other.sheet).flatMap((one) => one.columns);
+    const named = file.hidden?.filter((name) =>
+      inSheet.some((one) => one.name.toLowerCase() === name.trim().toLowerCase()),
+    );
+    sheet.hidden ??= named?.length || file.hidden?.length === 0 ? named : null;
     sheet.fill_down = [...new Set([...file.fill_down.filter(has), ...(sheet.fill_down ?? [])])];
   }
   return { file: { sheets: file.sheets }, own: own(table.sheet ?? "") };
 }
 
-/** A type, a "fill down" and a "hide" for each column. @param {Table} table @param {Partial<SheetOptions>} own */
-function columnControls(table, own) {
+/**
+ * A type, a "fill down" and a "hide" for each column.
+ * @param {Table} table @param {Partial<SheetOptions>} own @param {Table[]} sharing The tables that `own` is for.
+ */
+function columnControls(table, own, sharing) {
   const types = new Map(Object.entries(own.column_types ?? {}));
   const filled = new Set(own.fill_down);
-  const hidden = new Set(table.hidden);
+  const hidden = new Set(sharing.flatMap((one) => one.hidden ?? []));
   let hiddenChanged = false;
   const controls = table.columns.map((column) => {
     const { name } = column;
@@ -141,7 +149,8 @@ function columnControls(table, own) {
  */
 export function fixReading(session, table, siblings, { name, options }, changed) {
   const sheets = new Set([...siblings.map(({ sheet }) => sheet), ...Object.keys(options.sheets)]);
-  const isStacked = siblings.filter(({ sheet }) => sheet === table.sheet).length > 1;
+  const sharing = siblings.filter(({ sheet }) => sheet === table.sheet);
+  const isStacked = sharing.length > 1;
   // A lone sheet's options stay the file's, so that next month's file keeps them whatever its sheet is called.
   const perSheet = table.sheet !== null && (sheets.size > 1 || isStacked || Object.hasOwn(options.sheets, table.sheet));
   const whole = structuredClone(options);
@@ -155,7 +164,7 @@ export function fixReading(session, table, siblings, { name, options }, changed)
   const delimiter = choose("Delimiter", DELIMITERS, own.delimiter);
   const encoding = choose("Encoding", ENCODINGS, own.encoding);
   const everywhere = h("input", { type: "checkbox" });
-  const columns = columnControls(table, own);
+  const columns = columnControls(table, own, sharing);
   const rows = new FileRowsView(session, name, table.sheet);
   const rowsBefore = { skip_rows: own.skip_rows, keep_rows: own.keep_rows };
   const action = async () => {
