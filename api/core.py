@@ -92,7 +92,7 @@ class Core:
         self._presigned = PresignedUploads(store, data_files, quota)
         self._readers = readers = Readers(settings, state)
         repairs = Repairs(settings, store, data_files, self.shared, self._workers)
-        self.databases = Databases(settings, self._workers)
+        self.databases = Databases(settings, self._workers, options.hidden if options else None)
         live = LiveRows(settings, store, data_files, quota, self._workers, self.databases)
         snapshots = Snapshots(settings, store, data_files, quota, self._workers, readers, repairs, live)
         self._results = ResultStore(settings, data_files, snapshots, live)

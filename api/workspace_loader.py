@@ -1,6 +1,6 @@
 """Making a dataset's workspace: its layers of files, its combined tables and its saved ones."""
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from functools import partial
@@ -15,14 +15,17 @@ from .datasets.repair import Repairs
 from .datasets.saved_tables import SavedTables
 from .datasets.series.combine import Combined, combine
 from .datasets.shared import SharedDataset
+from .ingest.manifest import Table
 from .lru import LruCache
 from .owners import digest, owner_folder
+from .privacy.hidden import with_more_hidden
 from .restricted_workspace import RestrictedWorkspace
 from .results.result_store import ResultStore
 from .settings import Settings
 from .sources.base import SourceTable
 from .sources.connected import Databases
 from .sources.files import FileSource
+from .sources.restricted import from_hidden
 from .sql.quoting import file_alias
 from .sql.result import FILES
 from .stores import FileMissing, FileStore
@@ -138,11 +141,17 @@ class WorkspaceLoader:
         listed = [
             (file.name, file.key, file.tables, file.series, file.saved and file.saved.error) for file in files
         ]
-        signature = digest(repr([unread, listed]))
+        chosen = {name: one.chosen for name, one in self._databases.sources.items() if one.chosen}
+        signature = digest(repr([unread, listed, chosen]))
         cache = self._caches.get(signature, lambda: LruCache(32))
         data = [file for file in files if file.kind == "data" and not file.is_broken]
         tables = [
-            SourceTable(file.tables[table.stored_as], file.name, file_alias(position), table)
+            SourceTable(
+                file.tables[table.stored_as],
+                file.name,
+                file_alias(position),
+                _as_hidden_now(file, table, chosen),
+            )
             for position, file in enumerate(data)
             for table in self._data_files.manifest(file).tables
         ]
@@ -187,3 +196,13 @@ class WorkspaceLoader:
                 taken |= {name.casefold() for name in file.tables.values()}
                 files.append(file)
         return (*files, *inner)
+
+
+def _as_hidden_now(file: StoredFile, table: Table, chosen: Mapping[str, Sequence[str]]) -> Table:
+    """A copy is not taken again when more of its database's columns are hidden, so it must hide them itself."""
+    if not file.saved or file.saved.source not in chosen:
+        return table
+    closed = {place.rpartition(".")[2].casefold() for place in chosen[file.saved.source]}
+    visible = {name.casefold() for name in file.saved.visible}
+    names = [column.name for column in table.columns]
+    return with_more_hidden(table, from_hidden(file.saved.sql, names, closed, visible))

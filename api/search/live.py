@@ -12,7 +12,7 @@ from ..ingest.manifest import Column
 from ..ingest.word_index import words_of
 from ..sources.base import SourceTable
 from ..sources.databases.languages import Language
-from ..sources.live import LiveSource
+from ..sources.live import PROFILE_SECONDS, LiveSource
 from ..sql.result import Row
 from ..workspace import Workspace
 from .index_sql import LONG_VALUE, MAX_WORDS, Place
@@ -67,7 +67,7 @@ async def look_in(workspace: Workspace, places: Sequence[Place], term: str, *, l
         is_small = table.rows is not None and table.rows <= _SMALL_ROWS
         for depth in (SEARCHED_ROWS,) if is_small else (_GLANCE_ROWS, SEARCHED_ROWS):
             async with turns:
-                found[source.name, table.name], is_whole = await _read(
+                found[source.name, table.name], is_whole = await _read_what_may_be_told(
                     source, table, columns, term, loose, depth
                 )
             if is_whole:
@@ -102,6 +102,21 @@ def _promise(place: Place) -> int:
         any(word in name.casefold() for word in _NAMING) for name in (place.column.name, place.table.name)
     )
     return 0 if place.table.rows == 0 else 1 + 2 * in_column + in_table
+
+
+async def _read_what_may_be_told(
+    source: LiveSource, table: SourceTable, columns: Sequence[Column], term: str, loose: bool, depth: int
+) -> tuple[dict[Match, int], bool]:
+    """`_read`. A table that has matches is profiled, and read again if that shows it to have secret columns."""
+    matches, is_whole = await _read(source, table, columns, term, loose, depth)
+    if matches:
+        await source.profile([table.name], PROFILE_SECONDS)
+        profiled = source.table(table.name) or table
+        names = {column.name for column in profiled.stored.columns}
+        if any(column.name not in names for column in table.stored.columns):
+            columns = [column for column in columns if column.name in names]
+            return await _read(source, profiled, columns, term, loose, depth) if columns else ({}, True)
+    return matches, is_whole
 
 
 async def _read(

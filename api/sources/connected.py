@@ -30,7 +30,11 @@ class DatabaseStatus:
 class Databases:
     """`core.databases`. Making it connects to nothing."""
 
-    def __init__(self, settings: Settings, workers: WorkerPool) -> None:
+    def __init__(
+        self, settings: Settings, workers: WorkerPool, hidden: tuple[str, ...] | None = None
+    ) -> None:
+        """`hidden` is the command's option, which holds for each database beside its URL's own."""
+        self._hidden = hidden
         self.sources: dict[str, LiveSource] = {}
         self.unreadable: dict[str, str] = {}
         """Why a URL cannot be read, by its source's name."""
@@ -52,7 +56,7 @@ class Databases:
 
     def _open(self, name: str, url: str) -> LiveSource:
         database = Database(name, DatabaseUrl.parse(url.strip()), self._settings)
-        return LiveSource(database, self._settings, self._workers)
+        return LiveSource(database, self._settings, self._workers, self._hidden)
 
     def source(self, name: str) -> LiveSource:
         if name not in self.sources:
@@ -98,6 +102,8 @@ class Databases:
         source = self._open(name, url)
         try:
             found = await _check(source)
+            if problem := source.nothing_to_hide(source.database.url.hidden or ()):
+                raise InvalidRequest(problem)
             async with self._changing:
                 await asyncio.to_thread(lambda: self._saved.write(self._saved.read() | {name: url.strip()}))
                 self._drop(name)

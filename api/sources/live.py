@@ -9,17 +9,21 @@ from pathlib import Path
 
 from ..errors import LimitExceeded, TanongError, error_location
 from ..ingest.manifest import Table
+from ..ingest.notes import listing, quoted
 from ..lru import LruCache
 from ..privacy.hidden import with_hidden
 from ..settings import MB, Settings
 from ..sql.quoting import Value
 from ..sql.result import Result
+from ..text.mentions import mentions
 from ..workers.pool import WorkerPool
 from .base import Source, SourceTable
 from .copies import load_copy
 from .databases.database import Database
+from .restricted import bare_name
 
 logger = logging.getLogger("tanong")
+PROFILE_SECONDS = 3
 _CATALOG_SECONDS = 20
 _GRACE_SECONDS = 3
 _LONGEST_PAUSE_SECONDS = 30
@@ -29,7 +33,16 @@ _POLL_SECONDS = 0.1
 class LiveSource(Source):
     """`tables` are those of the latest catalog that was read, and none until then."""
 
-    def __init__(self, database: Database, settings: Settings, workers: WorkerPool) -> None:
+    def __init__(
+        self,
+        database: Database,
+        settings: Settings,
+        workers: WorkerPool,
+        hidden: tuple[str, ...] | None = None,
+    ) -> None:
+        own = database.url.hidden
+        self.chosen = hidden if own is None else (*own, *(hidden or ()))
+        """The columns to hide, as `column` or `table.column`. None means those that look secret."""
         self.database = database
         self.name = database.name
         self.dialect = database.dialect
@@ -96,6 +109,19 @@ class LiveSource(Source):
             with suppress(TanongError):
                 await self._take(await self.database.profile(names, seconds=seconds))
 
+    async def look_at(self, sql: str) -> list[SourceTable]:
+        """Profile the tables that it names, and give them. Without a profile, a secret is known only by its name."""
+
+        def named() -> list[SourceTable]:
+            folded = sql.casefold()
+            return [
+                t for t in self.tables if (name := bare_name(t)).casefold() in folded and mentions(sql, name)
+            ]
+
+        tables = await asyncio.to_thread(named)
+        await self.profile([table.name for table in tables], PROFILE_SECONDS)
+        return tables
+
     async def require_catalog(self) -> None:
         """Raises why, if it cannot be read."""
         if not self.has_catalog:
@@ -113,13 +139,15 @@ class LiveSource(Source):
         earlier, marked = self._known.get(table.stored_as, (None, None))
         if marked and earlier is table:
             return marked
-        chosen, label = self.database.url.hidden, f".{table.label}".casefold()
-        if chosen is not None:
-            places = (name.rpartition(".") for name in chosen)
-            chosen = tuple(
-                name for owner, _, name in places if not owner or label.endswith(f".{owner.casefold()}")
-            )
+        chosen = self.chosen and ([name for one in self.chosen for name in _named(table, one)] or None)
         return SourceTable(table.stored_as, "", self.name, with_hidden(table, chosen), self.name)
+
+    def nothing_to_hide(self, chosen: Sequence[str]) -> str | None:
+        """A sentence, if any of these names no column."""
+        unknown = [quoted(one) for one in chosen if not any(_named(table, one) for table in self._catalog)]
+        if not (unknown and self.has_catalog):
+            return None
+        return f"The database {self.name} has no column {listing(unknown)} to hide. Write column or table.column."
 
     def table(self, name: str) -> SourceTable | None:
         """By its name in SQL, with or without its quotes, or by its last part where that is plain."""
@@ -137,6 +165,9 @@ class LiveSource(Source):
         return await self.database.query(sql, params, max_rows=max_rows, max_kb=max_kb)
 
     async def write_rows(self, sql: str, target: Path) -> Result:
+        with suppress(TanongError):  # a copy must know which of its columns are hidden
+            await self.require_catalog()
+            await self.look_at(sql)
         settings, rows = self._settings, target.with_suffix(".rows")
         copy = await self.database.copy_rows(
             sql, rows, max_bytes=int(settings.max_upload_mb * MB), seconds=settings.export_seconds
@@ -156,6 +187,15 @@ class LiveSource(Source):
             with suppress(RuntimeError):  # its event loop has closed
                 self._reading.cancel()
         self.database.close()
+
+
+def _named(table: Table, place: str) -> list[str]:
+    """Its columns that `[schema.][table.]column` means. A label has a schema only where SQL needs one."""
+    *path, name = _bare(place).strip().split(".")
+    own = (table.label or "").casefold().split(".")
+    if any(given != part for given, part in zip(reversed(path), reversed(own), strict=False)):
+        return []
+    return [column.name for column in table.columns if column.name.casefold() == name]
 
 
 def _bare(name: str) -> str:

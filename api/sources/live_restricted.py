@@ -6,7 +6,6 @@ from typing import Any
 
 from ..lru import LruCache
 from ..privacy.disclosure import Disclosure
-from ..text.mentions import mentions
 from .base import SourceTable
 from .live import LiveSource
 from .restricted import bare_name, hidden_by_table, restricted
@@ -49,11 +48,15 @@ class RestrictedLiveSource(LiveSource):
     async def profile(self, names: Sequence[str], seconds: float) -> None:
         await self._whole.profile(names, seconds)
 
+    async def require_catalog(self) -> None:
+        await self._whole.require_catalog()
+
     async def check(self, sql: str) -> None:
         await self._whole.require_catalog()
+        named = await self._whole.look_at(sql)
         hidden, closed = self.hidden, dict[str, set[str]]()
-        for table in self._whole.tables:
-            if table.name in hidden and mentions(sql, bare_name(table)):
+        for table in named:
+            if table.name in hidden:
                 closed.setdefault(bare_name(table).casefold(), set()).update(hidden[table.name])
         if closed:
             await asyncio.to_thread(_check, sql, self.dialect, closed)

@@ -32,6 +32,9 @@ async def connect(core: Core, names: Sequence[str], *, required: bool) -> None:
             await core.databases.check(name)
         except TanongError as error:
             return error
+        source = core.databases.source(name)
+        if problem := source.nothing_to_hide(source.chosen or ()):
+            screen.warning(problem)
         return None
 
     failures = [error for error in await asyncio.gather(*map(failure_of, names)) if error]

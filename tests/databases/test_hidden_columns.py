@@ -7,6 +7,7 @@ import pytest
 
 from api.errors import QueryError
 from api.privacy.parsed_check import check_hidden_unread
+from tests.deploy.test_isolation import mcp
 from tests.standin import call, calls, responses, say
 
 MARK = "zqxmark"
@@ -95,3 +96,53 @@ def test_the_url_chooses_them(serve, gemini, accounts):
 def test_with_only_the_schema_no_value_is_told(serve, gemini, accounts):
     told = asked(serve(databases={"shop": accounts.url}, model_sees="schema").client, gemini)
     assert not any(value in told for value in (MARK, "Cruz", "Ben Go", "vip")) and "row_count" in told
+
+
+@pytest.fixture(scope="module")
+def staff(postgres):
+    database = postgres.fresh()
+    database.run(
+        "CREATE TABLE staff (name text, misc text, bonus text)",
+        f"INSERT INTO staff VALUES ('Ana Cruz', '$2b$12${MARK}aaaa', 'b1'), ('Ana Go', '$2b$12${MARK}bbbb', 'b2')",
+        f"CREATE TABLE logins AS SELECT 1 AS id, '{MARK}' AS password",
+    )
+    return database
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [("execute_analytical_query", {"sql": "SELECT misc FROM staff"}), ("ask_which", {"term": "ana"})],
+)
+def test_a_secret_is_known_by_its_look_at_the_very_first_call(serve, staff, tool, arguments):
+    reply = mcp(
+        serve(databases={"shop": staff.url}).client, "tools/call", name=tool, arguments=arguments
+    ).text
+    assert MARK not in reply and ("hidden" in reply or "Ana Go" in reply)
+
+
+def test_a_copy_hides_what_its_database_hides_later(serve, staff):
+    client = serve().client
+    client.put("/api/databases/shop", json={"url": staff.url}).raise_for_status()
+    copy = {"name": "copy", "sql": "SELECT name, misc, bonus FROM staff"}
+    client.post("/api/sessions/s/tables", json=copy).raise_for_status()
+
+    mistyped = client.put("/api/databases/shop", json={"url": f"{staff.url}?hidden=staff.bonsu"})
+    client.put(
+        "/api/databases/shop", json={"url": f"{staff.url}?hidden=public.staff.bonus"}
+    ).raise_for_status()
+
+    assert mistyped.status_code == 400 and "staff.bonsu" in mistyped.text
+    hidden = {one["name"]: one["hidden"] for one in client.get("/api/sessions/s/tables").json()["tables"]}
+    assert hidden == {"copy": ["bonus", "misc"], "staff": ["bonus"], "logins": ["password"]}
+
+
+def test_the_commands_option_covers_its_databases(tanong, gemini, staff, tmp_path):
+    (tmp_path / "sites.csv").write_text("site\nNorth\n")
+
+    done = tanong(
+        "ask", staff.url, "sites.csv", "--hidden", "name", "--hidden", "nmae", "Give me an overview"
+    )
+
+    told = json.dumps(gemini.requests)
+    assert done.returncode == 0 and '"nmae" to hide' in done.stderr
+    assert "Cruz" not in told and "password" not in told + done.stderr and "b1" in told
