@@ -28,7 +28,7 @@ def contents(interaction):
 def test_the_fields_are_in_their_published_order():
     assert " ".join(field.name for field in fields(AnalysisInteraction)) == (
         "timestamp user_question model_used dimensions measures filters result_summary insights_generated "
-        "statistical_tests execution_time_ms interaction_id sql result_id source"
+        "statistical_tests execution_time_ms interaction_id sql result_id source reads_hidden"
     )
 
 
