@@ -39,6 +39,11 @@ def with_more_hidden(table: Table, names: Collection[str]) -> Table:
     return with_hidden(replace(table, notes=notes), [*hidden_names(table), *more])
 
 
+def secrets_shown(table: Table) -> list[str]:
+    """Its note, if a choice of the user's leaves the model a column that looks secret."""
+    return [note for note in table.notes if note.startswith(_SHOWN)]
+
+
 def hidden_names(table: Table) -> list[str]:
     return [column.name for column in table.columns if column.hidden]
 

@@ -201,7 +201,7 @@ def _shared(traits: Sequence[Column], ends: Sequence[Row], own: Column) -> tuple
     values = {
         column.name: {value for row in ends for value in row[2 * number : 2 * number + 2]}
         for number, column in enumerate(traits)
-        if column != own
+        if column.name != own.name
     }
     single = ((name, " ".join((seen.pop() or "").split())) for name, seen in values.items() if len(seen) == 1)
     return tuple(pair for pair in single if pair[1])[:_TRAITS]

@@ -11,7 +11,7 @@ from ..errors import LimitExceeded, TanongError, error_location
 from ..ingest.manifest import Table
 from ..ingest.notes import listing, quoted
 from ..lru import LruCache
-from ..privacy.hidden import with_hidden
+from ..privacy.hidden import secrets_shown, with_hidden
 from ..settings import MB, Settings
 from ..sql.quoting import Value
 from ..sql.result import Result
@@ -28,6 +28,7 @@ _CATALOG_SECONDS = 20
 _GRACE_SECONDS = 3
 _LONGEST_PAUSE_SECONDS = 30
 _POLL_SECONDS = 0.1
+_MOST_PROBLEMS = 10
 
 
 class LiveSource(Source):
@@ -141,6 +142,11 @@ class LiveSource(Source):
             return marked
         chosen = self.chosen and ([name for one in self.chosen for name in _named(table, one)] or None)
         return SourceTable(table.stored_as, "", self.name, with_hidden(table, chosen), self.name)
+
+    def hiding_problems(self) -> list[str]:
+        """Where the choice of hidden columns may not do what the user meant."""
+        shown = [f"{table.name}: {note}" for table in self.tables for note in secrets_shown(table.stored)]
+        return [*filter(None, [self.nothing_to_hide(self.chosen or ())]), *shown[:_MOST_PROBLEMS]]
 
     def nothing_to_hide(self, chosen: Sequence[str]) -> str | None:
         """A sentence, if any of these names no column."""

@@ -32,8 +32,7 @@ async def connect(core: Core, names: Sequence[str], *, required: bool) -> None:
             await core.databases.check(name)
         except TanongError as error:
             return error
-        source = core.databases.source(name)
-        if problem := source.nothing_to_hide(source.chosen or ()):
+        for problem in core.databases.source(name).hiding_problems():
             screen.warning(problem)
         return None
 

@@ -116,8 +116,7 @@ async def _check_databases(core: Core) -> int:
             style="yellow" if check.can_write else "green",
             soft_wrap=True,
         )
-        source = core.databases.source(name)
-        if problem := source.nothing_to_hide(source.chosen or ()):
+        for problem in core.databases.source(name).hiding_problems():
             screen.warning(problem)
     return code
 

@@ -98,6 +98,8 @@ async def open_core(
         try:
             core.warm(model)
             await find_project(core, project)  # a wrong name is told before any file is read
+            if model:
+                warn_of_hidden(options, project)
             await load_files(core)
             awaited = databases.names_of(settings, inputs) or ([] if has_files else core.databases.names)
             await databases.connect(core, awaited, required=not has_files)
@@ -107,6 +109,13 @@ async def open_core(
             yield core
         finally:
             await core.close()
+
+
+def warn_of_hidden(options: ReadOptions, project: str | None) -> None:
+    if options.hidden and project is not None:
+        screen.warning(
+            "--hidden does not reach a project's files. Hide their columns on the page, in Fix reading."
+        )
 
 
 async def find_project(core: Core, name: str | None) -> ProjectRef | None:

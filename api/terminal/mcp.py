@@ -24,6 +24,7 @@ async def run_mcp(files: Inputs, options: ReadOptions, session: str | None, proj
             ref = SessionRef(LOCAL_OWNER, default if session is None else session)
             if found:
                 await core.projects.add_conversation(found, ref.id)
+            launch.warn_of_hidden(options, project)
             await launch.load_files(core)
             launch.finish_loading()
             await serve_stdio(core, ref)

@@ -117,7 +117,7 @@ def test_a_secret_is_known_by_its_look_at_the_very_first_call(serve, staff, tool
     reply = mcp(
         serve(databases={"shop": staff.url}).client, "tools/call", name=tool, arguments=arguments
     ).text
-    assert MARK not in reply and ("hidden" in reply or "Ana Go" in reply)
+    assert MARK not in reply and ("hidden" in reply or "Ana Go" in reply) and "name: Ana" not in reply
 
 
 def test_a_copy_hides_what_its_database_hides_later(serve, staff):
@@ -146,3 +146,8 @@ def test_the_commands_option_covers_its_databases(tanong, gemini, staff, tmp_pat
     told = json.dumps(gemini.requests)
     assert done.returncode == 0 and '"nmae" to hide' in done.stderr
     assert "Cruz" not in told and "password" not in told + done.stderr and "b1" in told
+
+
+def test_the_terminal_says_when_a_choice_shows_a_secret(tanong, accounts):
+    done = tanong("sql", accounts.url, "--hidden", "remark", "SELECT 1")
+    assert 'users: The model can read what may be secret: "api_key"' in done.stderr

@@ -22,7 +22,9 @@ def books(serve, environment):
 def test_the_commands_work_in_a_project_and_leave_no_conversation(books, tanong, gemini):
     client, project = books
 
-    chat = tanong("chat", "--project", "books", input="Remember: amounts are pesos\nwhat is our revenue\n")
+    said = "Remember: amounts are pesos\nwhat is our revenue\n"
+    chat = tanong("chat", "--project", "books", "--hidden", "kind", input=said)
+    assert "--hidden does not reach a project's files" in chat.stderr
     assert "sales: 3 rows" in chat.stderr and "150" in chat.stdout and gemini.requests == []
     assert tanong("sql", "--project", "Books", "--format", "csv", NET).stdout == "revenue\n150\n"
     wrong = tanong("ask", "--project", "boks", "Hello?")
