@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..events import Event, JsonObject, ToolFailed, ToolReturned
+from ..events import Data, Event, JsonObject, ToolFailed, ToolReturned
 from ..llm.base import Usage
 from ..llm.messages import Message
 from ..privacy.disclosure import Disclosure
@@ -70,3 +70,7 @@ def tool_steps(call_id: str, output: ToolOutput, milliseconds: float) -> list[St
         shown["warnings"] = output.response.get("warnings", shown["warnings"])
     offered = [Offered(output.facts["offered"])] if "offered" in output.facts else []
     return [ran, ToolReturned(call_id, shown), *offered, *output.events]
+
+
+def asks_which(step: Step) -> bool:
+    return isinstance(step, Data) and step.kind == "clarification"

@@ -17,8 +17,9 @@ _FOLLOW_UP = re.compile(
     rf"""
     ^((ok|okay|thanks|yes|no|please|can\ you|could\ you)\W+)*
     (
-        (and|but|also|now|then|only|just|instead|again|same|(what|how)\ about|e|eh|paano\ (naman|kung))(?![\w-])
-        | (by|per|for|in|without|excluding|including|as\ an?)\ [^,]{{1,24}}$
+        (and|but|also|now|then|only|just|instead|again
+        | same\ (for|by|as|with|in) | (what|how)\ about|e|eh|paano\ (naman|kung))(?![\w-])
+        | per\ \w+$ | (by|for|in|without|excluding|including|as\ an?)\ [^,]{{1,24}}$
         | (why|bakit|more|\#?\d{{1,2}}|(the\ )?(first|second|third|last|other)\ one)$
     )
     | \b(break|split|sort|rank|show|chart|plot|graph|draw|group|compare|filter|make|do|put|turn|limit|is|was)

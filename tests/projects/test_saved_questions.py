@@ -131,6 +131,8 @@ def test_a_follow_up_needs_a_title(text):
         "Revenue for this year",
         "In 2025, which site spent the most?",
         "Android sales",
+        "Per capita income",
+        "Same store sales",
         "E-commerce revenue",
         "Same-day deliveries by site",
         "IT spending by month",

@@ -1,0 +1,100 @@
+"""The answers that Tanong gives itself, with no model."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+
+from ..clarify import flow
+from ..conversations.context import ToolContext
+from ..conversations.conversation import Conversation
+from ..conversations.exchange import new_id
+from ..events import Data, JsonObject, StepStarted, TextDelta, ToolCalled, notice
+from ..keyless.answer import answer_plainly
+from ..privacy.disclosure import Disclosure
+from ..projects.records import SavedQuestion
+from ..sql.result import FILES, Result
+from ..text.formatting import escape
+from ..tools.query import EXECUTE_QUERY, with_chart
+from ..tools.query_model import QUERY_MODEL
+from ..tools.saved_question import run_saved
+from ..utils.tools import ToolOutput
+from ..workspace import Workspace
+from . import project_replies as replies
+from .steps import Offered, Step, tool_steps
+from .turn_start import TurnStart, all_instructions
+
+
+class OwnAnswers:
+    def __init__(self, conversation: Conversation, start: TurnStart) -> None:
+        self._conversation = conversation
+        self._start = start
+        self._started = time.perf_counter()
+
+    async def remember(self, text: str, language: str) -> list[Step]:
+        holder = self._start.project or self._conversation
+        earlier = replies.to_remember(self._start.replaced_text) or ""
+        kept = await asyncio.to_thread(holder.add_instruction, text, earlier)
+        said = replies.REMEMBERED[language][holder.ref.noun].format(f"“{escape(kept.text)}”")
+        return [StepStarted(), TextDelta(said), notice(replies.KEPT[language], instruction=vars(kept))]
+
+    async def saved(self, context: ToolContext, saved: SavedQuestion, language: str) -> list[Step]:
+        """Raises `InvalidRequest` if its SQL no longer runs."""
+        result, chart = await run_saved(context.workspace, saved)
+        charts = (Data("chart", chart),) if chart else ()
+        arguments = {"sql": saved.sql} | ({} if saved.source == FILES else {"source": saved.source})
+        steps = self._query(EXECUTE_QUERY.name, arguments, ToolOutput({}, result, events=charts))
+        said = [replies.result_sentence(result, language), f"*{replies.FROM_SAVED[language]}*"]
+        if own := replies.own_tables_read(result, context.workspace):
+            said.append(replies.READ_OWN[language].format(own))
+        if await all_instructions(self._start, context.workspace):
+            said.append(replies.NOT_APPLIED_TO_SAVED[language])
+        other_way = notice(replies.OR_ASK_THE_MODEL[language], saved_question=saved.id)
+        disclosure = await asyncio.to_thread(_disclosure_of, context.workspace, result)
+        return [disclosure, *steps, TextDelta("\n\n".join(said)), other_way]
+
+    async def plain(self, context: ToolContext, language: str) -> list[Step]:
+        """No steps, if the semantic models cannot answer the question."""
+        if not (plain := await answer_plainly(context, language)):
+            return []
+        unapplied = (
+            [replies.NOT_APPLIED[language]] if await all_instructions(self._start, context.workspace) else []
+        )
+        return [
+            await asyncio.to_thread(_disclosure_of, context.workspace, plain.output.result),
+            *self._query(QUERY_MODEL.name, plain.arguments, with_chart(plain.output)),
+            TextDelta("\n\n".join([plain.text, *unapplied])),
+        ]
+
+    async def reply(self, reply: flow.Reply) -> AsyncIterator[Step]:
+        opening: list[Step] = [StepStarted()]
+        if reply.result:
+            output = ToolOutput({}, reply.result)
+            source = {} if reply.result.source == FILES else {"source": reply.result.source}
+            opening = self._query(EXECUTE_QUERY.name, {"sql": reply.result.sql} | source, output)
+        for step in opening:
+            yield step
+        yield TextDelta(reply.text)
+        if reply.offered:
+            yield Offered(reply.offered.to_json())
+            yield Data("clarification", reply.offered.clarification)
+
+    def _query(self, tool: str, arguments: JsonObject, output: ToolOutput) -> list[Step]:
+        """A query that no model asked for looks the same to a client as one that it did."""
+        call_id, milliseconds = new_id(), (time.perf_counter() - self._started) * 1000
+        return [
+            StepStarted(),
+            ToolCalled(call_id, tool, arguments),
+            *tool_steps(call_id, output, milliseconds),
+        ]
+
+
+def _disclosure_of(workspace: Workspace, result: Result | None) -> Disclosure:
+    """For a query that ran on every column. If it read no hidden one, the model can follow it up."""
+    if result is None:
+        return Disclosure()
+    hiding = workspace.without_hidden().disclosure
+    # A reading warning may quote whole rows, and a saved table has the warnings of its inputs.
+    holders = {table for table, _ in hiding.hidden} | set(workspace.saved if hiding.hidden else ())
+    has_doubt = any(warning.kind == "reading" for warning in result.warnings)
+    quotes_rows = has_doubt and not holders.isdisjoint(result.tables_read or ())
+    return replace(hiding, shows_hidden=quotes_rows or workspace.reads_hidden(result))
