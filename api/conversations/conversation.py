@@ -15,13 +15,11 @@ from ..stores.versioned import VersionedJson
 from .records import SessionRecord, SessionRef
 from .transcript import Transcript
 
-# The state keys below a conversation's own, apart from its dataset's and its turns' logs.
-_PARTS = ("exchanges", "summaries", "memory", "clarification")
-
 
 class Conversation(RecordHandle[SessionRecord]):
     record_type = SessionRecord
     json = VersionedJson(SessionRecord)
+    parts = ("exchanges", "summaries", "memory", "clarification")
     ref: SessionRef
 
     def __init__(
@@ -51,8 +49,6 @@ class Conversation(RecordHandle[SessionRecord]):
 
     def erase(self) -> None:
         key = self.ref.key
-        for part in _PARTS:
-            self.state.delete(f"{key}/{part}")
         super().erase()
         # The logs go after the record. A turn that writes its log later finds no record, and deletes it itself.
         for turn_id in self.state.get(f"{key}/logs") or ():

@@ -40,6 +40,8 @@ class RecordHandle(Generic[R]):
     record_type: type[R]
     json: VersionedJson[R]
     dataset: Dataset
+    parts: tuple[str, ...] = ()
+    """The state keys below its own, apart from its dataset's."""
 
     def __init__(
         self, ref: Ref, settings: Settings, state: StateStore, store: FileStore, was_deleted: bool = False
@@ -112,8 +114,10 @@ class RecordHandle(Generic[R]):
         self.change(lambda r: replace(r, instructions=instructions.without(r.instructions, id)))
 
     def erase(self) -> None:
-        """The record goes last, so a deletion that fails half way can be asked for again."""
+        """The files go first and the record last, so a deletion that fails can be asked for again."""
         self.dataset.erase(self._store)
+        for part in self.parts:
+            self.state.delete(f"{self.ref.key}/{part}")
         self.state.delete(self.ref.key)
         self.state.remove(self.ref.owner_index(self.ref.owner), [self.ref.id])
 

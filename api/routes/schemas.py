@@ -138,11 +138,15 @@ class ResultOut(BaseModel):
 
 class CountOut(BaseModel):
     total_rows: int
-    complete: bool = Field(description="False if a database has more rows than these, which were kept.")
+    complete: bool = Field(
+        True, description="As in a page. Left out when it is true.", exclude_if=lambda complete: complete
+    )
 
 
-class PageOut(CountOut, ResultOut):
+class PageOut(ResultOut):
     offset: int
+    total_rows: int
+    complete: bool = Field(description="False if a database has more rows than these, which were kept.")
 
 
 class TableOut(BaseModel):

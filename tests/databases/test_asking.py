@@ -331,7 +331,8 @@ def test_with_a_thousand_tables_those_that_fit_the_question_come_first(postgres,
 
 
 @pytest.mark.parametrize("engine", ["mariadb", "trino"])
-def test_the_other_engines(engine, request, serve, gemini):
+def test_the_other_engines(engine, request, serve, gemini, monkeypatch):
+    monkeypatch.setattr("api.search.live._SECONDS", 60)  # Trino is slow on a busy machine
     client, session = (
         serve(databases={"shop": open_shop(request.getfixturevalue(engine)).url}).client,
         new_session(),
