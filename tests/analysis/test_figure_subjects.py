@@ -45,6 +45,11 @@ PLANS = result("plan customers churn_rate", ("Basic", 2410, 0.1851), ("Premium",
 HOURS = result("worker hours", ("José Peña", 2015), ("Ana Lim", 1730))
 TIED = result("agent deals", ("Ana", 31), ("Ben", 31), ("Carla", 26))
 GAPS = result("receipts no_amount no_date", (480, 6, 17))
+PAIR = result("region total", ("North", 10.5), ("South", 4.25))
+RATINGS = result("rating responses", (5, 486), (4, 372), (3, 168), (2, 87), (1, 87))
+TRADE = result("quarter exports_bn balance_bn", ("2024-Q1", 18.4, -3.3), ("2024-Q2", 19.9, 1.2))
+STOCK = result("item unit_cost shortfall", ("Bolt", 0.42, 360), ("Bearing", 6.75, 80), ("Belt", 14.2, 42))
+YEARS = result("year revenue", (2021, 1842), (2022, 2217), (2023, 2694), (2024, 2581), (2025, 3126))
 MARCH = result("total", (5120.5,), sql="FROM t WHERE d >= '2025-03-01' AND d < '2025-04-01'")
 
 
@@ -88,6 +93,14 @@ def versions(sentence):
         (MONTHS, "December and January's [profit of $12,870|loss of $12,870] was small.", 12870),
         (SITES, "[Makati|Pier 4] spent the most.", 2841220.4),
         (HOURS, "Jose Pena worked [2015|2051] hours in 2015.", 2015),
+        (PAIR, "North got 10.50, and South [4.25|99].", 4.25),
+        (PAIR, "The total is [14.75|19.75].", 14.75),
+        (PAIR, "North got [6.25|7.25] more than South.", 6.25),
+        (PAIR, "North has [71|61]% of the total.", 71.1864),
+        (SITES, "Cebu and Davao together filed [236|263] receipts.", 236),
+        (SITES, "In total, you spent ₱[7.13|7.83]M.", 7130979.12),
+        (SITES, "Davao spent [50|40]% less than Makati.", -49.9942),
+        (TRADE, "Q2 ended with a 1.2 billion [surplus|deficit].", 1.2),
     ],
 )
 def test_what_the_result_says_otherwise_is_contradicted_with_the_right_value(output, sentence, expected):
@@ -119,6 +132,12 @@ def test_what_the_result_says_otherwise_is_contradicted_with_the_right_value(out
         (PLANS, "Overall churn is [15.3|13.5]% on average."),
         (SITES, "The total for **[Makati Tower|Iloilo Port]** is ₱2.84M."),
         (MARCH, "You spent 5,120.50 in [March|April]."),
+        (RATINGS, "The average is [3.9|4.3], and 71.5% gave 4 or 5 stars."),
+        (TRADE, "Exports came to [38.3|36.3] billion."),
+        (STOCK, "Restocking would cost $[1,288|1,828]."),
+        (YEARS, "That is a compound annual growth of [14.1|12.6]%."),
+        (YEARS, "It stayed between 1,842 and [3.2|3.4]K."),
+        (YEARS, "2023 stands out, up [21.5|17.7]% on 2022."),
     ],
 )
 def test_a_step_is_taken_on_the_named_rows_only(output, sentence):
@@ -140,6 +159,10 @@ def test_a_step_is_taken_on_the_named_rows_only(output, sentence):
         "The largest receipt in Davao was for steel.",
         "Makati averaged ₱17,647 per receipt, against ₱13,661 in Davao.",
         "Makati, well ahead of Cebu, spent ₱2.84M.",
+        "Makati leads. The gap between it and Davao is ₱1.42M, and it filed 161 receipts.",
+        "Cebu is ahead of Davao. It has 23% of the receipts.",
+        "Pier 4 is the best site, and its lowest month was fine.",
+        "Makati files 28 of every 100 receipts.",
         "| Site | Share |\n|-|-|\n| Makati | 39.8% |\n| Total | 100% |",
     ],
 )

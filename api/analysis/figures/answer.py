@@ -1,7 +1,9 @@
 """An answer with its evidence, taken apart once for all the checks."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from .claims import Claim, claims_in, numbers_in
@@ -51,6 +53,7 @@ class Answer:
         self._subjects: dict[Evidence, Subjects] = {}
 
         found = claims_in(text, self.passages, self._is_year)
+        found = [self._in_its_columns_unit(claim) for claim in found]
         self._spans = [(claim.start, claim.end) for claim in found if not claim.in_words]
         found = [claim for claim in found[:_MOST_FIGURES] if not self.is_in_a_name(claim.start)]
         self.claims = [claim for claim in found if not claim.in_words]
@@ -95,6 +98,18 @@ class Answer:
 
     def is_in_a_name(self, position: int) -> bool:
         return any(self.subjects(evidence).is_in_a_name(position) for evidence in self.results)
+
+    def _in_its_columns_unit(self, claim: Claim) -> Claim:
+        """ "82 billion" is 82 where a column such as `exports_bn` counts in billions, and none is that large."""
+        measures = [measure for evidence in self.results for measure in evidence.sheet.measures]
+        scaled = (m.scale for m in measures if 1 < m.scale <= claim.size * 100 and claim.text[-1].isalpha())
+        if (scale := max(scaled, default=1)) == 1 or any(
+            m.rows_between(claim.size / 100, math.inf) for m in measures
+        ):
+            return claim
+        return replace(
+            claim, ranges=(*((low / scale, high / scale) for low, high in claim.ranges), *claim.ranges)
+        )
 
     def _is_year(self, start: int, end: int) -> bool:
         """A number such as 2015 is a year, unless it counts something or stands in a column of quantities."""

@@ -8,7 +8,8 @@ from .answer import Answer
 from .claims import Claim
 from .evidence import Evidence
 from .operands import Operand
-from .sheet import Measure, Sheet
+from .passages import Passage
+from .sheet import Measure, Rows, Sheet
 from .subjects import Subject
 from .verdicts import Verdict, written
 from .wording import Wording
@@ -37,11 +38,35 @@ def _cells_with(claim: Claim, sheet: Sheet) -> Iterator[Cell]:
                 yield from ((measure, row) for row in measure.rows_between(low / scale, high / scale))
 
 
-def _belongs(row: int, sheet: Sheet, subject: Subject, wording: Wording) -> bool:
+def _named_facets(answer: Answer, evidence: Evidence, passage: Passage, subject: Subject) -> Iterator[Rows]:
+    """For each facet of the subject, all the rows that its sentence names there."""
+    phrases = answer.subjects(evidence).between(passage.start, passage.end)
+    for facet, rows in subject.facets.items():
+        yield rows.union(*(phrase.facets.get(facet, ()) for phrase in phrases))
+
+
+def _belongs(answer: Answer, claim: Claim, evidence: Evidence, cell: Cell) -> bool:
+    """Whether the figure may fairly be read as this cell's."""
+    (measure, row), sheet, wording = cell, evidence.sheet, answer.wordings[claim]
+    subject, passage = answer.subject(claim, evidence), answer.passages.at(claim.start)
     if subject.allowed is None or row in subject.allowed:
         return True
-    if subject.tight:
+    if subject.tight and subject.sure:
         return False
+    if any(row in phrase.rows for phrase in answer.subjects(evidence).between(passage.start, claim.start)):
+        # Either name may be the subject, unless the two have each other's figures.
+        own = measure.values(subject.rows or ())
+        others = [other for other in answer.claims_in(passage) if other is not claim]
+        is_swapped = any(
+            row in (answer.subject(other, evidence).rows or ()) and other.covers(value * scale)
+            for other in others[:8]
+            for value in own[:8]
+            for scale in scales(other, measure)
+        )
+        if is_swapped or all(row in rows for rows in _named_facets(answer, evidence, passage, subject)):
+            return not is_swapped
+    if not subject.sure and claim.vagueness < _PRECISE:
+        return True
     # A total, a blank and a loosely worded label have no mention that could have been taken for the subject.
     labels = [
         cells[row] for facet, cells in sheet.names.items() if row not in subject.facets.get(facet, {row})
@@ -60,26 +85,28 @@ def _of_its_subject(answer: Answer, claim: Claim, evidence: Evidence) -> list[Ce
     if subject.rows is None and len(sheet.body) > 2 and re.search(r"(?i)\baverag", wording.lead):
         cells = [cell for cell in cells if not cell[0].adds_up or cell[1] not in sheet.body]
     cells.sort(key=lambda cell: (cell[1] not in (subject.allowed or ()), cell[1] not in (subject.rows or ())))
-    cells = [cell for cell in cells[:50] if _belongs(cell[1], sheet, subject, wording)]
+    cells = [cell for cell in cells[:50] if _belongs(answer, claim, evidence, cell)]
     return sorted(
         cells, key=lambda cell: (cell[1] not in (subject.rows or ()), not cell[0].words & wording.near)
     )
 
 
-def _sibling_meant(cell: Cell, sheet: Sheet, wording: Wording) -> Cell | None:
+def _sibling_meant(answer: Answer, claim: Claim, cell: Cell, sheet: Sheet) -> Cell | None:
     """Among columns such as `no_amount` and `no_date`, the cell of another one, if the figure's words name that."""
-    measure, row = cell
+    (measure, row), wording = cell, answer.wordings[claim]
     beside = wording.header or " ".join([*wording.lead.split()[-4:], *wording.tail.split()[:3]])
     said = set(stems(beside))
     for other in sheet.measures[:20]:
         is_sibling = other.words & measure.words and other.is_count == measure.is_count and row in other.cells
         own, its = measure.words - other.words, other.words - measure.words - COMMON
         if is_sibling and own and its and its <= said and own.isdisjoint(wording.near | said):
-            return (
-                None
-                if distance(wording.claim, (other, row)) < 1.01 + wording.claim.vagueness
-                else (other, row)
-            )
+            # In "$8M on revenue of $12M", the word goes with the figure that has that cell.
+            figures = [
+                claim,
+                *(() if wording.header else answer.claims_in(answer.passages.at(claim.start))[:12]),
+            ]
+            is_given = any(distance(figure, (other, row)) < 1.01 + figure.vagueness for figure in figures)
+            return None if is_given else (other, row)
     return None
 
 
@@ -116,7 +143,7 @@ def _found(answer: Answer, claim: Claim, evidence: Evidence) -> Verdict | None:
             ):
                 continue
             odd = _odd_one_out(answer, claim, evidence, measure)
-            if odd := odd or _sibling_meant((measure, row), sheet, answer.wordings[claim]):
+            if odd := odd or _sibling_meant(answer, claim, (measure, row), sheet):
                 return _contradiction(odd, evidence)
             title = sheet.title(rows) if row in (answer.subject(claim, evidence).allowed or ()) else ""
             operand = Operand(measure.cells[row], 1, "named", rows, measure, sheet)
@@ -151,7 +178,7 @@ def _contradiction(cell: Cell, evidence: Evidence) -> Verdict:
     return Verdict("unverified", evidence.result_id, expected=value, note=note)
 
 
-def _in_the_same_column(answer: Answer, claim: Claim) -> Verdict | None:
+def in_the_same_column(answer: Answer, claim: Claim) -> Verdict | None:
     """The figure is a cell, but with the wrong sign or in another row. So the subject's own cell was meant."""
     for evidence in answer.results:
         rows = answer.subject(claim, evidence).rows or frozenset()
@@ -170,15 +197,21 @@ def misplaced(answer: Answer, claim: Claim) -> Verdict | None:
     """This comes before the search for a step, which might fit the figure by chance."""
     if claim.vagueness >= _PRECISE or answer.wordings[claim].way:
         return None
-    verdict = _in_the_same_column(answer, claim)
+    verdict = in_the_same_column(answer, claim)
     return None if not verdict or in_an_earlier_result(answer, claim) else verdict
 
 
 def misquoted(answer: Answer, claim: Claim) -> Verdict | None:
     is_sure = claim.vagueness < 0.05 or not answer.wordings[claim].way
-    if is_sure and (verdict := _in_the_same_column(answer, claim)):
+    if is_sure and (verdict := in_the_same_column(answer, claim)):
         return verdict
-    return next((_contradiction(*own) for own in own_cells(answer, claim)), None)
+    for cell, evidence in own_cells(answer, claim):
+        subject, cues = answer.subject(claim, evidence), answer.wordings[claim].cues
+        may_be_a_step = 1 in (cues["sum"], cues["difference"], cues["ratio"]) and len(evidence.sheet.body) > 1
+        is_plain = subject.rows is None or subject.sure
+        if distance(claim, cell) < 1.5 or (is_plain and (subject.tight or not may_be_a_step)):
+            return _contradiction(cell, evidence)
+    return None
 
 
 def distance(claim: Claim, cell: Cell) -> float:
@@ -205,7 +238,10 @@ def _suggests_a_step(cell: Cell, subject: Subject, wording: Wording) -> bool:
     return bool(steps) or (bool(subject.rows) and wording.is_joint)
 
 
-def _own_cell(sheet: Sheet, subject: Subject, wording: Wording, quoted: set[Cell]) -> Cell | None:
+def _own_cell(
+    sheet: Sheet, subject: Subject, wording: Wording, quoted: set[Cell], parallel: Measure | None
+) -> Cell | None:
+    """`parallel` is the column of the like figure before it: "North got 10, and South 9"."""
     claim, rows = wording.claim, sheet.body if subject.rows is None else subject.rows
     cells = [(m, min(own)) for m in sheet.measures if len(own := rows & m.cells.keys()) == 1]
     cells = [cell for cell in cells if distance(claim, cell) < (1.02 if cell in quoted else math.inf)]
@@ -216,6 +252,8 @@ def _own_cell(sheet: Sheet, subject: Subject, wording: Wording, quoted: set[Cell
     if not cells or (subject.rows is not None and subject.allowed is None):
         return None
     named = [cell for cell in cells if cell[0].telling & wording.near]
+    if not named and subject.tight:
+        named = [cell for cell in cells if cell[0] is parallel]
     cell = min(named or cells, key=lambda cell: distance(claim, cell))
     measure = cell[0]
     if _suggests_a_step(cell, subject, wording):
@@ -232,5 +270,9 @@ def own_cells(answer: Answer, claim: Claim) -> list[tuple[Cell, Evidence]]:
     traced = (verdict.operand for verdict in answer.verdicts.values())
     quoted = {(o.measure, min(o.rows)) for o in traced if o and o.measure and o.how == "cell"}
     wording = answer.wordings[claim]
-    cells = ((_own_cell(e.sheet, answer.subject(claim, e), wording, quoted), e) for e in answer.results)
+    like = answer.verdicts.get(wording.like.claim) if wording.like else None
+    parallel = like.operand.measure if like and like.operand else None
+    cells = (
+        (_own_cell(e.sheet, answer.subject(claim, e), wording, quoted, parallel), e) for e in answer.results
+    )
     return [(cell, evidence) for cell, evidence in cells if cell]

@@ -8,7 +8,7 @@ from ...ingest.manifest import Table
 from . import cells, stated
 from .answer import Answer
 from .claims import Claim
-from .derivation import derived, most_searches, reversed_gap, roughly
+from .derivation import derived, far_fetched, miscalculated, most_searches, reversed_gap, roughly
 from .directions import directions_in
 from .evidence import Evidence
 from .extremes import extremes_in
@@ -62,10 +62,11 @@ def check_figures(
     # A step may start from another that comes after it.
     if len(still := _judge(read, left, derived)) < len(left):
         still = _judge(read, still, derived)
-    still = _judge(
-        read, still, cells.in_an_earlier_result, partial(stated.in_a_profile, tables), cells.misquoted
-    )
-    read.verdicts |= dict.fromkeys(still, NOT_FOUND)
+    still = _judge(read, still, cells.in_an_earlier_result, partial(stated.in_a_profile, tables))
+    _judge(read, still[: most // 8], far_fetched)
+    still = _judge(read, still, cells.misquoted)
+    _judge(read, still[: most // 8], miscalculated)
+    read.verdicts |= {claim: NOT_FOUND for claim in still if claim not in read.verdicts}
     compared = [claim for claim in claims if read.wordings[claim].way and claim not in left][: most // 3]
     read.verdicts |= {claim: verdict for claim in compared if (verdict := reversed_gap(read, claim))}
     read.verdicts |= {

@@ -17,8 +17,10 @@ _NO_CLAIM = re.compile(
             r"(?i:\b(?:top|bottom|first|last|past|next|rank|no\.|week|step|row|quarter|option)\s\d{1,2}\b(?![.,]?\d|%))",
             r"\b\d{4}[-/]\d\d?(?:[-/]\d\d?)?(?![\d,.]\d)(?:T[\d:.]+)?|\b\d\d?([/.-])\d\d?\1(?:\d{4}|\d\d)\b(?![.,]\d)",
             rf"\b{MONTH}\.? {DAYS}\b(?![.,]?\d|%)|(?<![\d.,]){DAYS} (?:of |ng )?{MONTH}",
-            r"\b\d{1,3}:\d\d(?::\d\d)?|(?i:\b\d\d?\s?[ap]\.?m\b)|\b(?:19|20)\d0s\b|\b(?:19|20)\d\d–\d\d\b",
+            r"\b\d{1,3}:\d\d(?::\d\d)?|(?i:\b\d\d?(?:[-–]\d\d?)?\s?[ap]\.?m\b)|\b(?:19|20)\d0s\b|\b(?:19|20)\d\d–\d\d\b",
             r"\bFY\s?\d{2,4}(?:[-–/]\d{2,4})?\b|(?<![\w'’])['’]\d\d\b(?![.,]?\d|['’%])|\b\d+-(?:day|week|month|year)\b",
+            r"(?<=[\d)] [ ×x] )100\b(?![.,]?\d|%)|(?<=multiply by )100\b",  # as in working out a percent
+            r"(?:(?<=\bper )|(?<=\bevery ))\W?1(?:0|00|,000|0,000|00,000)?\b(?![.,]?\d)",
             r"(?i:\b(?:CI|confidence(?: interval| level)?)\s\(?9[059]\s?%)",
             r"(?i:\b9[059]\s?(?:%|percent)\s(?:confiden|CI\b|interval)|\b[15]\s?%\s(?:significance|level))",
             r"(?i:(?:\bp\W{0,3}[<>≤≥]|(?:α|alpha)\s?=)\s?0?\.\d+|\b0?\.0[15]\s(?:significance|level|threshold))",
@@ -60,9 +62,11 @@ _FIGURE = re.compile(
 _ABOUT = re.compile(
     r"(?i)(?:(?P<above>\b(?:over|above|more than|at least|exceed\w*|(?:topp|(?:sur)?pass|cross)(?:ed|ing)|"
     r"mahigit|higit sa|lampas)|>)"
-    r"|(?P<below>\b(?:under|below|(?:less|fewer) than|(?P<nearly>nearly|almost|halos))|<)"
+    r"|(?P<below>\b(?:under|below|within|(?:less|fewer) than|(?P<nearly>nearly|almost|halos))|<)"
     r"|\b(?:about|around|roughly|approx\w*\.?|close to|some|mga|humigit-kumulang)|[~≈])\s*\Z"
 )
+_SPREAD = re.compile(r"(?i)\b(?:between|rang\w+)\b")
+_PER_HUNDRED = re.compile(r"(?: [a-z]+){0,3} (?:per|every) 100\b(?![.,]?\d)")
 _ONE_IN = re.compile(r"(?i)\b(?:1|one) in (?:every )?\Z")
 _TO_ONE = re.compile(r"[ -]to[ -]1\b(?![.,]?\d)")
 _MULTIPLES = {"twice": 2, "double": 2, "doubled": 2, "triple": 3, "tripled": 3, "quadrupled": 4, "doble": 2}
@@ -143,6 +147,8 @@ def _range(reading: str, scale: float, hedge: re.Match[str] | None) -> tuple[flo
     step = 10.0 ** -len(fraction)
     if not fraction and value and (hedge or len(whole.strip("0")) >= 3):
         step = max(1, min(10.0 ** (len(whole) - len(whole.rstrip("0"))), 0.25 * value))
+    elif hedge and fraction.endswith("0") and len(f"{whole}{fraction}".strip("0")) > 1:
+        step *= 10
     slack = step * 1e-6 + value * 1e-14
     low = value - step / 2 * (0 if hedge and hedge["above"] else 2 if hedge and hedge["below"] else 1)
     high = value + step / 2 * (0 if hedge and hedge["below"] else 2 if hedge and hedge["above"] else 1)
@@ -193,7 +199,7 @@ def claims_in(answer: str, passages: Passages, is_year: Callable[[int, int], boo
     masked = _NO_CLAIM.sub(_blanked, masked)
     claims: list[Claim] = []
     matches = list(_FIGURE.finditer(masked))
-    for match, after in zip(matches, [*matches[1:], None], strict=False):
+    for before, match, after in zip([None, *matches], matches, [*matches[1:], None], strict=False):
         start, end = match.span()
         if re.fullmatch(r"(19|20)\d\d", match[0]) and is_year(start, end):
             continue
@@ -214,7 +220,7 @@ def claims_in(answer: str, passages: Passages, is_year: Callable[[int, int], boo
         kind: Literal["plain", "percent", "points", "times"] = "plain"
         if _POINTS.match(masked, end) or re.search(r"\b(pp|points|pts)\b", header):
             kind = "points"
-        elif upper["percent"] or "%" in header:
+        elif upper["percent"] or "%" in header or _PER_HUNDRED.match(passages.text, end):
             kind = "percent"
         elif (
             match["times"] is not None
@@ -231,7 +237,16 @@ def claims_in(answer: str, passages: Passages, is_year: Callable[[int, int], boo
             kind = "points"  # "One gained 29 points, and the other 11."
         sign = 1 if match["sign"] == "+" else -bool(match["sign"] or match["inner_minus"])
         bound = 0 if not hedge or hedge["nearly"] else bool(hedge["above"]) - bool(hedge["below"])
-        if (ranges := tuple(_ranges(match, scales, hedge))) and ranges[0][1] < 1e300:
+        ranges = tuple(_ranges(match, scales, hedge))
+        # The ends of a range are rounded outwards.
+        is_upper = bool(before and _is_range(before, match))
+        if (
+            not hedge
+            and (is_upper or (after and _is_range(match, after)))
+            and _SPREAD.search(masked, max(0, start - 40), start)
+        ):
+            ranges = tuple((a - (b - a) / 2 * is_upper, b + (b - a) / 2 * (not is_upper)) for a, b in ranges)
+        if ranges and ranges[0][1] < 1e300:
             claims.append(
                 Claim(answer[start:end], start, end, ranges, sign, kind, bound, bool(match["currency"]))
             )

@@ -6,25 +6,29 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from .answer import Answer
-from .cells import distance, own_cells
+from .cells import distance, in_the_same_column, own_cells
 from .claims import Claim
+from .coincidence import unlikely_by_chance
 from .evidence import Evidence
 from .operands import Operand, operands
 from .sheet import Measure, Sheet
-from .steps import Candidate, candidates
+from .steps import Candidate, candidates, conversions
 from .subjects import Subject
 from .verdicts import NOT_FOUND, Verdict, written
-from .wording import Wording
+from .wording import Wording, ways_in
 from .words import stems
 
 _THAN = re.compile(r"[^,;(\d]*\b(?:than|from|kaysa|mula)\b[^,;(\d]*")
 _MOST_MEASURES = 6
 _BUDGET = 60_000
 _NEAR = 1.5
+_FAR = 12
+_LIKELY = 0.5
 _UNEXPLAINED = 0.02
 """The weight of all the readings that are not among the candidates."""
 _ODDS = 20
 _ENOUGH = 0.12
+_PLAIN = 0.9
 
 
 def _sources(answer: Answer) -> list[Evidence]:
@@ -64,7 +68,7 @@ def _focus(sheet: Sheet, wording: Wording, quoted: Sequence[Operand]) -> dict[Me
     return {measure: (weights[measure] / weights[likeliest[0]]) ** 0.7 for measure in likeliest}
 
 
-def _candidates(answer: Answer, claim: Claim) -> list[Candidate]:
+def _candidates(answer: Answer, claim: Claim, within: float = _NEAR) -> list[Candidate]:
     wording, passage = answer.wordings[claim], answer.passages.at(claim.start)
     quoted, pool, main = _quoted(answer, claim), [], Subject()
     for evidence in _sources(answer):
@@ -88,8 +92,8 @@ def _candidates(answer: Answer, claim: Claim) -> list[Candidate]:
             )
     # A sentence seldom gives the same figure twice.
     said = {operand.value for operand in quoted if operand.quoted}
-    low = 0 if claim.in_words else min(claim.size / _NEAR, *(low for low, _ in claim.ranges))
-    high = math.inf if claim.in_words else max(claim.size * _NEAR, *(high for _, high in claim.ranges))
+    low = 0 if claim.in_words else min(claim.size / within, *(low for low, _ in claim.ranges))
+    high = math.inf if claim.in_words else max(claim.size * within, *(high for _, high in claim.ranges))
     near = [c for c in candidates(pool, main, wording) if low <= abs(c.value) <= high]
     return [c for c in near if c.value not in said or claim.covers(c.value)]
 
@@ -108,7 +112,8 @@ def _fits(claim: Claim, found: Sequence[Candidate], rival: bool) -> list[Candida
     }
     whole = sum(candidate.weight**2 for candidate in near.values()) + rival + _UNEXPLAINED
     fitting = sum(candidate.weight**2 for size, candidate in near.items() if claim.covers(size))
-    if fitting < min(_ENOUGH, max(_ODDS * claim.vagueness, 0.05 * rival)) * whole:
+    is_plain = not rival and claim.vagueness < 0.05 and fitting >= 0.4
+    if not is_plain and fitting < min(_ENOUGH, max(_ODDS * claim.vagueness, 0.05 * rival)) * whole:
         return []
     return sorted((c for c in found if claim.covers(c.value)), key=lambda candidate: -candidate.weight)
 
@@ -120,14 +125,21 @@ def _has_right_sign(fit: Candidate, wording: Wording) -> bool:
     return not fit.signed or all(sign * fit.value >= 0 for sign in signs)
 
 
+def _result_of(answer: Answer, step: Candidate) -> str | None:
+    return next(e.result_id for e in (*answer.current, *answer.earlier) if e.sheet is step.source.sheet)
+
+
+def _has_rival(answer: Answer, claim: Claim) -> bool:
+    return any(distance(claim, cell) < _NEAR for cell, _ in own_cells(answer, claim))
+
+
 def derived(answer: Answer, claim: Claim) -> Verdict | None:
-    rival = any(distance(claim, cell) < _NEAR for cell, _ in own_cells(answer, claim))
-    if not (fits := _fits(claim, _candidates(answer, claim), rival)):
+    if not (fits := _fits(claim, _candidates(answer, claim), _has_rival(answer, claim))):
         return None
     right = [fit for fit in fits if _has_right_sign(fit, answer.wordings[claim])]
     is_right = bool(right) and right[0].weight >= fits[0].weight / 3
     fit = right[0] if is_right else fits[0]
-    result_id = next(e.result_id for e in (*answer.current, *answer.earlier) if e.sheet is fit.source.sheet)
+    result_id = _result_of(answer, fit)
     if not is_right and fit.weight < 0.3:
         return None
     if not is_right:
@@ -139,6 +151,56 @@ def derived(answer: Answer, claim: Claim) -> Verdict | None:
     return Verdict("derived", result_id, step if fit.is_step else fit.source)
 
 
+def far_fetched(answer: Answer, claim: Claim) -> Verdict | None:
+    """A step that its words were not seen to ask for. It needs more digits if they ask for something else."""
+    if claim.vagueness < 0.05 and in_the_same_column(answer, claim):
+        return None
+    is_sure = any(answer.subject(claim, evidence).sure for evidence in answer.results)
+    # "Its share rose to 24%" is about one of its periods, and does not say which.
+    is_sure &= not (answer.wordings[claim].is_level and ways_in(answer.wordings[claim].lead))
+    has_reading = any(candidate.weight >= _LIKELY for candidate in _candidates(answer, claim))
+    if _has_rival(answer, claim) or (is_sure and (has_reading or answer.wordings[claim].way or claim.sign)):
+        return unlikely_by_chance(answer, claim, 0.005)
+    return unlikely_by_chance(answer, claim, 0.08 if has_reading else 0.35)
+
+
+def _is_asked_for(step: Candidate, wording: Wording) -> bool:
+    """Whether the figure's own clause names this kind of step."""
+    if any(conversions(wording, wording.tail)):
+        return False
+    if step.is_amount:
+        return wording.cues["mean"] == 1 if step.source.how == "mean" else wording.cues["sum"] > 0.1
+    kind = wording.claim.kind
+    return kind in ("points", "times") or any(
+        wording.cues[cue] == 1
+        for cue in (("share", "change") if kind == "percent" else ("difference", "ratio"))
+    )
+
+
+def miscalculated(answer: Answer, claim: Claim) -> Verdict | None:
+    """The step that the words plainly ask for, where it far outweighs any other of about the figure's size."""
+    wording, subjects = answer.wordings[claim], [answer.subject(claim, e) for e in answer.results]
+    if any(subject.phrase and not (subject.sure or subject.other) for subject in subjects):
+        return None
+    found = sorted(_candidates(answer, claim, _FAR), key=lambda candidate: -candidate.weight)
+    near = [
+        c for c in found if c.weight >= _LIKELY and claim.size / _NEAR <= abs(c.value) <= claim.size * _NEAR
+    ]
+    # A figure that is far off may be something else, unless both ends of the step are named, or it is a total.
+    far = found if any(subject.other for subject in subjects) or wording.cues["sum"] == 1 else []
+    if not (found := near or far) or (best := found[0]).weight < _PLAIN or not _is_asked_for(best, wording):
+        return None
+    if any(
+        c.weight > best.weight / 2 and not math.isclose(abs(c.value), abs(best.value), rel_tol=0.01)
+        for c in found
+    ):
+        return None
+    value = best.value if best.signed or best.is_amount else abs(best.value)
+    unit = {"percent": "%", "points": " points", "times": " times"}.get(claim.kind, "")
+    note = f"it works out to {written(value)}{unit}"
+    return Verdict("unverified", _result_of(answer, best), expected=round(value, 4), note=note)
+
+
 def reversed_gap(answer: Answer, claim: Claim) -> Verdict | None:
     """A cell such as `remaining` holds the size of a gap, and the cells that it comes from hold its direction."""
     step = derived(answer, claim) if answer.verdicts.get(claim, NOT_FOUND).status == "found" else None
@@ -148,6 +210,9 @@ def reversed_gap(answer: Answer, claim: Claim) -> Verdict | None:
 def roughly(answer: Answer, claim: Claim) -> Verdict | None:
     """A figure in words is marked only if it is wrong, and its sentence leaves little doubt of the step."""
     found = [candidate for candidate in _candidates(answer, claim) if candidate.weight >= 0.05]
-    if any(claim.covers(candidate.value) for candidate in found):
+    if (
+        any(claim.covers(candidate.value) for candidate in found)
+        or answer.wordings[claim].cues["unnamed"] == 1
+    ):
         return None
-    return NOT_FOUND if any(candidate.weight >= 0.9 for candidate in found) else None
+    return NOT_FOUND if any(candidate.weight >= _PLAIN for candidate in found) else None

@@ -16,7 +16,7 @@ _EXTREME = re.compile(
     r"(?i)\b(?:(?P<nth>second|third|2nd|3rd)[ -])?(?:"
     r"(?P<high>highest|strongest|"
     r"largest|biggest|greatest|longest|busiest|warmest|hottest|wettest|rainiest|priciest|heaviest|"
-    r"(?<!at )most(?! (?:of|recent\w*|likely)\b)|(?<!on )top(?:s|ped)?(?! \W?\d)|peak(?:s|ed)?|"
+    r"(?<!at )most(?! (?:of|recent\w*|likely)\b)|(?<!on )top(?:s|ped)?(?! \W?\d| out)|peak(?:s|ed)?|"
     r"(?<!the )(?<!a )(?:lead(?:s|ing|er)|led)(?! to\b)|pinakama(?:taas|laki|rami|hal|benta)\w*|nangun\w+)"
     r"|(?P<low>lowest|weakest|smallest|fewest|(?<!at )least|cheapest|shortest|quietest|coldest|coolest|driest|"
     r"bottom(?:ed)?(?! line)|pinakama(?:baba|liit)\w*|pinakamura\w*|pinakakaunti\w*)"
@@ -34,7 +34,6 @@ _BEFORE_MOST = re.compile(r"(?i)(?:\b(?:the|your|our|its|their)|'s|ed|[^a]s)\s+\
 _WITHIN = re.compile(
     r"(?i)(?:\s+(?!(?:was|were|is|are|came|occurred|happened)\b)\w+)*\s+(?:in|for|of|during)\s+(?:the\s+)?"
 )
-_CONTRAST = re.compile(r"(?i)\b(?:but|though|although|despite|yet|only|even|however|pero|kahit)\b")
 _GOOD = frozenset(
     stems("revenue sales profit margin income units orders score rating yield conversion gross")
 )
@@ -73,9 +72,6 @@ def _measures(answer: Answer, passage: Passage, sheet: Sheet, words: str) -> lis
     measures = sorted(named or sheet.measures[:12], key=lambda m: (m not in quoted, not m.is_sorted))
     if steps := [step[0] for step in (*OF_A_STEP.finditer(words), *ways_in(words))]:
         return [m for m in measures if m.words >= set(stems(" ".join(steps))) or m.is_change]
-    is_open = _BY_COUNT.search(words) or _CONTRAST.search(answer.text, passage.start, passage.end)
-    if any(quoted) and not named and not is_open:
-        return [measure for measure in measures if measure in quoted or measure.is_sorted]
     return measures
 
 
@@ -141,6 +137,8 @@ def _ranks_its_subject(answer: Answer, word: re.Match[str], subject: Subject) ->
         " ".join([*before.split()[-1:], *after.split()[:1]])
     ):
         return False
+    if re.search(r"(?i)\b(?:its|their|his|her)\s+\Z", before) and not subject.phrase.members[0].is_period:
+        return False  # "Its lowest reading" is the lowest of its own.
     if said == "most" and not _BEFORE_MOST.search(before):  # "Most receipts are small"
         return False
     if (
@@ -160,14 +158,18 @@ def extremes_in(answer: Answer, passage: Passage, evidence: Evidence) -> Iterato
         return
     for word in list(_EXTREME.finditer(answer.text, passage.start, passage.end))[:_MOST]:
         subject = answer.subjects(evidence).of(word.span())
-        if not subject.rows or subject.allowed is None or not _ranks_its_subject(answer, word, subject):
+        if not subject.rows or not subject.sure or not _ranks_its_subject(answer, word, subject):
             continue
         before, after = answer.passages.clause_around(word.span())
         words = " ".join([word[0], *after.split()[:4]])
         if not after.strip(" .") and _SPENT.search(before) and not answer.traced(passage):
             words += " spent spend total amount cost paid"
         if not evidence.sheet.measures_named(words):
-            if _gives_a_step(answer, passage, evidence):
+            # With several columns, the best may be so by any mix of them.
+            is_a_judgement = word["good"] or word["bad"] or word[0].lower() in ("strongest", "weakest")
+            if (is_a_judgement and len(evidence.sheet.measures) > 1) or _gives_a_step(
+                answer, passage, evidence
+            ):
                 continue
             words = f"{before} {words}" if OF_A_STEP.search(before) else words
         if verdict := _verdict(word, subject, _measures(answer, passage, evidence.sheet, words), evidence):

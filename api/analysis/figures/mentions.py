@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import takewhile
 
@@ -29,6 +29,8 @@ class Mention:
     end: int
     facets: dict[str, Rows]
     is_period: bool = False
+    is_loose: bool = False
+    """It is a part of a label, in lower case, and so may be an ordinary word."""
 
     @cached_property
     def rows(self) -> Rows:
@@ -124,7 +126,10 @@ def _names(text: str, sheet: Sheet) -> Iterator[Mention]:
             labels = blanks
         if labels:
             rows = frozenset().union(*(label.rows for label in labels))
-            yield Mention(words[at].start(), words[at + count - 1].end(), {labels[0].facet: rows})
+            is_loose = count < len(labels[0].words) and words[at][0].islower()
+            yield Mention(
+                words[at].start(), words[at + count - 1].end(), {labels[0].facet: rows}, is_loose=is_loose
+            )
         at += count
 
 
@@ -151,7 +156,7 @@ def _periods(text: str, sheet: Sheet, taken: Sequence[Span]) -> list[Mention]:
 def _phrase(members: Sequence[Mention], sheet: Sheet, is_range: bool = False) -> Phrase:
     # "March and April 2024" gives its year once.
     if year := next((m.facets["year"] for m in members[::-1] if "year" in m.facets), None):
-        members = [Mention(m.start, m.end, {"year": year} | m.facets, m.is_period) for m in members]
+        members = [replace(m, facets={"year": year} | m.facets) for m in members]
     rows = frozenset().union(*(member.rows for member in members))
     facets = {
         facet: frozenset().union(*(member.facets.get(facet, ()) for member in members))

@@ -75,7 +75,7 @@ def _named(subjects: Subjects, subject: Subject, passage: Passage, wording: Word
     for rows in subject.facets.values():
         yield rows, 0.5, "group"
         # "Tea sells twice as much in the afternoon" leaves the morning unsaid.
-        if subject.rows and len(rows) == 2 * len(subject.rows):
+        if subject.rows and len(rows) <= 2 * len(subject.rows):
             yield rows - subject.rows, 0.6, "implied"
     for member in subject.phrase.members[:4] if subject.phrase else ():
         if len(member.rows) == 2:

@@ -29,7 +29,8 @@ _PERIOD = re.compile(
     (?P<iso>\d{{4}})[-/](?P<mm>0[1-9]|1[0-2])(?:[-/](?P<dd>\d\d)(?:[T ](?P<hh>\d\d):[\d:.+Z]+)?)?(?!\d)
     |(?:(?P<early>{DAYS})\ (?:of\ |ng\ )?)?(?P<month>{MONTH})(?:\.?\ (?P<late>{DAYS})\b(?![.,]?\d|%))?
     |(?:FY\ ?)?(?P<year>(?:19|20)\d\d)(?:(?P<decade>(?<=0)s)|(?=Q\d)|(?![^\W_]|[.,]\d|%))
-    |(?P<clock>[012]?\d)(?::\d\d)*\ ?(?i:(?P<noon>[ap])\.?m\b)|(?P<hour>[012]?\d):\d\d(?::\d\d)?
+    |(?P<clock>[012]?\d)(?::\d\d)*(?:[-–][01]?\d(?::\d\d)?)?\ ?(?i:(?P<noon>[ap])\.?m\b)
+    |(?P<hour>[012]?\d):\d\d(?::\d\d)?
     |(?i:(?P<nth>{"|".join(_NTH)})[ -](?P<part>quarter|half|kalahati)|(?P<week>weekend|weekday)s?)\b
     |[Hh]our\ (?P<of_day>[012]?\d)\b(?![:.,]?\d)|[Mm]onth\ (?P<of_year>1?\d)\b(?![.,]?\d|%)
     |(?P<weekday>{"|".join(map(str.title, _WEEKDAYS))})s?\b

@@ -33,6 +33,7 @@ _AVERAGE_AS = re.compile(
 _QUANTITIES = frozenset(stems("days high low new"))
 _AMOUNT = re.compile(r"(?i)(?<![a-z])(?:per|this|last|prev|current|avg|average|total|sum)[_ ]")
 _FORMATTED = re.compile(r"(?=.*[,.%$€£₱])-?[$€£₱]?-?\d{1,3}(?:,?\d{3}){0,5}(?:\.\d+)?%?")
+_BAND = re.compile(r"(?i)^\W*\d[\d,]* ?(?:\+|(?:[-–]|to) ?\W?[\d,]+(?![\d/-]))|^(?:[<>]=?|under|over) ?\W?\d")
 _TOTAL = re.compile(r"(?i)(?:grand |sub)?total|all|overall|kabuuan")
 
 
@@ -46,6 +47,12 @@ def to_number(cell: Any) -> float | None:
 def _hours(cell: Any) -> float | None:
     clock = re.fullmatch(r"(\d{1,9}):(\d\d):(\d\d)(\.\d+)?", str(cell))
     return int(clock[1]) + int(clock[2]) / 60 + int(clock[3]) / 3600 if clock else None
+
+
+def _is_a_scale(cells: list[Any]) -> bool:
+    """Whole numbers with no gap or repeat, as the ratings 1 to 5 are."""
+    is_whole = len(cells) > 3 and all(type(cell) is int for cell in cells)
+    return is_whole and sorted(cells) == list(range(min(cells), min(cells) + len(cells)))
 
 
 class Measure:
@@ -145,7 +152,9 @@ class Sheet:
             self._periods.append(periods)
         elif not numeric and all(cell is None or _FORMATTED.fullmatch(str(cell)) for cell in cells):
             values = [to_number(re.sub(r"[^\d.-]", "", str(cell))) for cell in cells]
-        elif not numeric or (not is_amount and (_KEY.fullmatch(name) or is_grouped_by)):
+        elif not numeric or (
+            not is_amount and (_KEY.fullmatch(name) or is_grouped_by or (leads and _is_a_scale(cells)))
+        ):
             self.names[name] = [None if isinstance(cell, list | dict) else cell for cell in cells]
         else:
             values = [to_number(cell) for cell in cells]
@@ -153,6 +162,11 @@ class Sheet:
             self.measures.append(Measure(name, values, name not in self._unadded))
         elif numeric:
             self.keys |= {number for cell in cells if (number := to_number(cell)) is not None}
+        elif name in self.names:
+            bands = (cell for cell in set(map(str, cells)) if _BAND.search(cell[:40]))
+            self.keys |= {
+                float(end) for band in bands for end in re.findall(r"[0-9]{1,9}", band[:40].replace(",", ""))
+            }
 
     def _unpivot(self) -> None:
         """Make `sales_2024` and `sales_2025` one column with a row for each year, as if it had been grouped so."""

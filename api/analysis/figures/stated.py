@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import permutations
 
 from ...ingest.manifest import Table
 from .answer import Answer
@@ -30,6 +31,18 @@ def _counts_of_rows(answer: Answer, claim: Claim, sheet: Sheet, subject: Subject
     for measure in sheet.measures[:_MOST_MEASURES]:
         if negative := sum(value < 0 for value in measure.cells.values()):
             yield from (negative, len(measure.cells) - negative)
+    # "3 of the 5 went over budget"
+    for a, b in (
+        permutations(sheet.measures[:4], 2)
+        if re.match(r"\s*(?:out )?of\b", answer.wordings[claim].after)
+        else ()
+    ):
+        if (
+            0
+            < (count := sum(value > b.cells.get(row, value) for row, value in a.cells.items()))
+            < len(a.cells)
+        ):
+            yield count
     # "8 of the 12 months were over 500"
     for other in answer.claims_in(answer.passages.at(claim.start))[:8]:
         for measure in sheet.measures[:_MOST_MEASURES] if other.bound and other is not claim else ():
@@ -46,7 +59,7 @@ def _numbers(answer: Answer, claim: Claim, evidence: Evidence) -> Iterator[float
             yield 100
     elif sheet.whole and sheet.size != 1 and claim.kind == "plain" and not claim.money:
         yield from _counts_of_rows(answer, claim, sheet, answer.subject(claim, evidence))
-    if claim.kind == "plain" and (claim.vagueness < 0.02 or not answer.subject(claim, evidence).rows):
+    if claim.kind == "plain" and (claim.vagueness < 0.02 or not answer.subject(claim, evidence).sure):
         yield from sheet.keys
     beside = set(stems(wording.lead)[-1:] + stems(wording.tail)[:1])
     for label in sheet.labels_with.get(stems(claim.text)[0], ()):

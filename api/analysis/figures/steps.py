@@ -12,6 +12,7 @@ from .wording import Wording
 
 _MOST_OPERANDS = 28
 _LEAST_WEIGHT = 0.04
+_AGAINST = re.compile(r"(?i)\b(?:vs|versus|against|compared)\b")
 _CONVERSIONS = [
     (re.compile(cue, re.IGNORECASE), factors)
     for cue, factors in (
@@ -76,6 +77,9 @@ def _order(a: Operand, b: Operand, wording: Wording) -> int:
         later = (first > second) - (first < second) if first and second else 0
     if later and (way.in_time if way else wording.claim.sign):
         return later
+    # In "345 against 242, or 42% more", only the percent itself shows which is the base.
+    if a.quoted and b.quoted and wording.claim.kind == "percent" and _AGAINST.search(wording.sentence):
+        return 1
     return (a.role == "subject") - (b.role == "subject")
 
 
@@ -134,12 +138,24 @@ def _of_pair(a: Operand, b: Operand, wording: Wording) -> Iterator[Candidate]:
             yield Candidate(100 - 100 * a.value / b.value, share * 0.4, a)
 
 
+def conversions(wording: Wording, words: str) -> Iterator[float]:
+    """The factors to the unit that these words give the figure."""
+    for cue, factors in _CONVERSIONS if wording.claim.kind == "plain" else ():
+        yield from factors if cue.search(words) else ()
+
+
 def _of_one(operand: Operand, wording: Wording) -> Iterator[Candidate]:
     value, weight, measure = operand.value, operand.weight, operand.measure
     kind = wording.claim.kind
     if operand.how in ("sum", "mean") and measure and (kind == "plain" or measure.is_rate):
         scale = 100 if kind != "plain" and measure.is_fraction else 1
-        yield Candidate(scale * value, weight, operand, is_step=False, is_amount=True)
+        # An overall rate is not the mean of its groups' rates, unless it is called their average.
+        is_naive = operand.how == "mean" and measure.is_rate and wording.cues["mean"] < 1
+        if not (
+            is_naive
+            and any(counts.is_count for counts in operand.sheet.measures[:6] if counts is not measure)
+        ):
+            yield Candidate(scale * value, weight, operand, is_step=False, is_amount=True)
         # The average of all the rows behind some averages is weighted by their counts.
         for counts in operand.sheet.measures[:6] if operand.how == "mean" and not measure.adds_up else ():
             if counts.is_count and (size := sum(counts.values(operand.rows))):
@@ -150,9 +166,9 @@ def _of_one(operand: Operand, wording: Wording) -> Iterator[Candidate]:
     if kind == "percent" and re.match(r"\s*of the year", wording.after):
         yield Candidate(100 * value / 365, weight, operand)
     if kind == "plain":
-        for cue, factors in _CONVERSIONS:
-            if cue.search(wording.tail):
-                yield from (Candidate(value * factor, weight * 0.2, operand) for factor in factors)
+        yield from (
+            Candidate(value * factor, weight * 0.2, operand) for factor in conversions(wording, wording.tail)
+        )
         if re.match(r"\s*°\s?F", wording.after):
             yield Candidate(value * 1.8 + 32, weight, operand)
 

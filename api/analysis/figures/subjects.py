@@ -15,7 +15,7 @@ _COMPARED = re.compile(
     r"as (?!well)\w+(?: \w+){0,3} as|(?:that|those) of|double|twice|triple|half|"
     r"times|kaysa|kumpara|after|since|excluding|except|apart from|aside from|unlike|outside)|[\dx][x×]"
     r"|\b(?:up|down|lead|gap|edge|increase|drop|decline|rise|gain)\b[^,;a-z]*\b(?:on|over|from))"
-    r"\s+(?:(?:the|in|on|for|at|an?|average|typical|what|"
+    r"\s+(?:(?:the|its|their|in|on|for|at|an?|average|typical|what|"
     r"of|sa|kay|noong|ng|[a-z]+-(?:placed?|ranked)|second|runner-up,?|sy|fy|same \w+)\s+){0,3}\Z"
 )
 _FROM = re.compile(r"(?i)\b(?:from|over|mula)\s+(?:(?:the|sa|noong)\s+)?\Z")
@@ -25,7 +25,7 @@ _TIGHT = re.compile(
 )
 _BREAK = re.compile(
     r"(?i)[,;:)|—]|\s[-–]\s|\b(?:and|but|while|whereas|then|followed|with|making|which|habang|samantalang|pero|"
-    r"sinundan|before|although|though)\b"
+    r"sinundan|before|although|though|despite)\b"
 )
 _LINK = re.compile(
     r"(?i)(?:\b(?:(?P<firm>in|for|during|on|noong|nitong|para (?:sa|kay))|at|from|by|of|to|across|among|sa|ng|kay|ni)"
@@ -58,6 +58,8 @@ class Subject:
     facets: dict[str, Rows] = field(default_factory=dict)
     tight: bool = False
     """The name stands right by it, as in "North: 12" and "12 for North"."""
+    sure: bool = False
+    """No other reading is fair, so that another row's value is an error."""
 
     def within(self, facets: dict[str, Rows], rows: Rows) -> Rows:
         """Rows that are named by some facets, narrowed by what the subject says of the others."""
@@ -225,9 +227,10 @@ class Subjects:
         for depth, outer in enumerate(self._inherited(span, passage)):
             for phrase in outer:
                 for facet in phrase.facets:
-                    if (facet in choices and choices[facet].phrase) or sum(
-                        facet in p.facets for p in outer
-                    ) > 1:
+                    several = sum(facet in p.facets for p in outer) > 1
+                    # A pronoun most often stands for the first name, but a heading's names are equals.
+                    is_heading = self._passages.at(phrase.start) in passage.under or bool(passage.cells)
+                    if (facet in choices and choices[facet].phrase) or (several and is_heading):
                         continue
                     if self.is_compared(phrase):
                         choices.setdefault(facet, _Choice(1000, None, other=phrase))
@@ -235,7 +238,7 @@ class Subjects:
                         other = choices[facet].other if facet in choices else None
                         opening = self._text[passage.start : span[0]]
                         free = not passage.cells and bool(_ELSEWHERE.search(opening) or _THAT.match(opening))
-                        free |= self._is_an_aside(phrase, passage)
+                        free |= several or self._is_an_aside(phrase, passage)
                         choices[facet] = _Choice(500 + depth, phrase, other=other, free=free)
         subject = Subject()
         for facet, choice in sorted(choices.items(), key=lambda item: item[1].distance):
@@ -250,7 +253,26 @@ class Subjects:
                 )
                 phrase = self._respectively(choice.phrase, span, passage)
                 subject = _narrowed(subject, facet, phrase, choice, firm)
-        return subject
+        return replace(subject, sure=self._is_sure(subject, span, passage))
+
+    def _is_sure(self, subject: Subject, span: Span, passage: Passage) -> bool:
+        """Whether the name is by the figure, or no other figure or name of its kind has a claim to it."""
+        phrase = subject.phrase
+        if not phrase or subject.allowed is None or any(member.is_loose for member in phrase.members):
+            return False
+        if "respectively" in self._text[span[1] : min(passage.end, span[1] + 40)] and not subject.tight:
+            return phrase not in self.phrases
+        if subject.tight or self._passages.at(phrase.start) in passage.under:
+            return True
+        start, end = (phrase.end, span[0]) if phrase.start < span[0] else (span[1], phrase.start)
+        passed = self._figures_between(start, end)
+        rivals = [
+            other
+            for other in self.between(min(passage.start, phrase.start), span[0])
+            if other.rows != phrase.rows and not other.facets.keys().isdisjoint(phrase.facets)
+        ]
+        breaks = _BREAK.findall(self._gap(start, end))
+        return not breaks or len(breaks) + len(passed) + bool(rivals) <= 2
 
 
 def _narrowed(subject: Subject, facet: str, phrase: Phrase, choice: _Choice, firm: bool) -> Subject:

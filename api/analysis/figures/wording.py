@@ -68,7 +68,7 @@ _CUES = {
     r"\w{3,}est|top|bottom|peak|last|first)\b",
 }
 _CUE = {step: re.compile(cue, re.IGNORECASE) for step, cue in _CUES.items()}
-_GAIN = re.compile(r"(?i)\b(?:(?:profit|gain|surplus) of|gained|earn\w+|kumita|tumubo)\b")
+_GAIN = re.compile(r"(?i)\b(?:(?:profit|gain|surplus) of|gained|improved|earn\w+|kumita|tumubo)\b")
 _SIGNED = frozenset(stems("profit net income earnings margin balance"))
 _LOSS = re.compile(
     r"(?i)\b(?:los[st]\w*|negative|minus|deficit|shortfall|refund\w*|credit\w*|return\w*|debit\w*|withdr\w+|spen[dt]\w*|"
@@ -145,7 +145,8 @@ class Wording:
         """Whether it is where something went, as in "fell to 12", and not how far."""
         return bool(
             re.search(
-                r"(?i)\b(?:to|from|at|with|sa|reach\w*|hit\w*)\s+(?:[a-z~]+\s+){0,2}\Z", self.lead + " "
+                r"(?i)\b(?:to|from|at|with|sa|reach\w*|hit\w*)\s+(?:[a-z~]+\s+){0,2}\Z|\bthan\b(?!.*\bby\b)",
+                self.lead + " ",
             )
         )
 
@@ -176,12 +177,19 @@ class Wording:
                 return self.way.sign * value >= 0
         if measure and (measure.words & _SIGNED or measure.has_both_signs) and self._says_loss:
             return value <= 0
-        return value >= 0 or self._allows_negative
+        # Prose has too many ways to say "minus", so a missing sign counts only where the figure is plainly the value.
+        is_named = measure and any(len(word) > 2 for word in measure.words & self.near)
+        words = self.lead.split()
+        is_plain = (
+            is_named or self.header or len(words) < 3 or words[-1] in ("is", "was") or _GAIN.search(self.lead)
+        )
+        return value >= 0 or not is_plain or self._allows_negative
 
     @property
     def _says_loss(self) -> bool:
         return bool(
             re.search(r"(?i)\b(?:(?:loss|deficit) of|lost|nalugi(?: ng)?)\s+(?:[a-z]+\s+)?\Z", self.before)
+            or re.match(r"\s*(?:loss|deficit)\b", self.after)
         )
 
     @property
