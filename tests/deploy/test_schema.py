@@ -13,6 +13,8 @@ EXISTING = """
 "path.id" = "s"
 "path.name" = "costs.csv"
 "path.result_id" = "{}"
+"path.question_id" = "{}"
+"path.instruction_id" = "{}"
 """
 
 
@@ -24,7 +26,12 @@ def test_no_request_gets_a_500(cluster, tmp_path, names):
     if names == "existing":
         with_costs(server.client)
         result_id = server.client.sql("s", TOTAL).json()["result_id"]
-        (tmp_path / "schemathesis.toml").write_text(EXISTING.format(result_id))
+        server.client.put("/api/projects/s", json={"from_session": "s"}).raise_for_status()
+        question = server.client.post("/api/projects/s/questions", json={"question": "Total", "sql": TOTAL})
+        instruction = server.client.post("/api/projects/s/instructions", json={"text": "Be brief"})
+        with_costs(server.client)
+        ids = (result_id, question.json()["id"], instruction.json()["id"])
+        (tmp_path / "schemathesis.toml").write_text(EXISTING.format(*ids))
         options += ["--phases", "fuzzing", "--exclude-method", "DELETE"]
     else:
         options += ["--phases", "coverage"]
