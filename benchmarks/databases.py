@@ -48,7 +48,7 @@ def group_by(bench: Rig, database: Postgres) -> dict[str, float]:
         _run(server, QUERY)
         pairs = [
             (milliseconds(lambda: bare.execute(QUERY).fetchall()), milliseconds(lambda: _run(server, QUERY)))
-            for _ in range(15)
+            for _ in range(31)
         ]
         fixed = median(milliseconds(lambda: _run(server, "SELECT 1")) for _ in range(41))
     bare_ms, tanong_ms = map(median, zip(*pairs, strict=True))

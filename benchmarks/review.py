@@ -8,7 +8,6 @@ from pathlib import Path
 
 import duckdb
 
-from api.analysis.review import review
 from api.conversations.records import SessionRef
 from api.core import Core
 from api.ingest.manifest import ReadOptions
@@ -51,7 +50,7 @@ async def _measure(core: Core, folder: Path, size: int) -> None:
             started = time.perf_counter()
             result = await workspace.query(sql)
             ran, cpu = time.perf_counter(), time.process_time()
-            await review(workspace, result)
+            await workspace.review(result)
             runs.append((ran - started, time.perf_counter() - ran, time.process_time() - cpu))
         query, added, own = (statistics.median(times) * 1000 for times in zip(*runs, strict=True))
         print(f"{size:,} rows, {name}: query {query:.1f} ms, review {added:.1f} ms (server CPU {own:.1f})")
