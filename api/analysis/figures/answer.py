@@ -147,4 +147,5 @@ class Answer:
             self.text[max(passage.start, claim.start - 400) : min(passage.end, claim.end + 400)],
             self.text[slice(*passage.header_at(claim.start) or (0, 0))][:200],
             self.wordings[alike[-1]] if alike else None,
+            next((self.wordings[other] for other in others if other.end == start), None),
         )

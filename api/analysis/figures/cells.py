@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from .answer import Answer
 from .claims import Claim
@@ -45,11 +45,33 @@ def _named_facets(answer: Answer, evidence: Evidence, passage: Passage, subject:
         yield rows.union(*(phrase.facets.get(facet, ()) for phrase in phrases))
 
 
+def has_had_its_figure(answer: Answer, claim: Claim, evidence: Evidence, cells: Mapping[int, float]) -> bool:
+    """Whether the subject's name already goes with its own cell of this column.
+
+    A row has one value there, so a second belongs to a row that is named in words we cannot read: "51 minutes by
+    train, against 27 for drivers".
+    """
+    subject = answer.subject(claim, evidence)
+    if not subject.phrase:
+        return False
+    own = [cells[row] for row in subject.rows or () if row in cells][:12]
+    passages = dict.fromkeys(map(answer.passages.at, (claim.start, subject.phrase.start)))
+    return any(
+        (other.kind, other.text != claim.text) == (claim.kind, True)
+        and ((its := answer.subject(other, evidence)).phrase, its.rows) == (subject.phrase, subject.rows)
+        and any(other.covers(value) or (other.kind == "percent" and other.covers(100 * value)) for value in own)
+        for passage in passages
+        for other in answer.claims_in(passage)[:8]
+    )
+
+
 def _belongs(answer: Answer, claim: Claim, evidence: Evidence, cell: Cell) -> bool:
     """Whether the figure may fairly be read as this cell's."""
     (measure, row), sheet, wording = cell, evidence.sheet, answer.wordings[claim]
     subject, passage = answer.subject(claim, evidence), answer.passages.at(claim.start)
     if subject.allowed is None or row in subject.allowed:
+        return True
+    if not passage.cells and has_had_its_figure(answer, claim, evidence, measure.cells):
         return True
     if subject.tight and subject.sure:
         return False
@@ -84,6 +106,8 @@ def _of_its_subject(answer: Answer, claim: Claim, evidence: Evidence) -> list[Ce
     subject = answer.subject(claim, evidence)
     if subject.rows is None and len(sheet.body) > 2 and re.search(r"(?i)\baverag", wording.lead):
         cells = [cell for cell in cells if not cell[0].adds_up or cell[1] not in sheet.body]
+    if claim.kind == "points" and wording.way:  # A move is no level, whichever row has that level.
+        cells = [cell for cell in cells if cell[0].is_change or not cell[0].is_rate]
     cells.sort(key=lambda cell: (cell[1] not in (subject.allowed or ()), cell[1] not in (subject.rows or ())))
     cells = [cell for cell in cells[:50] if _belongs(answer, claim, evidence, cell)]
     return sorted(
@@ -201,7 +225,20 @@ def misplaced(answer: Answer, claim: Claim) -> Verdict | None:
     return None if not verdict or in_an_earlier_result(answer, claim) else verdict
 
 
+def _has_one_column(answer: Answer, claim: Claim, evidence: Evidence, cell: Cell) -> bool:
+    """Whether its words name this column, or no other cell of the row is of about its size."""
+    (measure, row), near = cell, answer.wordings[claim].near
+    rivals = [m for m in evidence.sheet.measures if m is not measure and row in m.cells]
+    if measure.telling & near or claim.kind != "plain":
+        return True
+    if claim.money or "." in claim.text:
+        return all(distance(claim, (other, row)) > 1.2 * distance(claim, cell) for other in rivals)
+    return not rivals or (distance(claim, cell) < 1.5 and all(distance(claim, (m, row)) > 2 for m in rivals))
+
+
 def misquoted(answer: Answer, claim: Claim) -> Verdict | None:
+    if answer.wordings[claim].is_supposed:
+        return None
     is_sure = claim.vagueness < 0.05 or not answer.wordings[claim].way
     if is_sure and (verdict := in_the_same_column(answer, claim)):
         return verdict
@@ -209,7 +246,8 @@ def misquoted(answer: Answer, claim: Claim) -> Verdict | None:
         subject, cues = answer.subject(claim, evidence), answer.wordings[claim].cues
         may_be_a_step = 1 in (cues["sum"], cues["difference"], cues["ratio"]) and len(evidence.sheet.body) > 1
         is_plain = subject.rows is None or subject.sure
-        if distance(claim, cell) < 1.5 or (is_plain and (subject.tight or not may_be_a_step)):
+        is_meant = distance(claim, cell) < 1.5 or (subject.tight or not may_be_a_step)
+        if is_plain and is_meant and _has_one_column(answer, claim, evidence, cell):
             return _contradiction(cell, evidence)
     return None
 
@@ -247,7 +285,7 @@ def _own_cell(
     cells = [cell for cell in cells if distance(claim, cell) < (1.02 if cell in quoted else math.inf)]
     if claim.kind != "plain":
         cells = [cell for cell in cells if cell[0].is_rate]
-    elif claim.money or "." in claim.text:
+    elif claim.money or "." in claim.text or claim.size > 100:
         cells = [cell for cell in cells if not cell[0].is_rate] or cells
     if not cells or (subject.rows is not None and subject.allowed is None):
         return None

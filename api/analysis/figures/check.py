@@ -63,7 +63,8 @@ def check_figures(
     if len(still := _judge(read, left, derived)) < len(left):
         still = _judge(read, still, derived)
     still = _judge(read, still, cells.in_an_earlier_result, partial(stated.in_a_profile, tables))
-    _judge(read, still[: most // 8], far_fetched)
+    if len(rest := _judge(read, still[: most // 8], far_fetched)) < len(still):
+        _judge(read, rest, derived, far_fetched)
     still = _judge(read, still, cells.misquoted)
     _judge(read, still[: most // 8], miscalculated)
     read.verdicts |= {claim: NOT_FOUND for claim in still if claim not in read.verdicts}

@@ -67,7 +67,7 @@ _ABOUT = re.compile(
 )
 _SPREAD = re.compile(r"(?i)\b(?:between|rang\w+)\b")
 _PER_HUNDRED = re.compile(r"(?: [a-z]+){0,3} (?:per|every) 100\b(?![.,]?\d)")
-_ONE_IN = re.compile(r"(?i)\b(?:1|one) in (?:every )?\Z")
+_ONE_IN = re.compile(r"(?i)\b(?:1|one|isa) (?:in|out of|sa) (?:every |bawat )?\Z")
 _TO_ONE = re.compile(r"[ -]to[ -]1\b(?![.,]?\d)")
 _MULTIPLES = {"twice": 2, "double": 2, "doubled": 2, "triple": 3, "tripled": 3, "quadrupled": 4, "doble": 2}
 _MULTIPLES |= {f"{word} times": number for number, word in enumerate(NUMBER_WORDS[1:], 2)}
@@ -204,7 +204,7 @@ def claims_in(answer: str, passages: Passages, is_year: Callable[[int, int], boo
         if re.fullmatch(r"(19|20)\d\d", match[0]) and is_year(start, end):
             continue
         if match[0] == "1" and (
-            re.match(r" (in|out of) (every )?\d", masked[end : end + 20]) or _TO_ONE.match(masked, start - 4)
+            re.match(r" (in|out of|sa) (every |bawat )?\d", masked[end : end + 20]) or _TO_ONE.match(masked, start - 4)
         ):
             continue
         # The lower end of "1.2 to 2.6M" or "10-15%" may leave its scale to the upper.
@@ -224,7 +224,7 @@ def claims_in(answer: str, passages: Passages, is_year: Callable[[int, int], boo
             kind = "percent"
         elif (
             match["times"] is not None
-            or _ONE_IN.search(masked, max(0, start - 14), start)
+            or _ONE_IN.search(masked, max(0, start - 18), start)
             or _TO_ONE.match(masked, end)
         ):
             kind = "times"

@@ -58,11 +58,6 @@ def _selections(sheet: Sheet, named: list[Rows]) -> dict[Rows, int]:
     return dict(list(costs.items())[:_MOST_TERMS])
 
 
-def _to_percent(measure: Measure) -> float:
-    """0 for a column that holds no rates."""
-    return 0 if not measure.is_rate else 100 if measure.is_fraction else 1
-
-
 def _sum_of_products(a: Measure, b: Measure, rows: Rows) -> float:
     return sum(a.cells.get(row, 0) * b.cells.get(row, 0) for row in rows)
 
@@ -94,7 +89,7 @@ class _Search:
     def _values(self, a: float, b: float, to_percent: float, alike: bool) -> Iterator[tuple[float, int]]:
         """Each step on two quantities, with its cost."""
         low, high = (a, b) if abs(a) < abs(b) else (b, a)
-        if scale := 1 if self.kind == "plain" else to_percent:
+        if scale := 1 if self.kind == "plain" else to_percent or self.kind == "points":
             yield (a - b) * scale, (self.cues["difference"] < 1) + (self.kind == "percent")
             yield (a + b) * scale, 1 + (self.cues["sum"] < 1)
         if not low or self.kind == "points":
@@ -125,7 +120,7 @@ class _Search:
 
     def _of_amounts(self, measure: Measure, column: Column) -> Iterator[Term]:
         factors = list(conversions(self.wording, f"{self.wording.tail} {self.wording.lead}"))
-        scale = 1 if self.kind == "plain" else _to_percent(measure)
+        scale = 1 if self.kind == "plain" else measure.to_percent
         for rows, term in column.items():
             yield from (Term(term.value * factor, term.cost + 1, term.rows) for factor in factors)
             if len(rows) > 1 and scale:
@@ -139,7 +134,7 @@ class _Search:
         """Steps between the rows of one column."""
         for (left, a), (right, b) in combinations(column.items(), 2):
             if a.cost + b.cost <= _MOST_COST and left.isdisjoint(right):
-                yield from self._of_two(a, b, a.cost + b.cost, _to_percent(measure), alike=True)
+                yield from self._of_two(a, b, a.cost + b.cost, measure.to_percent, alike=True)
         if self.kind != "percent":
             return
         groups = set(_groups(self.sheet))
@@ -156,7 +151,7 @@ class _Search:
     def _across_columns(self) -> Iterator[Term]:
         is_total = self.kind == "plain" and self.sheet.whole
         for (first, left), (second, right) in combinations(self.columns.items(), 2):
-            to_percent = _to_percent(first) and _to_percent(second)
+            to_percent = first.to_percent and second.to_percent
             for rows, term in left.items():
                 if rows in right:
                     yield from self._of_two(term, right[rows], term.cost, to_percent)
@@ -185,7 +180,7 @@ def _is_about(term: Term, subject: Subject) -> bool:
     other, phrase = subject.other, subject.phrase
     # The figure in "more than South's 12" is South's alone.
     is_the_base = other and phrase and subject.tight and other.start < phrase.start
-    if other and not is_the_base and term.rows.isdisjoint(other.rows):
+    if other and not is_the_base and term.rows != subject.rows and term.rows.isdisjoint(other.rows):
         return False
     if not (subject.sure and phrase and subject.rows is not None):
         return True
@@ -209,7 +204,9 @@ def _chance(answer: Answer, claim: Claim, evidence: Evidence) -> tuple[float, Te
         *(operand.rows for operand in given if operand.sheet is evidence.sheet),
     ]
     search = _Search(evidence.sheet, list(dict.fromkeys(filter(None, named))), given, answer.wordings[claim])
-    near = [term for term in search.steps() if _is_about(term, subject)]
+    # Unless a name stands by the figure, the sentence's first may still be its subject.
+    first = [] if subject.tight else [p.rows for p in phrases if passage.start <= p.start < claim.start][-1:]
+    near = [term for term in search.steps() if term.rows in first or _is_about(term, subject)]
     if not (fits := [term for term in near if claim.covers(term.value)]):
         return None
     fit = min(fits, key=lambda term: term.cost)

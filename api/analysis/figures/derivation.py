@@ -10,6 +10,7 @@ from .cells import distance, in_the_same_column, own_cells
 from .claims import Claim
 from .coincidence import unlikely_by_chance
 from .evidence import Evidence
+from .formulas import by_a_formula
 from .operands import Operand, operands
 from .sheet import Measure, Sheet
 from .steps import Candidate, candidates, conversions
@@ -158,10 +159,12 @@ def far_fetched(answer: Answer, claim: Claim) -> Verdict | None:
     is_sure = any(answer.subject(claim, evidence).sure for evidence in answer.results)
     # "Its share rose to 24%" is about one of its periods, and does not say which.
     is_sure &= not (answer.wordings[claim].is_level and ways_in(answer.wordings[claim].lead))
-    has_reading = any(candidate.weight >= _LIKELY for candidate in _candidates(answer, claim))
-    if _has_rival(answer, claim) or (is_sure and (has_reading or answer.wordings[claim].way or claim.sign)):
-        return unlikely_by_chance(answer, claim, 0.005)
-    return unlikely_by_chance(answer, claim, 0.08 if has_reading else 0.35)
+    likeliest = max((candidate.weight for candidate in _candidates(answer, claim)), default=0)
+    if _has_rival(answer, claim):
+        return by_a_formula(answer, claim, 0) or unlikely_by_chance(answer, claim, 0.005)
+    is_told = likeliest >= _LIKELY or answer.wordings[claim].way or claim.sign
+    most = 0.015 if (is_sure and is_told) or likeliest >= _PLAIN else 0.08 if is_told else 0.16
+    return by_a_formula(answer, claim, 2 * most) or unlikely_by_chance(answer, claim, most)
 
 
 def _is_asked_for(step: Candidate, wording: Wording) -> bool:
@@ -181,6 +184,8 @@ def miscalculated(answer: Answer, claim: Claim) -> Verdict | None:
     """The step that the words plainly ask for, where it far outweighs any other of about the figure's size."""
     wording, subjects = answer.wordings[claim], [answer.subject(claim, e) for e in answer.results]
     if any(subject.phrase and not (subject.sure or subject.other) for subject in subjects):
+        return None
+    if wording.is_supposed or wording.cues["rest"] > 0.1:
         return None
     found = sorted(_candidates(answer, claim, _FAR), key=lambda candidate: -candidate.weight)
     near = [
@@ -209,7 +214,8 @@ def reversed_gap(answer: Answer, claim: Claim) -> Verdict | None:
 
 def roughly(answer: Answer, claim: Claim) -> Verdict | None:
     """A figure in words is marked only if it is wrong, and its sentence leaves little doubt of the step."""
-    found = [candidate for candidate in _candidates(answer, claim) if candidate.weight >= 0.05]
+    is_of_two = any(answer.subject(claim, evidence).other for evidence in answer.results)
+    found = [c for c in _candidates(answer, claim) if c.weight >= (0.4 if is_of_two else 0.05)]
     if (
         any(claim.covers(candidate.value) for candidate in found)
         or answer.wordings[claim].cues["unnamed"] == 1

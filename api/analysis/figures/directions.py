@@ -15,6 +15,7 @@ from .wording import OF_A_STEP, QUALIFIED, Way, way_of, ways_in
 Move = tuple[str, float, float]
 """A quantity's name, its value, and the value that it is held against."""
 _MOST = 6
+_OF_A_FIGURE = re.compile(r" than (?:\W?\d|half|twice|double|triple|an? (?:third|quarter)|\w+ times)")
 
 
 def _between_figures(answer: Answer, passage: Passage, span: Span, limit: int) -> list[Move]:
@@ -72,7 +73,8 @@ def directions_in(answer: Answer, passage: Passage, evidence: Evidence) -> Itera
     limits = [*(passage.start + word.start() for word in words[1:]), passage.end]
     for word, limit in zip(words, limits, strict=False):
         span, way = (passage.start + word.start(), passage.start + word.end()), way_of(word)
-        if QUALIFIED.search(answer.passages.clause_around(span)[0]):
+        before, after = answer.passages.clause_around(span)
+        if QUALIFIED.search(before) or _OF_A_FIGURE.match(after):
             continue
         moves = _between_figures(answer, passage, span, limit) if way.in_time else []
         moves = moves or _between_rows(answer, passage, evidence, span, way)

@@ -108,8 +108,9 @@ def _signs(word: re.Match[str], measure: Measure) -> Sequence[int]:
 
 
 def _verdict(
-    word: re.Match[str], subject: Subject, measures: list[Measure], evidence: Evidence
+    word: re.Match[str], subject: Subject, measures: list[Measure], evidence: Evidence, others: list[Rows]
 ) -> Verdict | None:
+    """`others` are the rows that the word may also be said of."""
     assert subject.phrase
     place = 0 if not word["nth"] else 1 if word["nth"].lower() in ("second", "2nd") else 2
     wrong = None
@@ -123,6 +124,8 @@ def _verdict(
                 return Verdict("found")
             sign = -1 if word["bad"] else signs[0]
             right = sorted(amounts, key=amounts.__getitem__, reverse=sign > 0)[place]
+            if right in others:
+                return None
             rank = ("", "second ", "third ")[place] + ("highest" if sign > 0 else "lowest")
             holder = evidence.sheet.title(right) or "another row"
             note = f"the {rank} {measure.name[:60]} is {written(amounts[right])}, for {holder}"
@@ -172,5 +175,11 @@ def extremes_in(answer: Answer, passage: Passage, evidence: Evidence) -> Iterato
             ):
                 continue
             words = f"{before} {words}" if OF_A_STEP.search(before) else words
-        if verdict := _verdict(word, subject, _measures(answer, passage, evidence.sheet, words), evidence):
+        # A clause that names no row may speak of any in its sentence: "twice Tuesday's, the quietest day".
+        between = answer.subjects(evidence).between
+        is_named = between(word.start() - len(before), word.end() + len(after))
+        others = [] if is_named else [phrase.rows for phrase in between(passage.start, word.start())]
+        others += [o.rows for claim, o in answer.traced(passage) if 0 < claim.start - word.end() <= len(after)]
+        measures = _measures(answer, passage, evidence.sheet, words)
+        if verdict := _verdict(word, subject, measures, evidence, others):
             yield word.span(), verdict

@@ -119,6 +119,10 @@ def _names(text: str, sheet: Sheet) -> Iterator[Mention]:
         labels = [label for label in labels if len(label.words) <= count] or labels
         if labels and not _is_named(labels[0], words[at : at + count], text, sheet):
             labels, count = [], 1
+        # "Customer-facing" is not Customer Support, nor "O-positive" O.
+        is_a_piece = labels and (count < len(labels[0].words) or len(labels[0].text) < 3)
+        if is_a_piece and re.match(r"-(?!based)[a-z]", text[words[at + count - 1].end() :][:6]):
+            labels, count = [], 1
         if not labels and (short := _INITIALS.match(text, words[at].start())):
             labels = initials.get(short[0].replace(".", ""), [])
             count = max(1, short[0].count("."))

@@ -7,7 +7,10 @@ from itertools import pairwise
 
 Span = tuple[int, int]
 _SENTENCE_END = re.compile(
-    r"(?<!\bvs)(?<!\b[A-Z])(?<!\b(?:Mr|Ms|Dr|St|Co|No|Jr))(?<!approx)[.!?]\s+(?![\sa-z(])"
+    r"(?<!\bvs)(?<!\b(?:Mr|Ms|Dr|St|Co|No|Jr))(?<!approx)"
+    # "Ana B. Cruz" has an initial, unlike "Line B. It" and "km/L. Fuel".
+    r"(?:(?<![\s.][A-Z])(?<!^[A-Z])|(?=\.\s+(?:The|That|This|Its?|They|In|At|An?|By|For|But|Both)\b))"
+    r"[.!?]\s+(?![\sa-z(])"
 )
 _CLAUSE = re.compile(r"(?i)[,;:()|—]|\b(?:and|but|while|whereas|with|at|habang)\b")
 _ITEM = re.compile(r"(\s*)(?:[-*+•]|\d{1,3}[.)])\s")

@@ -21,6 +21,7 @@ _KEY = re.compile(r"(?i)(?:\w+[_ ])?(?:id|no|code|week|rank|decade|floor|level|g
 _RATE = re.compile(
     r"(?i)%|pct|perc|share|rate|ratio|margin|growth|change|prop|frac|yoy|mom|util|roi|discount"
 )
+_PERCENT = re.compile(r"(?i)%|pct|perc")
 _NOT_ADDED = re.compile(
     r"(?i)avg|aver|mean|median|(?<![a-z])(?:min|max|per)(?![a-z])|rate|ratio|margin|price|pct|percent"
 )
@@ -71,6 +72,10 @@ class Measure:
         """Whether other columns are held against it, as against a budget."""
         self.adds_up = adds_up and not _NOT_ADDED.search(name)
         self.is_fraction = not self.is_count and all(abs(value) <= 10 for value in self.cells.values())
+        most = max(map(abs, self.cells.values()), default=0)
+        is_a_part = not (self.is_count or _PERCENT.search(name)) and most <= 1 + self.is_rate
+        self.to_percent = 100 if is_a_part else int(self.is_rate)
+        """What makes a percent of a cell. It is 0 for a column that holds no rates."""
         self.has_both_signs = min(self.cells.values(), default=0) < 0 < max(self.cells.values(), default=0)
         scale = _SCALE.search(name)
         self.scale: float = 1000 ** (scale.lastindex or 0) if scale else 1

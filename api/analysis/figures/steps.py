@@ -9,16 +9,19 @@ from typing import NamedTuple
 from .operands import Operand
 from .subjects import Subject
 from .wording import Wording
+from .words import stems
 
 _MOST_OPERANDS = 28
 _LEAST_WEIGHT = 0.04
+_OF_ITS_ROW = frozenset(stems("margin rate"))
+"""Percents of another cell of the row, and not of the column."""
 _AGAINST = re.compile(r"(?i)\b(?:vs|versus|against|compared)\b")
 _CONVERSIONS = [
     (re.compile(cue, re.IGNORECASE), factors)
     for cue, factors in (
         (r"\b(?:a|per|each) day|daily|kada araw|bawat araw", (1 / 365, 1 / 30, 1 / 31, 1 / 7)),
         (r"\b(?:a|per|each) week|weekly", (1 / 52, 7)),
-        (r"\b(?:a|per|each) month|monthly|kada buwan|bawat buwan", (1 / 12, 1 / 3)),
+        (r"\b(?:a|per|each) month|monthly|kada buwan|bawat buwan", (1 / 12, 1 / 6, 1 / 3)),
         (r"\b(?:a|per|each) year|annual", (12,)),
         (r"^\s*(?:hours|hrs|oras)", (1 / 60, 1 / 3600, 24)),
         (r"^\s*(?:minutes|mins)", (1 / 60, 60)),
@@ -133,6 +136,8 @@ def _of_pair(a: Operand, b: Operand, wording: Wording) -> Iterator[Candidate]:
             yield Candidate(100 * (a.value - b.value) / abs(b.value), weight * cues["change"], a, order > 0)
         is_part = nested or not one_column
         share = weight * cues["share"] * (1 if is_part else 0.5 if b.role in ("other", "named") else 0.1)
+        if nested and not wording.near.isdisjoint(_OF_ITS_ROW):
+            share /= 3
         yield Candidate(100 * a.value / b.value, share * (1 if a.role == "subject" or a.quoted else 0.4), a)
         if not one_column and abs(a.value) < abs(b.value):  # a margin, or the part that is left
             yield Candidate(100 - 100 * a.value / b.value, share * 0.4, a)
@@ -147,8 +152,8 @@ def conversions(wording: Wording, words: str) -> Iterator[float]:
 def _of_one(operand: Operand, wording: Wording) -> Iterator[Candidate]:
     value, weight, measure = operand.value, operand.weight, operand.measure
     kind = wording.claim.kind
-    if operand.how in ("sum", "mean") and measure and (kind == "plain" or measure.is_rate):
-        scale = 100 if kind != "plain" and measure.is_fraction else 1
+    if operand.how in ("sum", "mean") and measure and (kind == "plain" or measure.to_percent):
+        scale = 1 if kind == "plain" else measure.to_percent
         # An overall rate is not the mean of its groups' rates, unless it is called their average.
         is_naive = operand.how == "mean" and measure.is_rate and wording.cues["mean"] < 1
         if not (

@@ -12,7 +12,7 @@ ROSE = (
     r"(?<!make )(?<!makes )(?<!made )(?<!making )(?<!add )(?<!adds )(?<!adding )(?<!took )(?<!takes )(?<!ended )"
     r"(?<!-)up(?! to\b)|ris(?:e|es|en|ing)|rose|gr[eo]w(?:s|n|ing)?|increas\w+|jump\w*|"
     r"gain\w*|climb\w*|surg(?:e|es|ed|ing)|"
-    r"rebound\w*|recover\w*|soar\w*|spik\w+|uptick|lift|boost\w*|tumaas|lumaki|umakyat|pagtaas|dumami"
+    r"rebound\w*|bounc\w+|recover\w*|soar\w*|spik\w+|uptick|lift|boost\w*|tumaas|lumaki|umakyat|pagtaas|dumami"
 )
 FELL = (
     r"(?<!breaks )(?<!break )(?<!broken )down|f[ae]ll(?:s|en|ing)?(?! (?:in|into|on|within|under|between)\b)|drop\w*|"
@@ -43,6 +43,7 @@ OF_A_STEP = re.compile(
 )
 """Words for a quantity that may be worked out from the columns, and then ranks the rows in another order."""
 _BETWEEN = re.compile(r"(\bbetween [^,;]{1,60}? )and\b")
+_AGAIN = re.compile(r"(?: [a-z]+)?[\s,]*(?:\(|or?\s)\s*(?:about|roughly)?\s*")
 _ELLIPSIS = re.compile(r"(?i)\b(?:from|to|against|versus|vs|compared|but|only)\b")
 _CLAUSE = re.compile(r"(?i)[,;:|—]|\b(?:and|but|while|whereas|then|before|after|habang|pero)\b")
 _COMPARES = (
@@ -53,7 +54,7 @@ _COMPARES = (
 )
 _CUES = {
     "difference": _COMPARES,
-    "change": _COMPARES,
+    "change": rf"{_COMPARES}|^\s*to\s\W*$|\bby\s*$",
     "share": r"\b(?:share|account\w*|ma(?:kes?|de|king) up|represent\w*|contribut\w+|rate|margin|kabuuan\w*|"
     r"bahagi|of (?:the|all|total|its|their))\b|^\s*(?:of|ng)\b|%",
     "sum": r"\b(?:total\w*|sum\w*|(?:al)?together|combined?|both|overall|in all|rest|remaining|others?|across|"
@@ -103,6 +104,8 @@ class Wording:
     header: str
     like: "Wording | None" = None
     """The last figure of its kind in the sentence, whose words it may go without: "$7 a unit, against $6"."""
+    last: "Wording | None" = None
+    """The figure before it in the sentence."""
 
     @cached_property
     def lead(self) -> str:
@@ -158,8 +161,17 @@ class Wording:
         following = _WAY.search(" ".join(self.tail.split()[:4]))
         if following and not re.search(r"(?i)\b(?:of|in|to|for|ng)\b", following.string[: following.start()]):
             return way_of(following)
+        # In "up $385, or 33%", the percent says the same move again.
+        is_again = self.claim.kind == "percent" and _AGAIN.fullmatch(self.before) and not self.tail.strip(" .")
+        if is_again and self.last and self.last.claim.kind == "plain":
+            return self.last.way
         preceding = ways_in(self.lead)
         return way_of(preceding[-1]) if preceding and not self.is_level else None
+
+    @cached_property
+    def is_supposed(self) -> bool:
+        """Whether its sentence speaks of what might be, which no result can contradict."""
+        return bool(re.search(r"(?i)\b(?:if|[wc]ould|should|might|assum\w+|kung)\b|'d\b", self.sentence))
 
     @cached_property
     def is_joint(self) -> bool:
