@@ -226,14 +226,12 @@ def misplaced(answer: Answer, claim: Claim) -> Verdict | None:
 
 
 def _has_one_column(answer: Answer, claim: Claim, evidence: Evidence, cell: Cell) -> bool:
-    """Whether its words name this column, or no other cell of the row is of about its size."""
+    """A bare count may be of anything, unless its words name the column, or no other cell is of its size."""
     (measure, row), near = cell, answer.wordings[claim].near
     rivals = [m for m in evidence.sheet.measures if m is not measure and row in m.cells]
-    if measure.telling & near or claim.kind != "plain":
+    if measure.telling & near or claim.kind != "plain" or claim.money or "." in claim.text:
         return True
-    if claim.money or "." in claim.text:
-        return all(distance(claim, (other, row)) > 1.2 * distance(claim, cell) for other in rivals)
-    return not rivals or (distance(claim, cell) < 1.5 and all(distance(claim, (m, row)) > 2 for m in rivals))
+    return all(distance(claim, (other, row)) > 2 for other in rivals)
 
 
 def misquoted(answer: Answer, claim: Claim) -> Verdict | None:
@@ -246,8 +244,8 @@ def misquoted(answer: Answer, claim: Claim) -> Verdict | None:
         subject, cues = answer.subject(claim, evidence), answer.wordings[claim].cues
         may_be_a_step = 1 in (cues["sum"], cues["difference"], cues["ratio"]) and len(evidence.sheet.body) > 1
         is_plain = subject.rows is None or subject.sure
-        is_meant = distance(claim, cell) < 1.5 or (subject.tight or not may_be_a_step)
-        if is_plain and is_meant and _has_one_column(answer, claim, evidence, cell):
+        is_meant = distance(claim, cell) < 1.5 or (is_plain and (subject.tight or not may_be_a_step))
+        if is_meant and (subject.tight or not claim.bound) and _has_one_column(answer, claim, evidence, cell):
             return _contradiction(cell, evidence)
     return None
 

@@ -119,7 +119,7 @@ class _Search:
                 yield _sum_of_products(measure, counts, rows) / size
 
     def _of_amounts(self, measure: Measure, column: Column) -> Iterator[Term]:
-        factors = list(conversions(self.wording, f"{self.wording.tail} {self.wording.lead}"))
+        factors = list(conversions(self.wording))
         scale = 1 if self.kind == "plain" else measure.to_percent
         for rows, term in column.items():
             yield from (Term(term.value * factor, term.cost + 1, term.rows) for factor in factors)
@@ -152,7 +152,8 @@ class _Search:
         is_total = self.kind == "plain" and self.sheet.whole
         for (first, left), (second, right) in combinations(self.columns.items(), 2):
             to_percent = first.to_percent and second.to_percent
-            for rows, term in left.items():
+            # A percent that is taken of anything but the budget is a mistake.
+            for rows, term in () if self.kind == "percent" and first.is_base != second.is_base else left.items():
                 if rows in right:
                     yield from self._of_two(term, right[rows], term.cost, to_percent)
             if is_total:

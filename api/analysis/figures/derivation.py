@@ -152,10 +152,21 @@ def derived(answer: Answer, claim: Claim) -> Verdict | None:
     return Verdict("derived", result_id, step if fit.is_step else fit.source)
 
 
+def _is_shown(wording: Wording) -> bool:
+    """Whether the sentence gives the part and the whole of this percent: "18 of 28, or 64%"."""
+    whole = wording.last
+    if wording.claim.kind != "percent" or not (whole and whole.last and whole.claim.size):
+        return False
+    is_a_part = re.search(r"\b(?:of|sa)\b|/", whole.before)
+    return bool(is_a_part) and wording.claim.covers(100 * whole.last.claim.size / whole.claim.size)
+
+
 def far_fetched(answer: Answer, claim: Claim) -> Verdict | None:
     """A step that its words were not seen to ask for. It needs more digits if they ask for something else."""
     if claim.vagueness < 0.05 and in_the_same_column(answer, claim):
         return None
+    if _is_shown(answer.wordings[claim]):
+        return Verdict("derived", answer.results[0].result_id if answer.results else None)
     is_sure = any(answer.subject(claim, evidence).sure for evidence in answer.results)
     # "Its share rose to 24%" is about one of its periods, and does not say which.
     is_sure &= not (answer.wordings[claim].is_level and ways_in(answer.wordings[claim].lead))
@@ -169,7 +180,7 @@ def far_fetched(answer: Answer, claim: Claim) -> Verdict | None:
 
 def _is_asked_for(step: Candidate, wording: Wording) -> bool:
     """Whether the figure's own clause names this kind of step."""
-    if any(conversions(wording, wording.tail)):
+    if any(conversions(wording)):
         return False
     if step.is_amount:
         return wording.cues["mean"] == 1 if step.source.how == "mean" else wording.cues["sum"] > 0.1

@@ -17,7 +17,7 @@ from .words import COMMON, heading_stems, stem, stems
 
 Rows = frozenset[int]
 _MOST_CELLS = 20_000
-_KEY = re.compile(r"(?i)(?:\w+[_ ])?(?:id|no|code|week|rank|decade|floor|level|grade|class)|day")
+_KEY = re.compile(r"(?i)(?:\w+[_ ])?(?:id|no|code|week|rank|decade|floor|class)|day|(?:grade[_ ])?level|grade")
 _RATE = re.compile(
     r"(?i)%|pct|perc|share|rate|ratio|margin|growth|change|prop|frac|yoy|mom|util|roi|discount"
 )
@@ -66,15 +66,15 @@ class Measure:
         self.telling = self.words - (COMMON - _QUANTITIES)
         """The words of its name that a sentence would not use by chance."""
         self.is_count = all(value % 1 == 0 for value in self.cells.values())
-        self.is_rate = bool(_RATE.search(name))
+        most = max(map(abs, self.cells.values()), default=0)
+        self.is_rate = bool(_RATE.search(name)) or (most <= 1 and not self.is_count)
         self.is_change = bool(_CHANGE.search(name))
         self.is_base = bool(_BASE.search(name))
         """Whether other columns are held against it, as against a budget."""
         self.adds_up = adds_up and not _NOT_ADDED.search(name)
-        self.is_fraction = not self.is_count and all(abs(value) <= 10 for value in self.cells.values())
-        most = max(map(abs, self.cells.values()), default=0)
-        is_a_part = not (self.is_count or _PERCENT.search(name)) and most <= 1 + self.is_rate
-        self.to_percent = 100 if is_a_part else int(self.is_rate)
+        self.is_fraction = not self.is_count and most <= 10
+        is_a_part = most <= 2 and not (self.is_count or _PERCENT.search(name))
+        self.to_percent = self.is_rate * (100 if is_a_part else 1)
         """What makes a percent of a cell. It is 0 for a column that holds no rates."""
         self.has_both_signs = min(self.cells.values(), default=0) < 0 < max(self.cells.values(), default=0)
         scale = _SCALE.search(name)

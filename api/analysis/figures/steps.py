@@ -143,16 +143,16 @@ def _of_pair(a: Operand, b: Operand, wording: Wording) -> Iterator[Candidate]:
             yield Candidate(100 - 100 * a.value / b.value, share * 0.4, a)
 
 
-def conversions(wording: Wording, words: str) -> Iterator[float]:
-    """The factors to the unit that these words give the figure."""
+def conversions(wording: Wording) -> Iterator[float]:
+    """The factors to the unit that its words give the figure."""
     for cue, factors in _CONVERSIONS if wording.claim.kind == "plain" else ():
-        yield from factors if cue.search(words) else ()
+        yield from factors if cue.search(f"{wording.tail} {wording.lead}") else ()
 
 
 def _of_one(operand: Operand, wording: Wording) -> Iterator[Candidate]:
     value, weight, measure = operand.value, operand.weight, operand.measure
     kind = wording.claim.kind
-    if operand.how in ("sum", "mean") and measure and (kind == "plain" or measure.to_percent):
+    if operand.how in ("sum", "mean") and measure and (kind == "plain" or measure.is_rate):
         scale = 1 if kind == "plain" else measure.to_percent
         # An overall rate is not the mean of its groups' rates, unless it is called their average.
         is_naive = operand.how == "mean" and measure.is_rate and wording.cues["mean"] < 1
@@ -172,7 +172,7 @@ def _of_one(operand: Operand, wording: Wording) -> Iterator[Candidate]:
         yield Candidate(100 * value / 365, weight, operand)
     if kind == "plain":
         yield from (
-            Candidate(value * factor, weight * 0.2, operand) for factor in conversions(wording, wording.tail)
+            Candidate(value * factor, weight * 0.2, operand) for factor in conversions(wording)
         )
         if re.match(r"\s*°\s?F", wording.after):
             yield Candidate(value * 1.8 + 32, weight, operand)

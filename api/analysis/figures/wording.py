@@ -53,7 +53,7 @@ _COMPARES = (
     rf"|\b(?:over|under){_AGAINST}"
 )
 _CUES = {
-    "difference": _COMPARES,
+    "difference": rf"{_COMPARES}|^[\w ]*\bbetween the\b",
     "change": rf"{_COMPARES}|^\s*to\s\W*$|\bby\s*$",
     "share": r"\b(?:share|account\w*|ma(?:kes?|de|king) up|represent\w*|contribut\w+|rate|margin|kabuuan\w*|"
     r"bahagi|of (?:the|all|total|its|their))\b|^\s*(?:of|ng)\b|%",
