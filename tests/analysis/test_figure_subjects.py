@@ -50,6 +50,11 @@ RATINGS = result("rating responses", (5, 486), (4, 372), (3, 168), (2, 87), (1, 
 TRADE = result("quarter exports_bn balance_bn", ("2024-Q1", 18.4, -3.3), ("2024-Q2", 19.9, 1.2))
 STOCK = result("item unit_cost shortfall", ("Bolt", 0.42, 360), ("Bearing", 6.75, 80), ("Belt", 14.2, 42))
 YEARS = result("year revenue", (2021, 1842), (2022, 2217), (2023, 2694), (2024, 2581), (2025, 3126))
+FUNNEL = result("stage users", ("Visit", 184300), ("Cart", 27645), ("Checkout", 11890), ("Purchase", 6421))
+MEDALS = result(
+    "team gold silver bronze", ("Arvena", 24, 17, 21), ("Belcourt", 19, 26, 22), ("Estin", 0, 1, 6)
+)
+BUDGET = result("dept budget actual", ("Legal", 711670, 777770), ("Sales", 431555, 393775))
 MARCH = result("total", (5120.5,), sql="FROM t WHERE d >= '2025-03-01' AND d < '2025-04-01'")
 
 
@@ -137,6 +142,14 @@ def test_what_the_result_says_otherwise_is_contradicted_with_the_right_value(out
         (STOCK, "Restocking would cost $[1,288|1,828]."),
         (YEARS, "That is a compound annual growth of [14.1|12.6]%."),
         (YEARS, "It stayed between 1,842 and [3.2|3.4]K."),
+        (PLANS, "About [446|464] Basic customers left, and 94.3% of Premium stayed."),
+        (MEDALS, "Belcourt won more medals ([67|76] to Arvena's 62)."),
+        (FUNNEL, "End-to-end conversion is [3.5|5.3]%."),
+        (GRID, "North has 58.6% of laptop sales and [42.8|47.1]% of phone sales."),
+        (SITES, "Makati averaged ₱17,647 a receipt, [29|36]% above Davao's."),
+        (YEARS, "It rose from 1,842 to 3,126, an increase of 1,284 or [69.7|41.1]%."),
+        (BUDGET, "Legal had an overrun of $66,100 ([9.3|8.5]%)."),
+        (SITES, "Makati filed [161|132] receipts, and the northern warehouse 132."),
         (YEARS, "2023 stands out, up [21.5|17.7]% on 2022."),
     ],
 )
@@ -162,12 +175,26 @@ def test_a_step_is_taken_on_the_named_rows_only(output, sentence):
         "Makati leads. The gap between it and Davao is ₱1.42M, and it filed 161 receipts.",
         "Cebu is ahead of Davao. It has 23% of the receipts.",
         "Pier 4 is the best site, and its lowest month was fine.",
+        "Pier 4 filed 183 receipts, compared with 104 for the medical site.",
+        "Makati spent twice as much as Davao, and three times as much as Pier 4, the smallest spender.",
         "Makati files 28 of every 100 receipts.",
         "| Site | Share |\n|-|-|\n| Makati | 39.8% |\n| Total | 100% |",
     ],
 )
 def test_true_wordings_raise_no_alarm(answer):
     assert alarms(answer, SITES) == []
+
+
+@pytest.mark.parametrize(
+    ("output", "answer"),
+    [
+        (SITES, "Halving Cebu's receipts would leave 66 receipts."),
+        (SITES, "Excluding Makati, the average is ₱1.53M."),
+        (MEDALS, "Belcourt entered 23 events."),
+    ],
+)
+def test_a_figure_whose_meaning_is_in_doubt_is_never_contradicted(output, answer):
+    assert [alarm["reason"] for alarm in alarms(answer, output)] == ["not_found"]
 
 
 def test_what_the_result_does_not_speak_of_is_not_found():

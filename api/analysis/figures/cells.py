@@ -59,7 +59,9 @@ def has_had_its_figure(answer: Answer, claim: Claim, evidence: Evidence, cells: 
     return any(
         (other.kind, other.text != claim.text) == (claim.kind, True)
         and ((its := answer.subject(other, evidence)).phrase, its.rows) == (subject.phrase, subject.rows)
-        and any(other.covers(value) or (other.kind == "percent" and other.covers(100 * value)) for value in own)
+        and any(
+            other.covers(value) or (other.kind == "percent" and other.covers(100 * value)) for value in own
+        )
         for passage in passages
         for other in answer.claims_in(passage)[:8]
     )
@@ -212,6 +214,9 @@ def in_the_same_column(answer: Answer, claim: Claim) -> Verdict | None:
             for measure in holding
             if len(measure.values(rows)) == 1
         ]
+        # A round figure is often some other row's cell by chance.
+        if claim.vagueness >= _PRECISE and not answer.subject(claim, evidence).tight:
+            own = [cell for cell in own if _has_one_column(answer, claim, evidence, cell)]
         if meant := _of_its_subject(answer, claim, evidence) + own:
             return _contradiction(meant[0], evidence)
     return None

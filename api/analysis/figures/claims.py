@@ -204,7 +204,8 @@ def claims_in(answer: str, passages: Passages, is_year: Callable[[int, int], boo
         if re.fullmatch(r"(19|20)\d\d", match[0]) and is_year(start, end):
             continue
         if match[0] == "1" and (
-            re.match(r" (in|out of|sa) (every |bawat )?\d", masked[end : end + 20]) or _TO_ONE.match(masked, start - 4)
+            re.match(r" (in|out of|sa) (every |bawat )?\d", masked[end : end + 20])
+            or _TO_ONE.match(masked, start - 4)
         ):
             continue
         # The lower end of "1.2 to 2.6M" or "10-15%" may leave its scale to the upper.

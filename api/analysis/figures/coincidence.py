@@ -153,7 +153,9 @@ class _Search:
         for (first, left), (second, right) in combinations(self.columns.items(), 2):
             to_percent = first.to_percent and second.to_percent
             # A percent that is taken of anything but the budget is a mistake.
-            for rows, term in () if self.kind == "percent" and first.is_base != second.is_base else left.items():
+            for rows, term in (
+                () if self.kind == "percent" and first.is_base != second.is_base else left.items()
+            ):
                 if rows in right:
                     yield from self._of_two(term, right[rows], term.cost, to_percent)
             if is_total:

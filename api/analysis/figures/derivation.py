@@ -10,14 +10,14 @@ from .cells import distance, in_the_same_column, own_cells
 from .claims import Claim
 from .coincidence import unlikely_by_chance
 from .evidence import Evidence
-from .formulas import by_a_formula
 from .operands import Operand, operands
 from .sheet import Measure, Sheet
 from .steps import Candidate, candidates, conversions
 from .subjects import Subject
 from .verdicts import NOT_FOUND, Verdict, written
 from .wording import Wording, ways_in
-from .words import stems
+from .words import COMMON, stems
+from .worked import by_a_formula
 
 _THAN = re.compile(r"[^,;(\d]*\b(?:than|from|kaysa|mula)\b[^,;(\d]*")
 _MOST_MEASURES = 6
@@ -61,6 +61,10 @@ def _quoted(answer: Answer, claim: Claim) -> list[Operand]:
 def _focus(sheet: Sheet, wording: Wording, quoted: Sequence[Operand]) -> dict[Measure, float]:
     """How plainly the sentence is about each column."""
     said, weights = set(stems(wording.sentence)), {}
+    # "12% of staff" is of a column that goes by another name, and it may be any.
+    whole = set(stems(wording.tail)) - COMMON if wording.tail.startswith(" of ") else None
+    if wording.claim.kind == "percent" and whole and not any(m.words & whole for m in sheet.measures):
+        said = said.union(*(measure.words for measure in sheet.measures))
     for measure in sheet.measures:
         weight = 0.6 if measure.telling & said or (sheet.size > 2 and measure.is_sorted) else 0.3
         weight = max([weight, *(1 if o.quoted else 0.5 for o in quoted if o.measure is measure)])
@@ -226,7 +230,7 @@ def reversed_gap(answer: Answer, claim: Claim) -> Verdict | None:
 def roughly(answer: Answer, claim: Claim) -> Verdict | None:
     """A figure in words is marked only if it is wrong, and its sentence leaves little doubt of the step."""
     is_of_two = any(answer.subject(claim, evidence).other for evidence in answer.results)
-    found = [c for c in _candidates(answer, claim) if c.weight >= (0.4 if is_of_two else 0.05)]
+    found = [c for c in _candidates(answer, claim) if c.weight >= (0.6 if is_of_two else 0.05)]
     if (
         any(claim.covers(candidate.value) for candidate in found)
         or answer.wordings[claim].cues["unnamed"] == 1

@@ -7,6 +7,7 @@ from typing import Any
 
 from ...events import JsonObject
 from .claims import numbers_in
+from .formulas import Formula, formulas_of
 from .sheet import Sheet, to_number
 
 _CONDITION = re.compile(
@@ -40,11 +41,19 @@ class Evidence:
         return Sheet(output["columns"], output["rows"], output.get("sql", ""), whole=not output["truncated"])
 
     @cached_property
+    def formulas(self) -> list[Formula]:
+        return formulas_of(self.sheet)
+
+    @cached_property
     def stated(self) -> list[float]:
         """What it states apart from its rows: the thresholds of its query, its warnings, a test's statistics."""
         apart = ("result_id", "sql", "columns", "rows", "source") if self.result_id else ()
         rest = {key: value for key, value in self._output.items() if key not in apart}
-        names = [re.sub(r"_|\b[pP](?=\d)", " ", column["name"]) for column in self._output["columns"]] if apart else []
+        names = (
+            [re.sub(r"_|\b[pP](?=\d)", " ", column["name"]) for column in self._output["columns"]]
+            if apart
+            else []
+        )
         lists = [cell for row in self.sheet.rows[:100] for cell in row if isinstance(cell, list | dict)]
         stated = [*_numbers_within([rest, names, lists, _CONDITION.findall(self._output.get("sql", ""))])]
         if (correlation := to_number(rest.get("correlation"))) is not None:

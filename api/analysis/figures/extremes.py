@@ -179,7 +179,9 @@ def extremes_in(answer: Answer, passage: Passage, evidence: Evidence) -> Iterato
         between = answer.subjects(evidence).between
         is_named = between(word.start() - len(before), word.end() + len(after))
         others = [] if is_named else [phrase.rows for phrase in between(passage.start, word.start())]
-        others += [o.rows for claim, o in answer.traced(passage) if 0 < claim.start - word.end() <= len(after)]
+        others += [
+            o.rows for claim, o in answer.traced(passage) if 0 < claim.start - word.end() <= len(after)
+        ]
         measures = _measures(answer, passage, evidence.sheet, words)
         if verdict := _verdict(word, subject, measures, evidence, others):
             yield word.span(), verdict

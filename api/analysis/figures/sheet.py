@@ -17,7 +17,9 @@ from .words import COMMON, heading_stems, stem, stems
 
 Rows = frozenset[int]
 _MOST_CELLS = 20_000
-_KEY = re.compile(r"(?i)(?:\w+[_ ])?(?:id|no|code|week|rank|decade|floor|class)|day|(?:grade[_ ])?level|grade")
+_KEY = re.compile(
+    r"(?i)(?:\w+[_ ])?(?:id|no|code|week|rank|decade|floor|class)|day|(?:grade[_ ])?level|grade"
+)
 _RATE = re.compile(
     r"(?i)%|pct|perc|share|rate|ratio|margin|growth|change|prop|frac|yoy|mom|util|roi|discount"
 )

@@ -171,9 +171,7 @@ def _of_one(operand: Operand, wording: Wording) -> Iterator[Candidate]:
     if kind == "percent" and re.match(r"\s*of the year", wording.after):
         yield Candidate(100 * value / 365, weight, operand)
     if kind == "plain":
-        yield from (
-            Candidate(value * factor, weight * 0.2, operand) for factor in conversions(wording)
-        )
+        yield from (Candidate(value * factor, weight * 0.2, operand) for factor in conversions(wording))
         if re.match(r"\s*°\s?F", wording.after):
             yield Candidate(value * 1.8 + 32, weight, operand)
 

@@ -17,7 +17,8 @@ _COMPARED = re.compile(
     r"times|kaysa|kumpara|after|since|excluding|except|apart from|aside from|unlike|outside)|[\dx][x×]"
     r"|\b(?:up|down|lead|gap|edge|increase|drop|decline|rise|gain)\b[^,;a-z]*\b(?:on|over|from))"
     r"\s+(?:(?:the|its|their|in|on|for|at|an?|average|typical|what|"
-    r"(?:rate|level|figure|price|cost|amount|value)s? (?:of|on|in|for|at)|of|sa|kay|noong|ng|[a-z]+-(?:placed?|ranked)|second|runner-up,?|sy|fy|same \w+)\s+){0,3}\Z"
+    r"(?:rate|level|figure|price|cost|amount|value)s? (?:of|on|in|for|at)|"
+    r"of|sa|kay|noong|ng|[a-z]+-(?:placed?|ranked)|second|runner-up,?|sy|fy|same \w+)\s+){0,3}\Z"
 )
 _FROM = re.compile(r"(?i)\b(?:from|over|mula)\s+(?:(?:the|sa|noong)\s+)?\Z")
 _TIGHT = re.compile(
@@ -37,7 +38,10 @@ _ELSEWHERE = re.compile(
     r"else|\w{3,}est|most|least|peak|from|vs|versus|compared|against|than|last|rang\w+|nakaraang|mula|iba|pinaka\w+)\b"
 )
 _ANOTHER_ROW = re.compile(r"(?i)\b(from|between|mula sa|previous|prior|runner-up)\b[^@]{0,20}\Z")
-_LATER = re.compile(rf"(?i)\b(?:{ROSE}|{FELL}|then|end(?:ed|ing)|finish\w*|clos(?:ed|ing)|now|since|after\w*)\b")
+_LATER = re.compile(
+    rf"(?i)\b(?:{ROSE}|{FELL}|then|end(?:ed|ing)|finish\w*|clos(?:ed|ing)|now|since|after\w*)\b"
+)
+_ITEM = re.compile(r"\s*(?:[-+•]|\d{1,3}[.)])\s| {2}")
 _PRONOUN = re.compile(
     r"(?i)\W*(?:it|its|he|his|she|her|they|their|ito|siya|that|this)\b(?! is (?:worth|followed))"
 )
@@ -190,7 +194,10 @@ class Subjects:
             free = bool(_ANOTHER_ROW.search(gap))
         # A story of moves goes on to later periods without naming them.
         if nearest.members[0].is_period and _BREAK.search(gap):
-            free |= bool(_LATER.search(re.split("[,;]", gap)[-1]) and ("then" in gap or self._figures_between(passage.start, start)))
+            free |= bool(
+                _LATER.search(re.split("[,;]", gap)[-1])
+                and ("then" in gap or self._figures_between(passage.start, start))
+            )
         also = (
             tuple(subjects[:1])
             if passed or paired or ")" in gap or (not tight and gap.startswith(","))
@@ -277,7 +284,9 @@ class Subjects:
             if other.rows != phrase.rows and not other.facets.keys().isdisjoint(phrase.facets)
         ]
         breaks = _BREAK.findall(self._gap(start, end))
-        return not breaks or len(breaks) + len(passed) + bool(rivals) <= 2
+        # A list item about one row stays about it, however many figures it has.
+        is_all_one = not rivals and phrase.start >= passage.start and _ITEM.match(self._text, passage.start)
+        return not breaks or bool(is_all_one) or len(breaks) + len(passed) + bool(rivals) <= 2
 
 
 def _narrowed(subject: Subject, facet: str, phrase: Phrase, choice: _Choice, firm: bool) -> Subject:

@@ -162,7 +162,9 @@ class Wording:
         if following and not re.search(r"(?i)\b(?:of|in|to|for|ng)\b", following.string[: following.start()]):
             return way_of(following)
         # In "up $385, or 33%", the percent says the same move again.
-        is_again = self.claim.kind == "percent" and _AGAIN.fullmatch(self.before) and not self.tail.strip(" .")
+        is_again = (
+            self.claim.kind == "percent" and _AGAIN.fullmatch(self.before) and not self.tail.strip(" .")
+        )
         if is_again and self.last and self.last.claim.kind == "plain":
             return self.last.way
         preceding = ways_in(self.lead)
