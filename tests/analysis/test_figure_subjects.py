@@ -202,6 +202,11 @@ def test_what_the_result_does_not_speak_of_is_not_found():
     assert figure == {"text": "12%", "start": 24, "end": 27, "status": "unverified", "reason": "not_found"}
 
 
+def test_a_result_of_totals_alone_can_be_checked():
+    totals = result("site year total", ("Total", 2024, 80), ("Total", 2024, 90), ("Total", 2025, 70))
+    assert [alarm["text"] for alarm in alarms("It came to 1,234.", totals)] == ["1,234"]
+
+
 def test_a_figure_tells_which_row_it_was_held_against():
     figures = check_figures("December had 102,470. One month had 79,455.", "", [Evidence(MONTHS)])
     assert [figure.get("row") for figure in figures] == ["December 2024", None]

@@ -153,7 +153,7 @@ def _unnamed(sheet: Sheet, measure: Measure, subject: Subject, wording: Wording)
         yield from _by_position(sheet, order, subject, wording)
     if subject.rows and len(subject.rows) <= _FEW_ROWS:
         yield from _before(sheet, subject.rows)
-    elif not subject.rows and len(sheet.body) <= _FEW_ROWS:
+    elif not subject.rows and 0 < len(sheet.body) <= _FEW_ROWS:
         groups = [rows for found in sheet.groupings.values() for rows in found if len(rows) > 1]
         for rows in (*groups, *(frozenset({row}) for row in sheet.body)):
             yield rows, 0.3 / len(sheet.body), "implied"
