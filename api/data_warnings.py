@@ -16,6 +16,8 @@ WarningKind = Literal[
     "tie_at_limit",
     "analysis",
 ]
+EXAMPLES = " For example: "
+"""In a warning about a query, it opens the last sentence, which is the only one that holds values from the data."""
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ The response is made anew from parts that are known to hold no value. Nothing is
 
 import re
 
+from ..data_warnings import EXAMPLES
 from ..errors import OutOfMemory, OutOfTime, QueryError
 from ..events import JsonObject
 from ..privacy.hidden import WITHHELD
@@ -23,9 +24,6 @@ _FAILED = (
     "It failed on the data, and you may not see how. Often a value does not fit a cast, so try TRY_CAST, or "
     "another way."
 )
-# The review ends a message with its examples, and the rest has only names and counts of rows.
-_EXAMPLES = " For example: "
-_QUOTES_CELLS = ("reading", "overlap", "analysis")
 
 
 async def schema_only(
@@ -54,7 +52,7 @@ def _outline(result: Result) -> JsonObject:
     warnings = [
         {
             "kind": one.kind,
-            "message": WITHHELD if one.kind in _QUOTES_CELLS else one.message.partition(_EXAMPLES)[0],
+            "message": one.message.partition(EXAMPLES)[0] if one.is_about_the_query else WITHHELD,
         }
         for one in result.warnings
     ]

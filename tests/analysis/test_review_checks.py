@@ -9,7 +9,7 @@ from unittest.mock import AsyncMock
 import pytest
 
 from api.analysis import review as reviewing
-from api.analysis.review.findings import EXAMPLES
+from api.data_warnings import EXAMPLES
 from api.errors import OutOfTime
 from api.sql.result import Result
 from tests.helpers import database

@@ -3,12 +3,9 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from ...data_warnings import DataWarning
+from ...data_warnings import EXAMPLES, DataWarning
 from ...ingest.notes import listing, quoted
 from ...sql.result import Result
-
-EXAMPLES = " For example: "
-"""Opens a message's last sentence, which is the only one that holds values from the data."""
 
 
 @dataclass(frozen=True)
