@@ -70,7 +70,10 @@ class Answer:
         self.id = self.chunks[0]["messageId"]
         self.text = "".join(chunk["delta"] for chunk in self.of("text-delta"))
         self.error = next((chunk["errorText"] for chunk in self.of("error")), None)
-        self.outputs = [chunk["output"] for chunk in self.of("tool-output-available")]
+        # A round's calls run side by side and end in any order. These are in the order of the calls.
+        by_call = {chunk["toolCallId"]: chunk["output"] for chunk in self.of("tool-output-available")}
+        called = [chunk["toolCallId"] for chunk in self.of("tool-input-available")]
+        self.outputs = [by_call[call_id] for call_id in called if call_id in by_call]
 
     def of(self, kind):
         return [chunk for chunk in self.chunks if chunk["type"] == kind]
