@@ -91,7 +91,7 @@ def test_the_oldest_go_first_and_take_their_patterns_with_them():
 
 
 def test_the_documented_example_runs_with_nothing_heavy_imported():
-    [example] = blocks("analysis.md", "python")
+    example = blocks("api.md", "python")[-1]
     check = "\nimport sys\nprint({'pydantic', 'duckdb', 'mpmath', 'yaml'} & set(sys.modules))"
     program = example.replace("tanong.", "api.") + check
     done = subprocess.run([sys.executable, "-c", program], cwd=DOCS.parent, capture_output=True, text=True)

@@ -71,7 +71,7 @@ def test_json_examples(text):
 
 
 def test_the_example_cases_load(tmp_path):
-    (tmp_path / "cases.yaml").write_text(re.search(r"```yaml\n(.*?)```", PAGES["checking.md"], re.DOTALL)[1])
+    (tmp_path / "cases.yaml").write_text(re.search(r"```yaml\n(.*?)```", PAGES["accuracy.md"], re.DOTALL)[1])
     assert [len(case.turns) for case in load_cases(tmp_path / "cases.yaml")] == [2, 1, 1]
 
 

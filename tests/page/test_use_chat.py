@@ -1,4 +1,4 @@
-"""The transport in docs/page.md, run with the AI SDK's own chat class, which `useChat` wraps."""
+"""The transport in docs/own-page.md, run with the AI SDK's own chat class, which `useChat` wraps."""
 
 import json
 import re
@@ -44,7 +44,7 @@ def test_the_documented_transport_asks_regenerates_edits_and_picks(server, gemin
     if not (shutil.which("node") and (ROOT / "node_modules" / "ai").is_dir()):
         pytest.skip("This needs Node.js and `npm install`.")
     documented = re.search(
-        r"const transport = .*?(?=export function)", (ROOT / "docs" / "page.md").read_text("utf-8"), re.S
+        r"const transport = .*?(?=export function)", (ROOT / "docs" / "own-page.md").read_text("utf-8"), re.S
     )[0]
     transport = documented.replace("http://127.0.0.1:8000", server.url)
     script = f'import {{ AbstractChat, DefaultChatTransport }} from "ai";\n{transport}{DRIVER}'

@@ -214,7 +214,7 @@ async def test_unequal_variances_add_welchs_p_value(run):
 
 
 async def test_the_documented_call_shows_its_summary_as_a_result(sample):
-    output = await statistic(sample, **json.loads(blocks("analysis.md", "json")[0]))
+    output = await statistic(sample, **json.loads(blocks("mcp.md", "json")[-1]))
     shown = [(row["group"], row["n"], row["mean"]) for row in output.result.records()]
     assert shown == [(g["group"], g["n"], six_digits(g["mean"])) for g in output.response["groups"]]
     assert output.result.result_id and "FROM expenses" in output.result.sql
