@@ -33,7 +33,7 @@ logger = logging.getLogger("tanong")
 # Data lives under these paths, and all of it needs an owner unless it is listed as open.
 _GUARDED = ("/api/", "/chat/", "/mcp")
 _OPEN = ("/api/health", "/api/sign-in")
-_UPLOAD = re.compile(r"/api/sessions/[^/]+/files")
+_UPLOAD = re.compile(r"/api/(sessions|projects)/[^/]+/files")
 
 
 def _error_response(

@@ -114,6 +114,16 @@ def test_limits_name_their_settings(serve):
     assert tables(client, "s") == {"a": 2}
 
 
+@pytest.mark.parametrize("kind", ["sessions", "projects"])
+def test_an_upload_may_be_larger_than_any_other_request(client, kind):
+    place = client.project() if kind == "projects" else f"/api/sessions/{new_session()}"
+    padded = COSTS.replace("\n", " " * (2 << 20) + "\n")
+
+    added = client.post(f"{place}/files", files={"file": ("costs.csv", padded)}).raise_for_status()
+
+    assert added.json()["files"][0]["size"] > 5 << 20
+
+
 def test_an_upload_that_is_cut_off_or_doubled_is_refused(client):
     url = f"/api/sessions/{new_session()}/files"
     cut = b'--b\r\nContent-Disposition: form-data; name="file"; filename="a.csv"\r\n\r\na,b\n1,2\n3,'
