@@ -21,7 +21,7 @@ from .conversations.schema_only import READS_VALUES
 from .conversations.store import ConversationStore
 from .datasets.data_files import DataFiles
 from .datasets.dataset import Dataset, Layer, TemporaryDataset
-from .datasets.moving import Mover
+from .datasets.moving import FileMover
 from .datasets.presigned import PresignedUploads
 from .datasets.quota import StorageQuota
 from .datasets.readers import Readers
@@ -138,7 +138,7 @@ class Core:
             lambda: bool(self.model_status().name),
         )
         self.results = ResultService(settings, self._workspaces, self._results)
-        mover = Mover(settings, store, data_files)
+        mover = FileMover(settings, store, data_files)
         self.projects = ProjectService(
             projects, conversations, self._workspaces, mover, readers, self._reclaimer, self.delete
         )

@@ -22,8 +22,8 @@ from .settings import Settings
 from .sources.base import Source, SourceTable, with_members
 from .sources.connected import Databases
 from .sources.live import LiveSource
-from .sources.misplaced import with_source_hint
-from .sources.restricted import hidden_and_open, hidden_pairs
+from .sources.restricted import hidden_and_visible, hidden_pairs
+from .sources.source_hint import with_source_hint
 from .sql.quoting import Value, quote_name
 from .sql.result import FILES, Result, now
 from .text.mentions import mentions
@@ -127,8 +127,8 @@ class Workspace:
         """What this workspace keeps back."""
         return Disclosure()
 
-    def hidden_and_open(self, result: Result) -> tuple[tuple[str, ...], tuple[str, ...]]:
-        return hidden_and_open(result, self.sources[result.source].tables)
+    def hidden_and_visible(self, result: Result) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        return hidden_and_visible(result, self.sources[result.source].tables)
 
     def reads_hidden(self, result: Result) -> bool:
         """Whether its rows or its SQL may hold a hidden column's values."""
@@ -140,7 +140,7 @@ class Workspace:
             if table in (result.tables_read or ()) or mentions(result.sql, table)
         ]
         return bool(read) and (
-            any(map(partial(mentions, result.sql), read)) or bool(self.hidden_and_open(result)[0])
+            any(map(partial(mentions, result.sql), read)) or bool(self.hidden_and_visible(result)[0])
         )
 
     def table(self, name: str) -> SourceTable | None:

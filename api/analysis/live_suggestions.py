@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from itertools import chain, islice, zip_longest
 
 from ..keyless.phrasing import spoken
-from ..privacy.contents import contact_or_id
+from ..privacy.sensitive_columns import contact_or_id
 from ..semantic.roles import adds_up, kind_of
 from ..semantic.words import name_words
 from ..sources.base import SourceTable

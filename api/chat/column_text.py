@@ -3,7 +3,7 @@
 import json
 
 from ..ingest.manifest import Column
-from ..privacy.contents import contact_or_id
+from ..privacy.sensitive_columns import contact_or_id
 from ..sql.types import is_date
 from ..tools.describe import clipped
 

@@ -12,12 +12,12 @@ from ..conversations.exchange import Exchange
 from ..data_warnings import DataWarning
 from ..errors import InvalidRequest
 from ..events import JsonObject
-from ..report.blocks import Rows
+from ..report.blocks import ShownResult
 from ..sql import result as sql
 from . import notebook
 
 T = TypeVar("T", "Figure", "Option")
-Export = Callable[[str, Path], None]
+WriteParquet = Callable[[str, Path], None]
 """Writes every row of the result with this id to a Parquet file."""
 
 
@@ -72,8 +72,8 @@ class Result:
     source: str
     as_of: str | None
     chart: JsonObject | None
-    _shown: Rows = field(repr=False, compare=False)
-    _export: Export = field(repr=False, compare=False)
+    _shown: ShownResult = field(repr=False, compare=False)
+    _export: WriteParquet = field(repr=False, compare=False)
 
     def to_arrow(self) -> Any:
         """A `pyarrow.Table`."""
@@ -135,7 +135,7 @@ class Answer:
         return notebook.answer_html(self._exchange, [result._shown for result in self.results])  # noqa: SLF001
 
 
-def result_of(shown: Rows, first: sql.Result, export: Export) -> Result:
+def result_of(shown: ShownResult, first: sql.Result, export: WriteParquet) -> Result:
     """`shown` may have more rows than `first`, for its chart."""
     columns = [Column(column.name, column.type) for column in first.columns]
     warnings = list(first.warnings)

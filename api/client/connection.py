@@ -13,11 +13,11 @@ from ..settings import Settings
 from .answer import Answer, Result, answer_of, result_of
 from .inputs import Input
 from .runner import Runner
-from .session import Session, Shown, open_session
+from .session import LocalSession, Shown, open_session
 
 
 class _Base:
-    def __init__(self, runner: Runner[Session]) -> None:
+    def __init__(self, runner: Runner[LocalSession]) -> None:
         self._runner = runner
 
     def _result(self, shown: Shown) -> Result:

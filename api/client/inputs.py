@@ -29,7 +29,7 @@ class Inputs:
     """Paths and tables in memory, by the names that they are to have."""
 
 
-def sort_out(settings: Settings, unnamed: Sequence[Input], named: Mapping[str, Input]) -> Inputs:
+def classify(settings: Settings, unnamed: Sequence[Input], named: Mapping[str, Input]) -> Inputs:
     urls = {name.lower(): one for name, one in named.items() if isinstance(one, str) and looks_like_url(one)}
     for name, url in urls.items():
         if not is_source_name(name):

@@ -15,16 +15,16 @@ from ..events import Event
 from ..ingest.manifest import ReadOptions
 from ..owners import LOCAL_OWNER, digest
 from ..projects.records import ProjectRef
-from ..report.blocks import Rows, load_rows
+from ..report.blocks import ShownResult, load_rows
 from ..settings import Settings, load_settings
 from ..sql.result import Result
 from . import inputs
 
-Shown = tuple[Rows, Result]
+Shown = tuple[ShownResult, Result]
 """A result as a notebook shows it, and as it first came."""
 
 
-class Session:
+class LocalSession:
     def __init__(self, core: Core, ref: SessionRef, dataset: Dataset) -> None:
         self._core = core
         self._ref = ref
@@ -61,7 +61,7 @@ class Session:
 
     async def _shown(self, result: Result, chart: dict[str, object] | None) -> Shown:
         if chart is None:  # counting the rest would run the query a second time
-            return Rows(result, None if result.truncated else len(result.rows)), result
+            return ShownResult(result, None if result.truncated else len(result.rows)), result
         return await load_rows(self._core, self._dataset, result, chart, more=True), result
 
     async def export(self, result_id: str, target: Path) -> None:
@@ -78,10 +78,10 @@ async def open_session(
     project: str | None,
     settings: Settings | None,
     options: ReadOptions | None,
-) -> AsyncIterator[Session]:
+) -> AsyncIterator[LocalSession]:
     """The conversation is deleted afterwards, with the copies of the tables that were given."""
     settings = settings or load_settings()
-    given = inputs.sort_out(private_settings(settings) if project is None else settings, unnamed, named)
+    given = inputs.classify(private_settings(settings) if project is None else settings, unnamed, named)
     if not (unnamed or named or project is not None or given.settings.shared or given.settings.databases):
         raise InvalidRequest("Give connect a file, a table or a database's URL, or name a project.")
     ref, logger, quiet = SessionRef(LOCAL_OWNER, new_id()), logging.getLogger("tanong"), logging.NullHandler()
@@ -105,7 +105,7 @@ async def open_session(
             await core.trim_shared()
         else:
             await core.projects.add_conversation(await _project(core, project), ref.id)
-        yield Session(core, ref, dataset)
+        yield LocalSession(core, ref, dataset)
 
 
 async def _project(core: Core, name: str) -> ProjectRef:

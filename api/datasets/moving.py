@@ -11,7 +11,7 @@ from .data_files import DataFiles
 from .dataset import Dataset, Files, StoredFile
 
 
-class Mover:
+class FileMover:
     """A stored file goes with the dataset under whose key it lies, so moving one means copying it."""
 
     def __init__(self, settings: Settings, store: FileStore, data_files: DataFiles) -> None:

@@ -34,7 +34,7 @@ def snake_case(text: str, limit: int | None = 80) -> str:
 
 
 @dataclass(frozen=True)
-class Replaced:
+class ReplacedFile:
     """The tables of a file that is being replaced or read again."""
 
     manifest: Manifest
@@ -44,7 +44,7 @@ class Replaced:
 
 
 def name_tables(
-    file_name: str, manifest: Manifest, taken: Collection[str], replaced: Replaced | None = None
+    file_name: str, manifest: Manifest, taken: Collection[str], replaced: ReplacedFile | None = None
 ) -> dict[str, str]:
     """A name that is not `taken` for each table, by its name inside the stored database.
 
@@ -61,16 +61,16 @@ def name_tables(
     used |= retired
     names = {}
     for position, table in enumerate(manifest.tables, 1):
-        wishes = _wishes(_stem(file_name), manifest, table, position)
+        candidates = _candidate_names(_stem(file_name), manifest, table, position)
         if (
             table.label
             and not table.member
-            and wishes[-1].casefold() in retired
+            and candidates[-1].casefold() in retired
             and len(manifest.tables) == 1
         ):
-            wishes.append(f"{_stem(file_name)}_{snake_case(table.label) or position}")
-        wishes += [f"{wishes[-1]}_{copy}" for copy in range(2, len(used) + 3)]
-        free = next(wish for wish in wishes if wish.casefold() not in used)
+            candidates.append(f"{_stem(file_name)}_{snake_case(table.label) or position}")
+        candidates += [f"{candidates[-1]}_{copy}" for copy in range(2, len(used) + 3)]
+        free = next(candidate for candidate in candidates if candidate.casefold() not in used)
         names[table.stored_as] = kept.get(table.stored_as, free)
         used.add(names[table.stored_as].casefold())
     return names
@@ -84,7 +84,7 @@ def _stem(file_name: str) -> str:
     return snake_case(without_extension(file_name)) or "data"
 
 
-def _wishes(stem: str, manifest: Manifest, table: Table, position: int) -> list[str]:
+def _candidate_names(stem: str, manifest: Manifest, table: Table, position: int) -> list[str]:
     """The names that would suit a table, the best first. A zip's member is named as if it came alone."""
     own, siblings, outer = table.label or "", len(manifest.tables), stem
     if table.member:
@@ -93,12 +93,12 @@ def _wishes(stem: str, manifest: Manifest, table: Table, position: int) -> list[
         stem = _member_stem(table.member, {other.member or "" for other in manifest.tables})
     label = snake_case(own) or str(position)
     in_database = manifest.is_database or table.kind is not None
-    wishes = [f"{stem}_{label}"] if in_database or siblings > 1 else [stem]
+    candidates = [f"{stem}_{label}"] if in_database or siblings > 1 else [stem]
     if in_database:
-        wishes.insert(0, own if re.fullmatch(r"[^\W_]\w{0,79}", own) else label)
+        candidates.insert(0, own if re.fullmatch(r"[^\W_]\w{0,79}", own) else label)
     if table.member and outer != stem:
-        wishes.append(f"{outer}_{wishes[-1]}")
-    return wishes
+        candidates.append(f"{outer}_{candidates[-1]}")
+    return candidates
 
 
 def _member_stem(member: str, members: Collection[str]) -> str:
@@ -114,7 +114,7 @@ def _names_folder(name: str, table: Table) -> bool:
     return any(f"_{snake_case(folder)}_" in f"_{name}" for folder in (table.member or "").split("/")[:-1])
 
 
-def _kept_names(stem: str, manifest: Manifest, replaced: Replaced) -> dict[str, str]:
+def _kept_names(stem: str, manifest: Manifest, replaced: ReplacedFile) -> dict[str, str]:
     old = replaced.manifest.tables
     members = {table.stored_as: table.member for table in manifest.tables}
     kept = {

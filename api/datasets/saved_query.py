@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from ..data_warnings import DataWarning
 from ..errors import InvalidRequest
 from ..ingest.manifest import Column, Table
-from ..privacy.contents import is_secret
 from ..privacy.hidden import SAVED_FROM, with_hidden
+from ..privacy.sensitive_columns import is_secret
 from ..sql.result import FILES
 from .naming import snake_case
 
@@ -75,9 +75,9 @@ class SavedQuery:
         return with_hidden(described, [*self.hidden, *twins, *secret])
 
 
-def table_name(wish: str) -> str:
+def table_name(given: str) -> str:
     """A saved table is named as an uploaded one is: `Clean Sales` gives `clean_sales`."""
-    if len(wish) > _NAME_CHARS or not (name := snake_case(wish)):
+    if len(given) > _NAME_CHARS or not (name := snake_case(given)):
         raise InvalidRequest(
             f"A table's name needs a letter or digit, and has {_NAME_CHARS} characters at most."
         )

@@ -60,7 +60,7 @@ class View(Protocol):
 
     def without_hidden(self) -> "View": ...
 
-    def hidden_and_open(self, result: Result) -> tuple[tuple[str, ...], tuple[str, ...]]: ...
+    def hidden_and_visible(self, result: Result) -> tuple[tuple[str, ...], tuple[str, ...]]: ...
 
     def version_of(self, name: str) -> object: ...
 
@@ -268,7 +268,7 @@ class SavedTables:
             ]
             members = earlier.members if earlier else members_named(result, view.tables)
             warnings = (*result.warnings, *outgrown(result, view.tables, members))
-            hidden, visible = reader.hidden_and_open(result)
+            hidden, visible = reader.hidden_and_visible(result)
             query = SavedQuery(
                 sql,
                 result.source,

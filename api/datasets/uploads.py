@@ -17,10 +17,10 @@ from ..settings import Settings
 from ..stores import FileMissing, FileStore
 from .data_files import DataFiles
 from .dataset import Dataset, Files, StoredFile
-from .naming import Replaced, is_semantic, name_tables
+from .naming import ReplacedFile, is_semantic, name_tables
 from .quota import StorageQuota
 from .saved_query import file_name
-from .series.handover import handed_over
+from .series.handover import with_series_names
 from .shared import SharedDataset
 
 _MAX_SEMANTIC_FILES = 20
@@ -185,11 +185,11 @@ class Uploads:
                     ]
                     before = None
                     if old and old.key in earlier:
-                        before = Replaced(earlier[old.key], old.tables, old.series)
+                        before = ReplacedFile(earlier[old.key], old.tables, old.series)
                     file = replace(file, tables=name_tables(file.name, manifests[file.key], taken, before))
                     file = replace(file, series=old.series if old else {})
                     if before and dataset.keeps_table_names:
-                        file = handed_over(file, manifests[file.key], taken, before)
+                        file = with_series_names(file, manifests[file.key], taken, before)
                 self._check_count(dataset, [*visible.values(), file])
                 own[file.name] = file
                 names.append(file.name)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
+from ..text.phrases import listing
 from .manifest import ReadOptions
-from .notes import listing
 
 _UNSET = ReadOptions()
 _ROWS = ("skip_rows", "keep_rows")

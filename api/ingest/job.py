@@ -13,6 +13,7 @@ from ..data_warnings import DataWarning
 from ..engine.connect import SMALL_BYTES, attach, connect
 from ..errors import BadFile, InvalidRequest
 from ..sql.quoting import literal
+from ..text.phrases import listing, quoted
 from ..workers.child import report_progress
 from . import word_index
 from .carry_over import Leeway
@@ -20,7 +21,7 @@ from .context import IngestContext, IngestLimits, OptionsMisfit
 from .formats import archives, databases, decoding, delimited, file_type, json_records, web_page
 from .grid import Grid
 from .manifest import Manifest, ReadOptions, Table
-from .notes import doubt, listing, quoted
+from .notes import doubt
 from .options import (
     SheetRead,
     check_carried_header,

@@ -1,9 +1,10 @@
-"""Helpers for wording notes. A note goes into the prompt, so what it quotes is kept short."""
+"""The notes and warnings on how a file was read, and phrases for its rows."""
 
 from collections.abc import Iterable, Sequence
 from typing import Protocol
 
 from ..data_warnings import DataWarning
+from ..text.phrases import listing, quoted
 
 Note = str | DataWarning
 """What a step of reading has to say. A plain sentence only tells what was done."""
@@ -20,28 +21,12 @@ class _Texts(Protocol):
 
 
 def doubt(message: str, *columns: str) -> DataWarning:
-    """A doubt that can change a total: of these columns, or with none, of any."""
+    """For a guess that can change a total: of these columns, or with none, of any."""
     return DataWarning("reading", message, columns)
-
-
-def quoted(text: str, limit: int = 60) -> str:
-    text = " ".join(text.split())
-    return f'"{text}"' if len(text) <= limit else f'"{text[: limit - 1]}…"'
-
-
-def listing(items: Iterable[str], limit: int = 5) -> str:
-    names = list(items)
-    if len(names) > limit:
-        names = [*names[:limit], f"{len(names) - limit:,} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def quote_rows(rows: Iterable[_Texts]) -> str:
     return listing((quoted(" | ".join(row.texts), 120) for row in rows), 8)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def numbered(rows: Sequence[int]) -> str:

@@ -5,12 +5,12 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from ..errors import InvalidRequest
+from ..text.phrases import listing, quoted
 from .carry_over import Leeway
 from .context import IngestContext, Misfit, OptionsMisfit
 from .formats.decoding import check_encoding
 from .grid import Grid
 from .manifest import ReadOptions, Table
-from .notes import listing, quoted
 from .values.columns import TYPES
 
 _UNSET = ReadOptions()

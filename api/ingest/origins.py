@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from ..text.phrases import listing, quoted
 from .context import IngestContext
 from .declared import Declared
 from .grid import Grid
 from .layout.column_names import unique_names
 from .manifest import ForeignKey, Table
-from .notes import listing, quoted
 
 COMMENT_CHARS = 400
 

@@ -4,17 +4,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from ..sql.quoting import quote_name
+from ..text.names import free_name
+from ..text.phrases import listing, quoted
 from ..workers.child import report_progress
 from .context import IngestContext
 from .grid import Grid, set_aside, split
 from .layout import fill_down, repairs
 from .layout.blocks import TableRegion
-from .layout.column_names import free_name, header_texts, unique_names
+from .layout.column_names import header_texts, unique_names
 from .layout.layout_notes import leave_out_surroundings, leave_out_totals, option_notes
 from .layout.sample_rows import find_tables, side_by_side
 from .layout.sections import lift_headings
 from .layout.totals import find_totals
-from .notes import Note, doubt, listing, quoted
+from .notes import Note, doubt
 from .values.columns import read_columns
 from .values.shapes import ColumnReading
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from ..data_warnings import DataWarning
 from ..ingest.manifest import Table
-from ..ingest.notes import listing, quoted
 from ..text.mentions import mentions
-from .contents import is_secret
+from ..text.phrases import listing, quoted
+from .sensitive_columns import is_secret
 
 _HIDDEN = "Hidden from the model"
 _SHOWN = "The model can read what may be secret"

@@ -20,7 +20,7 @@ _ROWS_IN_VIEW = 12
 
 
 @dataclass(frozen=True)
-class Rows:
+class ShownResult:
     """As many of a result's rows as a report has, and its chart."""
 
     result: Result
@@ -37,22 +37,22 @@ class Rows:
 
 async def load_rows(
     core: Core, dataset: Dataset, result: Result, chart: JsonObject | None, *, more: bool
-) -> Rows:
+) -> ShownResult:
     """`more` fetches rows past the first. If that fails, the report makes do with those, and says so."""
     if not result.truncated:
-        return Rows(result, len(result.rows), chart)
+        return ShownResult(result, len(result.rows), chart)
     with suppress(TanongError):
         if not more:
             is_whole = await core.results.is_complete(dataset, result.result_id)
-            return Rows(
+            return ShownResult(
                 result, await core.results.total_rows(dataset, result.result_id) if is_whole else None, chart
             )
         limit = None if chart else min(TABLE_ROWS, core.settings.page_rows)
         page = await core.results.page(dataset, result.result_id, limit=limit)
         if not page.complete:
-            return Rows(replace(page.result, truncated=True), None, chart)
-        return Rows(page.result, page.total_rows, chart)
-    return Rows(result, None, chart)
+            return ShownResult(replace(page.result, truncated=True), None, chart)
+        return ShownResult(page.result, page.total_rows, chart)
+    return ShownResult(result, None, chart)
 
 
 def moment(when: datetime) -> Html:
@@ -74,7 +74,7 @@ def _cut(shown: int, total: int | None) -> str:
     return f"only the first {shown:,}{rest}."
 
 
-def chart_block(rows: Rows) -> Html | None:
+def chart_block(rows: ShownResult) -> Html | None:
     result = rows.result
     if not (rows.chart and result.rows):
         return None
@@ -94,7 +94,7 @@ def _text_look(cell: str) -> str | None:
     return "long" if len(cell) > 40 else None
 
 
-def _table(rows: Rows) -> Html:
+def _table(rows: ShownResult) -> Html:
     result, shown = rows.result, rows.result.rows[:TABLE_ROWS]
     looks = ["number" if is_numeric(column.type) else None for column in result.columns]
     columns = [formatted(column, [row[at] for row in shown]) for at, column in enumerate(result.columns)]
@@ -123,7 +123,7 @@ def _table(rows: Rows) -> Html:
     return joined(grid, size and tag("p", size, class_="grid-foot"))
 
 
-def result_blocks(rows: Rows) -> Html:
+def result_blocks(rows: ShownResult) -> Html:
     """Its warnings, its chart and its table. Under a chart, a long table is folded away."""
     warnings = (tag("li", tag("strong", "Warning:"), tag("span", w.message)) for w in rows.result.warnings)
     chart, table = chart_block(rows), _table(rows)

@@ -8,7 +8,7 @@ from ..core import Core
 from ..projects.records import ProjectRef
 from ..services.projects import ProjectRun, QuestionRun
 from ..sql.result import FILES
-from .blocks import Rows, folded_sql, load_rows, moment, problem, result_blocks
+from .blocks import ShownResult, folded_sql, load_rows, moment, problem, result_blocks
 from .document import document
 from .html import Html, joined, tag
 
@@ -19,7 +19,7 @@ class Report:
     content: bytes
 
 
-def _tile(run: QuestionRun, rows: Rows | None) -> Html:
+def _tile(run: QuestionRun, rows: ShownResult | None) -> Html:
     as_of = rows and rows.result.as_of
     when = moment(datetime.fromisoformat(as_of) if as_of else datetime.now(UTC))
     source = None if run.question.source == FILES else f", from {run.question.source}"
@@ -33,7 +33,7 @@ def _tile(run: QuestionRun, rows: Rows | None) -> Html:
     )
 
 
-def _content(project: ProjectRun, rows: list[Rows | None]) -> bytes:
+def _content(project: ProjectRun, rows: list[ShownResult | None]) -> bytes:
     broken = rows.count(None)
     body = joined(
         problem(f"{broken} of {len(rows)} saved questions did not run.")

@@ -6,7 +6,7 @@ from ..conversations.exchange import Exchange, Question, new_id
 from ..conversations.records import SessionRef
 from ..errors import Conflict, ModelError
 from ..turns.task import TurnTask
-from .depends import Session, TheCore, caller_of, core_of
+from .depends import TheCore, TheSession, caller_of, core_of
 from .schemas import Analysis, AnalyzeBody, PlainChatBody, PlainReply, WarningOut
 from .stream import TurnStream
 
@@ -26,14 +26,14 @@ async def start_turn(request: Request, session_id: str, question: Question) -> T
 @router.get(
     "/api/chat/{id}/stream", response_class=Response, responses={**STREAM, 204: {"description": "None."}}
 )
-async def resume(ref: Session, core: TheCore, html: bool = False) -> Response:
+async def resume(ref: TheSession, core: TheCore, html: bool = False) -> Response:
     """The running turn, from its start."""
     batches = await core.follow(ref)
     return TurnStream(batches, html) if batches else Response(status_code=204)
 
 
 @router.post("/api/chat/{id}/stop", status_code=204)
-async def stop(ref: Session, core: TheCore) -> None:
+async def stop(ref: TheSession, core: TheCore) -> None:
     """Cancel the running turn and its query. The text so far is kept."""
     await core.stop(ref)
 

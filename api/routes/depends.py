@@ -41,7 +41,7 @@ async def _session(id: Annotated[str, Path(json_schema_extra=ID_SCHEMA)], caller
     return SessionRef(caller.owner, id)
 
 
-Session = Annotated[SessionRef, Depends(_session)]
+TheSession = Annotated[SessionRef, Depends(_session)]
 
 
 async def _project(id: Annotated[str, Path(json_schema_extra=ID_SCHEMA)], caller: TheCaller) -> ProjectRef:
@@ -63,10 +63,10 @@ async def _holder(
     return kind(caller.owner, id)
 
 
-Holder = Annotated[SessionRef | ProjectRef, Depends(_holder)]
+SessionOrProject = Annotated[SessionRef | ProjectRef, Depends(_holder)]
 
 
-async def _dataset(ref: Holder, core: TheCore) -> AsyncIterator[Dataset]:
+async def _dataset(ref: SessionOrProject, core: TheCore) -> AsyncIterator[Dataset]:
     dataset = await (core.projects.dataset(ref) if isinstance(ref, ProjectRef) else core.dataset(ref))
     try:
         yield dataset

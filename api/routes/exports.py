@@ -21,7 +21,7 @@ from ..sql.result import FILES, Result
 from ..sql.types import is_numeric
 from ..text.figure_doubts import doubts
 from ..text.formatting import escape, shorten
-from .depends import MeteredDataset, Session, Sort, TheCore
+from .depends import MeteredDataset, Sort, TheCore, TheSession
 from .sessions import summary_of
 
 router = APIRouter(tags=["results"])
@@ -45,7 +45,7 @@ async def _cleanup() -> AsyncIterator[AsyncExitStack]:
 Cleanup = Annotated[AsyncExitStack, Depends(_cleanup)]
 
 
-def gives(kind: str) -> dict[str, Any]:
+def file_response(kind: str) -> dict[str, Any]:
     return {"response_class": Response, "responses": {200: {"content": {_MEDIA_TYPES[kind]: {}}}}}
 
 
@@ -74,7 +74,7 @@ async def _export(
     return StreamingResponse(export.chunks, headers=headers, media_type=_MEDIA_TYPES[format])
 
 
-@router.get("/results/{result_id}.csv", **gives("csv"))
+@router.get("/results/{result_id}.csv", **file_response("csv"))
 async def export_csv(
     dataset: MeteredDataset,
     result_id: str,
@@ -87,7 +87,7 @@ async def export_csv(
     return await _export(core, dataset, result_id, "csv", stack, sort, descending)
 
 
-@router.get("/results/{result_id}.xlsx", **gives("xlsx"))
+@router.get("/results/{result_id}.xlsx", **file_response("xlsx"))
 async def export_xlsx(
     dataset: MeteredDataset,
     result_id: str,
@@ -100,7 +100,7 @@ async def export_xlsx(
     return await _export(core, dataset, result_id, "xlsx", stack, sort, descending)
 
 
-@router.get("/results/{result_id}.parquet", **gives("parquet"))
+@router.get("/results/{result_id}.parquet", **file_response("parquet"))
 async def export_parquet(
     dataset: MeteredDataset,
     result_id: str,
@@ -167,8 +167,8 @@ def _document(title: str, exchanges: list[Exchange]) -> Iterator[str]:
         yield "".join(f"\n{block}\n" for block in _exchange_blocks(exchange))
 
 
-@conversation_router.get("/conversation.md", **gives("md"))
-async def export_conversation(ref: Session, core: TheCore) -> Response:
+@conversation_router.get("/conversation.md", **file_response("md"))
+async def export_conversation(ref: TheSession, core: TheCore) -> Response:
     """Every question and answer, with each query's SQL and first rows."""
     history = await core.history(ref)
     title = summary_of(history.record).title

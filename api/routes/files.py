@@ -13,9 +13,9 @@ from ..ingest.option_schema import ReadingOptions, options_from_text
 from ..owners import digest
 from ..services.files import TableListing
 from ..sql.result import FILES
-from .depends import Holder, MeteredDataset, TheCaller, TheCore, TheDataset
+from .depends import MeteredDataset, SessionOrProject, TheCaller, TheCore, TheDataset
 from .multipart import receive_upload
-from .schemas import ColumnOut, FileOut, ResultOut, SqlBody, TableOut, TablesOut, WarningOut, Words
+from .schemas import ColumnOut, FileOut, ResultOut, SafeText, SqlBody, TableOut, TablesOut, WarningOut
 
 router = APIRouter(tags=["files"])
 ReplaceWithEmpty = Annotated[
@@ -47,7 +47,7 @@ class DirectUpload(BaseModel):
 
 
 class TableBody(SqlBody):
-    name: Words
+    name: SafeText
 
 
 class DirectUploadOut(BaseModel):
@@ -56,7 +56,7 @@ class DirectUploadOut(BaseModel):
 
 
 class FinishedUpload(ReadingOptions):
-    name: Words
+    name: SafeText
 
 
 def _sheet(table: Table) -> str | None:
@@ -146,7 +146,7 @@ async def upload_file(
 
 @router.post("/uploads")
 async def begin_direct_upload(
-    ref: Holder, dataset: MeteredDataset, body: DirectUpload, core: TheCore
+    ref: SessionOrProject, dataset: MeteredDataset, body: DirectUpload, core: TheCore
 ) -> DirectUploadOut:
     """A URL that takes a large file straight to the bucket."""
     if not (upload := await core.files.begin_direct_upload(dataset, body.size)):
@@ -216,7 +216,7 @@ async def list_tables(dataset: TheDataset, core: TheCore) -> TablesOut:
 
 @router.get("/tables/{name}")
 async def preview_table(
-    dataset: MeteredDataset, name: str, core: TheCore, source: Words | None = None
+    dataset: MeteredDataset, name: str, core: TheCore, source: SafeText | None = None
 ) -> ResultOut:
     """A table's first rows. They are not stored, so `result_id` is empty."""
     return ResultOut(**(await core.results.preview(dataset, name, source)).to_json())

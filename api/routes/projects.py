@@ -9,7 +9,7 @@ from ..projects.records import ProjectRecord, ProjectRef, SavedQuestion
 from ..records.instructions import Instruction
 from .depends import ID_SCHEMA, Metered, TheCaller, TheCore, TheProject
 from .files import tables_out
-from .schemas import ResultOut, SessionSummary, TablesOut, Words
+from .schemas import ResultOut, SafeText, SessionSummary, TablesOut
 from .sessions import iso_time, summary_of
 
 router = APIRouter(prefix="/api/projects", tags=["projects"])
@@ -17,23 +17,23 @@ Chart = Annotated[dict[str, Any] | None, Field(description="As in the stream's `
 
 
 class ProjectBody(BaseModel):
-    name: Words | None = None
+    name: SafeText | None = None
     from_session: str | None = Field(
         None, description="A conversation to move into the project, with its data and instructions."
     )
 
 
 class QuestionBody(BaseModel):
-    question: Words
-    sql: Words
-    source: Words | None = None
+    question: SafeText
+    sql: SafeText
+    source: SafeText | None = None
     chart: Chart = None
 
 
 class QuestionChanges(BaseModel):
-    question: Words = ""
-    sql: Words = ""
-    source: Words | None = None
+    question: SafeText = ""
+    sql: SafeText = ""
+    source: SafeText | None = None
     chart: Chart = None
     position: int = Field(0, ge=0, le=10**9, description="Its place on the board, from 0.")
 

@@ -9,14 +9,14 @@ from fastapi.responses import StreamingResponse
 
 from ..conversations.exchange import Exchange, results_in
 from ..events import Data, TextDelta, ToolCalled, ToolFailed, ToolReturned
-from ..report.blocks import Rows, folded_sql, load_rows, moment, problem, result_blocks
+from ..report.blocks import ShownResult, folded_sql, load_rows, moment, problem, result_blocks
 from ..report.document import document
 from ..report.html import Html, joined, tag
 from ..report.markdown import render
 from ..report.project import project_report
 from ..text.figure_doubts import doubts
-from .depends import Metered, MeteredDataset, Session, TheCore, TheProject
-from .exports import attachment, gives
+from .depends import Metered, MeteredDataset, TheCore, TheProject, TheSession
+from .exports import attachment, file_response
 from .sessions import summary_of
 
 router = APIRouter(prefix="/api")
@@ -32,7 +32,7 @@ def _download(title: str, content: bytes) -> Response:
     return StreamingResponse(whole(), headers=attachment(title, "html"), media_type="text/html")
 
 
-def _answer(exchange: Exchange, rows: Mapping[str, Rows]) -> Iterator[Html]:
+def _answer(exchange: Exchange, rows: Mapping[str, ShownResult]) -> Iterator[Html]:
     queries: dict[str, object] = {}
     for event in exchange.events:
         match event:
@@ -63,7 +63,7 @@ def _answer(exchange: Exchange, rows: Mapping[str, Rows]) -> Iterator[Html]:
         yield tag("p", "This answer was stopped.", class_="hint")
 
 
-def _conversation(title: str, exchanges: list[Exchange], rows: Mapping[str, Rows]) -> bytes:
+def _conversation(title: str, exchanges: list[Exchange], rows: Mapping[str, ShownResult]) -> bytes:
     sections = (
         tag(
             "section",
@@ -78,11 +78,11 @@ def _conversation(title: str, exchanges: list[Exchange], rows: Mapping[str, Rows
     return document(title, body, charts=any(one.chart for one in rows.values()))
 
 
-@router.get("/sessions/{id}/conversation.html", tags=["results"], **gives("html"))
-async def export_conversation_page(ref: Session, dataset: MeteredDataset, core: TheCore) -> Response:
+@router.get("/sessions/{id}/conversation.html", tags=["results"], **file_response("html"))
+async def export_conversation_page(ref: TheSession, dataset: MeteredDataset, core: TheCore) -> Response:
     """Every question and answer, with its charts, first rows and SQL, as one file that opens offline."""
     history = await core.history(ref)
-    rows: dict[str, Rows] = {}
+    rows: dict[str, ShownResult] = {}
     for exchange in history.exchanges:
         charts = {chart["result_id"]: chart for chart in exchange.data("chart")}
         for result in exchange.results:
@@ -92,7 +92,7 @@ async def export_conversation_page(ref: Session, dataset: MeteredDataset, core: 
     return _download(title, await asyncio.to_thread(_conversation, title, history.exchanges, rows))
 
 
-@router.get("/projects/{id}/report.html", tags=["projects"], dependencies=[Metered], **gives("html"))
+@router.get("/projects/{id}/report.html", tags=["projects"], dependencies=[Metered], **file_response("html"))
 async def export_report(ref: TheProject, core: TheCore) -> Response:
     """The saved questions, run now, as one file that opens offline. One that fails shows why."""
     report = await project_report(core, ref)

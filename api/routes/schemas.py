@@ -12,8 +12,8 @@ from ..sql.result import Shape
 from ..text.json_safe import json_safe
 from .depends import ID_SCHEMA
 
-Words = Annotated[str, AfterValidator(json_safe)]
-MessageId = Annotated[Words, Field(max_length=200)]
+SafeText = Annotated[str, AfterValidator(json_safe)]
+MessageId = Annotated[SafeText, Field(max_length=200)]
 
 
 def _optional(description: str) -> Any:
@@ -115,8 +115,10 @@ class PlainReply(BaseModel):
 
 
 class SqlBody(BaseModel):
-    sql: Words = Field(max_length=200_000)
-    source: Words | None = Field(None, description="By default `files`, or the only source that has tables.")
+    sql: SafeText = Field(max_length=200_000)
+    source: SafeText | None = Field(
+        None, description="By default `files`, or the only source that has tables."
+    )
 
 
 class ColumnOut(BaseModel):

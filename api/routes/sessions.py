@@ -17,9 +17,9 @@ from ..records.instructions import Instruction
 from ..report.markdown import add_html
 from ..turns.history_page import HistoryPage
 from .ai_sdk import ui_messages, user_message
-from .depends import Session, TheCaller, TheCore
+from .depends import TheCaller, TheCore, TheSession
 from .files import tables_out
-from .schemas import Replacing, SessionList, SessionOut, SessionSummary, Words
+from .schemas import Replacing, SafeText, SessionList, SessionOut, SessionSummary
 
 router = APIRouter(prefix="/api/sessions", tags=["sessions"])
 # Vercel refuses a response over 4.5 MB.
@@ -27,7 +27,7 @@ _PAGE_CHARACTERS = 1_000_000
 
 
 class Rename(BaseModel):
-    title: Words = Field(max_length=200)
+    title: SafeText = Field(max_length=200)
 
 
 def iso_time(seconds: float) -> str:
@@ -71,7 +71,7 @@ async def list_sessions(core: TheCore, caller: TheCaller) -> SessionList:
 
 @router.get("/{id}")
 async def get_session(
-    ref: Session,
+    ref: TheSession,
     core: TheCore,
     before: Annotated[int | None, Query(ge=0, le=10**9)] = None,
     limit: Annotated[int, Query(ge=1, le=100, description="Exchanges: a question and its answer.")] = 25,
@@ -96,19 +96,19 @@ async def get_session(
 
 
 @router.patch("/{id}")
-async def rename_session(ref: Session, body: Rename, core: TheCore) -> SessionSummary:
+async def rename_session(ref: TheSession, body: Rename, core: TheCore) -> SessionSummary:
     if not (title := " ".join(body.title.split())):
         raise InvalidRequest("The title is empty.")
     return summary_of(await core.rename(ref, title))
 
 
 @router.delete("/{id}", status_code=204)
-async def delete_session(ref: Session, core: TheCore) -> None:
+async def delete_session(ref: TheSession, core: TheCore) -> None:
     """Stop its turn, and delete its messages, results and files."""
     await core.delete(ref)
 
 
 @router.get("/{id}/memory")
-async def get_memory(ref: Session, core: TheCore) -> dict[str, Any]:
+async def get_memory(ref: TheSession, core: TheCore) -> dict[str, Any]:
     """`{interactions, interests, suggestions}`, with the interactions oldest first."""
     return await core.memory(ref)

@@ -24,7 +24,7 @@ def scan(place: Place, condition: str) -> str:
     """Entries like those of `word_values`, for the ids that meet a condition on `value`."""
     table, column, rows = place.table, place.column, quote_name(place.table.name)
     if table.members:
-        labels = listed(member.label_in_whole for member in place.unindexed)
+        labels = listed(member.label_in_combined for member in place.unindexed)
         rows += f" WHERE {quote_name(table.stored.columns[-1].name)} IN ({labels})"
     return f"""
         SELECT '{table.database}' AS db, '{table.stored.stored_as}' AS tbl, {literal(column.name)} AS col,

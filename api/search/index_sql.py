@@ -36,7 +36,7 @@ class Place:
         return [
             member
             for member in self.table.members
-            for column, (_, name) in zip(member.stored.columns, member.names_in_whole, strict=True)
+            for column, (_, name) in zip(member.stored.columns, member.names_in_combined, strict=True)
             if name == self.column.name and column.distinct and (column.type != "VARCHAR" or is_code(column))
         ]
 
@@ -76,7 +76,7 @@ def _as_wholes(entries: str, wholes: Sequence[SourceTable]) -> str:
     renamed = dict.fromkeys(
         f"WHEN whole_db = '{whole.database}' AND col = {literal(own)} THEN {literal(name)}"
         for member, whole in members
-        for own, name in member.names_in_whole
+        for own, name in member.names_in_combined
         if own != name
     )
     return f"""(

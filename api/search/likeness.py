@@ -4,14 +4,14 @@ import re
 from collections.abc import Sequence
 
 from ..ingest.word_index import words_of
-from ..sources.databases.languages import Language
+from ..sources.databases.languages import SqlLanguage
 
 _TAKES_ACCENTS = frozenset("aeiouycnszl")
 _MATCHES = {"postgres": "{} ~ {}", "mysql": "{} REGEXP {}", "trino": "regexp_like({}, {})"}
 _BEGINNING, _TYPO, _INSIDE, _FAR = 2, 3, 4, 1000
 
 
-def prefilter(language: Language, text: str, term: str, *, loose: bool) -> str:
+def prefilter(language: SqlLanguage, text: str, term: str, *, loose: bool) -> str:
     """SQL that is true where `text` may hold every word of the term. If `loose`, one end of each will do."""
     tests = []
     for typed in filter(words_of, re.split(r"[\s!-&(-/:-@\[-`{-~]+", term)):

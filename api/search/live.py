@@ -11,7 +11,7 @@ from ..errors import TanongError, error_location
 from ..ingest.manifest import Column
 from ..ingest.word_index import words_of
 from ..sources.base import SourceTable
-from ..sources.databases.languages import Language
+from ..sources.databases.languages import SqlLanguage
 from ..sources.live import PROFILE_SECONDS, LiveSource
 from ..sql.result import Row
 from ..workspace import Workspace
@@ -134,7 +134,7 @@ async def _read(
 
 
 def _grouped(
-    language: Language,
+    language: SqlLanguage,
     sample: str,
     columns: Sequence[Column],
     traits: Sequence[Column],

@@ -12,7 +12,7 @@ from ..conversations.exchange import new_id
 from ..conversations.records import SessionRecord, SessionRef
 from ..conversations.store import ConversationStore
 from ..datasets.dataset import Dataset
-from ..datasets.moving import Mover
+from ..datasets.moving import FileMover
 from ..datasets.readers import Readers
 from ..datasets.series.combine import note_series_names
 from ..datasets.series.outgrown import members_named
@@ -55,7 +55,7 @@ class ProjectService:
         projects: ProjectStore,
         conversations: ConversationStore,
         workspaces: WorkspaceLoader,
-        mover: Mover,
+        mover: FileMover,
         readers: Readers,
         reclaimer: Reclaimer,
         delete_conversation: Callable[[SessionRef], Awaitable[None]],

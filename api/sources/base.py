@@ -27,9 +27,9 @@ class SourceTable:
     """The tables that it combines, in the order of their dates. It is then a view, with no database of its own."""
     part_of: str | None = None
     """The name of the combined table that it is a member of."""
-    label_in_whole: str = ""
+    label_in_combined: str = ""
     """What the last column of that table holds in this member's rows."""
-    names_in_whole: tuple[tuple[str, str], ...] = ()
+    names_in_combined: tuple[tuple[str, str], ...] = ()
     """Each column's name, with its name there."""
     is_restricted: bool = False
     """It is a model's view of a table, so the word index of its file may hold more than the model may read."""

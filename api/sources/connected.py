@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ..errors import Conflict, InvalidRequest, NotFound, TanongError
 from ..settings import DATABASE_PREFIX, SOURCE_NAME_RULE, Settings, is_source_name
 from ..workers.pool import WorkerPool
-from .databases.database import Check, Database
+from .databases.database import ConnectionCheck, Database
 from .databases.url import DatabaseUrl
 from .live import LiveSource
 from .saved_urls import SavedUrls
@@ -67,7 +67,7 @@ class Databases:
         for source in self.sources.values():
             source.refresh()
 
-    async def check(self, name: str) -> Check:
+    async def check(self, name: str) -> ConnectionCheck:
         """Connect now and read the catalog. Raises the reason if that fails."""
         return await _check(self.source(name))
 
@@ -94,7 +94,7 @@ class Databases:
         status = "unavailable" if source.problem else "ready" if source.has_catalog else "connecting"
         return DatabaseStatus(name, source.dialect, status, source.problem, removable)
 
-    async def connect(self, name: str, url: str) -> Check:
+    async def connect(self, name: str, url: str) -> ConnectionCheck:
         """Add or replace a database, once it has answered. If it does not, nothing changes."""
         if not is_source_name(name):
             raise InvalidRequest(f"That name cannot be used: {SOURCE_NAME_RULE}.")
@@ -143,7 +143,7 @@ class Databases:
             self._drop(name)
 
 
-async def _check(source: LiveSource) -> Check:
+async def _check(source: LiveSource) -> ConnectionCheck:
     found = await source.database.check()
     await source.wait_for_catalog(needed=True)
     return found

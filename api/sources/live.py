@@ -9,13 +9,13 @@ from pathlib import Path
 
 from ..errors import LimitExceeded, TanongError, error_location
 from ..ingest.manifest import Table
-from ..ingest.notes import listing, quoted
 from ..lru import LruCache
 from ..privacy.hidden import secrets_shown, with_hidden
 from ..settings import MB, Settings
 from ..sql.quoting import Value
 from ..sql.result import Result
 from ..text.mentions import mentions
+from ..text.phrases import listing, quoted
 from ..workers.pool import WorkerPool
 from .base import Source, SourceTable
 from .copies import load_copy

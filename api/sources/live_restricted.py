@@ -63,6 +63,6 @@ class RestrictedLiveSource(LiveSource):
 
 
 def _check(sql: str, dialect: str, closed: dict[str, set[str]]) -> None:
-    from ..privacy.parsed_check import check_hidden_unread
+    from ..privacy.sql_check import check_hidden_unread
 
     check_hidden_unread(sql, dialect, closed)

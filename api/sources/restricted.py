@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
-from ..privacy.contents import is_secret
 from ..privacy.disclosure import Disclosure
 from ..privacy.hidden import SAVED_FROM, hidden_names, without_columns, without_values
+from ..privacy.sensitive_columns import is_secret
 from ..sql.result import Result
 from ..text.mentions import mentions
 from .base import SourceTable, with_members
@@ -24,10 +24,12 @@ def hidden_by_table(tables: Sequence[SourceTable]) -> dict[str, frozenset[str]]:
         hidden = set(hidden_names(table.stored))
         for member in table.members:
             own = hidden_names(member.stored)
-            hidden |= {whole for name, whole in member.names_in_whole if name in own}
+            hidden |= {whole for name, whole in member.names_in_combined if name in own}
         found[table.name] = frozenset(hidden)
         for member in table.members:
-            found[member.name] = frozenset(name for name, whole in member.names_in_whole if whole in hidden)
+            found[member.name] = frozenset(
+                name for name, whole in member.names_in_combined if whole in hidden
+            )
     return {name: columns for name, columns in found.items() if columns}
 
 
@@ -44,7 +46,7 @@ def restricted(table: SourceTable, hidden: Hidden, disclosure: Disclosure) -> So
         stored=stored if disclosure.values else without_values(stored),
         is_restricted=True,
         members=tuple(restricted(member, hidden, disclosure) for member in table.members),
-        names_in_whole=tuple(pair for pair in table.names_in_whole if pair[0] not in own),
+        names_in_combined=tuple(pair for pair in table.names_in_combined if pair[0] not in own),
     )
 
 
@@ -73,7 +75,9 @@ def unnamed_columns(
     }
 
 
-def hidden_and_open(result: Result, tables: Sequence[SourceTable]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+def hidden_and_visible(
+    result: Result, tables: Sequence[SourceTable]
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """The columns of a result that may come from hidden ones, and those that pass on one that is known not to be.
 
     A database's column with no profile yet is in neither, since its values may still turn out to look secret.

@@ -10,7 +10,7 @@ from ..conversations.context import ToolContext
 from ..errors import InvalidRequest
 from ..events import JsonObject
 from ..ingest.manifest import Column
-from ..privacy.contents import contact_or_id
+from ..privacy.sensitive_columns import contact_or_id
 from ..sources.base import SourceTable
 from ..sources.keys import foreign_keys
 from ..sql.result import json_size

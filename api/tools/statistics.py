@@ -15,7 +15,7 @@ from ..analysis.statistics.summaries import Rows, by_cell, by_group, line_fit
 from ..conversations.context import ToolContext
 from ..errors import InvalidRequest
 from ..events import JsonObject
-from ..sources.misplaced import with_source_hint
+from ..sources.source_hint import with_source_hint
 from ..sql.result import FILES, Result, ResultColumn
 from ..sql.types import is_date, is_numeric
 from ..text.formatting import shorten

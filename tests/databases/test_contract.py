@@ -52,7 +52,7 @@ def opened_here(url):
 
 def connect_here(url):
     with opened_here(url) as jobs:
-        return jobs.about()
+        return jobs.server_info()
 
 
 @pytest.fixture(scope="module")

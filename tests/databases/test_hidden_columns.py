@@ -6,7 +6,7 @@ import re
 import pytest
 
 from api.errors import QueryError
-from api.privacy.parsed_check import check_hidden_unread
+from api.privacy.sql_check import check_hidden_unread
 from tests.deploy.test_isolation import mcp
 from tests.standin import call, calls, responses, say
 

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from api.datasets.naming import Replaced, name_tables
+from api.datasets.naming import ReplacedFile, name_tables
 from api.ingest.manifest import Column, Manifest, ReadOptions, Table
 from tests.ingest.made_files import sqlite_file, workbook, zip_file
 
@@ -89,5 +89,5 @@ def manifest(tables, older=False):
 )
 def test_a_name_goes_only_to_the_table_that_continues(old, new, expected, older):
     before = manifest(old, older)
-    replaced = Replaced(before, name_tables("x.xlsx", before, []))
+    replaced = ReplacedFile(before, name_tables("x.xlsx", before, []))
     assert " ".join(name_tables("x.xlsx", manifest(new), [], replaced).values()) == expected

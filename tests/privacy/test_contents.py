@@ -1,8 +1,8 @@
 import pytest
 
 from api.ingest.manifest import Column, Table
-from api.privacy.contents import contact_or_id, is_secret
 from api.privacy.disclosure import Disclosure
+from api.privacy.sensitive_columns import contact_or_id, is_secret
 
 WORDS = ["North", "South"]
 OPAQUE = ["k3Jd9sLq", "Zp01mXa7"]

@@ -23,7 +23,7 @@ from .not_in import null_in_not_in
 from .query import Query, Unreadable
 from .rows import with_ctes
 from .split_groups import split_groups
-from .subject import Subject
+from .subject import QueryUnderReview
 from .ties import tie_at_limit
 from .usage import TableUse, table_named, tables_used
 
@@ -62,7 +62,7 @@ def _of_query(
     workspace: Workspace, result: Result, tree: exp.Query, used: list[TableUse]
 ) -> Iterator[Finding]:
     query = Query(tree, partial(table_named, workspace))
-    subject, scopes = Subject(query, result, workspace.dialect), query.scopes
+    subject, scopes = QueryUnderReview(query, result, workspace.dialect), query.scopes
     checks = [partial(down_columns, subject, use) for use in used]
     checks += [partial(check, subject, scope) for check in _CHECKS for scope in scopes]
     probed: set[str] = set()

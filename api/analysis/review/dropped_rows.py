@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from sqlglot import exp
 
 from ...data_warnings import DataWarning
-from ...ingest.notes import listing, quoted
 from ...sql import syntax
 from ...sql.result import Result
+from ...text.phrases import listing, quoted
 from .findings import Finding, Probe, with_examples
 from .keys import is_unique, is_within, refers_to, repeaters
-from .rows import Condition, Member, Rows, all_of, conjuncts, from_item, written
+from .rows import Condition, JoinedRows, JoinMember, all_of, conjuncts, from_item, written
 from .scopes import Field, Relation, Scope
-from .subject import Subject
+from .subject import QueryUnderReview
 from .totals import COUNTS, calls_in, owners, total_of
 
 _KEY_SHARE = 0.7
@@ -25,16 +25,16 @@ _KEY_SHARE = 0.7
 class _Link:
     """The equalities that join a member to the one before it, on the way out from the totalled rows."""
 
-    near: Member
-    far: Member
+    near: JoinMember
+    far: JoinMember
     conditions: list[Condition]
 
-    def keys(self, rows: Rows, member: Member) -> list[exp.Expr]:
+    def keys(self, rows: JoinedRows, member: JoinMember) -> list[exp.Expr]:
         sides = (side for condition in self.conditions for side, _ in condition.sides)
         return [side for side in sides if rows.members_of(side) == {member}]
 
 
-def dropped_rows(subject: Subject, scope: Scope) -> Iterator[Finding]:
+def dropped_rows(subject: QueryUnderReview, scope: Scope) -> Iterator[Finding]:
     # Statistics cannot tell whether each key has a match.
     if subject.is_live or not subject.may_join(scope):
         return
@@ -58,8 +58,8 @@ def dropped_rows(subject: Subject, scope: Scope) -> Iterator[Finding]:
 
 
 def _filtered(
-    subject: Subject, scope: Scope, links: dict[Member, _Link], asked: list[Condition]
-) -> set[Member]:
+    subject: QueryUnderReview, scope: Scope, links: dict[JoinMember, _Link], asked: list[Condition]
+) -> set[JoinMember]:
     """The members of which the query wants only some rows."""
     rows = subject.rows(scope)
     having = (test for test in conjuncts(scope.select.args.get("having")) if not scope.aggregates(test))
@@ -73,7 +73,7 @@ def _filtered(
     )
 
 
-def _totalled(scope: Scope, rows: Rows) -> Iterator[tuple[Member, frozenset[Member], bool]]:
+def _totalled(scope: Scope, rows: JoinedRows) -> Iterator[tuple[JoinMember, frozenset[JoinMember], bool]]:
     """For each total: whose rows it takes, which members its own filters read, and whether it takes values."""
     for call in calls_in(scope):
         total = total_of(call, scope, rows)
@@ -99,7 +99,7 @@ def _totalled(scope: Scope, rows: Rows) -> Iterator[tuple[Member, frozenset[Memb
                     )
 
 
-def _links(rows: Rows, start: Member) -> dict[Member, _Link]:
+def _links(rows: JoinedRows, start: JoinMember) -> dict[JoinMember, _Link]:
     """How each member is reached from `start`. One that is left-joined counts if an inner join goes on from it."""
     equalities = [
         one
@@ -109,7 +109,7 @@ def _links(rows: Rows, start: Member) -> dict[Member, _Link]:
     ]
     inner = {member for one in equalities if not one.owner for member in one.members}
     equalities = [one for one in equalities if not one.owner or one.owner in inner]
-    links: dict[Member, _Link] = {}
+    links: dict[JoinMember, _Link] = {}
     reached = [start]
     for near in reached:
         for far in rows.members:
@@ -119,7 +119,7 @@ def _links(rows: Rows, start: Member) -> dict[Member, _Link]:
     return links
 
 
-def _path(links: dict[Member, _Link], member: Member) -> list[Member]:
+def _path(links: dict[JoinMember, _Link], member: JoinMember) -> list[JoinMember]:
     return [*_path(links, links[member].near), member] if member in links else [member]
 
 
@@ -137,19 +137,19 @@ def _is_filtered(relation: Relation) -> bool:
     )
 
 
-def _stored(rows: Rows, keys: list[exp.Expr]) -> list[Field]:
+def _stored(rows: JoinedRows, keys: list[exp.Expr]) -> list[Field]:
     """The tables' columns behind one side of a join."""
     fields = (rows.field(column) for key in keys for column in syntax.columns(key))
     return [found for field in fields if field for found in rows.query.inputs(field) if found.stored]
 
 
-def _is_self_join(rows: Rows, link: _Link) -> bool:
+def _is_self_join(rows: JoinedRows, link: _Link) -> bool:
     """The head of a hierarchy has no parent, and the first month no month before it."""
     near, far = (_stored(rows, link.keys(rows, member)) for member in (link.near, link.far))
     return any(one.relation.table is other.relation.table for one in near for other in far)
 
 
-def _all_match(rows: Rows, link: _Link) -> bool:
+def _all_match(rows: JoinedRows, link: _Link) -> bool:
     near, far = (link.keys(rows, member) for member in (link.near, link.far))
     if len(near) > 1 or link.near.side or not all(isinstance(key, exp.Column) for key in (*near, *far)):
         return False
@@ -157,7 +157,7 @@ def _all_match(rows: Rows, link: _Link) -> bool:
     return bool(one and other and is_within(one, other))
 
 
-def _is_lookup(rows: Rows, link: _Link) -> bool:
+def _is_lookup(rows: JoinedRows, link: _Link) -> bool:
     """Whether the near rows refer to the far ones, as an order does to its customer."""
     near, far = (_stored(rows, link.keys(rows, member)) for member in (link.near, link.far))
     if any(refers_to(one, other) for one in near for other in far):
@@ -183,11 +183,11 @@ def _is_own_key(field: Field) -> bool:
 
 
 def _probe(
-    rows: Rows,
-    links: dict[Member, _Link],
+    rows: JoinedRows,
+    links: dict[JoinMember, _Link],
     link: _Link,
     asked: list[Condition],
-    filtered: set[Member],
+    filtered: set[JoinMember],
     is_lookup: bool,
 ) -> Probe:
     path = _path(links, link.near)

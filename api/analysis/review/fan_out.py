@@ -6,19 +6,19 @@ from contextlib import suppress
 from sqlglot import exp
 
 from ...data_warnings import DataWarning
-from ...ingest.notes import quoted
 from ...sql import syntax
 from ...sql.result import Result
+from ...text.phrases import quoted
 from .findings import Finding, Probe
 from .keys import has_repeats, is_unique, matched_columns, refers_to, repeaters
 from .query import Unreadable
-from .rows import Member, Rows, written
+from .rows import JoinedRows, JoinMember, written
 from .scopes import Field, Scope
-from .subject import Subject
+from .subject import QueryUnderReview
 from .totals import AVERAGES, COUNTS, SUMS, Total, amounts, calls_in, owners, total_of
 
 
-def fan_out(subject: Subject, scope: Scope) -> Iterator[Finding]:
+def fan_out(subject: QueryUnderReview, scope: Scope) -> Iterator[Finding]:
     calls = calls_in(scope) if subject.may_join(scope) else []
     for rows in _joins(subject, scope) if calls else ():
         for call in calls if len(rows.members) > 1 else ():
@@ -26,20 +26,20 @@ def fan_out(subject: Subject, scope: Scope) -> Iterator[Finding]:
                 yield from _check(subject, rows, total_of(call, scope, rows))
 
 
-def _joins(subject: Subject, scope: Scope) -> Iterator[Rows]:
+def _joins(subject: QueryUnderReview, scope: Scope) -> Iterator[JoinedRows]:
     """The scope's join, or else those whose repeats can reach it through a finer GROUP BY or a UNION ALL."""
     rows = subject.rows(scope)
     if len(rows.members) > 1 or subject.is_live:
         yield rows
     elif (relation := rows.members[0].relation).inner:
-        yield Rows(scope, ungroup=True)
+        yield JoinedRows(scope, ungroup=True)
     else:
         unions = (branch.select.find_ancestor(exp.SetOperation) for branch in relation.branches)
         if all(isinstance(union, exp.Union) and not union.args.get("distinct") for union in unions):
-            yield from (Rows(scope, branch=branch) for branch in relation.branches)
+            yield from (JoinedRows(scope, branch=branch) for branch in relation.branches)
 
 
-def _check(subject: Subject, rows: Rows, total: Total) -> Iterator[Finding]:
+def _check(subject: QueryUnderReview, rows: JoinedRows, total: Total) -> Iterator[Finding]:
     if not subject.is_live and not (total.argument and amounts(total.argument)):
         yield from _check_row_count(rows, total)
     for term in _terms(total):
@@ -57,7 +57,7 @@ def _check(subject: Subject, rows: Rows, total: Total) -> Iterator[Finding]:
             yield DataWarning("fan_out", f"The join {repeated}, {_advice(total, term, members[0], rows)}")
 
 
-def _check_row_count(rows: Rows, total: Total) -> Iterator[Probe]:
+def _check_row_count(rows: JoinedRows, total: Total) -> Iterator[Probe]:
     """`count(*)` may well mean to count pairs. It does not where a table of lookups has a few keys twice."""
     tables = [member.relation.label for member in rows.members]
     if len(set(tables)) == len(tables) and all(repeaters(rows, [one], total.groups) for one in rows.members):
@@ -76,7 +76,7 @@ def _terms(total: Total) -> list[exp.Expr]:
     )
 
 
-def _is_meant(total: Total, term: exp.Expr, members: list[Member], rows: Rows) -> bool:
+def _is_meant(total: Total, term: exp.Expr, members: list[JoinMember], rows: JoinedRows) -> bool:
     """Whether the query shows that it knows of the repeats."""
     if total.function in COUNTS:
         if rows.grain:
@@ -96,7 +96,7 @@ def _is_meant(total: Total, term: exp.Expr, members: list[Member], rows: Rows) -
     )
 
 
-def _surely_repeat(rows: Rows, total: Total, repeating: list[Member]) -> bool:
+def _surely_repeat(rows: JoinedRows, total: Total, repeating: list[JoinMember]) -> bool:
     """Whether one of these joins on a column that repeats, and nothing narrows its matches down."""
     joins = [one for one in rows.conditions if len(one.members) == 2 and one.sides]
     narrowing = [*total.groups, *total.filters, *(one.test for one in rows.conditions if one not in joins)]
@@ -120,7 +120,7 @@ def _is_many(field: Field | None, other: Field | None) -> bool:
     return has_repeats(field) if field.stored.distinct else refers_to(field, other)
 
 
-def _probe(total: Total, term: exp.Expr | None, members: list[Member], rows: Rows) -> Probe:
+def _probe(total: Total, term: exp.Expr | None, members: list[JoinMember], rows: JoinedRows) -> Probe:
     groups = [f"_g{number}" for number in range(len(total.groups))]
     selected = [f"{written(key)} AS {name}" for key, name in zip(total.groups, groups, strict=True)]
     selected += [f"{member.alias}._row AS {member.alias}" for member in members]
@@ -152,7 +152,7 @@ def _probe(total: Total, term: exp.Expr | None, members: list[Member], rows: Row
     return Probe(topic, f"WITH _joined AS ({joined}) FROM {', '.join(counts)}", verdict)
 
 
-def _advice(total: Total, term: exp.Expr | None, member: Member, rows: Rows) -> str:
+def _advice(total: Total, term: exp.Expr | None, member: JoinMember, rows: JoinedRows) -> str:
     names = (
         quoted(column.name) for column in (amounts(term) if term else ()) if column.table == member.alias
     )

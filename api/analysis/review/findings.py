@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from ...data_warnings import EXAMPLES, DataWarning
-from ...ingest.notes import listing, quoted
 from ...sql.result import Result
+from ...text.phrases import listing, quoted
 
 
 @dataclass(frozen=True)

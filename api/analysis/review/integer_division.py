@@ -8,13 +8,13 @@ from ...data_warnings import DataWarning
 from ...sql import syntax
 from .findings import Finding
 from .scopes import Scope, around
-from .subject import Subject
+from .subject import QueryUnderReview
 from .value_types import WHOLE, type_of
 
 _DROP_THE_FRACTION = ("postgres", "trino")
 
 
-def integer_division(subject: Subject, scope: Scope) -> Iterator[Finding]:
+def integer_division(subject: QueryUnderReview, scope: Scope) -> Iterator[Finding]:
     if subject.dialect not in _DROP_THE_FRACTION:
         return
     for node in scope.nodes:

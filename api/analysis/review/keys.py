@@ -8,7 +8,7 @@ from ...ingest.manifest import EXACT_ROWS, SKETCH_SIZE, Column
 from ...sources.base import SourceTable
 from ...sql import syntax
 from ...sql.types import is_integer
-from .rows import Member, Rows
+from .rows import JoinedRows, JoinMember
 from .scopes import Field, Relation
 
 _ESTIMATE_ERROR = 0.1
@@ -85,7 +85,7 @@ def refers_to(field: Field, other: Field) -> bool:
     )
 
 
-def matched_columns(rows: Rows, member: Member, known: set[Member]) -> set[str]:
+def matched_columns(rows: JoinedRows, member: JoinMember, known: set[JoinMember]) -> set[str]:
     """Its columns that the conditions equate with a constant, or with values of the `known` members."""
     return {
         own.name.casefold()
@@ -97,13 +97,13 @@ def matched_columns(rows: Rows, member: Member, known: set[Member]) -> set[str]:
 
 
 def repeaters(
-    rows: Rows, start: Iterable[Member], groups: list[exp.Expr], *, trust_estimates: bool = False
-) -> list[Member]:
+    rows: JoinedRows, start: Iterable[JoinMember], groups: list[exp.Expr], *, trust_estimates: bool = False
+) -> list[JoinMember]:
     """The members that may have several rows for one row of `start`, within one group."""
     known = {*start, *(member for member in rows.members if member.side in ("SEMI", "ANTI"))}
     grouped = [key for key in map(syntax.unwrap, groups) if isinstance(key, exp.Column)]
 
-    def is_fixed(member: Member) -> bool:
+    def is_fixed(member: JoinMember) -> bool:
         names = {key.name.casefold() for key in grouped if key.table == member.alias}
         return is_unique(
             member.relation, names | matched_columns(rows, member, known), trust_estimates=trust_estimates

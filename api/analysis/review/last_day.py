@@ -6,18 +6,18 @@ from collections.abc import Iterator
 from sqlglot import exp
 
 from ...data_warnings import DataWarning
-from ...ingest.notes import counted
 from ...sql import syntax
+from ...text.phrases import counted
 from .findings import Finding, Probe
 from .rows import written
 from .scopes import Scope
-from .subject import Subject
+from .subject import QueryUnderReview
 from .value_types import type_of
 
 _DAY = re.compile(r"\d{4}[-/]\d\d?[-/]\d\d?")
 
 
-def last_day_lost(subject: Subject, scope: Scope) -> Iterator[Finding]:
+def last_day_lost(subject: QueryUnderReview, scope: Scope) -> Iterator[Finding]:
     for test in scope.nodes:
         for moment, bound in _upper_bounds(test):
             day = _written_day(subject, bound)
@@ -45,7 +45,7 @@ def _is_day_after(bound: exp.Expr) -> bool:
     return isinstance(bound, exp.Add) and written(bound.expression).upper() in ("1", "INTERVAL '1' DAY")
 
 
-def _written_day(subject: Subject, bound: exp.Expr) -> str | None:
+def _written_day(subject: QueryUnderReview, bound: exp.Expr) -> str | None:
     origin = subject.query.origin(bound)
     if isinstance(origin, exp.Expr) and syntax.function_name(origin) in ("strptime", "to_timestamp"):
         origin = syntax.arguments(origin)[0]
@@ -56,7 +56,12 @@ def _written_day(subject: Subject, bound: exp.Expr) -> str | None:
 
 
 def _check(
-    subject: Subject, scope: Scope, test: exp.Expr, moment: exp.Expr, bound: exp.Expr, day: str | None
+    subject: QueryUnderReview,
+    scope: Scope,
+    test: exp.Expr,
+    moment: exp.Expr,
+    bound: exp.Expr,
+    day: str | None,
 ) -> Iterator[Finding]:
     column = subject.query.stored(moment)
     low, high = (column.minimum or "", column.maximum or "") if column else ("", "")

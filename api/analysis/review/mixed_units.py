@@ -10,14 +10,14 @@ from sqlglot import exp
 
 from ...data_warnings import DataWarning
 from ...ingest.manifest import Column
-from ...ingest.notes import quoted
 from ...sql import syntax
+from ...text.phrases import quoted
 from .findings import Finding, Probe, with_examples
 from .keys import matched_columns
 from .query import Query, Unreadable
-from .rows import Rows, written
+from .rows import JoinedRows, written
 from .scopes import Field, Scope, Term, around
-from .subject import Subject
+from .subject import QueryUnderReview
 from .totals import AVERAGES, COUNTS, SUMS, Total, amounts, calls_in, total_of
 from .units import are_same, unit_column, unit_of
 from .usage import TableUse
@@ -27,7 +27,7 @@ _COUNT = re.compile(r"(?i)qty|quantity|units|count$")
 _RATE = re.compile(r"(?i)fx|exchange|conver|factor|^rate|to_?[a-z]{3}$|(usd|eur|gbp|php)_?rate")
 
 
-def across_columns(subject: Subject, scope: Scope) -> Iterator[Finding]:
+def across_columns(subject: QueryUnderReview, scope: Scope) -> Iterator[Finding]:
     for node in scope.nodes:
         if isinstance(node, exp.Add | exp.Sub) and not isinstance(around(node), exp.Add | exp.Sub):
             yield from _compare(list(_added(subject, node)))
@@ -37,13 +37,13 @@ def across_columns(subject: Subject, scope: Scope) -> Iterator[Finding]:
             yield from () if _names_branch(subject, scope) else found
 
 
-def _names_branch(subject: Subject, scope: Scope) -> bool:
+def _names_branch(subject: QueryUnderReview, scope: Scope) -> bool:
     where = scope.select.args.get("where")
     origins = map(subject.query.origins, (*scope.group_keys, *(syntax.columns(where) if where else ())))
     return any(len(found) > 1 and all(isinstance(one, exp.Literal) for one in found) for found in origins)
 
 
-def _added(subject: Subject, term: Term) -> Iterator[Column]:
+def _added(subject: QueryUnderReview, term: Term) -> Iterator[Column]:
     """The columns whose values go into it unconverted."""
     for origin in subject.query.origins(term):
         if isinstance(origin, Field):
@@ -79,7 +79,7 @@ def _compare(columns: list[Column]) -> Iterator[DataWarning]:
             return
 
 
-def down_columns(subject: Subject | None, use: TableUse) -> Iterator[Finding]:
+def down_columns(subject: QueryUnderReview | None, use: TableUse) -> Iterator[Finding]:
     """Where the rows that are added can be had, the data decides. Elsewhere the query's text does."""
     table = use.table.stored
     for column in table.columns:
@@ -93,7 +93,7 @@ def down_columns(subject: Subject | None, use: TableUse) -> Iterator[Finding]:
             yield _warning(column, units, [value for value, _ in units.common])
 
 
-def _totals_of(subject: Subject, column: Column) -> Iterator[tuple[Rows, Total]]:
+def _totals_of(subject: QueryUnderReview, column: Column) -> Iterator[tuple[JoinedRows, Total]]:
     for scope in subject.query.scopes:
         for call in calls_in(scope):
             if syntax.function_name(call) not in COUNTS and _takes(
@@ -113,7 +113,7 @@ def _takes(query: Query, term: Term, column: Column) -> bool:
     )
 
 
-def _probes(rows: Rows, total: Total, column: Column, units: Column) -> Iterator[Probe | None]:
+def _probes(rows: JoinedRows, total: Total, column: Column, units: Column) -> Iterator[Probe | None]:
     """None stands for an amount from a subquery that has left its unit behind."""
     assert total.argument
     fields = [(bound, field) for bound in amounts(total.argument) if (field := rows.field(bound))]
@@ -141,7 +141,7 @@ def _probes(rows: Rows, total: Total, column: Column, units: Column) -> Iterator
             )
 
 
-def _converts(rows: Rows, argument: exp.Expr, unit: Field, factors: list[Field]) -> bool:
+def _converts(rows: JoinedRows, argument: exp.Expr, unit: Field, factors: list[Field]) -> bool:
     """Whether the amount is scaled by its unit: in a CASE, by a rate, or from a table joined on the unit."""
 
     def reads_unit(bound: exp.Expr) -> bool:

@@ -9,10 +9,10 @@ from ...sql import syntax
 from .findings import Finding, Probe
 from .rows import written
 from .scopes import Field, Scope
-from .subject import Subject
+from .subject import QueryUnderReview
 
 
-def null_in_not_in(subject: Subject, scope: Scope) -> Iterator[Finding]:
+def null_in_not_in(subject: QueryUnderReview, scope: Scope) -> Iterator[Finding]:
     for node in scope.nodes:
         if isinstance(node, exp.In) and _is_negated(node):
             if any(isinstance(syntax.unwrap(item, exp.Cast), exp.Null) for item in node.expressions):
@@ -31,7 +31,7 @@ def _is_negated(node: exp.Expr) -> bool:
     return isinstance(above, exp.Not)
 
 
-def _check(subject: Subject, scope: Scope, subquery: exp.Expr) -> Iterator[Finding]:
+def _check(subject: QueryUnderReview, scope: Scope, subquery: exp.Expr) -> Iterator[Finding]:
     branches = subject.query.branches(subquery)
     if not branches or len(branches[0].outputs) != 1:
         return

@@ -19,7 +19,7 @@ _RESHAPING = ("having", "qualify", "limit", "offset", "sample")
 
 
 @dataclass(eq=False)
-class Member:
+class JoinMember:
     """A table of the join, or a subquery that could not be merged."""
 
     alias: str
@@ -34,10 +34,10 @@ class Condition:
     """One term of an AND, in WHERE or ON."""
 
     test: exp.Expr
-    members: set[Member]
+    members: set[JoinMember]
     written: exp.Expr | None
     """Its node in the query. USING has none."""
-    owner: Member | None
+    owner: JoinMember | None
     """The member whose outer, semi or anti join it belongs to."""
     is_exact: bool
     """False for an outer join that is read as an inner one, which gives only some of its rows."""
@@ -56,7 +56,7 @@ class _Frame:
     """One reading of a scope. A CTE that is read twice has two."""
 
     scope: Scope
-    parts: "dict[Relation, Member | _Frame]" = field(default_factory=dict)
+    parts: "dict[Relation, JoinMember | _Frame]" = field(default_factory=dict)
 
 
 def conjuncts(test: exp.Expr | None) -> list[exp.Expr]:
@@ -102,7 +102,7 @@ def _can_merge(relation: Relation, inner: Scope, side: str, ungroup: bool) -> bo
     return known and (not side or (side == "LEFT" and len(inner.relations) > 1))
 
 
-class Rows:
+class JoinedRows:
     """A scope's FROM and WHERE. An expression is *bound* when its columns are those of the members."""
 
     def __init__(self, scope: Scope, ungroup: bool = False, branch: Scope | None = None) -> None:
@@ -115,7 +115,7 @@ class Rows:
         self.grain: list[exp.Expr] = []
         """If there is any, the rows that agree on it are one row to the scope."""
         self._ungroup = ungroup
-        self.members: list[Member] = []
+        self.members: list[JoinMember] = []
         self.conditions: list[Condition] = []
         self.correlated: list[Condition] = []
         """The conditions that read an enclosing query's row. A probe leaves them out."""
@@ -156,15 +156,15 @@ class Rows:
             self.grain = [self._bind(key, frame) for key in _grain(scope)]
         return frame
 
-    def _member(self, relation: Relation, side: str, frame: _Frame) -> Member:
+    def _member(self, relation: Relation, side: str, frame: _Frame) -> JoinMember:
         if len(self.members) == _MAX_MEMBERS:
             raise Unreadable
         alias = f"_t{len(self.members)}"
         sql = relation.node if relation.table else self._bind(relation.node, frame)
-        self.members.append(Member(alias, relation, "" if side in ("RIGHT", "FULL") else side, sql))
+        self.members.append(JoinMember(alias, relation, "" if side in ("RIGHT", "FULL") else side, sql))
         return self.members[-1]
 
-    def _add(self, test: exp.Expr, node: exp.Expr | None, owner: Member | None, is_exact: bool) -> None:
+    def _add(self, test: exp.Expr, node: exp.Expr | None, owner: JoinMember | None, is_exact: bool) -> None:
         condition = Condition(test, self.members_of(test), node, owner, is_exact)
         (self.correlated if self.is_correlated(test) else self.conditions).append(condition)
 
@@ -194,7 +194,7 @@ class Rows:
                 copy.replace(bound if isinstance(bound, exp.Column) else exp.Paren(this=bound))
         return syntax.unwrap(copied).pop()
 
-    def members_of(self, bound: exp.Expr) -> set[Member]:
+    def members_of(self, bound: exp.Expr) -> set[JoinMember]:
         aliases = {column.table for column in bound.find_all(exp.Column)}
         return {member for member in self.members if member.alias in aliases}
 
@@ -215,7 +215,7 @@ class Rows:
                 raise Unreadable
             yield own[0]
 
-    def sql(self, *tests: str, without: exp.Expr | None = None, numbered: Iterable[Member] = ()) -> str:
+    def sql(self, *tests: str, without: exp.Expr | None = None, numbered: Iterable[JoinMember] = ()) -> str:
         """FROM and WHERE, with further `tests`, and `without` the condition that holds that node.
 
         Each `numbered` member gains the column `_row`, which tells its rows apart.
@@ -255,7 +255,7 @@ def all_of(conditions: Iterable[Condition], *tests: str) -> str:
     )
 
 
-def from_item(member: Member, numbered: bool = False) -> str:
+def from_item(member: JoinMember, numbered: bool = False) -> str:
     node = member.sql.copy()
     alias = node.args.get("alias") or exp.TableAlias()
     alias.set("this", exp.to_identifier(member.alias))

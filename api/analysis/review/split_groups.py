@@ -10,12 +10,12 @@ from ...sql.result import Result
 from .findings import Finding, Probe, with_examples
 from .rows import written
 from .scopes import Field, Scope, Term
-from .subject import Subject
+from .subject import QueryUnderReview
 
 _FOLDED = "lower(regexp_replace(({})::VARCHAR, '[\\s\\x{{a0}}]', '', 'g'))"
 
 
-def split_groups(subject: Subject, scope: Scope) -> Iterator[Finding]:
+def split_groups(subject: QueryUnderReview, scope: Scope) -> Iterator[Finding]:
     keys = scope.group_keys
     if scope.has("distinct") and not keys and not scope.select.is_star:
         on = scope.select.args["distinct"].args.get("on")
@@ -60,7 +60,7 @@ def _may_disagree(field: Field) -> bool:
     return bool(table and table.members and column and len(column.common) < column.distinct)
 
 
-def _in_data(subject: Subject, scope: Scope, key: Term, others: list[Term]) -> Iterator[Finding]:
+def _in_data(subject: QueryUnderReview, scope: Scope, key: Term, others: list[Term]) -> Iterator[Finding]:
     fields = [field for field in subject.query.inputs(key) if field.stored and field.stored.type == "VARCHAR"]
     known = [group for field in fields if field.stored for group in _spellings(field.stored)]
     is_union = bool(fields) and len(subject.query.origins(key)) > 1

@@ -2,27 +2,27 @@
 
 from sqlglot import exp
 
-from ...ingest.notes import quoted
 from ...sql import syntax
 from ...sql.result import FILES, Result
+from ...text.phrases import quoted
 from .lazy import lazy
 from .query import Query
-from .rows import Rows, conjuncts
+from .rows import JoinedRows, conjuncts
 from .scopes import Field, Relation, Scope, Term
 
 
-class Subject:
+class QueryUnderReview:
     def __init__(self, query: Query, result: Result, dialect: str) -> None:
         self.query = query
         self.result = result
         self.dialect = dialect
         self.is_live = result.source != FILES
         """No probe will run, and the profiles are estimates, or absent."""
-        self._rows: dict[Scope, Rows] = {}
+        self._rows: dict[Scope, JoinedRows] = {}
 
-    def rows(self, scope: Scope) -> Rows:
+    def rows(self, scope: Scope) -> JoinedRows:
         if scope not in self._rows:
-            self._rows[scope] = Rows(scope)
+            self._rows[scope] = JoinedRows(scope)
         return self._rows[scope]
 
     def is_whole_result(self, scope: Scope) -> bool:

@@ -6,22 +6,22 @@ from itertools import takewhile
 from sqlglot import exp
 
 from ...data_warnings import DataWarning
-from ...ingest.notes import listing, quoted
 from ...sql import syntax
 from ...sql.result import Result
 from ...sql.types import is_integer
+from ...text.phrases import listing, quoted
 from .findings import Finding, Probe
 from .keys import is_unique
 from .rows import written
 from .scopes import Field, Scope, Term
-from .subject import Subject
+from .subject import QueryUnderReview
 from .totals import SUMS
 
 _LOOK_AHEAD = 100
 _MANY_AMOUNTS = 1000
 
 
-def tie_at_limit(subject: Subject, scope: Scope) -> Iterator[Finding]:
+def tie_at_limit(subject: QueryUnderReview, scope: Scope) -> Iterator[Finding]:
     # The rows past the limit were never fetched, and a live database is not asked again.
     if subject.is_live:
         return
@@ -43,7 +43,7 @@ def _count(clause: exp.Expr | None) -> int:
     return int(count.to_py()) if count.is_int else 0
 
 
-def _check(subject: Subject, scope: Scope, node: exp.Query, limit: int) -> Iterator[Finding]:
+def _check(subject: QueryUnderReview, scope: Scope, node: exp.Query, limit: int) -> Iterator[Finding]:
     result = subject.result
     if node is subject.query.tree and len(result.rows) < limit and not result.truncated:
         return
@@ -92,7 +92,7 @@ def _check(subject: Subject, scope: Scope, node: exp.Query, limit: int) -> Itera
     yield Probe(("tie_at_limit", names), written(ahead), verdict)
 
 
-def _tie_is_unlikely(subject: Subject, term: Term, place: int | None) -> bool:
+def _tie_is_unlikely(subject: QueryUnderReview, term: Term, place: int | None) -> bool:
     """Sums of many different amounts with fractions next to never tie, and a probe would run the query again."""
     if place is None or not isinstance(origin := subject.query.origin(term), exp.Expr):
         return False

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sqlglot import exp
 
 from ...sql import syntax
-from .rows import Member, Rows, written
+from .rows import JoinedRows, JoinMember, written
 from .scopes import Scope
 
 SUMS = frozenset({"sum", "fsum", "kahan_sum", "sumkahan"})
@@ -44,7 +44,7 @@ def _window(call: exp.Expr) -> exp.Window | None:
     return owner.parent if isinstance(owner.parent, exp.Window) and owner.arg_key == "this" else None
 
 
-def total_of(call: exp.Expr, scope: Scope, rows: Rows) -> Total:
+def total_of(call: exp.Expr, scope: Scope, rows: JoinedRows) -> Total:
     function, window = syntax.function_name(call), _window(call)
     given = next((one for one in syntax.arguments(call) if not one.is_star), None)
     argument = given and rows.bind(given)
@@ -84,7 +84,7 @@ def amounts(bound: exp.Expr) -> list[exp.Column]:
     return [node for node in nodes if isinstance(node, exp.Column)]
 
 
-def owners(bound: exp.Expr, rows: Rows) -> list[Member]:
+def owners(bound: exp.Expr, rows: JoinedRows) -> list[JoinMember]:
     """The members whose values go into it."""
     aliases = {column.table for column in amounts(bound)}
     return [member for member in rows.members if member.alias in aliases]

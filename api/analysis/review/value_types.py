@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from ...sql import syntax, types
 from .scopes import Field, Term
-from .subject import Subject
+from .subject import QueryUnderReview
 
 ValueType = Literal["integer", "bigint", "date", "timestamp"]
 WHOLE = ("integer", "bigint")
@@ -28,7 +28,7 @@ _WHOLE_DAYS = ("DAY", "WEEK", "MONTH", "QUARTER", "YEAR")
 _ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Mod)
 
 
-def type_of(subject: Subject, term: Term) -> ValueType | None:
+def type_of(subject: QueryUnderReview, term: Term) -> ValueType | None:
     """None for any other type, and wherever there is doubt."""
     return _common([_of_origin(subject, origin) for origin in subject.query.origins(term)])
 
@@ -38,7 +38,7 @@ def _common(found: list[ValueType | None]) -> ValueType | None:
     return "bigint" if kinds == set(WHOLE) else kinds.pop() if len(kinds) == 1 else None
 
 
-def _of_origin(subject: Subject, origin: Term) -> ValueType | None:
+def _of_origin(subject: QueryUnderReview, origin: Term) -> ValueType | None:
     if isinstance(origin, Field):
         name = origin.stored.type if origin.stored else ""
         if types.is_integer(name):
@@ -73,11 +73,11 @@ def _of_origin(subject: Subject, origin: Term) -> ValueType | None:
     return _of_call(subject, node)
 
 
-def _of_any(subject: Subject, values: list[exp.Expr | None]) -> ValueType | None:
+def _of_any(subject: QueryUnderReview, values: list[exp.Expr | None]) -> ValueType | None:
     return _common([type_of(subject, value) for value in values if value and not isinstance(value, exp.Null)])
 
 
-def _of_arithmetic(subject: Subject, node: exp.Expr) -> ValueType | None:
+def _of_arithmetic(subject: QueryUnderReview, node: exp.Expr) -> ValueType | None:
     left, step = type_of(subject, node.this), syntax.unwrap(node.expression)
     if isinstance(step, exp.Interval):
         in_days = step.text("unit").upper().rstrip("S") in _WHOLE_DAYS
@@ -94,7 +94,7 @@ def _of_arithmetic(subject: Subject, node: exp.Expr) -> ValueType | None:
     return _common([left, right]) if left in WHOLE else None
 
 
-def _of_call(subject: Subject, call: exp.Expr) -> ValueType | None:
+def _of_call(subject: QueryUnderReview, call: exp.Expr) -> ValueType | None:
     name = syntax.function_name(call)
     if name in _GIVES:
         return _GIVES[name]

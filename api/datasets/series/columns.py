@@ -6,10 +6,11 @@ from dataclasses import dataclass, field, replace
 
 from ...data_warnings import DataWarning
 from ...ingest.manifest import Column
-from ...ingest.notes import Note, doubt, listing, quoted
+from ...ingest.notes import Note, doubt
 from ...ingest.values.number_forms import unit_key
 from ...sql.quoting import literal, quote_name
 from ...sql.types import is_date, is_integer, is_numeric
+from ...text.phrases import listing, quoted
 from .members import Member
 from .profiles import Counted, merged, widest
 
@@ -71,7 +72,7 @@ def combined_columns(members: Sequence[Member]) -> list[CombinedColumn]:
     return [*columns.values(), CombinedColumn(_free(SOURCE_COLUMN, columns), {}, labels)]
 
 
-def names_in_whole(columns: Sequence[CombinedColumn]) -> dict[tuple[Member, str], str]:
+def names_in_combined(columns: Sequence[CombinedColumn]) -> dict[tuple[Member, str], str]:
     """By a member and the name of its column."""
     return {(member, own.name): column.name for column in columns for member, own in column.own.items()}
 

@@ -16,8 +16,8 @@ from ...sql.result import Result
 from ...sql.views import ViewPart
 from ..dataset import Dataset, Files, StoredFile
 from ..naming import without_extension
-from . import remarks
-from .columns import combined_columns, differences, names_in_whole
+from . import notes
+from .columns import combined_columns, differences, names_in_combined
 from .date_orders import settle
 from .grouping import Series, find_series
 from .members import members_of
@@ -106,7 +106,7 @@ def _unread(series: Series, unread: Mapping[str, str]) -> Iterator[Note]:
 
 
 def _whole(
-    series: Series, alias: str, remarked: Sequence[Note]
+    series: Series, alias: str, unread_notes: Sequence[Note]
 ) -> tuple[SourceTable, list[tuple[str, ViewPart]], OverlapCheck | None]:
     """The combined table, the parts of its view with the name of each one's file, and its check for overlap."""
     swaps = dict(settle(series.members))
@@ -128,12 +128,12 @@ def _whole(
                 (member.table.file, ViewPart(member.table.name, 0, stored.stored_as, _select(cells, stored)))
             )
     said = [
-        remarks.summary(members, columns[-1].name),
-        *remarked,
-        *remarks.left_out(series),
-        *remarks.nested_periods(members),
+        notes.summary(members, columns[-1].name),
+        *unread_notes,
+        *notes.left_out(series),
+        *notes.nested_periods(members),
         *differences(columns, members),
-        *remarks.inherited(members, columns),
+        *notes.inherited(members, columns),
     ]
     stored = Table(
         "t0",
@@ -143,7 +143,7 @@ def _whole(
         tuple(note for note in said if isinstance(note, str)),
         tuple(note for note in said if isinstance(note, DataWarning)),
     )
-    names = names_in_whole(columns)
+    names = names_in_combined(columns)
     first, *others = dict.fromkeys(member.table.file for member in members)
     whole = SourceTable(
         series.name,
@@ -154,8 +154,10 @@ def _whole(
             replace(
                 member.table,
                 part_of=series.name,
-                names_in_whole=tuple((own.name, names[member, own.name]) for own in member.columns.values()),
-                label_in_whole=member.label,
+                names_in_combined=tuple(
+                    (own.name, names[member, own.name]) for own in member.columns.values()
+                ),
+                label_in_combined=member.label,
             )
             for member in members
         ),

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from ...data_warnings import DataWarning
 from ...ingest.manifest import Column
-from ...ingest.notes import ORDER_GUESSED, ORDER_NAMES, doubt, quoted
+from ...ingest.notes import ORDER_GUESSED, ORDER_NAMES, doubt
 from ...sql.quoting import quote_name
 from ...sql.views import day_and_month_swapped
+from ...text.phrases import quoted
 from .members import Member
 
 

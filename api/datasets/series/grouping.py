@@ -43,8 +43,8 @@ def find_series(members: Sequence[Member], taken: Collection[str], kept: Mapping
         earlier = [kept[m.table.name] for m in group if m.table.name in kept]
         earlier = [name for name in earlier if name.casefold() not in used]
         if earlier or (len(group) > 1 and any(member.is_numbered for member in group)):
-            wishes = chain(earlier, _wishes(stems[group[0]], group[0]))
-            name = next(wish for wish in wishes if wish.casefold() not in used)
+            names = chain(earlier, _candidate_names(stems[group[0]], group[0]))
+            name = next(candidate for candidate in names if candidate.casefold() not in used)
             used.add(name.casefold())
             others = (related for other, related in by_stem.items() if other != key)
             misnamed = tuple(member for related in others for member in _misnamed(group, related, stems))
@@ -97,7 +97,7 @@ def _fits(member: Member, headers: Collection[frozenset[str]]) -> bool:
     return any(are_alike(member.header, header) for header in headers)
 
 
-def _wishes(stem: Words, first: Member) -> Iterator[str]:
+def _candidate_names(stem: Words, first: Member) -> Iterator[str]:
     inner = () if first.alone else (first.sheet.words, parse_name(first.title).words)
     words = chain(stem, *(part for part in inner if part != stem))
     name = "_".join(words)[:72].rstrip("_") or "combined"

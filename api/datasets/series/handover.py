@@ -6,12 +6,14 @@ from dataclasses import replace
 from ...ingest.manifest import Manifest
 from ...sources.base import SourceTable
 from ..dataset import StoredFile
-from ..naming import Replaced, name_tables
+from ..naming import ReplacedFile, name_tables
 from .grouping import find_series
 from .members import Member, are_alike, members_of
 
 
-def handed_over(file: StoredFile, manifest: Manifest, taken: Collection[str], old: Replaced) -> StoredFile:
+def with_series_names(
+    file: StoredFile, manifest: Manifest, taken: Collection[str], old: ReplacedFile
+) -> StoredFile:
     """`file`, which replaces `old`, named so that SQL on all of the old one reads all of the new one."""
     names = dict(file.tables)
     # A lone sheet bore the file's name. Once it has siblings, that name means them all.

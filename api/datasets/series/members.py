@@ -10,7 +10,7 @@ from ...ingest.manifest import Column
 from ...ingest.notes import SIDE_BY_SIDE
 from ...sources.base import SourceTable
 from ..naming import without_extension
-from .names import Name, parse_name
+from .names import ParsedName, parse_name
 
 _ADDED_BY_READING = re.compile(r".* \((original|unit)\)")
 
@@ -22,10 +22,10 @@ class Member:
     table: SourceTable
     label: str
     """How the combined table's rows name it."""
-    folders: Name
+    folders: ParsedName
     """In a zip."""
-    stem: Name
-    sheet: Name
+    stem: ParsedName
+    sheet: ParsedName
     title: str
     """What tells it from the other tables of its sheet: a title, or its number."""
     alone: bool
@@ -37,10 +37,10 @@ class Member:
         return self.table.file, self.table.stored.member
 
     @cached_property
-    def names(self) -> tuple[Name, ...]:
+    def names(self) -> tuple[ParsedName, ...]:
         """From the outermost in."""
         outer = (parse_name(without_extension(self.table.file)), self.folders)
-        title = Name() if self.title.isdigit() else parse_name(self.title)
+        title = ParsedName() if self.title.isdigit() else parse_name(self.title)
         inner = () if self.alone and self.stem.is_dated else (self.sheet, title)
         return (*(outer if self.table.stored.member else ()), self.stem, *inner)
 

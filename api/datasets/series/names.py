@@ -20,7 +20,7 @@ _CASE_CHANGE = re.compile(r"[A-Z][a-z]+")
 
 
 @dataclass(frozen=True)
-class Name:
+class ParsedName:
     """A file's or a sheet's name, taken apart."""
 
     words: tuple[str, ...] = ()
@@ -44,9 +44,9 @@ class Name:
         return bool(self.numbers or self.months)
 
 
-def parse_name(text: str) -> Name:
+def parse_name(text: str) -> ParsedName:
     if month := month_number(text.strip()) if text.strip().isalpha() and text.isascii() else None:
-        return Name(months=(month,))
+        return ParsedName(months=(month,))
     text = _CASE_CHANGE.sub(lambda word: f" {word[0]} " if _month(word[0].lower()) else word[0], text)
     text = snake_case(re.sub(r"\d+", r" \g<0> ", unicodedata.normalize("NFKC", text)), limit=None)
     text = re.sub(r"(\d)_(st|nd|rd|th)(?![^_])", r"\1\2", text)
@@ -59,7 +59,7 @@ def parse_name(text: str) -> Name:
     elif year and year[2]:
         months = months or [int(year[2])]
     numbers = tuple(int(digits[:18]) for digits in re.findall(r"\d+", text))
-    return Name(words, numbers, int(year[1]) if year else None, tuple(months))
+    return ParsedName(words, numbers, int(year[1]) if year else None, tuple(months))
 
 
 def _month(word: str) -> int | None:

@@ -7,10 +7,10 @@ from itertools import combinations
 
 from ...data_warnings import DataWarning
 from ...ingest.manifest import Column
-from ...ingest.notes import counted, listing, quoted
 from ...sql.quoting import literal, quote_name
 from ...sql.result import Row
 from ...sql.types import is_date
+from ...text.phrases import counted, listing, quoted
 from .columns import CombinedColumn
 from .members import Member
 from .profiles import span

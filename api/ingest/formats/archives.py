@@ -13,14 +13,15 @@ from tempfile import TemporaryDirectory
 
 from ...errors import BadFile, LimitExceeded
 from ...sql.quoting import literal
+from ...text.phrases import listing, quoted
 from ..context import IngestContext
 from ..grid import Grid
 from ..manifest import ReadOptions
-from ..notes import doubt, listing, quoted
+from ..notes import doubt
 from . import file_type
 from .zip_members import named_members
 
-Loader = Callable[[IngestContext, file_type.Format, Path], Iterator[Grid]]
+LoadFile = Callable[[IngestContext, file_type.Format, Path], Iterator[Grid]]
 
 _MIN_FILES = 1000
 _FILES_PER_TABLE = 10
@@ -39,7 +40,7 @@ _LOCKED = "they are protected by a password"
 _EMPTY = "they hold no table"
 
 
-def load(context: IngestContext, path: Path, load_file: Loader) -> Iterator[Grid]:
+def load(context: IngestContext, path: Path, load_file: LoadFile) -> Iterator[Grid]:
     skipped: dict[str, list[str]] = defaultdict(list)
     failures: dict[str, str] = {}
     read: list[str] = []
@@ -104,7 +105,7 @@ def _reason_to_skip(name: str, member: zipfile.ZipInfo) -> str | None:
 
 
 def _grids(
-    outer: IngestContext, archive: zipfile.ZipFile, name: str, member: zipfile.ZipInfo, load_file: Loader
+    outer: IngestContext, archive: zipfile.ZipFile, name: str, member: zipfile.ZipInfo, load_file: LoadFile
 ) -> Iterator[Grid]:
     with TemporaryDirectory(dir=outer.scratch) as scratch:
         context = replace(outer, name=name, scratch=Path(scratch), options=_options_for(outer.options, name))

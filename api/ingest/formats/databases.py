@@ -13,13 +13,13 @@ import duckdb
 from ...engine.connect import attach
 from ...errors import BadFile, TanongError
 from ...sql.quoting import literal, quote_name
+from ...text.phrases import counted, listing, quoted
 from ..context import IngestContext
 from ..declared import Declared
 from ..grid import ColumnHint, Grid, fill_from_rows
 from ..manifest import ForeignKey
-from ..notes import counted, listing, quoted
 from .sqlite_schema import declared_by
-from .sqlite_types import fitting_types, kind_of
+from .sqlite_types import duckdb_type, fitting_types
 from .sqlite_views import ViewRunner, ViewSkipped
 
 _UPLOAD = "upload"
@@ -156,11 +156,11 @@ def _sqlite_grid(
     spoilt: Counter[int] = Counter()
     width = fill_from_rows(context, (_texts(row, hints, spoilt) for row in cursor), width=len(names))
     notes = [*notes, *_spoilt_notes(spoilt, names)]
-    types = {place: text for place, (_, text) in enumerate(columns) if kind_of(text)}
+    types = {place: text for place, (_, text) in enumerate(columns) if duckdb_type(text)}
     fitting = fitting_types(context, types)
     for place in types:
         hints[place] = replace(hints.get(place, ColumnHint()), declared=fitting.get(place), loose=True)
-    unfit = {place: str(kind_of(text)) for place, text in types.items() if place not in fitting}
+    unfit = {place: str(duckdb_type(text)) for place, text in types.items() if place not in fitting}
     return Grid(width, declared.name, names, hints, notes=notes, declared=replace(declared, types=unfit))
 
 

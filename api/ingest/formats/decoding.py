@@ -8,9 +8,9 @@ from pathlib import Path
 
 from ...errors import BadFile, InvalidRequest
 from ...text.encoding import detect_encoding
+from ...text.phrases import quoted
 from ..context import IngestContext, Misfit, OptionsMisfit
 from ..grid import BLANK_LINE
-from ..notes import quoted
 from .file_type import not_a_table
 
 _CHUNK = 1 << 20

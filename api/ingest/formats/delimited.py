@@ -8,9 +8,10 @@ import duckdb
 
 from ...errors import BadFile
 from ...sql.quoting import literal
+from ...text.phrases import quoted
 from .. import grid
 from ..context import IngestContext, Misfit, OptionsMisfit
-from ..notes import Note, doubt, numbered, quoted
+from ..notes import Note, doubt, numbered
 from ..values.cells import Kind, kind_of
 from .decoding import DecodedText
 from .dialect import NO_DELIMITER, Records, find_delimiter, may_be_spaced

@@ -7,9 +7,9 @@ from itertools import chain, islice
 from typing import Any
 
 from ...errors import BadFile
+from ...text.phrases import listing, quoted
 from ..context import IngestContext
 from ..grid import BLANK_LINE, ColumnHint, Grid, fill_from_rows
-from ..notes import listing, quoted
 from .decoding import DecodedText
 from .json_stream import JsonDecimal, JsonStream, too_deep
 

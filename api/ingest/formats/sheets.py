@@ -19,9 +19,10 @@ from python_calamine import (
 )
 
 from ...errors import BadFile
+from ...text.phrases import listing, quoted
 from ..context import IngestContext
 from ..grid import ColumnHint, Grid, among, fill_from_rows
-from ..notes import Note, doubt, listing, numbered, quoted
+from ..notes import Note, doubt, numbered
 from ..values.formula_cells import RECALCULATE
 from .sheet_formats import Merge, SheetFormats, read_sheet_formats
 

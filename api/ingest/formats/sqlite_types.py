@@ -36,7 +36,7 @@ _MAX_SCALE = 9
 _COLUMNS_PER_QUERY = 50
 
 
-def kind_of(declared: str) -> str | None:
+def duckdb_type(declared: str) -> str | None:
     """DuckDB's name for a declared type, without its size. None if the type says nothing that we can use."""
     words = " ".join(re.sub(r"\(.*\)", " ", declared.upper()).split())
     return next((kind for pattern, kind in _KINDS.items() if re.fullmatch(pattern, words)), None)
@@ -44,7 +44,7 @@ def kind_of(declared: str) -> str | None:
 
 def fitting_types(context: IngestContext, declared: Mapping[int, str]) -> dict[int, str]:
     """The type to store for each of the grid's columns in which every cell fits the declared one."""
-    kinds = {place: kind for place, text in declared.items() if (kind := kind_of(text))}
+    kinds = {place: kind for place, text in declared.items() if (kind := duckdb_type(text))}
     types = {place: kind for place, kind in kinds.items() if kind == "VARCHAR"}
     places = [place for place in kinds if place not in types]
     for start in range(0, len(places), _COLUMNS_PER_QUERY):

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ...sql.quoting import quote_name
+from ...text.phrases import quoted
 from ..context import IngestContext
-from ..notes import quoted
 
 _MB = 1 << 20
 _SECONDS = 5.0

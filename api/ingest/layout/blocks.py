@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from ..grid import Spans
-from ..values.cells import VALUES, Kind, Row, below, misfits, value_columns
+from ..values.cells import VALUES, Kind, Row, below, value_columns, words_among_values
 from ..values.shapes import shape_of
 from .headers import (
     TableHead,
@@ -144,7 +144,7 @@ def _possible_headers(head: TableHead, body: Sequence[Row]) -> list[Row]:
 def _names_columns(body: Sequence[Row], place: int, columns: dict[int, Kind]) -> bool:
     """Whether the row has a word of its own in every column of values, and values go on below it."""
     row = body[place]
-    words = {row.cells[column] for column in misfits(row, columns)}
+    words = {row.cells[column] for column in words_among_values(row, columns)}
     reached = [column for column in columns if column < row.fields]
     if not words or len(words) < len(reached) or len(row.filled) < 2 or has_placeholders(row):
         return False
@@ -242,7 +242,7 @@ def _begins_table(
     header = head.rows[-1] if head.rows else body[0]
     reach = max(other.filled[-1] for other in [row, *following])
     reshaped = row.fields != header.fields or row.filled[-1] > header.filled[-1]
-    words = [row.cells[column] for column in misfits(row, columns)]
+    words = [row.cells[column] for column in words_among_values(row, columns)]
     if words and has_placeholders(row) and not reshaped:
         return False
     if stands_out(body, place):
@@ -253,7 +253,7 @@ def _begins_table(
         return reshaped or start < place or unlike or not columns or has_figures
     if columns:
         # An all-text block is a new table if it has words in this table's number or date columns.
-        worded = all(misfits(other, columns) for other in [row, *following])
+        worded = all(words_among_values(other, columns) for other in [row, *following])
         return worded and (reshaped or start < place or len(following) > 1)
     named = 3 * sum(bool(_COLUMN_NAME.fullmatch(text)) for text in row.texts) > 2 * len(row.filled)
     if named and _cells(body[max(place - 50, 0) : place]).isdisjoint(_cells([row, *following])):
@@ -302,7 +302,7 @@ def _is_footnote(row: Row, columns: dict[int, Kind], width: int, longest: int, a
     text = row.texts[0]
     if has_placeholders(row) and not apart:
         return False
-    marked, misfit = bool(_FOOTNOTE.match(text)), bool(misfits(row, columns))
+    marked, misfit = bool(_FOOTNOTE.match(text)), bool(words_among_values(row, columns))
     if width == 1:
         return marked and (misfit or row.gap > 0)
     if len(row.filled) == 1:

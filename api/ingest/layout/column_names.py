@@ -1,10 +1,11 @@
 """Making non-empty, unique column names from header rows."""
 
 import re
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
+from ...text.names import free_name
+from ...text.phrases import listing, quoted
 from ..grid import Spans
-from ..notes import listing, quoted
 from ..values.cells import Row
 
 MAX_NAME_CHARS = 200
@@ -55,12 +56,3 @@ def unique_names(texts: Mapping[int, str]) -> tuple[dict[int, str], list[str]]:
     if repeated:
         notes.append(f"Repeated headers were renamed {listing(repeated)}.")
     return names, notes
-
-
-def free_name(name: str, taken: Container[str]) -> str:
-    """`name`, numbered if need be so that it is none of `taken`, which are in lower case."""
-    candidate, number = name, 1
-    while candidate.lower() in taken:
-        number += 1
-        candidate = f"{name}_{number}"
-    return candidate

@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 from ...sql.quoting import literal
+from ...text.phrases import quoted
 from ..context import IngestContext
 from ..grid import Grid, among, any_filled, set_aside
-from ..notes import Note, doubt, quoted
+from ..notes import Note, doubt
 from ..values.cells import Row
 from ..values.shapes import ColumnReading
 

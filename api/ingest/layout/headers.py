@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from ..grid import Spans
-from ..values.cells import VALUES, Kind, Row, below, kind_of, misfits, value_columns
+from ..values.cells import VALUES, Kind, Row, below, kind_of, value_columns, words_among_values
 from ..values.number_forms import UNITS, is_currency
 from ..values.shapes import shape_of
 
@@ -122,9 +122,9 @@ def is_header(rows: Sequence[Row], place: int) -> bool:
     figures = [column for column in row.filled if row.kinds[column] in VALUES]
     columns = value_columns(body)
     if figures:
-        unlike = len(misfits(row, columns)) > len(figures) or not set(figures) & set(columns)
+        unlike = len(words_among_values(row, columns)) > len(figures) or not set(figures) & set(columns)
         return _are_periods(row, figures, body) or (unlike and len(body) > 0)
-    if misfits(row, columns) or not body:
+    if words_among_values(row, columns) or not body:
         return True
     # In an all-text table, the first row is data only if its values recur below it.
     others = [other for other in body if other.cells != row.cells]
@@ -182,7 +182,7 @@ def _head_without_names(rows: Sequence[Row], first: int) -> TableHead:
     if first and not rows[first].gap:
         # In a statement of accounts, the first section's heading comes between the header and the figures.
         for top in range(first - 1, max(first - 4, -1), -1):
-            if rows[top].filled[0] > rows[first].filled[0] and misfits(rows[top], columns):
+            if rows[top].filled[0] > rows[first].filled[0] and words_among_values(rows[top], columns):
                 return TableHead(rows[:top], [rows[top]])
             if rows[top].gap:
                 break
@@ -239,7 +239,7 @@ def _is_ragged(rows: Sequence[Row], start: int, place: int) -> bool:
 def _is_record_above(upper: Row, rows: Sequence[Row], place: int) -> bool:
     row, columns = rows[place], value_columns(below(rows, place))
     figures = [c for c in upper.filled if upper.kinds[c] in VALUES and not _YEAR.fullmatch(upper.cells[c])]
-    named = len(misfits(row, columns)) == len(columns) and set(upper.filled) <= set(row.filled)
+    named = len(words_among_values(row, columns)) == len(columns) and set(upper.filled) <= set(row.filled)
     return named and any(columns.get(c) is not upper.kinds[c] for c in figures) and len(figures) < 3
 
 
@@ -310,7 +310,7 @@ def _continues(rows: Sequence[Row], place: int, spans: Spans) -> bool:
     if not columns:
         merged = any((upper.number, column) in spans for column in upper.filled)
         return open_ended and merged and is_header(rows, place)
-    words = [row.cells[column] for column in misfits(row, columns)]
+    words = [row.cells[column] for column in words_among_values(row, columns)]
     if not stands_out(rows, place) or any(cell in words for other in body for cell in other.cells):
         return False
     held = sum(bool(_PLACEHOLDER.fullmatch(word)) for word in words)

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 
+from ...text.phrases import listing, quoted
 from ..context import IngestContext
 from ..grid import HEADER, Grid, among, mark, set_aside
-from ..notes import Note, doubt, listing, numbered, quote_rows, quoted
+from ..notes import Note, doubt, numbered, quote_rows
 from ..values.cells import Kind, Row, value_columns
 from .blocks import TableRegion
 from .headers import is_detail

@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
+from ...text.phrases import listing, quoted
 from ..context import IngestContext
 from ..grid import Grid, among, any_filled, set_aside
-from ..notes import Note, doubt, listing, numbered, quoted
+from ..notes import Note, doubt, numbered
 from ..values.cells import Kind, Row, kind_of, value_columns
 from .blocks import TableRegion
 

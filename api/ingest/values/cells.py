@@ -96,6 +96,6 @@ def value_columns(rows: Sequence[Row]) -> dict[int, Kind]:
     return columns
 
 
-def misfits(row: Row, columns: dict[int, Kind]) -> list[int]:
+def words_among_values(row: Row, columns: dict[int, Kind]) -> list[int]:
     """The columns of values in which this row has a word."""
     return [column for column in columns if row.kinds[column] is Kind.WORD]

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 from datetime import date
 
+from ...text.phrases import quoted
 from ..context import IngestContext
-from ..notes import quoted
 from . import name_hints
 from .shapes import ColumnReading, ColumnValues
 

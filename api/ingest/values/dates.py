@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
+from ...text.phrases import listing
 from ..context import IngestContext
-from ..notes import listing
 from . import centuries, name_hints
 from .date_forms import DateForm, date_form, leading_date_form
 from .date_orders import Orders

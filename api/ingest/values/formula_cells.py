@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+from ...text.phrases import listing, quoted
 from ..context import IngestContext
 from ..grid import among
-from ..notes import listing, numbered, quoted
+from ..notes import numbered
 from .shapes import ColumnReading, ColumnValues, is_error
 
 RECALCULATE = "open the workbook in a spreadsheet program and save it to fill them in"

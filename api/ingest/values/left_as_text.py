@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 
 from ...text.months import month_number
-from ..notes import quoted
+from ...text.phrases import quoted
 from . import name_hints
 from .date_forms import date_form
 from .identifiers import numbers_are_codes

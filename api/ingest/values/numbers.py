@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from ...sql.quoting import literal
+from ...text.phrases import listing, quoted
 from ..context import IngestContext
-from ..notes import listing, quoted
 from . import name_hints
 from .number_forms import NumberForm, is_currency, possible_form, unit_key
 from .shapes import ColumnReading, ColumnValues

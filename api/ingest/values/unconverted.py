@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import duckdb
 
+from ...text.phrases import counted, listing, quoted
 from ..context import IngestContext
-from ..notes import counted, listing, quoted
 from . import left_as_text
 from .shapes import ColumnReading, ColumnValues, is_error, matching, shape_of
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from ...errors import QueryError, TanongError
 from ...ingest.manifest import UNKNOWN_ROWS, Column, ForeignKey, Table
-from .languages import Language
+from .languages import SqlLanguage
 from .listing import COMMENT_CHARS, Estimate, ListedTable, Profile
 
 RETRY_SECONDS = 3
@@ -29,7 +29,9 @@ class _Entry:
 
 
 class Catalog:
-    def __init__(self, language: Language, lifetime: float, read: ListTables, profile: ProfileTable) -> None:
+    def __init__(
+        self, language: SqlLanguage, lifetime: float, read: ListTables, profile: ProfileTable
+    ) -> None:
         self.tables: tuple[Table, ...] | None = None
         """None until it has been read once. It stays the same object until something in it changes."""
         self.revision = 0
@@ -119,7 +121,7 @@ class Catalog:
             self.revision += 1
 
 
-def _entries(found: list[dict[str, Any]], language: Language) -> dict[str, _Entry]:
+def _entries(found: list[dict[str, Any]], language: SqlLanguage) -> dict[str, _Entry]:
     listed = sorted(map(ListedTable.from_json, found), key=lambda table: (table.needed, table.path))
     names = {tuple(t.path): ".".join(map(language.name_sql, t.path[-t.needed :])) for t in listed}
     entries = {}

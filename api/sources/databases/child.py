@@ -44,8 +44,8 @@ class Jobs:
             self.driver.close()
             self.driver.connect()
 
-    def about(self) -> dict[str, Any]:
-        return asdict(self.driver.about())
+    def server_info(self) -> dict[str, Any]:
+        return asdict(self.driver.server_info())
 
     def can_write(self) -> bool | None:
         return self.driver.can_write()

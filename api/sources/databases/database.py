@@ -13,28 +13,28 @@ from ...ingest.manifest import Table
 from ...settings import Settings
 from ...sql.quoting import Value
 from ...sql.result import Result, ResultColumn
-from .about import About
 from .catalog import Catalog
 from .hints import explain
 from .languages import LANGUAGES
 from .lexer import with_values
 from .pool import ConnectionPool
+from .server_info import ServerInfo
 from .url import DatabaseUrl
 
-_ABOUT_SECONDS = 20
+_INFO_SECONDS = 20
 _CATALOG_SECONDS = 120
 _PROFILE_SECONDS = 8
 
 
 @dataclass(frozen=True)
-class Check:
+class ConnectionCheck:
     version: str
     can_write: bool | None
     """None where the engine cannot tell."""
 
 
 @dataclass(frozen=True)
-class Copy:
+class CopiedRows:
     """A query's rows in a file, as one JSON array a line."""
 
     result: Result
@@ -58,19 +58,19 @@ class Database:
         self._catalog = Catalog(
             self.language, settings.catalog_seconds, self._list_tables, self._profile_table
         )
-        self._about: tuple[About, float] | None = None
+        self._info: tuple[ServerInfo, float] | None = None
 
     @property
     def revision(self) -> int:
         """It goes up whenever the tables or their profiles change."""
         return self._catalog.revision
 
-    async def check(self) -> Check:
-        about = await self._read_about()
+    async def check(self) -> ConnectionCheck:
+        info = await self._read_info()
         try:
-            return Check(about.version, await self._run("can_write", _ABOUT_SECONDS))
+            return ConnectionCheck(info.version, await self._run("can_write", _INFO_SECONDS))
         except QueryError:
-            return Check(about.version, None)
+            return ConnectionCheck(info.version, None)
 
     async def query(
         self,
@@ -92,7 +92,7 @@ class Database:
         max_bytes: int,
         max_rows: int | None = None,
         seconds: float | None = None,
-    ) -> Copy:
+    ) -> CopiedRows:
         """`query`, which also streams its rows into a file, as far as these limits allow."""
         target = str(Path(path).absolute())  # noqa: ASYNC240
         return await self._query(
@@ -138,7 +138,7 @@ class Database:
         shown_rows: int | None,
         shown_kb: int | None,
         **copying: Any,
-    ) -> Copy:
+    ) -> CopiedRows:
         settings = self._settings
         seconds = seconds or settings.query_seconds
         sql, statement = await self._guarded(sql, params)
@@ -166,39 +166,39 @@ class Database:
             known = self._catalog.tables or ()
             raise QueryError(await asyncio.to_thread(explain, str(error), sql, self.dialect, known)) from None
         columns = tuple(ResultColumn(**column) for column in reply["columns"])
-        return Copy(
+        return CopiedRows(
             Result(sql, columns, reply["rows"], reply["truncated"]), reply["copied"], reply["complete"]
         )
 
     async def _guarded(self, sql: str, params: Sequence[Value]) -> tuple[str, str]:
-        """The query as a person reads it, and as it is sent. Only a refusal waits for an old `About` to be renewed."""
-        about, read_at = self._about or (await self._read_about(), time.monotonic())
+        """The query as a person reads it, and as it is sent. Only a refusal waits for a fresh `ServerInfo`."""
+        info, read_at = self._info or (await self._read_info(), time.monotonic())
         if time.monotonic() - read_at < self._settings.catalog_seconds:
-            return await asyncio.to_thread(self._check, sql, params, about)
+            return await asyncio.to_thread(self._check, sql, params, info)
         self._catalog.refresh()
         with suppress(QueryError):
-            return await asyncio.to_thread(self._check, sql, params, about)
-        return await asyncio.to_thread(self._check, sql, params, await self._read_about())
+            return await asyncio.to_thread(self._check, sql, params, info)
+        return await asyncio.to_thread(self._check, sql, params, await self._read_info())
 
-    def _check(self, sql: str, params: Sequence[Value], about: About) -> tuple[str, str]:
+    def _check(self, sql: str, params: Sequence[Value], info: ServerInfo) -> tuple[str, str]:
         from .guard import check
 
         sql = with_values(sql, params, self.dialect)
-        return sql, check(sql, self.url, about)
+        return sql, check(sql, self.url, info)
 
-    async def _read_about(self) -> About:
+    async def _read_info(self) -> ServerInfo:
         try:
-            found = await self._run("about", _ABOUT_SECONDS)
+            found = await self._run("server_info", _INFO_SECONDS)
         except QueryError as error:
             raise self._down(str(error).rstrip(".") or "it did not answer in time") from None
-        about = About(found.pop("version"), **{name: frozenset(names) for name, names in found.items()})
-        self._about = about, time.monotonic()
-        return about
+        info = ServerInfo(found.pop("version"), **{name: frozenset(names) for name, names in found.items()})
+        self._info = info, time.monotonic()
+        return info
 
     async def _list_tables(self) -> Any:
-        about = await self._read_about()
+        info = await self._read_info()
         try:
-            return await self._run("tables", _CATALOG_SECONDS, schemas=sorted(about.schemas))
+            return await self._run("tables", _CATALOG_SECONDS, schemas=sorted(info.schemas))
         except OutOfTime:
             raise OutOfTime("it took too long. Name fewer schemas in its URL, with ?schemas=a,b.") from None
 

@@ -1,6 +1,6 @@
 """The names that may stand before a bracket in a query. Any other is refused.
 
-PostgreSQL's list is short because its catalog says which functions are immutable (`About.functions`).
+PostgreSQL's list is short because its catalog says which functions are immutable (`ServerInfo.functions`).
 """
 
 _SYNTAX = """

@@ -12,10 +12,10 @@ from sqlglot import exp
 
 from ...errors import QueryError
 from ...sql.syntax import parse, syntax_error
-from .about import SYSTEM_SCHEMAS, About
 from .functions import ALLOWED
 from .hints import hint_for
 from .lexer import Token, lex
+from .server_info import SYSTEM_SCHEMAS, ServerInfo
 from .url import DatabaseUrl
 
 MAX_CHARS = 200_000
@@ -29,7 +29,7 @@ _CLAUSES = re.compile(
 _NOTHING = Token("space", "", 0)
 
 
-def check(sql: str, url: DatabaseUrl, about: About) -> str:
+def check(sql: str, url: DatabaseUrl, info: ServerInfo) -> str:
     """The statement to send, without its comments and its semicolon. Raises QueryError if it may not run."""
     if len(sql) > MAX_CHARS:
         raise QueryError(f"The query is longer than {MAX_CHARS:,} characters.")
@@ -43,8 +43,8 @@ def check(sql: str, url: DatabaseUrl, about: About) -> str:
     tree = _read("".join(map(_for_sqlglot, spaced)), url.dialect)
     if not isinstance(tree, exp.Query | exp.Values) or tree.find(*_WRITES):
         raise QueryError(_READ_ONLY)
-    _check_calls(tokens, tree, url.dialect, about)
-    _check_tables(tokens, tree, url, about)
+    _check_calls(tokens, tree, url.dialect, info)
+    _check_tables(tokens, tree, url, info)
     return "".join(" " if token.kind == "comment" else token.text for token in spaced).strip()
 
 
@@ -86,9 +86,9 @@ def _read(sql: str, dialect: str) -> exp.Expr:
     raise QueryError(f"The query could not be read: {problem}. Hint: {hint_for('syntax error', dialect)}")
 
 
-def _check_calls(tokens: list[Token], tree: exp.Expr, dialect: str, about: About) -> None:
+def _check_calls(tokens: list[Token], tree: exp.Expr, dialect: str, info: ServerInfo) -> None:
     def allowed(name: str) -> bool:
-        return name in ALLOWED[dialect] or name in about.functions
+        return name in ALLOWED[dialect] or name in info.functions
 
     # In `AS t(a, b)` and `WITH t(a, b) AS`, the bracket holds names.
     aliases = {alias.this.meta.get("start") for alias in tree.find_all(exp.TableAlias) if alias.this}
@@ -98,16 +98,16 @@ def _check_calls(tokens: list[Token], tree: exp.Expr, dialect: str, about: About
     )
     for owner, before, token, after in _with_neighbours(tokens):
         name, dotted = token.name, before.text == "."
-        if name and after.text == "(" and (token.start not in aliases or name in about.other_functions):
+        if name and after.text == "(" and (token.start not in aliases or name in info.other_functions):
             if dotted and not (
-                dialect == "postgres" and (owner.name == "pg_catalog" or name in about.functions)
+                dialect == "postgres" and (owner.name == "pg_catalog" or name in info.functions)
             ):
                 raise _refused_call(f"{owner.name}.{name}", dialect)
             if not allowed(name):
                 raise _refused_call(name, dialect)
         elif dotted and not allowed(name):
             on_value = from_function or not owner.name
-            if name in about.row_methods or (on_value and name in about.value_methods):
+            if name in info.row_methods or (on_value and name in info.value_methods):
                 raise _refused_call(name, dialect)
 
 
@@ -116,13 +116,13 @@ def _refused_call(name: str, dialect: str) -> QueryError:
     return QueryError(f"The function {name[:80]} is unknown or not allowed. Hint: {hint}")
 
 
-def _check_tables(tokens: list[Token], tree: exp.Expr, url: DatabaseUrl, about: About) -> None:
+def _check_tables(tokens: list[Token], tree: exp.Expr, url: DatabaseUrl, info: ServerInfo) -> None:
     # The tokens are a second line, in case sqlglot takes a table for something else.
     schemas = (
         SYSTEM_SCHEMAS - {"pg_catalog"} - {n.name.lower() for n in tree.find_all(exp.TableAlias, exp.Table)}
     )
     for _, _, token, after in _with_neighbours(tokens):
-        if token.name in about.system_tables or (token.name in schemas and after.text == "."):
+        if token.name in info.system_tables or (token.name in schemas and after.text == "."):
             raise _refused_table(token.name)
     for table in tree.find_all(exp.Table):
         if isinstance(table.this, exp.Func) or table.this is None:
@@ -133,7 +133,7 @@ def _check_tables(tokens: list[Token], tree: exp.Expr, url: DatabaseUrl, about: 
         if url.dialect == "postgres" and len(path) == 2 and path[0] == url.database:
             del path[0]
         written = ".".join([*path, name])
-        if (path and ".".join(path) not in about.schemas) or written in about.extension_tables:
+        if (path and ".".join(path) not in info.schemas) or written in info.extension_tables:
             raise _refused_table(written)
 
 

@@ -37,7 +37,7 @@ _RESERVED = frozenset(_RESERVED_WORDS.split())
 
 
 @dataclass(frozen=True)
-class Language:
+class SqlLanguage:
     dialect: str
     title: str
     advice: str
@@ -96,7 +96,7 @@ _TRINO = """\
 - Median: approx_percentile(x, 0.5), which is an estimate. GROUP BY takes positions or expressions, not aliases."""
 
 LANGUAGES = {
-    "postgres": Language("postgres", "PostgreSQL", _POSTGRES, '"', "text"),
-    "mysql": Language("mysql", "MySQL", _MYSQL, "`", "char"),
-    "trino": Language("trino", "Trino", _TRINO, '"', "varchar"),
+    "postgres": SqlLanguage("postgres", "PostgreSQL", _POSTGRES, '"', "text"),
+    "mysql": SqlLanguage("mysql", "MySQL", _MYSQL, "`", "char"),
+    "trino": SqlLanguage("trino", "Trino", _TRINO, '"', "varchar"),
 }

@@ -16,7 +16,7 @@ _NO_ZONE = re.compile(r"\d{4}-\d\d-\d\d(?: [\d:.]+)?")
 _FRACTION = re.compile(r"\.(\d*?)0*(?!\d)")
 
 
-class Reader:
+class ColumnReader:
     """Reads the cells of one column. `convert` raises ValueError for a value that the type cannot hold."""
 
     name = ""
@@ -43,7 +43,7 @@ class Reader:
         return value
 
 
-class Decimals(Reader):
+class DecimalReader(ColumnReader):
     """Exact numbers. Where the engine declares no size, as for PostgreSQL's sums, the values decide it."""
 
     def __init__(self, precision: int = 0, scale: int = 0, clean: Callable[[Any], str] = str) -> None:
@@ -80,12 +80,12 @@ class Decimals(Reader):
         return value
 
 
-def integers(kind: str) -> Reader:
-    return Reader(kind, (lambda cell: json_integer(int(cell))) if "BIG" in kind else int)
+def integers(kind: str) -> ColumnReader:
+    return ColumnReader(kind, (lambda cell: json_integer(int(cell))) if "BIG" in kind else int)
 
 
-def floats(kind: str) -> Reader:
-    return Reader(kind, lambda cell: json_double(float(cell)))
+def floats(kind: str) -> ColumnReader:
+    return ColumnReader(kind, lambda cell: json_double(float(cell)))
 
 
 def moment(text: str) -> str:

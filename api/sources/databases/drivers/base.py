@@ -11,14 +11,14 @@ from typing import Any
 
 from ....errors import DatabaseUnavailable, OutOfTime, QueryError
 from ....sql.result import Row
-from ..about import About
 from ..listing import ListedTable, Profile
+from ..server_info import ServerInfo
 from ..url import DatabaseUrl
-from ..values import Reader
+from ..values import ColumnReader
 
 CONNECT_SECONDS = 8
 LOST = "the connection to it was lost"
-Rows = tuple[list[Reader], Iterator[Sequence[Any]]]
+RowStream = tuple[list[ColumnReader], Iterator[Sequence[Any]]]
 
 # A driver's own words name the host and the user, which not everyone who asks may know.
 _CAUSES = (
@@ -89,7 +89,7 @@ class Driver(ABC):
     def close(self) -> None: ...
 
     @abstractmethod
-    def run(self, sql: str, needed: int | None = None) -> AbstractContextManager[Rows]:
+    def run(self, sql: str, needed: int | None = None) -> AbstractContextManager[RowStream]:
         """Stream a query in a read-only transaction, with a timeout on the server. Leaving early ends it.
 
         No more than `needed` rows will be read.
@@ -104,7 +104,7 @@ class Driver(ABC):
         """End the queries that bear this mark, through a new connection."""
 
     @abstractmethod
-    def about(self) -> About: ...
+    def server_info(self) -> ServerInfo: ...
 
     @abstractmethod
     def can_write(self) -> bool | None: ...
@@ -142,7 +142,7 @@ class Driver(ABC):
         return DatabaseUnavailable(cause or other)
 
 
-def read_all(stream: Rows) -> list[Row]:
+def read_all(stream: RowStream) -> list[Row]:
     readers, rows = stream
     return [[None if c is None else r.read(c) for r, c in zip(readers, row, strict=True)] for row in rows]
 

@@ -11,10 +11,10 @@ import pymysql
 from pymysql.cursors import SSCursor
 
 from ....errors import DatabaseUnavailable, QueryError
-from ..about import About
 from ..listing import ListedTable
+from ..server_info import ServerInfo
 from . import mysql_catalog
-from .base import CONNECT_SECONDS, LOST, Driver, Rows, comment, query_error
+from .base import CONNECT_SECONDS, LOST, Driver, RowStream, comment, query_error
 from .mysql_types import reader_for
 
 # With these, the server would read quotes or statements otherwise than the guard does.
@@ -75,7 +75,7 @@ class MySql(Driver):
         self._connection = None
 
     @contextmanager
-    def run(self, sql: str, needed: int | None = None) -> Iterator[Rows]:
+    def run(self, sql: str, needed: int | None = None) -> Iterator[RowStream]:
         if not (connection := self._connection):
             raise DatabaseUnavailable(LOST)
         left = self.milliseconds_left()
@@ -125,8 +125,8 @@ class MySql(Driver):
                 with suppress(pymysql.MySQLError):  # it has just ended
                     cursor.execute(f"KILL {int(session)}")
 
-    def about(self) -> About:
-        return mysql_catalog.about(self)
+    def server_info(self) -> ServerInfo:
+        return mysql_catalog.server_info(self)
 
     def can_write(self) -> bool:
         return mysql_catalog.can_write(self)

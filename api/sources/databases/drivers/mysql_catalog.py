@@ -5,9 +5,9 @@ from contextlib import suppress
 from itertools import groupby
 
 from ....errors import QueryError
-from ..about import SYSTEM_SCHEMAS, About
 from ..languages import LANGUAGES
 from ..listing import ListedColumn, ListedKey, ListedTable
+from ..server_info import SYSTEM_SCHEMAS, ServerInfo
 from .base import Driver, require_schemas
 
 _literal = LANGUAGES["mysql"].literal
@@ -41,14 +41,14 @@ _TYPES = {
 }
 
 
-def about(driver: Driver) -> About:
+def server_info(driver: Driver) -> ServerInfo:
     present = [name for (name,) in _texts(driver, "SELECT schema_name FROM information_schema.schemata")]
     wanted = [driver.url.database, *driver.url.schemas]
     if driver.fetch("SELECT @@lower_case_table_names")[0][0]:  # then the URL may spell them in any case
         wanted = [next((name for name in present if name.lower() == one.lower()), one) for one in wanted]
     require_schemas(wanted, [name for name in present if name.lower() not in SYSTEM_SCHEMAS])
     version = driver.fetch("SELECT version()")[0][0]
-    return About(
+    return ServerInfo(
         f"{'MariaDB' if 'MariaDB' in version else 'MySQL'} {version.partition('-')[0]}", frozenset(wanted)
     )
 

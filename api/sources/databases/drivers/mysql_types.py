@@ -6,7 +6,7 @@ from typing import Any
 from pymysql.constants import FIELD_TYPE, FLAG
 
 from ....sql.json_scalars import json_integer
-from ..values import Decimals, Reader, floats, integers, moment
+from ..values import ColumnReader, DecimalReader, floats, integers, moment
 
 _BINARY = 63
 _INTEGERS = {
@@ -19,24 +19,24 @@ _INTEGERS = {
 }
 
 
-def reader_for(field: Any) -> Reader:
+def reader_for(field: Any) -> ColumnReader:
     code, unsigned = field.type_code, bool(field.flags & FLAG.UNSIGNED)
     if code in _INTEGERS:
         return integers("U" * unsigned + _INTEGERS[code])
     if code in (FIELD_TYPE.DECIMAL, FIELD_TYPE.NEWDECIMAL):
-        return Decimals(field.length - bool(field.scale) - (not unsigned), field.scale)
+        return DecimalReader(field.length - bool(field.scale) - (not unsigned), field.scale)
     if code in (FIELD_TYPE.FLOAT, FIELD_TYPE.DOUBLE):
         return floats("FLOAT" if code == FIELD_TYPE.FLOAT else "DOUBLE")
     if code in (FIELD_TYPE.DATE, FIELD_TYPE.NEWDATE, FIELD_TYPE.DATETIME, FIELD_TYPE.TIMESTAMP):
-        return Reader("DATE" if code in (FIELD_TYPE.DATE, FIELD_TYPE.NEWDATE) else "TIMESTAMP", _day)
+        return ColumnReader("DATE" if code in (FIELD_TYPE.DATE, FIELD_TYPE.NEWDATE) else "TIMESTAMP", _day)
     if code == FIELD_TYPE.TIME:
         return _Times("TIME", moment)
     if code == FIELD_TYPE.BIT:
         return _Bits(field.length)
     if code == FIELD_TYPE.JSON:
-        return Reader("JSON")
+        return ColumnReader("JSON")
     is_bytes = field.charsetnr == _BINARY and code != FIELD_TYPE.NULL
-    return Reader("BLOB", bytes.hex) if is_bytes else Reader("VARCHAR")
+    return ColumnReader("BLOB", bytes.hex) if is_bytes else ColumnReader("VARCHAR")
 
 
 def _day(text: str) -> str:
@@ -45,7 +45,7 @@ def _day(text: str) -> str:
     return moment(text)
 
 
-class _Times(Reader):
+class _Times(ColumnReader):
     """TIME is also MySQL's type for a duration, which can be negative or pass a day."""
 
     def read(self, cell: str) -> Any:
@@ -54,7 +54,7 @@ class _Times(Reader):
         return super().read(cell)
 
 
-class _Bits(Reader):
+class _Bits(ColumnReader):
     """A column's bits come as bytes, but those of an expression on it, such as max(), may come as digits."""
 
     def __init__(self, width: int) -> None:

@@ -11,11 +11,11 @@ from psycopg import pq
 from psycopg.pq.abc import PGresult
 
 from ....errors import DatabaseUnavailable, QueryError
-from ..about import About
 from ..languages import LANGUAGES
 from ..listing import ListedTable, Profile
+from ..server_info import ServerInfo
 from . import postgres_catalog
-from .base import CONNECT_SECONDS, LOST, Driver, Rows, comment, query_error
+from .base import CONNECT_SECONDS, LOST, Driver, RowStream, comment, query_error
 from .postgres_types import Types
 
 _SQL = LANGUAGES["postgres"]
@@ -69,7 +69,7 @@ class Postgres(Driver):
         self._connection = None
 
     @contextmanager
-    def run(self, sql: str, needed: int | None = None) -> Iterator[Rows]:
+    def run(self, sql: str, needed: int | None = None) -> Iterator[RowStream]:
         if not (connection := self._connection):
             raise DatabaseUnavailable(LOST)
         timeout = f"SET LOCAL statement_timeout = {self.milliseconds_left()}"
@@ -100,8 +100,8 @@ class Postgres(Driver):
                 [comment(mark) + "%"],
             )
 
-    def about(self) -> About:
-        return postgres_catalog.about(self)
+    def server_info(self) -> ServerInfo:
+        return postgres_catalog.server_info(self)
 
     def can_write(self) -> bool:
         return postgres_catalog.can_write(self)

@@ -4,9 +4,9 @@ import json
 from decimal import Decimal
 
 from ....sql.types import is_numeric
-from ..about import About
 from ..languages import LANGUAGES
 from ..listing import Estimate, ListedColumn, ListedKey, ListedTable, Profile
+from ..server_info import ServerInfo
 from .base import Driver, require_schemas
 from .postgres_types import Types
 
@@ -17,7 +17,7 @@ _OF_EXTENSION = """EXISTS (SELECT FROM pg_depend d
 _RELATIONS = "pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace"
 
 
-def about(driver: Driver) -> About:
+def server_info(driver: Driver) -> ServerInfo:
     # Those of an extension or a hosting service, such as Supabase's `auth`, are shown only if the URL names them.
     schemas = driver.fetch(
         f"""SELECT nspname, nspname <> 'public' AND (
@@ -48,7 +48,7 @@ def about(driver: Driver) -> About:
         f"""SELECT nspname || '.' || relname, CASE WHEN pg_table_is_visible(c.oid) THEN relname END
         FROM {_RELATIONS} WHERE {_OF_EXTENSION}"""
     )
-    return About(
+    return ServerInfo(
         "PostgreSQL " + driver.fetch("SELECT current_setting('server_version')")[0][0].split()[0],
         frozenset(driver.url.schemas or (name for name, internal in schemas if not internal)),
         frozenset(name for name, pure, _, _ in functions if pure),

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Self
 
-from ..values import Decimals, Reader, floats, integers, moment
+from ..values import ColumnReader, DecimalReader, floats, integers, moment
 from .base import Driver
 
 _BOOL, _BYTEA, _MONEY, _NUMERIC, _INTERVAL, _UUID, _BOX = 16, 17, 790, 1700, 1186, 2950, 603
@@ -45,7 +45,7 @@ class Types:
             driver.fetch("SELECT scale(1::money::numeric)")[0][0],
         )
 
-    def reader(self, oid: int, modifier: int = -1) -> Reader:
+    def reader(self, oid: int, modifier: int = -1) -> ColumnReader:
         while oid in self.bases:
             oid = self.bases[oid]
         if oid in _INTEGERS:
@@ -53,25 +53,25 @@ class Types:
         if oid in _FLOATS:
             return floats(_FLOATS[oid])
         if oid in _MOMENTS:
-            return Reader(_MOMENTS[oid], _moment)
+            return ColumnReader(_MOMENTS[oid], _moment)
         if oid == _NUMERIC:
             return (
-                Decimals(*divmod(modifier - 4, 1 << 16))
+                DecimalReader(*divmod(modifier - 4, 1 << 16))
                 if 0 <= (modifier - 4) % (1 << 16) <= 1000
-                else Decimals()
+                else DecimalReader()
             )
         if oid == _MONEY:
-            return Decimals(19, self.money_scale, self._amount)
+            return DecimalReader(19, self.money_scale, self._amount)
         if oid in self.elements:
             element = self.reader(self.elements[oid])
-            return Reader("JSON", lambda text: _array(text, element))
+            return ColumnReader("JSON", lambda text: _array(text, element))
         others = {
-            _BOOL: Reader("BOOLEAN", lambda text: text == "t"),
-            _BYTEA: Reader("BLOB", lambda text: text[2:]),
-            _INTERVAL: Reader("INTERVAL", _interval),
-            _UUID: Reader("UUID"),
+            _BOOL: ColumnReader("BOOLEAN", lambda text: text == "t"),
+            _BYTEA: ColumnReader("BLOB", lambda text: text[2:]),
+            _INTERVAL: ColumnReader("INTERVAL", _interval),
+            _UUID: ColumnReader("UUID"),
         }
-        return others.get(oid) or Reader("JSON" if oid in _JSON else "VARCHAR")
+        return others.get(oid) or ColumnReader("JSON" if oid in _JSON else "VARCHAR")
 
     def _amount(self, text: str) -> str:
         """Money comes with the signs and separators of the server's locale, but always with all its decimals."""
@@ -91,7 +91,7 @@ def _interval(text: str) -> str:
     return re.sub(r"(-1 [a-z]+)s", r"\1", text.replace("mon", "month").replace("+", ""))
 
 
-def _array(text: str, element: Reader) -> str:
+def _array(text: str, element: ColumnReader) -> str:
     """As JSON text. Any bounds before it, such as `[0:1]=`, are left out."""
 
     def piece(found: re.Match[str]) -> str:

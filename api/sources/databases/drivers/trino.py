@@ -14,10 +14,10 @@ from trino.client import ClientSession, TrinoQuery, TrinoRequest
 
 from ....errors import DatabaseUnavailable
 from ....sql.result import Row
-from ..about import About
 from ..listing import ListedTable, Profile
+from ..server_info import ServerInfo
 from . import trino_catalog
-from .base import CONNECT_SECONDS, LOST, Driver, Rows, comment, query_error, read_all
+from .base import CONNECT_SECONDS, LOST, Driver, RowStream, comment, query_error, read_all
 from .trino_types import reader_for
 
 _UNREACHABLE = (
@@ -47,7 +47,7 @@ class Trino(Driver):
             self._http.close()
         self._http = None
 
-    def run(self, sql: str, needed: int | None = None) -> AbstractContextManager[Rows]:
+    def run(self, sql: str, needed: int | None = None) -> AbstractContextManager[RowStream]:
         return self._run(sql, in_transaction=True)
 
     def fetch(self, sql: str) -> list[Row]:
@@ -56,7 +56,7 @@ class Trino(Driver):
             return read_all(rows)
 
     @contextmanager
-    def _run(self, sql: str, *, in_transaction: bool) -> Iterator[Rows]:
+    def _run(self, sql: str, *, in_transaction: bool) -> Iterator[RowStream]:
         request = self._request(self._http, {"query_max_run_time": f"{self.milliseconds_left()}ms"})
         try:
             if in_transaction:
@@ -93,8 +93,8 @@ class Trino(Driver):
         ):
             self._kill(query_id)
 
-    def about(self) -> About:
-        return trino_catalog.about(self)
+    def server_info(self) -> ServerInfo:
+        return trino_catalog.server_info(self)
 
     def can_write(self) -> None:
         """Its access control and each catalog's own account decide that, and neither can be asked."""

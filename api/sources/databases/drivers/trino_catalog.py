@@ -4,9 +4,9 @@ from contextlib import suppress
 from itertools import groupby
 
 from ....errors import DatabaseUnavailable, QueryError
-from ..about import SYSTEM_SCHEMAS, About
 from ..languages import LANGUAGES
 from ..listing import Estimate, ListedColumn, ListedTable, Profile
+from ..server_info import SYSTEM_SCHEMAS, ServerInfo
 from .base import Driver, require_schemas
 from .trino_types import listed_type
 
@@ -14,7 +14,7 @@ _SQL = LANGUAGES["trino"]
 _SYSTEM_CONNECTORS = ("system", "jmx")
 
 
-def about(driver: Driver) -> About:
+def server_info(driver: Driver) -> ServerInfo:
     url = driver.url
     wanted = [schema if "." in schema else f"{url.database}.{schema}" for schema in url.schemas]
     # A row's last column is its connector, in every version that tells it.
@@ -29,7 +29,7 @@ def about(driver: Driver) -> About:
         found = driver.fetch(f"SHOW SCHEMAS FROM {_SQL.quote_name(catalog)}")
         present += [f"{catalog}.{name}" for (name,) in found if name not in SYSTEM_SCHEMAS | {"system"}]
     require_schemas(wanted, present)
-    return About(f"Trino {listed[0][0]}", frozenset(wanted or present))
+    return ServerInfo(f"Trino {listed[0][0]}", frozenset(wanted or present))
 
 
 def tables(driver: Driver, schemas: list[str]) -> list[ListedTable]:

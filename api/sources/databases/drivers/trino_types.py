@@ -7,7 +7,7 @@ from datetime import UTC, datetime, tzinfo
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from ..values import Decimals, Reader, floats, integers, moment
+from ..values import ColumnReader, DecimalReader, floats, integers, moment
 
 _PLAIN = {"boolean": "BOOLEAN", "json": "JSON", "uuid": "UUID"}
 _FLOATS = {"real": "FLOAT", "double": "DOUBLE"}
@@ -23,23 +23,23 @@ def listed_type(declared: str) -> str:
     return reader_for({"rawType": re.sub(r"\(.*\)", "", declared), "arguments": []}).type
 
 
-def reader_for(signature: dict[str, Any], zone: tzinfo = UTC) -> Reader:
+def reader_for(signature: dict[str, Any], zone: tzinfo = UTC) -> ColumnReader:
     kind = signature["rawType"].lower()
     if kind in _INTEGERS:
         return integers(kind.upper())
     if kind in _FLOATS:
         return floats(_FLOATS[kind])
     if kind == "decimal":
-        return Decimals(*(argument["value"] for argument in signature["arguments"]))
+        return DecimalReader(*(argument["value"] for argument in signature["arguments"]))
     if kind in _MOMENTS:
-        return Reader(kind.upper(), lambda text: _moment(text, zone))
+        return ColumnReader(kind.upper(), lambda text: _moment(text, zone))
     if kind.startswith("interval"):
-        return Reader("INTERVAL", _interval)
+        return ColumnReader("INTERVAL", _interval)
     if kind == "varbinary":
-        return Reader("BLOB", lambda text: base64.b64decode(text).hex())
+        return ColumnReader("BLOB", lambda text: base64.b64decode(text).hex())
     if kind in _NESTED:
-        return Reader("JSON", lambda cell: _text(_nested(cell, signature)))
-    return Reader(_PLAIN[kind], lambda cell: cell) if kind in _PLAIN else Reader("VARCHAR", _text)
+        return ColumnReader("JSON", lambda cell: _text(_nested(cell, signature)))
+    return ColumnReader(_PLAIN[kind], lambda cell: cell) if kind in _PLAIN else ColumnReader("VARCHAR", _text)
 
 
 def _text(cell: Any) -> str:

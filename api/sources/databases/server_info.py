@@ -8,7 +8,7 @@ SYSTEM_SCHEMAS = frozenset(
 
 
 @dataclass(frozen=True)
-class About:
+class ServerInfo:
     version: str
     schemas: frozenset[str]
     """Those that a query may read. In Trino, each is `catalog.schema`."""

@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from ...data_warnings import DataWarning
-from ...ingest.notes import ORDER_NAMES, Note, counted, doubt, quoted
+from ...ingest.notes import ORDER_NAMES, Note, doubt
 from ...sql.types import is_date
-from .columns import CombinedColumn, labels, names_in_whole
+from ...text.phrases import counted, quoted
+from .columns import CombinedColumn, labels, names_in_combined
 from .grouping import Series
 from .members import Member
 
@@ -53,7 +54,7 @@ def nested_periods(members: Sequence[Member]) -> Iterator[Note]:
 
 def inherited(members: Sequence[Member], columns: Sequence[CombinedColumn]) -> Iterator[Note]:
     """The members' own notes and warnings. Those that differ only in their particulars are told once."""
-    names = names_in_whole(columns)
+    names = names_in_combined(columns)
     notes: dict[str, dict[Member, str]] = defaultdict(dict)
     warnings: dict[DataWarning, dict[Member, str]] = defaultdict(dict)
     for member in members:
