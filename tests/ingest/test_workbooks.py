@@ -132,6 +132,14 @@ def test_xls(read):
         read(saved.getvalue()[:1500], "old.xls")
 
 
+def test_text_under_a_workbooks_name_must_be_a_table(read):
+    for junk in (b"abc", b"\nAccess denied\n\n"):
+        with pytest.raises(BadFile, match="not what its name says"):
+            read(junk, "junk.xlsx")
+    assert "plain text" in read(b"Error\nTry again later\n", "junk.xlsx").notes
+    assert read(b"site\tamount\nNorth\t3\n", "export.xls").rows == [("North", 3)]
+
+
 def test_ods(read):
     share = '<table:table-cell office:value-type="percentage" office:value="0.25"/>'
     rows = [

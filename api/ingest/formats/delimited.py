@@ -15,12 +15,15 @@ from ..notes import Note, doubt, numbered
 from ..values.cells import Kind, kind_of
 from .decoding import DecodedText
 from .dialect import NO_DELIMITER, Records, find_delimiter, may_be_spaced
+from .file_type import not_a_table
 
 BULK_BYTES = 200_000
 """A larger file goes to DuckDB's reader, which is fast. If that rejects it, `Records` reads it."""
 
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
 _SAMPLE_LINES = 1000
+_BINARY_NAME = re.compile(r"\.(xls[xmb]?|ods|parquet|sqlite3?|db|duckdb|zip)(\.gz)?$", re.IGNORECASE)
+_MISNAMED = "The file holds plain text, and not what its name says, so check that it is the right one."
 _ONE_COLUMN = doubt(
     "The file was read as one column of text, but its lines end in figures; if spaces or another character part "
     "its cells, give that as the delimiter."
@@ -35,6 +38,11 @@ def load(context: IngestContext, text: DecodedText) -> grid.Grid:
     width = max(map(len, Records(lines, delimiter)), default=1)
     context.check_columns(width)
     notes = [*text.notes, *guesses]
+    # Reporting tools save real tables under such names. One column is more often a failed download's message.
+    if width == 1 and _BINARY_NAME.search(context.name):
+        if sum(bool(line.strip(grid.BLANK_LINE + " \n")) for line in lines) < 2:
+            raise not_a_table(context, "a line of text, and not what its name says")
+        notes.append(_MISNAMED)
     # DuckDB takes a quote after padding for part of the value, and each of several spaces for a delimiter.
     padded = '  "' in text.start or (delimiter != "\t" and '\t"' in text.start)
     bulk = text.path.stat().st_size > BULK_BYTES and not padded and delimiter != " "
