@@ -12,7 +12,7 @@ from .datasets.dataset import Dataset, Files
 from .datasets.repair import Repairs
 from .datasets.saved_query import table_name
 from .datasets.saved_tables import saved_queries
-from .datasets.series.outgrown import outgrown
+from .datasets.series.outgrown import outgrown_warnings
 from .errors import InvalidRequest, QueryError
 from .lru import LruCache
 from .privacy.disclosure import Disclosure
@@ -235,7 +235,7 @@ class Workspace:
                 result, kept = await self._results.live.run(self.dataset, view.source, sql)
             else:
                 result = await self._run(view.source, sql, params)
-        missed = () if members is None else outgrown(result, view.tables, members)
+        missed = () if members is None else outgrown_warnings(result, view.tables, members)
         result = await view.review(result)
         result = replace(result, warnings=(*missed, *result.warnings))
         return await self._results.save(self.dataset, result, view.source.pinned, rerun_of, kept)

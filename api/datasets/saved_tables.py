@@ -38,7 +38,7 @@ from .dataset import Dataset, Files, StoredFile
 from .quota import StorageQuota
 from .readers import Readers
 from .saved_query import SavedQuery, file_name, in_order, units_kept, with_dependents, with_inputs
-from .series.outgrown import members_named, outgrown
+from .series.outgrown import members_named, outgrown_warnings
 
 _READS_THE_CLOCK = re.compile(
     r"(?i)\b(current_(date|\w*time\w*)|localtime\w*|(now|today|age|ago|get_current_\w+|transaction_timestamp)\s*\()"
@@ -267,7 +267,7 @@ class SavedTables:
                 column for read in reads if (table := view.table(read)) for column in table.stored.columns
             ]
             members = earlier.members if earlier else members_named(result, view.tables)
-            warnings = (*result.warnings, *outgrown(result, view.tables, members))
+            warnings = (*result.warnings, *outgrown_warnings(result, view.tables, members))
             hidden, visible = reader.hidden_and_visible(result)
             query = SavedQuery(
                 sql,

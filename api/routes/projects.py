@@ -1,19 +1,18 @@
 """Projects, their conversations and their saved questions."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Body, Path
 from pydantic import BaseModel, Field
 
-from ..projects.records import ProjectRecord, ProjectRef, SavedQuestion
+from ..projects.records import ProjectRecord, ProjectRef
 from ..records.instructions import Instruction
 from .depends import ID_SCHEMA, Metered, TheCaller, TheCore, TheProject
 from .files import tables_out
-from .schemas import ResultOut, SafeText, SessionSummary, TablesOut
+from .schemas import Chart, QuestionOut, ResultOut, SafeText, SessionSummary, TablesOut
 from .sessions import iso_time, summary_of
 
 router = APIRouter(prefix="/api/projects", tags=["projects"])
-Chart = Annotated[dict[str, Any] | None, Field(description="As in the stream's `data-chart`.")]
 
 
 class ProjectBody(BaseModel):
@@ -38,17 +37,11 @@ class QuestionChanges(BaseModel):
     position: int = Field(0, ge=0, le=10**9, description="Its place on the board, from 0.")
 
 
-class QuestionOut(BaseModel):
-    id: str
-    question: str
-    sql: str
-    source: str
-    chart: Chart
-    position: int
-
-
 class QuestionResult(ResultOut):
     chart: Chart
+    outgrown: dict[str, str] = Field(
+        description="The tables that it reads alone and that have since joined a series, each with its combined table."
+    )
 
 
 class ProjectSummary(BaseModel):
@@ -71,10 +64,6 @@ def _summary(record: ProjectRecord) -> ProjectSummary:
     return ProjectSummary(id=record.id, name=record.name, updated_at=iso_time(record.updated_at))
 
 
-def _question_out(question: SavedQuestion, position: int) -> QuestionOut:
-    return QuestionOut.model_validate(vars(question) | {"position": position})
-
-
 async def _project_out(core: TheCore, ref: ProjectRef) -> ProjectOut:
     tables = tables_out(await core.files.tables(await core.projects.dataset(ref)))
     record = await core.projects.get(ref)
@@ -82,7 +71,7 @@ async def _project_out(core: TheCore, ref: ProjectRef) -> ProjectOut:
         **dict(_summary(record)),
         **dict(tables),
         instructions=list(record.instructions),
-        questions=[_question_out(question, place) for place, question in enumerate(record.questions)],
+        questions=[QuestionOut.of(question, place) for place, question in enumerate(record.questions)],
         sessions=[summary_of(session) for session in await core.projects.conversations(ref)],
     )
 
@@ -126,7 +115,7 @@ async def add_session(
 async def save_question(ref: TheProject, body: QuestionBody, core: TheCore) -> QuestionOut:
     """One that is saved already takes the new SQL and chart. A follow-up gets 422, and needs a title."""
     saved = await core.projects.save_question(ref, body.question, body.sql, body.source, body.chart)
-    return _question_out(*saved)
+    return QuestionOut.of(*saved)
 
 
 @router.patch("/{id}/questions/{question_id}", dependencies=[Metered])
@@ -135,7 +124,7 @@ async def edit_question(
 ) -> QuestionOut:
     """Change only the fields that are given."""
     given = body.model_dump(exclude_unset=True)
-    return _question_out(*await core.projects.edit_question(ref, question_id, given))
+    return QuestionOut.of(*await core.projects.edit_question(ref, question_id, given))
 
 
 @router.delete("/{id}/questions/{question_id}", status_code=204)
@@ -146,5 +135,6 @@ async def remove_question(ref: TheProject, question_id: str, core: TheCore) -> N
 @router.post("/{id}/questions/{question_id}/run", dependencies=[Metered])
 async def run_question(ref: TheProject, question_id: str, core: TheCore) -> QuestionResult:
     """Its result on today's data, with no model call."""
-    result, chart = await core.projects.run_question(ref, question_id)
-    return QuestionResult(**result.to_json(), chart=chart)
+    run = await core.projects.run_question(ref, question_id)
+    assert run.result
+    return QuestionResult(**run.result.to_json(), chart=run.chart, outgrown=run.outgrown)

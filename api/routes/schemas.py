@@ -1,12 +1,13 @@
 """The JSON that routes take and give."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, AliasChoices, BaseModel, Field
 
 from ..conversations.exchange import Choice, Question, new_id
 from ..errors import InvalidRequest
 from ..ingest.option_schema import ReadingOptions
+from ..projects.records import SavedQuestion
 from ..records.instructions import Instruction
 from ..sql.result import Shape
 from ..text.json_safe import json_safe
@@ -14,6 +15,7 @@ from .depends import ID_SCHEMA
 
 SafeText = Annotated[str, AfterValidator(json_safe)]
 MessageId = Annotated[SafeText, Field(max_length=200)]
+Chart = Annotated[dict[str, Any] | None, Field(description="As in the stream's `data-chart`.")]
 
 
 def _optional(description: str) -> Any:
@@ -201,6 +203,19 @@ class SessionList(BaseModel):
     sessions: list[SessionSummary]
 
 
+class QuestionOut(BaseModel):
+    id: str
+    question: str
+    sql: str
+    source: str
+    chart: Chart
+    position: int
+
+    @classmethod
+    def of(cls, question: SavedQuestion, position: int) -> Self:
+        return cls.model_validate(vars(question) | {"position": position})
+
+
 class Replacing(BaseModel):
     message_id: str = Field(description="The first message that the running turn will replace.")
     question: dict[str, Any] = Field(description="Its own question, as a UI message.")
@@ -214,6 +229,7 @@ class SessionOut(SessionSummary, TablesOut):
     running: bool
     instructions: list[Instruction] = Field(description="Its own, apart from its project's.")
     project_instructions: list[Instruction]
+    project_questions: list[QuestionOut]
     replacing: Replacing | None = Field(
         description="A regenerate or an edit that is running, and has written nothing yet."
     )

@@ -12,14 +12,13 @@ from ..conversations.records import SessionRecord
 from ..core import Core
 from ..errors import InvalidRequest, NotFound
 from ..events import JsonObject
-from ..projects.records import ProjectRef
-from ..records.instructions import Instruction
+from ..projects.records import ProjectRecord, ProjectRef
 from ..report.markdown import add_html
 from ..turns.history_page import HistoryPage
 from .ai_sdk import ui_messages, user_message
 from .depends import TheCaller, TheCore, TheSession
 from .files import tables_out
-from .schemas import Replacing, SafeText, SessionList, SessionOut, SessionSummary
+from .schemas import QuestionOut, Replacing, SafeText, SessionList, SessionOut, SessionSummary
 
 router = APIRouter(prefix="/api/sessions", tags=["sessions"])
 # Vercel refuses a response over 4.5 MB.
@@ -55,11 +54,12 @@ def _messages(history: HistoryPage, html: bool) -> tuple[list[JsonObject], int]:
     return messages, start
 
 
-async def _project_instructions(core: Core, owner: str, project: str | None) -> list[Instruction]:
-    if project:
+async def _project_of(core: Core, owner: str, record: SessionRecord) -> ProjectRecord:
+    """An empty one, if it is in none."""
+    if record.project:
         with suppress(NotFound):  # it is being deleted, and the conversation will follow
-            return list((await core.projects.get(ProjectRef(owner, project))).instructions)
-    return []
+            return await core.projects.get(ProjectRef(owner, record.project))
+    return ProjectRecord("", 0)
 
 
 @router.get("")
@@ -80,14 +80,15 @@ async def get_session(
     """A conversation's tables and its latest messages."""
     history = await core.history(ref, before, limit)
     messages, start = await asyncio.to_thread(_messages, history, html)
-    replacing = None
+    project, replacing = await _project_of(core, ref.owner, history.record), None
     if history.running and history.replacing:
         replacing = Replacing(message_id=history.replacing, question=user_message(history.running))
     return SessionOut(
         **dict(summary_of(history.record)),
         **dict(tables_out(await core.files.tables(await core.dataset(ref)))),
         instructions=list(history.record.instructions),
-        project_instructions=await _project_instructions(core, ref.owner, history.record.project),
+        project_instructions=list(project.instructions),
+        project_questions=[QuestionOut.of(one, place) for place, one in enumerate(project.questions)],
         messages=messages,
         before=start or None,
         running=history.running is not None,

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from anyio import from_thread, to_thread
@@ -15,7 +15,7 @@ from ..datasets.dataset import Dataset
 from ..datasets.moving import FileMover
 from ..datasets.readers import Readers
 from ..datasets.series.combine import note_series_names
-from ..datasets.series.outgrown import members_named
+from ..datasets.series.outgrown import members_named, outgrown
 from ..errors import Deleted, InvalidRequest, NotFound, TanongError
 from ..events import JsonObject
 from ..projects import questions
@@ -39,6 +39,8 @@ class QuestionRun:
     result: Result | None
     chart: JsonObject | None = None
     error: str | None = None
+    outgrown: dict[str, str] = field(default_factory=dict)
+    """The tables that it reads alone and that have since joined a series, each with its combined table."""
 
 
 @dataclass(frozen=True)
@@ -220,8 +222,8 @@ class ProjectService:
         project, _ = await self._open(ref)
         await asyncio.to_thread(project.change_questions, lambda listed: questions.without(listed, id))
 
-    async def run_question(self, ref: ProjectRef, id: str) -> tuple[Result, JsonObject | None]:
-        """Its result on today's data, and its chart."""
+    async def run_question(self, ref: ProjectRef, id: str) -> QuestionRun:
+        """Unlike `run_all`, this raises if it fails."""
         project, record = await self._open(ref)
         return await self._run(project, questions.by_id(record.questions, id))
 
@@ -231,7 +233,7 @@ class ProjectService:
         runs = []
         for question in record.questions:
             try:
-                runs.append(QuestionRun(question, *await self._run(project, question)))
+                runs.append(await self._run(project, question))
             except Deleted:
                 raise
             except TanongError as error:
@@ -239,9 +241,11 @@ class ProjectService:
         await self._reclaimer.free(project.dataset)  # now, as a command ends with its report
         return ProjectRun(record.name, runs)
 
-    async def _run(self, project: Project, question: SavedQuestion) -> tuple[Result, JsonObject | None]:
+    async def _run(self, project: Project, question: SavedQuestion) -> QuestionRun:
         async with self._workspaces.reading(project.dataset, live_for=question.sql) as workspace:
-            return await run_saved(workspace, question, reuse=True)
+            result, chart = await run_saved(workspace, question, reuse=True)
+        members = outgrown(result, workspace.tables, question.members)
+        return QuestionRun(question, result, chart, outgrown={name: members[name].name for name in members})
 
     async def _open(self, ref: ProjectRef) -> tuple[Project, ProjectRecord]:
         def read() -> tuple[Project, ProjectRecord]:

@@ -35,6 +35,8 @@ def test_next_month_one_file_brings_the_board_and_the_report_up_to_date(visit, s
 
     tab.button("Save to board", tab.ask("What is our revenue?")).click()
     expect(tab.answer.get_by_role("link", name="On the board")).to_be_visible()
+    page.reload()
+    expect(tab.answer.get_by_role("link", name="On the board")).to_be_visible()
     tab.ask("And by region?").get_by_label("Chart type").select_option("pie")
     tab.button("Save to board", tab.answer).click()
     submit(tab, "Title", "Revenue by region")

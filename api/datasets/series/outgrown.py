@@ -26,14 +26,22 @@ def members_named(result: Result, tables: Sequence[SourceTable]) -> tuple[str, .
 
 def outgrown(
     result: Result, tables: Sequence[SourceTable], chosen: Collection[str]
+) -> dict[str, SourceTable]:
+    """The members that it reads and that were not `chosen`, by name, each with its combined table."""
+    return {
+        member.name: whole for member, whole in _members_read(result, tables) if member.name not in chosen
+    }
+
+
+def outgrown_warnings(
+    result: Result, tables: Sequence[SourceTable], chosen: Collection[str]
 ) -> tuple[DataWarning, ...]:
     """The SQL is not rewritten, as a question about January must not come to include February."""
     return tuple(
         DataWarning(
             "reading",
-            f"This reads only {member.name}, which is now one of {len(whole.members):,} tables in {whole.name}. "
+            f"This reads only {member}, which is now one of {len(whole.members):,} tables in {whole.name}. "
             f"To take them all in, save it again with {whole.name} in its place.",
         )
-        for member, whole in _members_read(result, tables)
-        if member.name not in chosen
+        for member, whole in outgrown(result, tables, chosen).items()
     )

@@ -1,8 +1,7 @@
 /** One answer, built from the stream's chunks or from a stored message. */
 
-import { projectPlace } from "./api.js";
 import { button, fill, h } from "./dom.js";
-import { copyButton, notice, told } from "./feedback.js";
+import { copyButton, notice } from "./feedback.js";
 import { counted } from "./format.js";
 import { icon } from "./icons.js";
 import { foldRepeats, markFigures } from "./prose.js";
@@ -150,18 +149,10 @@ export class Answer {
   }
 
   #saveButton() {
-    const { saver, title } = this.#actions;
-    const saved = (/** @type {string} */ project) => {
-      const link = h("a", { class: "button", href: `#${projectPlace(project)}` }, icon("check"), "On the board");
-      element.replaceWith(link);
-      link.focus();
-    };
     // Queries that ran side by side may have ended in another order than the page shows them.
     const order = (/** @type {ResultCard} */ { element }) => [...this.#body.children].indexOf(element);
     const results = () => this.#savable.toSorted((a, b) => order(a) - order(b)).map((card) => card.shown);
-    const save = told(() => saver.toBoard(results(), title(), saved));
-    const element = button("Save to board", save, { icon: "pin", class: "pin" });
-    return element;
+    return this.#actions.saver.boardButton(results, this.#actions.title);
   }
 
   /** A wait is only shown while it lasts. @param {{message: string, wait_seconds?: number, saved_question?: string, instruction?: object}} data */

@@ -219,6 +219,7 @@ export class Conversation {
     const first = !this.#data;
     this.#outdated = false;
     this.#tray.loaded();
+    this.#saver.setBoard(loaded.project ?? null, loaded.project_questions ?? []);
     if (stored && version === thread.version && !thread.running) thread.sync(loaded);
     if (this.#view.set(loaded)) this.#showTables();
     if (first) this.#recover(loaded);

@@ -2,14 +2,15 @@
 
 import { ApiError, api, newId, projectPlace, sessionUrl } from "./api.js";
 import { field, formDialog } from "./dialogs.js";
-import { h, select } from "./dom.js";
-import { notice, toast } from "./feedback.js";
+import { button, h, select } from "./dom.js";
+import { notice, toast, told } from "./feedback.js";
 import { shorten } from "./format.js";
+import { icon } from "./icons.js";
 import { moveInto, projectName } from "./project_dialogs.js";
 
 /** @import { Conversations } from "./conversations.js" */
 /** @import { HoldingsView } from "./holdings.js" */
-/** @import { Chart, Result } from "./types.js" */
+/** @import { Chart, Result, SavedQuestion } from "./types.js" */
 /** @typedef {{result: Result, chart: Chart | null}} Shown A result as it is on the page. */
 /**
  * @typedef {object} Owner
@@ -19,11 +20,41 @@ import { moveInto, projectName } from "./project_dialogs.js";
  */
 
 export class Saver {
+  /** @type {{project: string | null, questions: SavedQuestion[]}} */
+  #board = { project: null, questions: [] };
+  #boardChanges = new EventTarget();
   #owner;
 
   /** @param {Owner} owner */
   constructor(owner) {
     this.#owner = owner;
+  }
+
+  /** What the project's board has now. @param {string | null} project @param {SavedQuestion[]} questions */
+  setBoard(project, questions) {
+    this.#board = { project, questions };
+    this.#boardChanges.dispatchEvent(new Event("change"));
+  }
+
+  /** "Save to board", or a link to the board while that has one of these results. @param {() => Shown[]} results @param {() => string} title */
+  boardButton(results, title) {
+    const save = told(() => this.toBoard(results(), title(), () => link.focus()));
+    const saving = button("Save to board", save, { icon: "pin", class: "pin" });
+    const link = h("a", { class: "button" }, icon("check"), "On the board");
+    const current = () => {
+      const { project, questions } = this.#board;
+      const isSaved = (/** @type {Shown} */ { result: { sql, source = "files" } }) =>
+        questions.some((one) => one.sql === sql && one.source === source);
+      link.href = `#${projectPlace(project ?? "")}`;
+      return results().some(isSaved) ? link : saving;
+    };
+    let shown = current();
+    this.#boardChanges.addEventListener("change", () => {
+      const next = current();
+      if (next !== shown) shown.replaceWith(next);
+      shown = next;
+    });
+    return shown;
   }
 
   /** @param {Result} result */
@@ -47,7 +78,7 @@ export class Saver {
   /**
    * Saves at once if it can. Otherwise it asks for a title, and for which of several results.
    * @param {Shown[]} results @param {string} question Empty if there is none that stands alone.
-   * @param {(project: string) => void} [saved]
+   * @param {() => void} [saved]
    */
   async toBoard(results, question, saved) {
     if (results.length > 1 || !question) return this.#askTitle(results, question, "", saved);
@@ -61,7 +92,7 @@ export class Saver {
     }
   }
 
-  /** @param {Shown[]} results @param {string} question @param {string} why @param {(project: string) => void} [saved] */
+  /** @param {Shown[]} results @param {string} question @param {string} why @param {() => void} [saved] */
   #askTitle(results, question, why, saved) {
     const title = h("input", { required: true, value: question, placeholder: "For example: Revenue by month" });
     const names = (/** @type {Shown} */ { result }) => shorten(result.columns.map(({ name }) => name).join(", "), 60);
@@ -82,13 +113,13 @@ export class Saver {
     title.select();
   }
 
-  /** @param {Shown} shown @param {string} question @param {(project: string) => void} [saved] */
+  /** @param {Shown} shown @param {string} question @param {() => void} [saved] */
   async #save({ result: { sql, source }, chart }, question, saved) {
     const { id, made } = await this.#owner.project(sql);
     await api("POST", sessionUrl(projectPlace(id), "questions"), { question, sql, source, chart: chart ?? undefined });
     await this.#owner.changed();
     toast(made ? `It is on the board of a new project, “${made}”.` : "It is on the project’s board.");
-    saved?.(id);
+    saved?.();
   }
 }
 

@@ -23,8 +23,6 @@ import { mayPass } from "./retry.js";
  * @property {(work: () => Promise<void>) => Promise<void>} inTurn Keeps a large board from asking for all at once.
  */
 
-const OUTGROWN = /^This reads only ([\p{L}\p{N}\p{M}_]+), which is now one of \S+ tables in (\S+)\./u;
-
 export class Tile {
   /** @type {{result: Result, chart: Chart | null} | null} */
   #shown = null;
@@ -94,9 +92,9 @@ export class Tile {
     return this.#owner.inTurn(async () => {
       if (mine !== this.#runs) return;
       try {
-        const { chart, ...result } = await api("POST", `${this.url}/run`);
+        const { chart, outgrown, ...result } = await api("POST", `${this.url}/run`);
         if (mine !== this.#runs) return;
-        this.#draw(result, chart && fits(chart, result) ? chart : null);
+        this.#draw(result, chart && fits(chart, result) ? chart : null, outgrown);
       } catch (error) {
         if (mine !== this.#runs) return;
         this.#fail(error);
@@ -106,22 +104,21 @@ export class Tile {
     });
   }
 
-  /** @param {Result} result @param {Chart | null} chart */
-  #draw(result, chart) {
+  /** @param {Result} result @param {Chart | null} chart @param {Record<string, string>} outgrown */
+  #draw(result, chart, outgrown) {
     const { place } = this.#owner;
     this.#shown = { result, chart };
     const view = chart ? new ChartView(place, result, chart) : new Grid(place, result);
-    fill(this.#body, warningList(result.warnings ?? []), this.#outgrown(result), view.element);
+    fill(this.#body, warningList(result.warnings ?? []), this.#offerCombined(outgrown), view.element);
     this.#hideEcho(chart);
     const asOf = result.as_of ?? new Date().toISOString();
     const from = (result.source ?? "files") !== "files" && ` · ${result.source}`;
     fill(this.#time, h("time", { datetime: asOf }, moment(asOf)), from);
   }
 
-  /** Only the user knows whether a question on one month's file was meant for every month. @param {Result} result */
-  #outgrown({ warnings = [] }) {
-    const messages = warnings.map((warning) => (typeof warning === "string" ? warning : warning.message));
-    const [, member, whole] = messages.map((message) => OUTGROWN.exec(message)).find(Boolean) ?? [];
+  /** Only the user knows whether a question on one month's file was meant for every month. @param {Record<string, string>} outgrown */
+  #offerCombined(outgrown) {
+    const [member, whole] = Object.entries(outgrown)[0] ?? [];
     if (!member) return null;
     const { sql } = this.question;
     const name = new RegExp(`(?<![\\p{L}\\p{N}_])"?${member}"?(?![\\p{L}\\p{N}_])`, "giu");
