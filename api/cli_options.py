@@ -39,6 +39,9 @@ def _read_options(
     hidden: Annotated[
         list[str] | None, _flag("A column that the model may not read; '' for none.", metavar="COLUMN")
     ] = None,
+    visible: Annotated[
+        list[str] | None, _flag("A column that it may read although it looks secret.", metavar="COLUMN")
+    ] = None,
     sheet: Annotated[str | None, _flag("The one sheet that --header-row is for.")] = None,
     sheets: Annotated[
         str | None, _flag('Options by sheet, such as {"Jan": {"header_row": 3}}.', metavar="JSON")

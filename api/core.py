@@ -81,18 +81,19 @@ class Core:
     ) -> None:
         """`shared` files are read with `options`, and added to those that the settings name."""
         self.settings = settings
+        options = options or ReadOptions()
         self._state = state = open_state(settings)
         self._store = store = open_files(settings)
         self._workers = WorkerPool(settings)
         self._connections = ConnectionCache(settings, self._workers)
         self._quota = quota = StorageQuota(settings, store)
         self._data_files = data_files = DataFiles(settings, store, self._workers)
-        self.shared = SharedDataset(settings, state, data_files, quota, shared, options or ReadOptions())
+        self.shared = SharedDataset(settings, state, data_files, quota, shared, options)
         self._uploads = Uploads(settings, store, data_files, quota, self.shared)
         self._presigned = PresignedUploads(store, data_files, quota)
         self._readers = readers = Readers(settings, state)
         repairs = Repairs(settings, store, data_files, self.shared, self._workers)
-        self.databases = Databases(settings, self._workers, options.hidden if options else None)
+        self.databases = Databases(settings, self._workers, options)
         live = LiveRows(settings, store, data_files, quota, self._workers, self.databases)
         snapshots = Snapshots(settings, store, data_files, quota, self._workers, readers, repairs, live)
         self._results = ResultStore(settings, data_files, snapshots, live)

@@ -5,7 +5,7 @@ import json
 import shutil
 import tempfile
 import time
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -47,12 +47,11 @@ def _describes(manifest: Manifest, file: StoredFile) -> bool:
     return stored == file.tables.keys() if file.tables else bool(stored)
 
 
-def _chosen(options: ReadOptions, table: Table, tables: Sequence[Table]) -> tuple[str, ...] | None:
-    """A list that names none of a sheet's columns was meant for others, and so leaves that sheet to the guess."""
-    own = options.sheets.get(table.sheet or table.label or "")
-    chosen = options.hidden if own is None or own.hidden is None else own.hidden
-    names = {column.name.casefold() for one in tables if one.sheet == table.sheet for column in one.columns}
-    return None if chosen and names.isdisjoint(name.strip().casefold() for name in chosen) else chosen
+def _with_hidden(table: Table, options: ReadOptions) -> Table:
+    """A sheet's own lists add to the file's."""
+    own = options.sheets.get(table.sheet or table.label or "", ReadOptions())
+    chosen = (*(options.hidden or ()), *own.hidden) if own.hidden else own.hidden
+    return with_hidden(table, options.hidden if chosen is None else chosen, (*options.visible, *own.visible))
 
 
 def as_read(file: StoredFile, manifest: Manifest) -> StoredFile:
@@ -86,8 +85,7 @@ class DataFiles:
         if file.saved:
             return replace(manifest, tables=tuple(map(file.saved.describe, manifest.tables)))
         options = manifest.applied_options or file.options
-        tables = (with_hidden(table, _chosen(options, table, manifest.tables)) for table in manifest.tables)
-        return replace(manifest, tables=tuple(tables))
+        return replace(manifest, tables=tuple(_with_hidden(table, options) for table in manifest.tables))
 
     def original(self, file: StoredFile) -> Path:
         """Raises `FileMissing` if it is missing or cut off, as it would then read as other data. This blocks."""

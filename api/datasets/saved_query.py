@@ -8,7 +8,6 @@ from ..data_warnings import DataWarning
 from ..errors import InvalidRequest
 from ..ingest.manifest import Column, Table
 from ..privacy.hidden import SAVED_FROM, with_hidden
-from ..privacy.sensitive_columns import is_secret
 from ..sql.result import FILES
 from .naming import snake_case
 
@@ -58,7 +57,6 @@ class SavedQuery:
             for column in table.columns
         )
         copied = f"This is a copy from {self.source}, as of {self.as_of}."
-        secret = [c.name for c in columns if c.name not in self.visible and is_secret(c, table)]
         # The second column of a name, as after a join, is stored with a number.
         twins = [
             c.name
@@ -72,7 +70,7 @@ class SavedQuery:
             notes=(*table.notes, *([copied] if self.source != FILES else [])),
             warnings=tuple(dict.fromkeys((*self.warnings, *table.warnings))),
         )
-        return with_hidden(described, [*self.hidden, *twins, *secret])
+        return with_hidden(described, [*self.hidden, *twins] or None, self.visible)
 
 
 def table_name(given: str) -> str:

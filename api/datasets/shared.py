@@ -110,7 +110,7 @@ class SharedDataset(Dataset):
         if started and (versions == self._versions or versions.keys() & set(self._folders)):
             return  # a folder that is gone may be a drive that is coming back
         # An option may be meant for another of the files, and a hidden column may be a database's.
-        lenient = ("hidden",) if self._settings.databases else ()
+        lenient = ("hidden", "visible") if self._settings.databases else ()
         leeway = Leeway(EVERY_OPTION if sum(not is_semantic(path.name) for path in versions) > 1 else lenient)
         files = {path: file for path, file in self._by_path.items() if path in versions}
         failures = {path: reason for path, reason in self._failures.items() if path in versions}

@@ -102,7 +102,7 @@ class Uploads:
         file = replace(old, key=dataset.new_file_key(), options=options, tables={})
         source = await to_thread.run_sync(self._shared.original, old)
         every = (old.options, *old.options.sheets.values())
-        named = [name for own in every for name in (*own.column_types, *(own.hidden or ()))]
+        named = [name for own in every for name in (*own.column_types, *(own.hidden or ()), *own.visible)]
         leeway = Leeway(former_columns=[*named, *_column_names(await self._tables(old))])
         async with self._undone_on_failure(dataset, file.key):
             file = await self._data_files.build(file, source, dataset.tenant, leeway=leeway)

@@ -46,7 +46,9 @@ class ReadOptions:
     fill_down: tuple[str, ...] = ()
     """Columns in which an empty cell takes the value above it."""
     hidden: tuple[str, ...] | None = None
-    """The columns that no model may read. None means those that look like secrets."""
+    """Columns that no model may read, besides those that look secret. With an empty list, none is hidden."""
+    visible: tuple[str, ...] = ()
+    """Columns that a model may read although they look secret."""
     sheets: "dict[str, ReadOptions]" = field(default_factory=dict)
     """Options for one sheet, by its name. Where it has none of its own, those above apply."""
 

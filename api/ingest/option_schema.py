@@ -14,6 +14,7 @@ from ..text.json_safe import json_safe
 from .manifest import ReadOptions
 
 _MAX_ROWS = 10_000
+_COLUMN_LISTS = ("fill_down", "hidden", "visible")
 _Name = Annotated[str, AfterValidator(json_safe)]
 _Rows = Annotated[list[Annotated[int, Field(ge=1, le=10**9)]], Field(max_length=_MAX_ROWS)]
 _ROW_RANGE = re.compile(r"\s*(\d{1,10})\s*(?:-\s*(\d{1,10})\s*)?", re.ASCII)
@@ -29,8 +30,9 @@ class _Common(BaseModel):
     keep_rows: _Rows = Field([], description="Rows to keep as data, whatever they look like.")
     fill_down: list[_Name] = Field([], description="Columns in which an empty cell takes the value above it.")
     hidden: list[_Name] | None = Field(
-        None, description="The columns that no model may read, in place of those that look like secrets."
+        None, description="Columns that no model may read, besides those that look secret. `[]` hides none."
     )
+    visible: list[_Name] = Field([], description="Columns that a model may read although they look secret.")
     encoding: _Name | None = Field(None, max_length=100, description="Of a text file, such as windows-1252.")
     delimiter: _Name | None = Field(
         None, max_length=10, description="The character between a text file's cells."
@@ -62,10 +64,10 @@ class ReadingOptions(_Common):
 def options_from_text(given: Mapping[str, Any]) -> ReadOptions:
     """Options whose lists and objects are JSON text. Rows may also be written `3,7-9`, and one column by its name."""
     values = {name: value for name, value in given.items() if value not in ("", None)}
-    for name in values.keys() & {"column_types", "sheets", "skip_rows", "keep_rows", "fill_down", "hidden"}:
+    for name in values.keys() & {"column_types", "sheets", "skip_rows", "keep_rows", *_COLUMN_LISTS}:
         if isinstance(text := values[name], str):
             values[name] = (
-                _rows(text) if name.endswith("_rows") else [text] if name in ("fill_down", "hidden") else text
+                _rows(text) if name.endswith("_rows") else [text] if name in _COLUMN_LISTS else text
             )
             with suppress(ValueError, RecursionError):
                 if text.lstrip().startswith(("[", "{")):

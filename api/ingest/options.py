@@ -14,6 +14,7 @@ from .manifest import ReadOptions, Table
 from .values.columns import TYPES
 
 _UNSET = ReadOptions()
+_COLUMN_OPTIONS = ("column_types", "fill_down", "hidden", "visible")
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,7 @@ def check_carried_header(context: IngestContext, sheet: SheetRead) -> None:
 
 
 def may_lapse(misfit: Misfit, leeway: Leeway) -> bool:
-    renamed = misfit.option in ("column_types", "fill_down", "hidden") and not leeway.carried
+    renamed = misfit.option in _COLUMN_OPTIONS and not leeway.carried
     former = {name.strip().lower() for name in leeway.former_columns}
     return misfit.option in leeway.options or (renamed and str(misfit.item).strip().lower() in former)
 
@@ -162,13 +163,8 @@ def _misfits(
     tables = [table for sheet in sheets for table in sheet.tables]
     names = {column.name.lower(): column.name for table in tables for column in table.columns}
     known = listing(map(quoted, names.values()), 20)
-    named = {
-        "column_types": options.column_types,
-        "fill_down": options.fill_down,
-        "hidden": options.hidden or (),
-    }
-    for option, columns in named.items():
-        for name in dict.fromkeys(columns):
+    for option in _COLUMN_OPTIONS:
+        for name in dict.fromkeys(getattr(options, option) or ()):
             if name.strip().lower() not in names:
                 message = f"{place} has no column {quoted(name)}; its columns are {known}. Correct {option}."
                 yield Misfit(message, option, name, own)

@@ -15,11 +15,15 @@ SAVED_FROM = "Saved from the query: "
 WITHHELD = "There is a reason to doubt these figures, which the user can read among the warnings."
 
 
-def with_hidden(table: Table, chosen: Collection[str] | None) -> Table:
-    """The table with its hidden columns marked, and a note of them. `chosen` takes the place of our guess."""
+def with_hidden(table: Table, chosen: Collection[str] | None, visible: Collection[str] = ()) -> Table:
+    """The table with its hidden columns marked, and a note of them.
+
+    They are the `chosen` ones, and those that look secret and are not `visible`. An empty choice hides none.
+    """
     secret = [column.name for column in table.columns if is_secret(column, table)]
-    wanted = {name.strip().casefold() for name in (secret if chosen is None else chosen)}
-    # It holds the cells that could not be read, as they were written.
+    guessed = _folded(secret) - _folded(visible) if chosen is None or chosen else set()
+    wanted = guessed | _folded(chosen or ())
+    # An `(original)` column holds the cells that did not convert, as they were written.
     wanted |= {f"{name} (original)" for name in wanted}
     columns = tuple(replace(c, hidden=True) if c.name.casefold() in wanted else c for c in table.columns)
     hidden = [column.name for column in columns if column.hidden]
@@ -32,15 +36,21 @@ def with_hidden(table: Table, chosen: Collection[str] | None) -> Table:
     return replace(table, columns=columns, notes=(*notes, *table.notes)) if notes else table
 
 
+def _folded(names: Collection[str]) -> set[str]:
+    return {name.strip().casefold() for name in names}
+
+
 def with_more_hidden(table: Table, names: Collection[str]) -> Table:
     if not (more := set(names) - set(hidden_names(table))):
         return table
     notes = tuple(note for note in table.notes if not note.startswith((_HIDDEN, _SHOWN)))
-    return with_hidden(replace(table, notes=notes), [*hidden_names(table), *more])
+    return with_hidden(
+        replace(table, notes=notes), [*hidden_names(table), *more], [c.name for c in table.columns]
+    )
 
 
 def secrets_shown(table: Table) -> list[str]:
-    """Its note, if a choice of the user's leaves the model a column that looks secret."""
+    """Its note, if the user lets the model read a column that looks secret."""
     return [note for note in table.notes if note.startswith(_SHOWN)]
 
 

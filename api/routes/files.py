@@ -37,6 +37,7 @@ _FORM = {
         "keep_rows": {"type": "string", "description": "As skip_rows."},
         "fill_down": {"type": "string", "description": "A column's name, or a JSON list of them."},
         "hidden": {"type": "string", "description": "As fill_down. `[]` hides none."},
+        "visible": {"type": "string", "description": "As fill_down."},
         "sheets": {"type": "string", "description": "A JSON object: sheet name to its own options."},
     },
 }

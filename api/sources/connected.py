@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from ..errors import Conflict, InvalidRequest, NotFound, TanongError
+from ..ingest.manifest import ReadOptions
 from ..settings import DATABASE_PREFIX, SOURCE_NAME_RULE, Settings, is_source_name
 from ..workers.pool import WorkerPool
 from .databases.database import ConnectionCheck, Database
@@ -30,11 +31,8 @@ class DatabaseStatus:
 class Databases:
     """`core.databases`. Making it connects to nothing."""
 
-    def __init__(
-        self, settings: Settings, workers: WorkerPool, hidden: tuple[str, ...] | None = None
-    ) -> None:
-        """`hidden` is the command's option, which holds for each database beside its URL's own."""
-        self._hidden = hidden
+    def __init__(self, settings: Settings, workers: WorkerPool, options: ReadOptions) -> None:
+        self._options = options
         self.sources: dict[str, LiveSource] = {}
         self.unreadable: dict[str, str] = {}
         """Why a URL cannot be read, by its source's name."""
@@ -56,7 +54,7 @@ class Databases:
 
     def _open(self, name: str, url: str) -> LiveSource:
         database = Database(name, DatabaseUrl.parse(url.strip()), self._settings)
-        return LiveSource(database, self._settings, self._workers, self._hidden)
+        return LiveSource(database, self._settings, self._workers, self._options)
 
     def source(self, name: str) -> LiveSource:
         if name not in self.sources:
@@ -102,7 +100,8 @@ class Databases:
         source = self._open(name, url)
         try:
             found = await _check(source)
-            if problem := source.nothing_to_hide(source.database.url.hidden or ()):
+            parsed = source.database.url
+            if problem := source.unknown_columns([*(parsed.hidden or ()), *parsed.visible]):
                 raise InvalidRequest(problem)
             async with self._changing:
                 await asyncio.to_thread(lambda: self._saved.write(self._saved.read() | {name: url.strip()}))

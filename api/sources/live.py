@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..errors import LimitExceeded, TanongError, error_location
-from ..ingest.manifest import Table
+from ..ingest.manifest import ReadOptions, Table
 from ..lru import LruCache
 from ..privacy.hidden import secrets_shown, with_hidden
 from ..settings import MB, Settings
@@ -35,15 +35,13 @@ class LiveSource(Source):
     """`tables` are those of the latest catalog that was read, and none until then."""
 
     def __init__(
-        self,
-        database: Database,
-        settings: Settings,
-        workers: WorkerPool,
-        hidden: tuple[str, ...] | None = None,
+        self, database: Database, settings: Settings, workers: WorkerPool, options: ReadOptions
     ) -> None:
-        own = database.url.hidden
-        self.chosen = hidden if own is None else (*own, *(hidden or ()))
-        """The columns to hide, as `column` or `table.column`. None means those that look secret."""
+        """The command's `options` add to the URL's `hidden` and `visible`."""
+        url = database.url
+        self.chosen = options.hidden if url.hidden is None else (*url.hidden, *(options.hidden or ()))
+        """The columns that the user hides, as `column` or `table.column`."""
+        self._visible = (*url.visible, *options.visible)
         self.database = database
         self.name = database.name
         self.dialect = database.dialect
@@ -140,20 +138,27 @@ class LiveSource(Source):
         earlier, marked = self._known.get(table.stored_as, (None, None))
         if marked and earlier is table:
             return marked
-        chosen = self.chosen and ([name for one in self.chosen for name in _named(table, one)] or None)
-        return SourceTable(table.stored_as, "", self.name, with_hidden(table, chosen), self.name)
+        chosen = self.chosen and (_named(table, *self.chosen) or None)
+        stored = with_hidden(table, chosen, _named(table, *self._visible))
+        return SourceTable(table.stored_as, "", self.name, stored, self.name)
 
     def hiding_problems(self) -> list[str]:
         """Where the choice of hidden columns may not do what the user meant."""
         shown = [f"{table.name}: {note}" for table in self.tables for note in secrets_shown(table.stored)]
-        return [*filter(None, [self.nothing_to_hide(self.chosen or ())]), *shown[:_MOST_PROBLEMS]]
+        return [
+            *filter(None, [self.unknown_columns([*(self.chosen or ()), *self._visible])]),
+            *shown[:_MOST_PROBLEMS],
+        ]
 
-    def nothing_to_hide(self, chosen: Sequence[str]) -> str | None:
+    def unknown_columns(self, chosen: Sequence[str]) -> str | None:
         """A sentence, if any of these names no column."""
         unknown = [quoted(one) for one in chosen if not any(_named(table, one) for table in self._catalog)]
         if not (unknown and self.has_catalog):
             return None
-        return f"The database {self.name} has no column {listing(unknown)} to hide. Write column or table.column."
+        return (
+            f"The database {self.name} has no column {listing(unknown)} to hide or show. "
+            "Write column or table.column."
+        )
 
     def table(self, name: str) -> SourceTable | None:
         """By its name in SQL, with or without its quotes, or by its last part where that is plain."""
@@ -195,13 +200,14 @@ class LiveSource(Source):
         self.database.close()
 
 
-def _named(table: Table, place: str) -> list[str]:
+def _named(table: Table, *places: str) -> list[str]:
     """Its columns that `[schema.][table.]column` means. A label has a schema only where SQL needs one."""
-    *path, name = _bare(place).strip().split(".")
-    own = (table.label or "").casefold().split(".")
-    if any(given != part for given, part in zip(reversed(path), reversed(own), strict=False)):
-        return []
-    return [column.name for column in table.columns if column.name.casefold() == name]
+    own, names = (table.label or "").casefold().split("."), set()
+    for place in places:
+        *path, name = _bare(place).strip().split(".")
+        if all(given == part for given, part in zip(reversed(path), reversed(own), strict=False)):
+            names.add(name)
+    return [column.name for column in table.columns if column.name.casefold() in names]
 
 
 def _bare(name: str) -> str:

@@ -89,7 +89,9 @@ def test_the_model_gets_no_secret_and_the_user_does(serve, gemini, accounts):
 
 
 def test_the_url_chooses_them(serve, gemini, accounts):
-    told = asked(serve(databases={"shop": f"{accounts.url}?hidden=users.name,remark"}).client, gemini)
+    told = asked(
+        serve(databases={"shop": f"{accounts.url}?hidden=users.name,remark&visible=api_key"}).client, gemini
+    )
     assert MARK in told and "Ana Cruz" not in told and "vip" not in told
 
 
@@ -133,7 +135,7 @@ def test_a_copy_hides_what_its_database_hides_later(serve, staff):
 
     assert mistyped.status_code == 400 and "staff.bonsu" in mistyped.text
     hidden = {one["name"]: one["hidden"] for one in client.get("/api/sessions/s/tables").json()["tables"]}
-    assert hidden == {"copy": ["bonus", "misc"], "staff": ["bonus"], "logins": ["password"]}
+    assert "bonus" in hidden.pop("staff") and hidden == {"copy": ["bonus", "misc"], "logins": ["password"]}
 
 
 def test_the_commands_option_covers_its_databases(tanong, gemini, staff, tmp_path):
@@ -149,5 +151,5 @@ def test_the_commands_option_covers_its_databases(tanong, gemini, staff, tmp_pat
 
 
 def test_the_terminal_says_when_a_choice_shows_a_secret(tanong, accounts):
-    done = tanong("sql", accounts.url, "--hidden", "remark", "SELECT 1")
+    done = tanong("sql", accounts.url, "--visible", "api_key", "SELECT 1")
     assert 'users: The model can read what may be secret: "api_key"' in done.stderr

@@ -91,18 +91,32 @@ def test_an_mcp_client_counts_as_a_model(serve):
     assert MARK not in replies and "Ana Cruz" in replies
 
 
-def test_the_option_takes_the_guesss_place_and_covers_the_history(client, gemini, session):
+def test_a_choice_covers_the_history(client, gemini, session):
     place = f"/api/sessions/{session}/files/users.csv"
     assert "may be secret" in client.patch(place, json={"hidden": []}).json()["tables"][0]["notes"][0]
     ask(client, gemini, session, sql("FROM users"))
     assert MARK in told(gemini)
 
     assert client.patch(place, json={"hidden": ["salry"]}).status_code == 400
-    client.patch(place, json={"hidden": ["Salary", "password_hash"]}).raise_for_status()
+    client.patch(place, json={"hidden": ["Salary"]}).raise_for_status()
     client.upload(session, "users.csv", USERS).raise_for_status()
     gemini.requests.clear()
     ask(client, gemini, session, sql("FROM users"), call("recall_analyses"))
     assert MARK not in told(gemini) and "salary" not in told(gemini) and "ana cruz" in told(gemini)
+
+
+@pytest.mark.parametrize(
+    ("options", "hidden"),
+    [
+        ({"hidden": "salary"}, ["password_hash", "salary"]),
+        ({"visible": "Password_Hash"}, None),
+        ({"hidden": "salary", "visible": "password_hash"}, ["salary"]),
+        ({"hidden": "salary", "visible": "salary"}, ["password_hash", "salary"]),
+    ],
+)
+def test_hiding_a_column_shows_no_other(client, options, hidden):
+    (table,) = client.upload(new_session(), "users.csv", USERS, **options).json()["tables"]
+    assert table.get("hidden") == hidden
 
 
 def test_a_new_file_with_a_secret_leaves_the_history_whole(client, gemini):
@@ -219,7 +233,7 @@ def test_a_choice_outlasts_a_file_without_its_column_and_a_renamed_sheet(client)
         renamed["notes"]
     )
     client.patch(f"/api/sessions/{session}/files/users.csv", json={"hidden": ["salary"]}).raise_for_status()
-    assert read("users.csv", USERS)["hidden"] == ["salary"]
+    assert read("users.csv", USERS)["hidden"] == ["password_hash", "salary"]
 
     session = new_session()
     read("book.xlsx", book("Jan"), sheets=json.dumps({"Jan": {"hidden": ["bonus"]}}))

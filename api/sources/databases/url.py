@@ -21,7 +21,7 @@ _EXAMPLES = {
     "trino": "trino://user@host:8080/catalog/schema",
 }
 _SSL_MODES = ("disable", "prefer", "require", "verify-ca", "verify-full")
-_OPTIONS = ("schemas", "hidden", "sslmode", "sslrootcert", "sslcert", "sslkey")
+_OPTIONS = ("schemas", "hidden", "visible", "sslmode", "sslrootcert", "sslcert", "sslkey")
 # These are in the URLs that hosting services hand out.
 _LIBPQ_OPTIONS = ("channel_binding", "options", "target_session_attrs", "sslnegotiation", "gssencmode")
 _IGNORED = ("application_name", "connect_timeout", "charset", "pgbouncer")
@@ -67,7 +67,8 @@ class DatabaseUrl:
     sslkey: str = ""
     libpq: tuple[tuple[str, str], ...] = field(default=(), repr=False)
     hidden: tuple[str, ...] | None = None
-    """The columns that no model may read, as `column` or `table.column`. None means those that look secret."""
+    visible: tuple[str, ...] = ()
+    """These two are the reading options of the same names, with each column as `column` or `table.column`."""
 
     @property
     def engine(self) -> str:
@@ -121,7 +122,7 @@ class DatabaseUrl:
         if len(below) > (dialect == "trino"):
             raise wrong("has too many parts after its host")
 
-        schemas = [*below, *filter(None, map(str.strip, options.get("schemas", "").split(",")))]
+        schemas = [*below, *_items(options.get("schemas", ""))]
         port = int(address["port"] or 0)
         sslmode = _ssl_mode(options, dialect, port, password)
         if dialect == "trino":
@@ -140,10 +141,13 @@ class DatabaseUrl:
             options.get("sslcert", ""),
             options.get("sslkey", ""),
             tuple((name, options[name]) for name in _LIBPQ_OPTIONS if name in options),
-            tuple(filter(None, map(str.strip, options["hidden"].split(","))))
-            if "hidden" in options
-            else None,
+            _items(options["hidden"]) if "hidden" in options else None,
+            _items(options.get("visible", "")),
         )
+
+
+def _items(text: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(str.strip, text.split(","))))
 
 
 def _options(query: str, dialect: str) -> dict[str, str]:

@@ -67,6 +67,24 @@ function choose(label, choices, given) {
   return select(label, listed ? choices : [...choices, [given, given]], given ?? "");
 }
 
+/** @param {string} given As an option has it. @param {string} name */
+const sameName = (given, name) => given.trim().toLowerCase() === name.toLowerCase();
+
+/**
+ * The options `hidden` and `visible`, with the ticks that were changed.
+ * @param {Partial<SheetOptions>} own @param {Map<string, boolean>} hides @param {Table[]} sharing
+ */
+function hidingOptions({ hidden, visible = [] }, hides, sharing) {
+  const changed = (/** @type {string[]} */ names, /** @type {boolean} */ hide) => [
+    ...names.filter((given) => ![...hides.keys()].some((name) => sameName(given, name))),
+    ...[...hides.keys()].filter((name) => hides.get(name) === hide),
+  ];
+  // An empty `hidden` showed every column, and naming one must not hide others again.
+  const shown = hidden?.length === 0 ? sharing.flatMap(({ columns }) => columns.map(({ name }) => name)) : visible;
+  const chosen = changed(hidden ?? [], true);
+  return { hidden: chosen.length ? chosen : null, visible: changed(shown, false) };
+}
+
 /**
  * The file's options with those of one table's sheet handed to that sheet, so that changing them touches no other.
  * @param {ReadOptions} options @param {Table} table @param {Table[]} siblings All the file's tables.
@@ -90,12 +108,12 @@ function bySheet(options, table, siblings) {
     }
     const types = Object.entries(file.column_types).filter(([name]) => has(name));
     sheet.column_types = { ...Object.fromEntries(types), ...sheet.column_types };
-    // An empty list shows every column, so a sheet that the file's list does not name must be left to the guess.
     const inSheet = siblings.filter((one) => one.sheet === other.sheet).flatMap((one) => one.columns);
-    const named = file.hidden?.filter((name) =>
-      inSheet.some((one) => one.name.toLowerCase() === name.trim().toLowerCase()),
-    );
-    sheet.hidden ??= named?.length || file.hidden?.length === 0 ? named : null;
+    const itsOwn = (/** @type {string} */ name) => inSheet.some((column) => sameName(name, column.name));
+    sheet.visible = [...new Set([...file.visible.filter(itsOwn), ...(sheet.visible ?? [])])];
+    // An empty list hides none, so it must not arise from a list that names only other sheets' columns.
+    const hidden = [...new Set([...(file.hidden ?? []).filter(itsOwn), ...(sheet.hidden ?? [])])];
+    if (sheet.hidden?.length !== 0) sheet.hidden = hidden.length || file.hidden?.length === 0 ? hidden : null;
     sheet.fill_down = [...new Set([...file.fill_down.filter(has), ...(sheet.fill_down ?? [])])];
   }
   return { file: { sheets: file.sheets }, own: own(table.sheet ?? "") };
@@ -109,7 +127,8 @@ function columnControls(table, own, sharing) {
   const types = new Map(Object.entries(own.column_types ?? {}));
   const filled = new Set(own.fill_down);
   const hidden = new Set(sharing.flatMap((one) => one.hidden ?? []));
-  let hiddenChanged = false;
+  /** @type {Map<string, boolean>} */
+  const hides = new Map();
   const controls = table.columns.map((column) => {
     const { name } = column;
     const detect = types.has(name) ? "Detect" : `${kindOf(column)} (detected)`;
@@ -123,22 +142,19 @@ function columnControls(table, own, sharing) {
       checked: hidden.has(name),
       "aria-label": `Hide ${name} from the model`,
     });
-    hide.addEventListener("change", () => {
-      hiddenChanged = true;
-      if (hide.checked) hidden.add(name);
-      else hidden.delete(name);
-    });
+    hide.addEventListener("change", () =>
+      hide.checked === hidden.has(name) ? hides.delete(name) : hides.set(name, hide.checked),
+    );
     const ticks = [
       h("label", { class: "tick" }, down, "Fill down"),
       h("label", { class: "tick" }, hide, "Hide from the model"),
     ];
     return h("div", {}, field(name, choice), ...ticks);
   });
-  // Left alone, the choice stays Tanong's, which then also covers new columns in next month's file.
   const options = () => ({
     column_types: Object.fromEntries(types),
     fill_down: [...filled],
-    ...(hiddenChanged && { hidden: [...hidden] }),
+    ...(hides.size > 0 && hidingOptions(own, hides, sharing)),
   });
   return { controls, options };
 }

@@ -70,6 +70,7 @@ export type SheetOptions = {
   keep_rows: number[];
   fill_down: string[];
   hidden: string[] | null;
+  visible: string[];
 };
 export type ReadOptions = SheetOptions & { sheets: Record<string, Partial<SheetOptions>> };
 export type FileRow = {
@@ -114,7 +115,7 @@ export type History = {
   running: boolean;
   replacing: { message_id: string; question: Message } | null;
 };
-export type Session = Summary & Tables & Holdings & History;
+export type Session = Summary & Tables & Holdings & History & { project_questions?: SavedQuestion[] };
 
 export type Database = {
   name: string;
