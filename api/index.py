@@ -108,7 +108,6 @@ def create_app(
     )
     for module in (chat, sessions, projects, reports, databases, status, page):
         app.include_router(module.router)
-    app.include_router(exports.conversation_router)
     # Exports come before results, whose id would otherwise swallow the `.csv`.
     for module in (files, instructions, exports, results):
         app.include_router(module.router, prefix="/api/sessions/{id}")

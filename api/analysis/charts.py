@@ -14,6 +14,7 @@ from ..sql.result import Result, Shape
 from ..sql.types import is_date, is_numeric
 from ..text.formatting import shorten, to_number
 from ..text.months import MONTH_NUMBERS
+from ..text.names import name_in_words
 
 _MAX_BARS = 30
 _MAX_SERIES = 8
@@ -77,7 +78,7 @@ class _ChartColumn:
 
     @cached_property
     def role(self) -> Literal["time", "measure", "label"]:
-        words = " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", self.name))).lower()
+        words = name_in_words(self.name)
         if is_date(self.type) or (not self.numeric and self._holds_periods):
             return "time"
         if not self.numeric or _CODE_NAME.fullmatch(words):

@@ -14,6 +14,7 @@ from ..events import Data, Event, notice, text_of
 from ..llm.messages import user_says
 from ..llm.registry import ModelRegistry
 from ..projects import questions
+from ..semantic import all_instructions
 from ..tools.registry import TOOLS, offered_tools
 from . import project_replies as replies
 from .database_text import database_sections
@@ -22,7 +23,7 @@ from .prompt import system_prompt
 from .request_size import RequestSize
 from .steps import Step, asks_which
 from .tool_loop import ToolLoop
-from .turn_start import TurnStart, all_instructions
+from .turn_start import TurnStart
 
 _EXAMPLES = 3
 _PROMPT_CUT = (
@@ -42,7 +43,10 @@ async def ask_model(
     disclosure = await asyncio.to_thread(lambda: context.workspace.disclosure)
     yield replace(disclosure, in_prompt=tuple(table.name for table in context.workspace.every_table))
     system = await asyncio.to_thread(
-        system_prompt, context.workspace, await all_instructions(start, context.workspace), databases
+        system_prompt,
+        context.workspace,
+        await all_instructions(context.workspace, start.instructions),
+        databases,
     )
     similar = questions.nearest(start.saved_questions, context.question, _EXAMPLES)
     similar = [replace(one, sql=disclosure.sql(one.sql)) for one in similar if with_examples]

@@ -13,6 +13,7 @@ from ..events import Data, JsonObject, StepStarted, TextDelta, ToolCalled, notic
 from ..keyless.answer import answer_plainly
 from ..privacy.disclosure import Disclosure
 from ..projects.records import SavedQuestion
+from ..semantic import all_instructions
 from ..sql.result import FILES, Result
 from ..text.formatting import escape
 from ..tools.query import EXECUTE_QUERY, with_chart
@@ -22,7 +23,7 @@ from ..utils.tools import ToolOutput
 from ..workspace import Workspace
 from . import project_replies as replies
 from .steps import Offered, Step, tool_steps
-from .turn_start import TurnStart, all_instructions
+from .turn_start import TurnStart
 
 
 class OwnAnswers:
@@ -47,7 +48,7 @@ class OwnAnswers:
         said = [replies.result_sentence(result, language), f"*{replies.FROM_SAVED[language]}*"]
         if own := replies.own_tables_read(result, context.workspace):
             said.append(replies.READ_OWN[language].format(own))
-        if await all_instructions(self._start, context.workspace):
+        if await all_instructions(context.workspace, self._start.instructions):
             said.append(replies.NOT_APPLIED_TO_SAVED[language])
         other_way = notice(replies.OR_ASK_THE_MODEL[language], saved_question=saved.id)
         disclosure = await asyncio.to_thread(_disclosure_of, context.workspace, result)
@@ -57,9 +58,8 @@ class OwnAnswers:
         """No steps, if the semantic models cannot answer the question."""
         if not (plain := await answer_plainly(context, language)):
             return []
-        unapplied = (
-            [replies.NOT_APPLIED[language]] if await all_instructions(self._start, context.workspace) else []
-        )
+        instructions = await all_instructions(context.workspace, self._start.instructions)
+        unapplied = [replies.NOT_APPLIED[language]] if instructions else []
         return [
             await asyncio.to_thread(_disclosure_of, context.workspace, plain.output.result),
             *self._query(QUERY_MODEL.name, plain.arguments, with_chart(plain.output)),

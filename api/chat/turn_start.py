@@ -1,6 +1,5 @@
 """What a turn reads from the stores, once, before it does anything else."""
 
-import asyncio
 from dataclasses import dataclass, replace
 
 from ..analysis import recording
@@ -15,8 +14,6 @@ from ..errors import Conflict, InvalidRequest
 from ..events import JsonObject
 from ..projects.project import Project
 from ..projects.records import ProjectRecord, Questions
-from ..semantic import file_instructions
-from ..workspace import Workspace
 from .context_window import ContextWindow
 
 
@@ -93,9 +90,3 @@ def _offering(choice: Choice, transcript: Transcript, place: Place) -> Exchange:
     if choice.index >= len(lists[0]["options"]):
         raise InvalidRequest(f"That list has {len(lists[0]['options'])} options, counted from 0.")
     return exchange
-
-
-async def all_instructions(start: TurnStart, workspace: Workspace) -> list[str]:
-    """Those of the semantic files, and then those of the project and the conversation."""
-    in_files = await asyncio.to_thread(file_instructions, workspace) if workspace.semantic_files else []
-    return list(dict.fromkeys([*in_files, *start.instructions]))

@@ -168,7 +168,7 @@ def answer_of(exchange: Exchange, results: list[Result]) -> Answer:
 
 def answer_json(exchange: Exchange) -> JsonObject:
     """An answer for a shell, with the parts of the HTTP API."""
-    charts = {chart["result_id"]: chart for chart in exchange.data("chart")}
+    charts = exchange.charts
     return {
         "text": exchange.text,
         "results": [

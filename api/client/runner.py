@@ -16,7 +16,7 @@ CLOSED = "This connection is closed, so connect again."
 
 
 class _LoopThread(threading.Thread, Generic[Held]):
-    """It holds a context open until it is told to stop."""
+    """Runs the loop, and holds an async context manager open on it until `stop`."""
 
     def __init__(self, context: AbstractAsyncContextManager[Held]) -> None:
         super().__init__(name="tanong", daemon=True)
@@ -55,7 +55,7 @@ def _close_at_exit(reference: "weakref.ref[_LoopThread[Any]]") -> None:
 
 
 class Runner(Generic[Held]):
-    """Its context is left when it is closed, when nothing refers to it any more, or when Python exits."""
+    """Runs work on what a context manager yields. That exits at `close`, at garbage collection, or with Python."""
 
     def __init__(self, context: AbstractAsyncContextManager[Held]) -> None:
         self._thread = thread = _LoopThread(context)

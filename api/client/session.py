@@ -10,7 +10,7 @@ from ..conversations.exchange import Exchange, Question, new_id
 from ..conversations.records import SessionRef
 from ..core import Core, private_settings
 from ..datasets.dataset import Dataset
-from ..errors import Conflict, InvalidRequest, ModelError, NotFound, TanongError
+from ..errors import InvalidRequest, NotFound, TanongError
 from ..events import Event
 from ..ingest.manifest import ReadOptions
 from ..owners import LOCAL_OWNER, digest
@@ -25,6 +25,8 @@ Shown = tuple[ShownResult, Result]
 
 
 class LocalSession:
+    """What a `Connection` calls: asking, SQL and export, in one conversation."""
+
     def __init__(self, core: Core, ref: SessionRef, dataset: Dataset) -> None:
         self._core = core
         self._ref = ref
@@ -48,10 +50,8 @@ class LocalSession:
                 outcome = await asyncio.shield(turn.wait())
         exchange = outcome.exchange
         if exchange.ending in ("failed", "stopped"):
-            raise outcome.failure or (
-                ModelError(exchange.error) if exchange.error else Conflict("The answer was stopped.")
-            )
-        charts = {chart["result_id"]: chart for chart in exchange.data("chart")}
+            raise outcome.as_error()
+        charts = exchange.charts
         return exchange, [
             await self._shown(result, charts.get(result.result_id)) for result in exchange.standing
         ]

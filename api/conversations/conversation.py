@@ -17,6 +17,8 @@ from .transcript import Transcript
 
 
 class Conversation(RecordHandle[SessionRecord]):
+    """A handle on one conversation, for one request or turn. Its methods block."""
+
     record_type = SessionRecord
     json = VersionedJson(SessionRecord)
     parts = ("exchanges", "summaries", "memory", "clarification")
@@ -47,6 +49,12 @@ class Conversation(RecordHandle[SessionRecord]):
                 return project, found
         return None
 
+    def instructions(self) -> list[str]:
+        """Its project's, and then its own."""
+        own = self.find()
+        project = own and self.project_of(own)
+        return [one.text for record in (project and project[1], own) if record for one in record.instructions]
+
     def erase(self) -> None:
         key = self.ref.key
         super().erase()
@@ -64,6 +72,8 @@ class Conversation(RecordHandle[SessionRecord]):
 
 
 class ConversationDataset(RecordDataset):
+    """A conversation's own files, which lie on top of its project's."""
+
     def __init__(self, conversation: Conversation) -> None:
         super().__init__(conversation)
         self.conversation = conversation

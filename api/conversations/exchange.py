@@ -105,6 +105,11 @@ class Exchange:
         return results_in(self.events)
 
     @property
+    def charts(self) -> dict[str, JsonObject]:
+        """By the id of their result."""
+        return {chart["result_id"]: chart for chart in self.data("chart")}
+
+    @property
     def replaced(self) -> set[str]:
         """The ids of the results that the model went on to repair. The answer does not rest on them."""
         return {result_id for data in self.data("replaced") for result_id in data["result_ids"]}

@@ -7,6 +7,8 @@ from ..records.ref import Ref
 
 
 class SessionRef(Ref):
+    """A conversation's address: its owner and its id."""
+
     kind = "session"
     noun = "conversation"
     key_prefix = ""

@@ -11,6 +11,8 @@ from .records import SessionRecord, SessionRef
 
 
 class ConversationStore(RecordStore[SessionRef, SessionRecord, Conversation]):
+    """Opens, lists, deletes and expires conversations."""
+
     ref_type = SessionRef
     json = Conversation.json
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from anyio import to_thread
 
-from ..errors import BadFile, LimitExceeded, StoreError
+from ..errors import BadFile, Deleted, LimitExceeded, StoreError
 from ..folders import private_folder
 from ..ingest.carry_over import Leeway
 from ..ingest.manifest import FileRows, Manifest, ReadOptions, Table
@@ -26,7 +26,7 @@ from ..stores.versioned import VersionedJson
 from ..text.encoding import detect_encoding
 from ..workers.pool import WorkerPool
 from ..workers.process import Progress
-from .dataset import StoredFile
+from .dataset import Dataset, StoredFile
 
 _MANIFEST = VersionedJson(Manifest)
 _MAX_SEMANTIC_BYTES = 256 * 1024
@@ -194,6 +194,14 @@ class DataFiles:
                 with local_disk():
                     await to_thread.run_sync(shutil.copyfile, source, folder / "copy")
                 await to_thread.run_sync(self._store.put, key, folder / "copy")
+
+    async def discard_if_deleted(self, dataset: Dataset, *keys: str) -> None:
+        """Call this after storing them, since a deletion that has ended will not look again. Raises `Deleted`."""
+        try:
+            await dataset.check_not_deleted()
+        except Deleted:
+            await self.discard(*keys)
+            raise
 
     async def discard(self, *keys: str) -> None:
         """Best effort: whatever stays behind goes with its dataset."""

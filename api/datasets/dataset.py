@@ -32,7 +32,7 @@ class StoredFile:
     tables: dict[str, str] = field(default_factory=dict)
     """Each table's name inside the database, with its name in SQL."""
     series: dict[str, str] = field(default_factory=dict)
-    """Where table names are kept: each table's name in SQL, with that of the combined table that it was last in."""
+    """For `keeps_table_names`: each table's name in SQL, with that of the combined table that it was last in."""
     saved: SavedQuery | None = None
     """The query whose rows it holds, if it is a saved table."""
 
@@ -74,9 +74,9 @@ class Dataset(ABC):
     """
 
     keeps_table_names = False
-    """Saved SQL reads it, so a combined table keeps its name down to one member, and no new file can take it."""
+    """For saved SQL's sake: a combined table keeps its name even with one member left, and no file can take it."""
     noun = "conversation"
-    """What it belongs to, for a sentence."""
+    """What a message calls its holder."""
 
     def __init__(self, owner: str, key: str, state: StateStore) -> None:
         self.owner = owner

@@ -4,15 +4,16 @@ from dataclasses import replace
 
 from anyio import to_thread
 
-from ..errors import Conflict, LimitExceeded, StoreError, TanongError
+from ..errors import Conflict, StoreError, TanongError
 from ..settings import Settings
 from ..stores import FileStore
 from .data_files import DataFiles
 from .dataset import Dataset, Files, StoredFile
+from .quota import check_table_count
 
 
 class FileMover:
-    """A stored file goes with the dataset under whose key it lies, so moving one means copying it."""
+    """A file is deleted with the dataset under whose key it is stored, so moving one means copying it."""
 
     def __init__(self, settings: Settings, store: FileStore, data_files: DataFiles) -> None:
         self._settings = settings
@@ -48,19 +49,17 @@ class FileMover:
             raise Conflict(
                 f"The {target.noun} has another table named {clash}, so remove one of the two first."
             )
-        if len(taken) + len(names) > (limit := self._settings.max_tables):
-            raise LimitExceeded(f"A {target.noun} can hold {limit} tables (TANONG_MAX_TABLES).")
+        check_table_count(target, len(taken) + len(names), self._settings)
         series = {file.name: file.series for file in listed if file.series}
         return (*kept, *(replace(file, series=series.get(file.name, file.series)) for file in added))
 
 
 def _replaces(new: StoredFile, old: StoredFile) -> bool:
     """A saved table with other SQL is no newer version, and the SQL that it replaced would be lost."""
-    same_query = not (new.saved and old.saved) or (new.saved.sql, new.saved.source) == (
-        old.saved.sql,
-        old.saved.source,
+    differs = (
+        new.saved and old.saved and (new.saved.sql, new.saved.source) != (old.saved.sql, old.saved.source)
     )
-    return new.name == old.name and same_query
+    return new.name == old.name and not differs
 
 
 def _rekeyed(file: StoredFile, source: Dataset, target: Dataset) -> StoredFile:

@@ -1,4 +1,4 @@
-"""How large a file may be, and how much a visitor may store."""
+"""How large a file may be, how much a visitor may store, and how many tables a dataset may hold."""
 
 from anyio import to_thread
 
@@ -6,7 +6,7 @@ from ..errors import LimitExceeded
 from ..owners import is_visitor, owner_folder
 from ..settings import MB, Settings
 from ..stores import FileStore
-from .dataset import INCOMING
+from .dataset import INCOMING, Dataset
 
 
 class StorageQuota:
@@ -37,3 +37,8 @@ class StorageQuota:
                 f"A visitor can store {limit:,g} MB (TANONG_VISITOR_STORAGE_MB), so use a smaller file or "
                 "delete a conversation or a project."
             )
+
+
+def check_table_count(dataset: Dataset, count: int, settings: Settings) -> None:
+    if count > settings.max_tables:
+        raise LimitExceeded(f"A {dataset.noun} can hold {settings.max_tables} tables (TANONG_MAX_TABLES).")

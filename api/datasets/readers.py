@@ -18,7 +18,7 @@ _MARGIN_SECONDS = 900
 
 
 class Readers:
-    """Keeps each dataset's readers in the state store. A turn is not among them: its lease tells of it."""
+    """Keeps each dataset's readers in the state store. A turn is not listed, since its lease shows that it runs."""
 
     def __init__(self, settings: Settings, state: StateStore) -> None:
         self._state = state
@@ -27,7 +27,7 @@ class Readers:
 
     @asynccontextmanager
     async def reading(self, dataset: Dataset, *, required: bool = False) -> AsyncIterator[None]:
-        """Enter before reading the list of files. Unless `required`, the work goes on on a full disk."""
+        """Enter before reading the list of files. Unless `required`, the work goes ahead even on a full disk."""
         token, key = secrets.token_hex(8), dataset.readers_key
 
         def enter(stored: Any) -> Any:

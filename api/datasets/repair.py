@@ -9,7 +9,7 @@ from weakref import WeakValueDictionary
 from anyio import to_thread
 
 from .. import engine
-from ..errors import BadFile, ConnectionBroken, Deleted, DuckDBSessionError, WorkerCrashed
+from ..errors import BadFile, ConnectionBroken, DuckDBSessionError, WorkerCrashed
 from ..settings import Settings
 from ..sources.base import PinnedFile
 from ..stores import FileMissing, FileStore
@@ -66,11 +66,7 @@ class Repairs:
                 if file.saved:
                     await _mark_due(dataset, file)
                 raise await self._beyond_repair(file) from None
-            try:
-                await dataset.check_not_deleted()
-            except Deleted:
-                await self._data_files.discard(*filter(dataset.owns, file.parts))
-                raise
+            await self._data_files.discard_if_deleted(dataset, *filter(dataset.owns, file.parts))
 
     async def mend_pinned(self, dataset: Dataset, pinned: Sequence[PinnedFile]) -> None:
         """For a result's files. One that is no longer listed has no original to be made from."""

@@ -34,13 +34,13 @@ class SavedQuery:
     hidden: tuple[str, ...] = ()
     """The columns that may come from hidden ones."""
     visible: tuple[str, ...] = ()
-    """Those that pass on a column which is not hidden, whatever it looks like."""
+    """The columns that copy one which is not hidden. They stay visible even if they look secret."""
     by_model: bool = False
     """A model wrote it, so it always runs without the hidden columns."""
     error: str | None = None
     """Why it no longer runs. Its table is then out of every query's reach."""
     retry_at: str = ""
-    """When to run it again although its inputs are the same, if that `error` may pass."""
+    """When to run it again although its inputs are the same, if that `error` may be temporary."""
     inherited: bool = False
     """It is a project's, run again in a conversation whose own files change its inputs."""
 
@@ -98,7 +98,7 @@ def units_kept(names: Collection[str], inputs: Iterable[Column]) -> dict[str, tu
 
 
 def in_order(queries: Mapping[str, SavedQuery]) -> tuple[list[str], list[str]]:
-    """The tables' names, each after those that it reads; and apart, those that are in or behind a circle."""
+    """The tables' names, each after those that it reads; and apart, those that are in a cycle or depend on one."""
     ordered, waiting = list[str](), dict(queries)
     while ready := [name for name, query in waiting.items() if waiting.keys().isdisjoint(query.reads)]:
         ordered += ready

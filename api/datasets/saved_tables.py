@@ -35,7 +35,7 @@ from ..stores import FileStore
 from ..text.mentions import mentions
 from .data_files import DataFiles
 from .dataset import Dataset, Files, StoredFile
-from .quota import StorageQuota
+from .quota import StorageQuota, check_table_count
 from .readers import Readers
 from .saved_query import SavedQuery, file_name, in_order, units_kept, with_dependents, with_inputs
 from .series.outgrown import members_named, outgrown_warnings
@@ -47,7 +47,7 @@ _READS_THE_CLOCK = re.compile(
 _COPY_IS_FRESH = timedelta(minutes=1)
 # A busy machine can run out of time, but a query that always does must not hold up every request.
 _RETRY_AFTER = timedelta(minutes=15)
-_CIRCLE = "It depends on itself."
+_CYCLE = "It depends on itself."
 
 
 class View(Protocol):
@@ -77,6 +77,8 @@ def saved_queries(files: Sequence[StoredFile]) -> dict[str, SavedQuery]:
 
 
 class SavedTables:
+    """Runs a query into a stored table, and runs it again when its inputs change."""
+
     def __init__(
         self,
         settings: Settings,
@@ -120,8 +122,7 @@ class SavedTables:
             names = [table.casefold() for other in others for table in other.tables.values()]
             if name.casefold() in names:
                 raise _taken(name)
-            if len(names) >= (limit := self._settings.max_tables):
-                raise LimitExceeded(f"A {dataset.noun} can hold {limit} tables (TANONG_MAX_TABLES).")
+            check_table_count(dataset, len(names) + 1, self._settings)
             return (*others, file)
 
         await dataset.touch()
@@ -165,7 +166,7 @@ class SavedTables:
             is_current = bool(
                 listed and listed.saved and listed.saved.inputs == inputs and not _is_due(listed.saved)
             )
-            if listed is not file and query.inputs == inputs:  # the project's own is right here too
+            if listed is not file and query.inputs == inputs:  # the project's copy has the same inputs
                 if not listed:
                     continue
                 own = await self._swap(dataset, own, listed, None)
@@ -192,8 +193,8 @@ class SavedTables:
 
         def broken(error: TanongError) -> StoredFile:
             retry_at = (datetime.now(UTC) + _RETRY_AFTER).isoformat()
-            may_pass = isinstance(error, OutOfTime | OutOfMemory)
-            saved = replace(query, inputs=inputs, error=str(error), retry_at=retry_at if may_pass else "")
+            is_temporary = isinstance(error, OutOfTime | OutOfMemory)
+            saved = replace(query, inputs=inputs, error=str(error), retry_at=retry_at if is_temporary else "")
             return replace(listed or file, saved=saved)
 
         try:
@@ -207,7 +208,7 @@ class SavedTables:
                     return _replaced(own, listed, now)
                 try:
                     if circular:
-                        raise QueryError(_CIRCLE)
+                        raise QueryError(_CYCLE)
                     fresh = await self._run(dataset, view, name, query.sql, query.source, query)
                 except (QueryError, BadFile) as error:
                     if query.source != FILES:
@@ -217,7 +218,7 @@ class SavedTables:
         except Deleted:
             raise
         except TanongError as error:
-            # A full disk or a lost worker may pass, so this is not stored, and the next load tries again.
+            # A full disk or a lost worker may be temporary, so this is not stored, and the next load tries again.
             return _replaced(own, listed, broken(error))
 
     async def _swap(
@@ -259,7 +260,7 @@ class SavedTables:
                     f"A saved table can be {limit:,g} MB at most (TANONG_MAX_UPLOAD_MB), so filter or aggregate more."
                 )
             await self._quota.check_room(dataset.owner, 2 * size)
-            # `tables_read` errs on the side of more: a CTE that is named as this table is would make a circle.
+            # `tables_read` errs on the side of more: a CTE that is named as this table is would make a cycle.
             barred = with_dependents(name, saved_queries(view.files))
             named = result.tables_read or () if result.source == FILES else ()
             reads = tuple(read for read in named if read not in barred)
@@ -275,7 +276,7 @@ class SavedTables:
                 reads,
                 members,
                 as_of=result.as_of or "",
-                # Its columns may have other names now, so a doubt is about all of it.
+                # Its columns may have other names now, so a warning is about the whole table.
                 warnings=tuple(replace(warning, columns=()) for warning in warnings),
                 units=units_kept([column.name for column in result.columns], inputs),
                 hidden=hidden,

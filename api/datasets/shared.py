@@ -195,9 +195,8 @@ class SharedDataset(Dataset):
                 if f"{self.key}/{path.stem}" in in_use:
                     path.touch()
                 elif excess > 0 and time.time() - status.st_mtime > _IN_USE_SECONDS:
-                    path.with_suffix(".json").unlink(
-                        missing_ok=True
-                    )  # first, as it marks the others complete
+                    # The manifest goes first, as it marks the others complete.
+                    path.with_suffix(".json").unlink(missing_ok=True)
                     path.unlink(missing_ok=True)
                     excess -= status.st_size
 

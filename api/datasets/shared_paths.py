@@ -1,6 +1,7 @@
 """The files that the server's paths stand for, and how to tell that a folder has changed."""
 
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,29 +10,7 @@ from ..errors import BadFile
 Versions = dict[Path, tuple[int, int] | None]
 """Each file, with its size and time if it is in a folder. One that is named by itself is read only once."""
 
-_DATA_SUFFIXES = frozenset(
-    [
-        ".csv",
-        ".tsv",
-        ".gz",
-        ".zip",
-        ".xlsx",
-        ".xlsm",
-        ".xlsb",
-        ".xls",
-        ".ods",
-        ".json",
-        ".jsonl",
-        ".ndjson",
-        ".parquet",
-        ".sqlite",
-        ".sqlite3",
-        ".db",
-        ".duckdb",
-        ".yaml",
-        ".yml",
-    ]
-)
+_DATA_SUFFIX = re.compile(r"\.([ct]sv|gz|zip|xls[xmb]?|ods|(nd)?json|jsonl|parquet|sqlite3?|db|duckdb|ya?ml)")
 
 
 def paths_in(setting: str) -> list[Path]:
@@ -50,7 +29,7 @@ def expand(paths: Sequence[Path], *, may_be_empty: bool = False) -> list[Path]:
             continue
         # `~$` marks the lock file of a workbook that is open in Excel.
         inside = [p for p in sorted(path.iterdir()) if p.is_file() and not p.name.startswith((".", "~$"))]
-        if not (data := [p for p in inside if p.suffix.lower() in _DATA_SUFFIXES]) and not may_be_empty:
+        if not (data := [p for p in inside if _DATA_SUFFIX.fullmatch(p.suffix.lower())]) and not may_be_empty:
             raise BadFile(f"The folder {path.name} holds no data files.")
         found += data
     return list({path.resolve(): path for path in found}.values())

@@ -18,7 +18,7 @@ from ..stores import FileMissing, FileStore
 from .data_files import DataFiles
 from .dataset import Dataset, Files, StoredFile
 from .naming import ReplacedFile, is_semantic, name_tables
-from .quota import StorageQuota
+from .quota import StorageQuota, check_table_count
 from .saved_query import file_name
 from .series.handover import with_series_names
 from .shared import SharedDataset
@@ -61,9 +61,9 @@ class Uploads:
         *,
         replace_with_empty: bool = True,
     ) -> Added:
-        """Add the file at `source`, which is moved into the store. It keeps the corrections of one that it replaces.
+        """Add the file at `source`, which is moved into the store.
 
-        So it does if that one is its project's, and is only put out of view.
+        It keeps the reading options of an earlier file of its name, be that the dataset's own or its project's.
         """
         size = (await to_thread.run_sync(source.stat)).st_size
         self._quota.check_size(dataset.owner, size)
@@ -210,10 +210,7 @@ class Uploads:
         return manifests
 
     def _check_count(self, dataset: Dataset, files: Sequence[StoredFile]) -> None:
-        if sum(len(file.tables) for file in files) > self._settings.max_tables:
-            raise LimitExceeded(
-                f"A {dataset.noun} can hold {self._settings.max_tables} tables (TANONG_MAX_TABLES)."
-            )
+        check_table_count(dataset, sum(len(file.tables) for file in files), self._settings)
         if sum(file.kind == "semantic" for file in files) > _MAX_SEMANTIC_FILES:
             raise LimitExceeded(f"A {dataset.noun} can hold {_MAX_SEMANTIC_FILES} semantic model files.")
 

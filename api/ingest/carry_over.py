@@ -18,7 +18,7 @@ class Leeway:
 
     options: Sequence[str] = ()
     former_columns: Sequence[str] = ()
-    """The columns of the last reading. An option that names one may lapse, as a new header row renames it."""
+    """The columns of the last reading. An option that names one may be dropped, as a new header row renames it."""
     carried: Sequence[str] = ()
     """The options that were set on the file that this one replaces."""
 

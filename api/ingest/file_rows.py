@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import BadFile, InvalidRequest
+from ..text.formatting import shorten
 from .context import IngestContext, OptionsMisfit
 from .formats import file_type
 from .formats.delimited import split_single_column
@@ -91,9 +92,5 @@ def _rows(context: IngestContext, grid: Grid, where: str) -> tuple[FileRow, ...]
         role: RowRole = "data" if is_data else "left_out" if filled or reason else "blank"
         if reason == HEADER:
             role, reason = "data" if is_data else "header", None
-        rows.append(FileRow(number, tuple(_shortened(cell or "") for cell in cells), role, reason))
+        rows.append(FileRow(number, tuple(shorten(cell or "", _CELL_CHARS) for cell in cells), role, reason))
     return tuple(rows)
-
-
-def _shortened(cell: str) -> str:
-    return cell if len(cell) <= _CELL_CHARS else f"{cell[: _CELL_CHARS - 1]}…"

@@ -44,7 +44,7 @@ class ColumnHint:
     uncomputed: Sequence[int] = ()
     """The numbers of the rows in which it has a formula that was saved without its result."""
     errors: Sequence[int] = ()
-    """The same for errors such as `#REF!`, which a workbook gives as empty cells."""
+    """The rows with errors such as `#REF!`, which a workbook gives as empty cells."""
 
 
 @dataclass(frozen=True)

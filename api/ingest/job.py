@@ -29,7 +29,7 @@ from .options import (
     check_has_rows,
     check_values,
     for_sheet,
-    may_lapse,
+    may_drop,
     without,
 )
 from .origins import with_origins
@@ -58,7 +58,7 @@ def ingest(
                 return _ingest(context, Path(source), target, ignored)
             except OptionsMisfit as error:
                 for misfit in error.misfits:
-                    if not may_lapse(misfit, context.leeway):
+                    if not may_drop(misfit, context.leeway):
                         raise InvalidRequest(misfit.message) from None
                     fitting, phrase = without(fitting, misfit)
                     ignored.append(phrase)

@@ -95,7 +95,7 @@ def check_carried_header(context: IngestContext, sheet: SheetRead) -> None:
             raise OptionsMisfit(Misfit("The header has moved.", "header_row", sheet=sheet.grid.label))
 
 
-def may_lapse(misfit: Misfit, leeway: Leeway) -> bool:
+def may_drop(misfit: Misfit, leeway: Leeway) -> bool:
     renamed = misfit.option in _COLUMN_OPTIONS and not leeway.carried
     former = {name.strip().lower() for name in leeway.former_columns}
     return misfit.option in leeway.options or (renamed and str(misfit.item).strip().lower() in former)
@@ -104,7 +104,7 @@ def may_lapse(misfit: Misfit, leeway: Leeway) -> bool:
 def check_fit(context: IngestContext, sheets: Sequence[SheetRead]) -> list[str]:
     """Refuse options that name what the file lacks. One for the whole file need only fit one of its sheets.
 
-    A hidden column never lapses, since it may come back. The notes tell of those that are not there now.
+    A missing column stays in `hidden`, since it may come back. Gives a note on those.
     """
     misfits = list(_misfits(context.name, context.options, sheets, None))
     for name, own in context.options.sheets.items():
@@ -113,7 +113,7 @@ def check_fit(context: IngestContext, sheets: Sequence[SheetRead]) -> list[str]:
         else:
             message = no_sheet(context.name, name, [sheet.grid.label for sheet in sheets])
             misfits.append(Misfit(message, "sheets", name))
-    absent = [one for one in misfits if one.option == "hidden" and may_lapse(one, context.leeway)]
+    absent = [one for one in misfits if one.option == "hidden" and may_drop(one, context.leeway)]
     if misfits := [one for one in misfits if one not in absent]:
         raise OptionsMisfit(*misfits)
     names = listing(dict.fromkeys(quoted(str(one.item)) for one in absent), 10)

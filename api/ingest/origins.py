@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from ..text.formatting import shorten
 from ..text.phrases import listing, quoted
 from .context import IngestContext
 from .declared import Declared
@@ -87,5 +88,4 @@ def _family(kind: str) -> str:
 
 
 def _bounded(comment: str) -> str | None:
-    text = " ".join(comment.split())
-    return (text if len(text) <= COMMENT_CHARS else text[: COMMENT_CHARS - 1] + "…") or None
+    return shorten(" ".join(comment.split()), COMMENT_CHARS) or None

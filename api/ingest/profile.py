@@ -8,6 +8,7 @@ from operator import attrgetter
 from ..engine.connect import Connection
 from ..sql.quoting import quote_name
 from ..sql.views import day_and_month_swapped
+from ..text.formatting import shorten
 from .manifest import ALL_VALUES_UP_TO, EXACT_ROWS, SKETCH_SIZE, TOP_VALUES, Column
 from .values.shapes import ColumnReading
 
@@ -165,4 +166,4 @@ def _hash(text: str) -> str:
 
 
 def _cut(value: str) -> str:
-    return value if len(value) <= VALUE_CHARS else value[: VALUE_CHARS - 1] + "…"
+    return shorten(value, VALUE_CHARS)

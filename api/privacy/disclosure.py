@@ -20,7 +20,7 @@ class Disclosure:
     hidden: tuple[tuple[str, str], ...] = ()
     """Each hidden column, after its table."""
     in_prompt: tuple[str, ...] = ()
-    """The files' tables that the model was told of. Its words may hold their values without naming them."""
+    """The files' tables that were in the prompt. An answer may quote their values without naming them."""
     shows_hidden: bool = False
     """The user was shown hidden values. No model may see those, even once their table is gone."""
 
@@ -36,7 +36,7 @@ class Disclosure:
         return not any(table in earlier.in_prompt or mentions(text, table) for table in {t for t, _ in newly})
 
     def after(self, earlier: "Disclosure") -> "Disclosure":
-        """The rules for SQL from then. A column that is no longer there cannot be looked for in it."""
+        """The rules for SQL that was written under `earlier`. If that showed hidden values, every literal goes."""
         return Disclosure(values=False) if earlier.shows_hidden else self
 
     def sql(self, sql: str) -> str:

@@ -92,7 +92,7 @@ def without_columns(table: Table, hidden: Collection[str], in_inputs: Collection
 
 
 def _without_quotations(text: str, names: Collection[str]) -> str:
-    """All goes from the first quotation that is no name to the last, since a cell may hold quotation marks itself."""
+    """Cut from the first quotation that is no column's name to the last, as a cell may hold quotation marks."""
     rest = text
     for name in names:
         rest = rest.replace(name, " " * len(name))

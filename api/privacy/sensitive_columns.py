@@ -1,10 +1,11 @@
-"""What a column holds, judged from its name and from the values in its profile."""
+"""Which columns hold secrets, contact details or ids, judged from their names and the values in their profiles."""
 
 import re
 from collections.abc import Sequence
 
 from ..ingest.manifest import Column, Table
 from ..sql.types import is_integer
+from ..text.names import name_in_words
 
 _STORED_AS = r"( (hash|hashed|digest|salt|enc|encrypted|plain|plaintext|text|value|md5|sha|bcrypt|\d+))*"
 _SECRET_NAME = re.compile(
@@ -18,7 +19,7 @@ _SECRET_NAME = re.compile(
     ){_STORED_AS.replace(" ", "[ ]")}""",
     re.VERBOSE,
 )
-# These also name coins, nutrients, tickets, degrees and persons with disabilities, so the values have a say.
+# These also name coins, nutrients, tickets, degrees and persons with disabilities, so the values decide.
 _DOUBTFUL_NAME = re.compile(rf"(.* )?(token|salt|pwd?|pass|cookie|credentials?){_STORED_AS}")
 _SURE_SECRET = re.compile(
     r"""^\$(2[abxy]?|argon2\w*|scrypt|pbkdf2[\w-]*|[156yPH])\$\S{8} | ^(pbkdf2|scrypt|argon2|bcrypt)[\w:-]*[$(]
@@ -64,12 +65,12 @@ _BY_NAME = {
 }
 
 
-def name_in_words(name: str) -> str:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|(?<=[A-Za-z])(?=\d)", " ", name)
-    return " ".join(re.findall(r"[^\W_]+", spaced.lower()))
+def _words(name: str) -> str:
+    """An acronym and a number are words too, as in `APIKey` and `address2`."""
+    return name_in_words(re.sub(r"(?<=[A-Z])(?=[A-Z][a-z])|(?<=[A-Za-z])(?=\d)", " ", name))
 
 
-def _seen(column: Column) -> list[str]:
+def _profiled_values(column: Column) -> list[str]:
     values = (column.minimum, column.maximum, *(value for value, _ in column.common))
     return [value for value in dict.fromkeys(values) if value]
 
@@ -90,7 +91,7 @@ def is_secret(column: Column, table: Table) -> bool:
     """Whether it seems to hold passwords, keys, tokens, or the numbers of cards."""
     if not (column.type in ("VARCHAR", "UUID", "BLOB", "JSON") or is_integer(column.type)):
         return False
-    name, seen = name_in_words(column.name), _seen(column)
+    name, seen = _words(column.name), _profiled_values(column)
     if _SECRET_NAME.fullmatch(name):
         # A flag, a pin's number on a chip or a percentage of trips on time is too short to be one.
         is_short = all(
@@ -113,8 +114,8 @@ def is_secret(column: Column, table: Table) -> bool:
 
 
 def contact_or_id(column: Column) -> str | None:
-    """What its values are, if they only tell one row from another, so that listing them helps no query."""
-    name, seen = name_in_words(column.name), _seen(column)
+    """`emails`, `ids` and so on, if its values only tell rows apart, so that listing them helps no query."""
+    name, seen = _words(column.name), _profiled_values(column)
     if is_integer(column.type):
         is_long = bool(seen) and all(len(value) >= 7 for value in seen)
         if is_long and _BY_NAME["phone numbers"].fullmatch(name):

@@ -12,6 +12,8 @@ from .records import ProjectRecord, ProjectRef, Questions
 
 
 class Project(RecordHandle[ProjectRecord]):
+    """A handle on one project's record and dataset, for one request or turn."""
+
     record_type = ProjectRecord
     json = VersionedJson(ProjectRecord)
 
@@ -22,7 +24,7 @@ class Project(RecordHandle[ProjectRecord]):
         self.dataset = ProjectDataset(self)
 
     def write(self, change: Callable[[ProjectRecord], ProjectRecord]) -> ProjectRecord:
-        """Unlike a conversation, a project is only ever made on purpose."""
+        """Unlike a conversation, a project is never created by a write to it."""
         return self.change(change)
 
     def change_questions(self, edit: Callable[[Questions], Questions]) -> Questions:
@@ -30,6 +32,8 @@ class Project(RecordHandle[ProjectRecord]):
 
 
 class ProjectDataset(RecordDataset):
+    """A project's files and saved tables."""
+
     keeps_table_names = True
 
     def __init__(self, project: Project) -> None:
@@ -38,6 +42,8 @@ class ProjectDataset(RecordDataset):
 
 
 class ProjectStore(RecordStore[ProjectRef, ProjectRecord, Project]):
+    """Opens, lists, deletes and expires projects."""
+
     ref_type = ProjectRef
     json = Project.json
 

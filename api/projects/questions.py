@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from ..errors import Conflict, InvalidRequest, LimitExceeded, NeedsTitle, NotFound
 from ..ingest.word_index import words_of
+from ..text.formatting import one_line
 from .records import Questions, SavedQuestion
 
 MAX_COUNT = 100
@@ -44,7 +45,7 @@ def wording(text: str) -> str:
 
 
 def checked_text(text: str) -> str:
-    if not wording(text := " ".join(text.replace("\0", "").split())):
+    if not wording(text := one_line(text)):
         raise InvalidRequest("The question is empty.")
     if len(text) > MAX_QUESTION_CHARS:
         raise LimitExceeded(

@@ -8,6 +8,8 @@ from ..records.ref import Ref
 
 
 class ProjectRef(Ref):
+    """A project's address: its owner and its id."""
+
     kind = noun = "project"
     key_prefix = "project-"
 

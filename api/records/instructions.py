@@ -1,10 +1,11 @@
-"""Instructions: a user's standing definitions and wishes, which go into every prompt."""
+"""Instructions: a user's standing definitions and preferences, which go into every prompt."""
 
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..errors import InvalidRequest, LimitExceeded, NotFound
+from ..text.formatting import one_line
 
 MAX_COUNT = 50
 MAX_CHARS = 1000
@@ -13,7 +14,7 @@ MAX_TOTAL_CHARS = 8000
 
 @dataclass(frozen=True)
 class Instruction:
-    """This is stored."""
+    """A sentence of the user's that every prompt gets. This is stored."""
 
     id: str
     text: str
@@ -24,7 +25,7 @@ Instructions = tuple[Instruction, ...]
 
 def new_instruction(text: str, id: str = "") -> Instruction:
     """Its text is put on one line, so that it cannot pass for another part of the prompt."""
-    if not (text := _on_one_line(text)):
+    if not (text := one_line(text)):
         raise InvalidRequest("The instruction is empty.")
     if len(text) > MAX_CHARS:
         raise LimitExceeded(f"An instruction can be {MAX_CHARS:,} characters at most, so this was not kept.")
@@ -42,7 +43,7 @@ def with_added(listed: Instructions, added: Sequence[Instruction]) -> Instructio
 
 def with_corrected(listed: Instructions, earlier_text: str, new: Instruction) -> Instructions:
     """`new` in place of the one that says `earlier_text`, if there is one."""
-    earlier = same_as(listed, Instruction("", _on_one_line(earlier_text)))
+    earlier = same_as(listed, Instruction("", one_line(earlier_text)))
     unchanged = same_as(listed, new)
     return with_added(tuple(one for one in listed if one is not earlier or one is unchanged), [new])
 
@@ -55,10 +56,6 @@ def with_edited(listed: Instructions, edited: Instruction) -> Instructions:
 def without(listed: Instructions, id: str) -> Instructions:
     _check_listed(listed, id)
     return tuple(one for one in listed if one.id != id)
-
-
-def _on_one_line(text: str) -> str:
-    return " ".join(text.replace("\0", "").split())
 
 
 def _check_listed(listed: Instructions, id: str) -> None:

@@ -1,4 +1,4 @@
-"""The address of something that an owner has."""
+"""The address of a conversation or a project."""
 
 import re
 from dataclasses import dataclass

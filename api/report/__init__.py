@@ -1,1 +1,1 @@
-"""A project's saved questions, or a conversation, as one HTML file that opens offline."""
+"""A project's saved questions, or a conversation, as one file that opens offline."""

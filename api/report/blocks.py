@@ -56,7 +56,7 @@ async def load_rows(
 
 
 def moment(when: datetime) -> Html:
-    """The file's script rewrites it in the reader's own time zone."""
+    """A time in UTC, which the file's script rewrites in the reader's own time zone."""
     utc = when.astimezone(UTC)
     return tag("time", f"{utc.day} {utc:%b %Y, %H:%M} UTC", datetime=utc.isoformat(timespec="seconds"))
 

@@ -1,4 +1,7 @@
-"""A column's cells as people read them, in one format, so that their digits line up."""
+"""A column's cells as people read them, in one format, so that their digits line up.
+
+The page does the same in `format.js`, but a report must be readable with no script. A test holds the two together.
+"""
 
 import re
 from collections.abc import Sequence
@@ -8,6 +11,7 @@ from typing import Any
 from ..sql.result import ResultColumn
 from ..sql.types import is_date, is_integer, is_numeric
 from ..text.formatting import shorten, to_number
+from ..text.names import name_in_words
 
 BLANK = "–"
 _CELL_CHARACTERS = 300
@@ -29,8 +33,7 @@ def formatted(column: ResultColumn, cells: Sequence[Any]) -> list[str]:
 
 def _is_code(column: ResultColumn) -> bool:
     """A number that names something, such as a year or an id."""
-    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column.name))
-    return is_integer(column.type) and _CODE_NAME.fullmatch(" ".join(words).lower()) is not None
+    return is_integer(column.type) and _CODE_NAME.fullmatch(name_in_words(column.name)) is not None
 
 
 def _places(number: Decimal) -> int:

@@ -15,6 +15,8 @@ from .html import Html, joined, tag
 
 @dataclass(frozen=True)
 class Report:
+    """A report's HTML, with the runs that it shows."""
+
     run: ProjectRun
     content: bytes
 

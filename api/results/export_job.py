@@ -21,6 +21,7 @@ from ..engine.json_values import NESTED, encoded_rows
 from ..errors import LimitExceeded
 from ..sql.quoting import literal, quote_name
 from ..sql.result import Row
+from ..text.names import free_name
 from .order import order_by
 from .snapshot_job import open_snapshot
 
@@ -85,11 +86,8 @@ def write_csv(
 def _distinct(names: list[str]) -> list[str]:
     taken: dict[str, str] = {}
     for name in names:
-        free, copy = name or "column", 1
-        while free.casefold() in taken:
-            copy += 1
-            free = f"{name}_{copy}"
-        taken[free.casefold()] = free
+        free = free_name(name or "column", taken)
+        taken[free.lower()] = free
     return list(taken.values())
 
 

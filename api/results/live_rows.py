@@ -13,7 +13,7 @@ from anyio import to_thread
 from ..datasets.data_files import DataFiles
 from ..datasets.dataset import Dataset
 from ..datasets.quota import StorageQuota
-from ..errors import Deleted, LimitExceeded, NotFound
+from ..errors import LimitExceeded, NotFound
 from ..settings import MB, Settings
 from ..sources.connected import Databases
 from ..sources.copies import load_copy, run_streaming
@@ -74,7 +74,7 @@ class LiveRows:
 
     async def keep(self, dataset: Dataset, first: Result) -> tuple[Result, KeptRows | None]:
         """As `run`, for a result that already holds the rows to keep."""
-        rows, is_cut = fit(first.rows, self._settings.inline_rows, self._settings.inline_kb * 1024)
+        rows, is_cut = fit(first.rows, self._settings.inline_rows, self._settings.inline_kb * 1000)
         if not (is_cut or first.truncated):
             return first, None
         async with self._data_files.scratch() as folder:
@@ -93,11 +93,7 @@ class LiveRows:
         # By content, so that a saved question which gives the same rows again takes no more room.
         key = f"{dataset.key}/{await to_thread.run_sync(_digest, path)}.rows"
         await to_thread.run_sync(self._store.put, key, path)
-        try:
-            await dataset.check_not_deleted()
-        except Deleted:
-            await self._data_files.discard(key)
-            raise
+        await self._data_files.discard_if_deleted(dataset, key)
         return key
 
     async def write_kept(self, dataset: Dataset, result: Result, kept: KeptRows | None, target: Path) -> int:

@@ -24,7 +24,7 @@ _TRIES = 1000
 
 
 class Reclaimer:
-    """It goes by what lies in the store, so it also finds what a crash or an earlier version left there."""
+    """Deletes unneeded files. It lists the store, so it also finds what a crash or an earlier version left."""
 
     def __init__(
         self,

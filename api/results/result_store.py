@@ -72,7 +72,7 @@ class ResultStore:
     ) -> Result:
         """`files` are those in view. It is pinned to the ones that it read.
 
-        A query that runs again and again names itself in `rerun_of`, and is stored anew only if its result differs.
+        With `rerun_of`, a saved question's id, it is stored anew only if it differs from that one's last result.
         """
         await dataset.touch()
         if (read := result.tables_read) is not None:

@@ -10,12 +10,12 @@ from ..datasets.dataset import Dataset
 from ..datasets.quota import StorageQuota
 from ..datasets.readers import Readers
 from ..datasets.repair import SIGNS_OF_DAMAGE, Repairs
-from ..errors import Deleted, LimitExceeded, OutOfTime, WorkerCrashed
+from ..errors import LimitExceeded, OutOfTime, WorkerCrashed
 from ..settings import Settings
 from ..sources.files import locate
 from ..sql.result import FILES
 from ..stores import FileMissing, FileStore
-from ..utils.db_session import connection_options
+from ..utils.db_session import connection_options, run_export_job
 from ..workers.pool import WorkerPool
 from .live_rows import LiveRows
 from .stored_result import StoredResult, snapshot_key
@@ -25,6 +25,8 @@ _COUNT_SECONDS = 3
 
 
 class Snapshots:
+    """Takes a result's snapshot when it is first needed, and runs worker jobs on it."""
+
     def __init__(
         self,
         settings: Settings,
@@ -46,7 +48,7 @@ class Snapshots:
         self._live = live
 
     async def count(self, dataset: Dataset, stored: StoredResult) -> int | None:
-        """Its rows, counted with no snapshot. None if it has one, which knows their number."""
+        """Count its rows without taking a snapshot. None if it has one, since a page of that gives the total."""
         async with self._readers.reading(dataset):
             if await to_thread.run_sync(self._store.size, snapshot_key(dataset, stored.result)) is None:
                 return await self._count(dataset, stored)
@@ -114,20 +116,10 @@ class Snapshots:
             await self._quota.check_room(dataset.owner, size)
             if await to_thread.run_sync(self._store.size, key) is None:
                 await to_thread.run_sync(self._store.put, key, target)
-            try:
-                await dataset.check_not_deleted()
-            except Deleted:
-                await self._data_files.discard(key)
-                raise
+            await self._data_files.discard_if_deleted(dataset, key)
 
     async def run_job(self, dataset: Dataset, job: str, **arguments: Any) -> Any:
         """`job` is named and not imported, since its module loads DuckDB."""
-        seconds = self._settings.export_seconds
-        try:
-            return await self._workers.run(
-                f"{__package__}.{job}", arguments, seconds=seconds, tenant=dataset.tenant
-            )
-        except OutOfTime:
-            raise LimitExceeded(
-                f"Writing out every row took more than {seconds:g} seconds (TANONG_EXPORT_SECONDS)."
-            ) from None
+        return await run_export_job(
+            self._workers, self._settings, f"{__package__}.{job}", arguments, dataset.tenant
+        )

@@ -4,7 +4,6 @@ from fastapi import APIRouter, Request, Response
 
 from ..conversations.exchange import Exchange, Question, new_id
 from ..conversations.records import SessionRef
-from ..errors import Conflict, ModelError
 from ..turns.task import TurnTask
 from .depends import TheCore, TheSession, caller_of, core_of
 from .schemas import Analysis, AnalyzeBody, PlainChatBody, PlainReply, WarningOut
@@ -44,9 +43,7 @@ async def analyze(body: AnalyzeBody, request: Request) -> Analysis:
     outcome = await (await start_turn(request, body.session_id, Question(body.query))).wait()
     exchange = outcome.exchange
     if not exchange.success:
-        raise outcome.failure or (
-            ModelError(exchange.error) if exchange.error else Conflict("The answer was stopped.")
-        )
+        raise outcome.as_error()
     return Analysis(response=outcome.with_warning(exchange.answer), warnings=_warnings(exchange))
 
 

@@ -52,7 +52,7 @@ TheProject = Annotated[ProjectRef, Depends(_project)]
 
 
 async def in_a_project(request: Request) -> None:
-    """Marks a route that is under a project, of those that are under a session too."""
+    """Some routes are served under both a session and a project. This marks the project's."""
     request.state.holder = ProjectRef
 
 

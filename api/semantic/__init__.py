@@ -2,6 +2,6 @@
 
 from .checks import check_file
 from .describe import listing, prompt_text
-from .instructions import file_instructions
+from .instructions import all_instructions
 
-__all__ = ["check_file", "file_instructions", "listing", "prompt_text"]
+__all__ = ["all_instructions", "check_file", "listing", "prompt_text"]

@@ -14,6 +14,8 @@ Holder = SessionRef | ProjectRef
 
 
 class InstructionService:
+    """Adds, edits and removes instructions."""
+
     def __init__(self, conversations: ConversationStore, projects: ProjectStore) -> None:
         self._conversations = conversations
         self._projects = projects

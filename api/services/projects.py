@@ -24,7 +24,7 @@ from ..projects.records import ProjectRecord, ProjectRef, Questions, SavedQuesti
 from ..records import instructions
 from ..results.reclaim import Reclaimer
 from ..sql.result import Result
-from ..text.formatting import shorten
+from ..text.formatting import one_line, shorten
 from ..tools.saved_question import checked_chart, run_saved
 from ..workspace_loader import WorkspaceLoader
 
@@ -45,6 +45,8 @@ class QuestionRun:
 
 @dataclass(frozen=True)
 class ProjectRun:
+    """A project's name, and the runs of all its saved questions."""
+
     name: str
     runs: list[QuestionRun]
 
@@ -104,10 +106,7 @@ class ProjectService:
         self, ref: ProjectRef, name: str | None = None, from_session: str | None = None
     ) -> ProjectRecord:
         """Make or rename a project, and move a conversation into it with its data and instructions."""
-        if (
-            name is not None
-            and not 0 < len(name := " ".join(name.replace("\0", "").split())) <= MAX_NAME_CHARS
-        ):
+        if name is not None and not 0 < len(name := one_line(name)) <= MAX_NAME_CHARS:
             raise InvalidRequest(f"A project's name has 1 to {MAX_NAME_CHARS} characters.")
         project, default = await asyncio.to_thread(self._projects.open, ref), ref.id
         if from_session is not None:

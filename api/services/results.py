@@ -17,6 +17,8 @@ from ..workspace_loader import WorkspaceLoader
 
 
 class ResultService:
+    """Runs the user's own SQL, and gives a stored result's pages, count and exports."""
+
     def __init__(self, settings: Settings, workspaces: WorkspaceLoader, results: ResultStore) -> None:
         self._settings = settings
         self._workspaces = workspaces

@@ -29,7 +29,7 @@ class DatabaseStatus:
 
 
 class Databases:
-    """`core.databases`. Making it connects to nothing."""
+    """`core.databases`: the live sources by name. Each connects only when it is first used."""
 
     def __init__(self, settings: Settings, workers: WorkerPool, options: ReadOptions) -> None:
         self._options = options

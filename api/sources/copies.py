@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ..errors import LimitExceeded, OutOfMemory, OutOfTime, QueryError
+from .. import engine
+from ..errors import OutOfMemory, QueryError
 from ..events import JsonObject
 from ..settings import Settings
-from ..utils.db_session import connection_options
+from ..utils.db_session import connection_options, run_export_job
 from ..workers.pool import WorkerPool
 
 _STREAMING_MB = 128
-_LOAD_JOB = __name__.removesuffix("sources.copies") + "engine.copied_rows:load"
+_LOAD_JOB = f"{engine.__name__}.copied_rows:load"
 
 
 async def load_copy(
@@ -34,20 +35,11 @@ async def run_streaming(
     workers: WorkerPool, settings: Settings, job: str, arguments: JsonObject, tenant: str
 ) -> Any:
     """Run a job that passes rows on to the file `target`. DuckDB fills any memory that it gets, so it gets little."""
-    seconds = settings.export_seconds
-    options = connection_options([], settings, seconds)
-
-    async def run(options: JsonObject) -> Any:
-        return await workers.run(job, arguments | {"options": options}, seconds=seconds, tenant=tenant)
-
+    options = connection_options([], settings, settings.export_seconds)
     try:
-        try:
-            return await run(options | {"memory_mb": _STREAMING_MB})
-        except OutOfMemory:  # very wide rows need more
-            for suffix in ("", ".wal"):
-                await asyncio.to_thread(Path(arguments["target"] + suffix).unlink, missing_ok=True)
-            return await run(options)
-    except OutOfTime:
-        raise LimitExceeded(
-            f"Writing out every row took more than {seconds:g} seconds (TANONG_EXPORT_SECONDS)."
-        ) from None
+        lean = options | {"memory_mb": _STREAMING_MB}
+        return await run_export_job(workers, settings, job, arguments | {"options": lean}, tenant)
+    except OutOfMemory:  # very wide rows need more
+        for suffix in ("", ".wal"):
+            await asyncio.to_thread(Path(arguments["target"] + suffix).unlink, missing_ok=True)
+        return await run_export_job(workers, settings, job, arguments | {"options": options}, tenant)

@@ -21,7 +21,7 @@ def locate(store: FileStore, files: Sequence[PinnedFile]) -> list[DatabaseFile]:
 
 
 class FileSource(Source):
-    """Sources with the same `connection_name` use one kept connection. `tenant` is whose job a query is."""
+    """Those with the same `connection_name` use one kept connection. Worker limits apply per `tenant`."""
 
     dialect = "duckdb"
 

@@ -32,7 +32,7 @@ _MOST_PROBLEMS = 10
 
 
 class LiveSource(Source):
-    """`tables` are those of the latest catalog that was read, and none until then."""
+    """A `Database` as a `Source`. `tables` are those of the latest catalog that was read, and none until then."""
 
     def __init__(
         self, database: Database, settings: Settings, workers: WorkerPool, options: ReadOptions

@@ -12,7 +12,7 @@ from .restricted import bare_name, hidden_by_table, restricted
 
 
 class RestrictedLiveSource(LiveSource):
-    """It keeps nothing of its own: the catalog, as it changes, is that of the whole source."""
+    """A view of a `LiveSource` without its hidden columns. It has no state, so it follows the catalog."""
 
     def __init__(self, whole: LiveSource, values: bool) -> None:
         self._whole = whole

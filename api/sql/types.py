@@ -3,15 +3,12 @@
 import re
 
 _INTEGER = re.compile(r"U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER")
+_NUMERIC = re.compile(rf"{_INTEGER.pattern}|DOUBLE|FLOAT|BIGNUM|DECIMAL\([\d, ]+\)")
 _DATE = re.compile(r"DATE|TIMESTAMP(_[MN]?S| WITH TIME ZONE)?")
 
 
-def is_numeric(duckdb_type: str) -> bool:
-    return bool(
-        re.fullmatch(
-            r"U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|DOUBLE|FLOAT|BIGNUM|DECIMAL\([\d, ]+\)", duckdb_type
-        )
-    )
+def is_numeric(kind: str) -> bool:
+    return _NUMERIC.fullmatch(kind) is not None
 
 
 def is_integer(kind: str) -> bool:

@@ -90,7 +90,7 @@ class _Checks:
         if isinstance(outcome.failure, Refused):
             raise ModelError(f"{provider} rejected the request.{self._said}")
         if not outcome.exchange.success:
-            raise outcome.failure or ModelError(outcome.exchange.error or "The answer was stopped.")
+            raise outcome.as_error()
         return outcome.exchange, len(pieces)
 
     def _no_fallback(self, exchange: Exchange) -> None:

@@ -52,6 +52,11 @@ def shorten(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
+def one_line(text: str) -> str:
+    """With single spaces, and without NUL."""
+    return " ".join(text.replace("\0", "").split())
+
+
 def escape(text: str, limit: int | None = None) -> str:
     """Someone's text on one line, with no power to format, link or move a terminal's cursor."""
     line = " ".join(_CONTROLS.sub(" ", text).split())

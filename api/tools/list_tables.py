@@ -34,7 +34,8 @@ async def _list_tables(context: ToolContext, arguments: NoArguments) -> ToolOutp
         for table in workspace.tables
     ]
     response: JsonObject = {"tables": tables, "models": await asyncio.to_thread(semantic.listing, workspace)}
-    if instructions := await asyncio.to_thread(_instructions, context):
+    kept = await asyncio.to_thread(context.conversation.instructions)
+    if instructions := await semantic.all_instructions(workspace, kept):
         response["instructions"] = instructions
     if workspace.databases or workspace.unreadable:
         await workspace.wait_for_catalogs(needed=True)
@@ -44,13 +45,6 @@ async def _list_tables(context: ToolContext, arguments: NoArguments) -> ToolOutp
         unreadable = [{"source": name, "problem": problem} for name, problem in workspace.unreadable.items()]
         response["databases"] = [*(about for about, _ in listed), *unreadable]
     return ToolOutput(response)
-
-
-def _instructions(context: ToolContext) -> list[str]:
-    own = context.conversation.find()
-    project = own and context.conversation.project_of(own)
-    kept = [*(project[1].instructions if project else ()), *(own.instructions if own else ())]
-    return [*semantic.file_instructions(context.workspace), *(one.text for one in kept)]
 
 
 def _database(source: LiveSource, room: int) -> tuple[JsonObject, list[JsonObject]]:

@@ -13,6 +13,7 @@ from ..errors import (
     Conflict,
     Deleted,
     KeyMissing,
+    ModelError,
     QuotaExhausted,
     StoreError,
     TanongError,
@@ -63,6 +64,11 @@ class TurnOutcome:
     lease_released: bool
     refusal: str
     """The provider's own words, if it rejected a request. They may quote it, so no client is shown them."""
+
+    def as_error(self) -> TanongError:
+        """For a front end that raises when a turn gave no answer."""
+        error = self.exchange.error
+        return self.failure or (ModelError(error) if error else Conflict("The answer was stopped."))
 
     def with_warning(self, text: str) -> str:
         """For a front end that shows no notices: the text, followed by `not_saved`."""

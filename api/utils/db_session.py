@@ -16,6 +16,7 @@ from .. import engine
 from ..errors import (
     ConnectionBroken,
     DuckDBSessionError,
+    LimitExceeded,
     OutOfMemory,
     OutOfTime,
     QueryError,
@@ -92,6 +93,24 @@ def connection_options(files: Sequence[DatabaseFile], settings: Settings, second
         "seconds": seconds,
         "timezone": settings.timezone,
     }
+
+
+async def run_export_job(
+    workers: WorkerPool,
+    settings: Settings,
+    job: str,
+    arguments: JsonObject,
+    tenant: str,
+    too_slow: Callable[[str], TanongError] = LimitExceeded,
+) -> Any:
+    """Run a job that goes through every row of a result, and so has an export's time."""
+    seconds = settings.export_seconds
+    try:
+        return await workers.run(job, arguments, seconds=seconds, tenant=tenant)
+    except OutOfTime:
+        raise too_slow(
+            f"Writing out every row took more than {seconds:g} seconds (TANONG_EXPORT_SECONDS)."
+        ) from None
 
 
 class EnhancedDuckDBSession:
@@ -256,6 +275,10 @@ class EnhancedDuckDBSession:
         return reply
 
 
+def _query_too_slow(sentence: str) -> OutOfTime:
+    return OutOfTime(f"{sentence} {_LIGHTER}")
+
+
 class ConnectionCache:
     """Keeps the latest sessions' connections between requests, and closes those that go idle."""
 
@@ -281,18 +304,12 @@ class ConnectionCache:
 
     async def write_rows(self, files: Sequence[DatabaseFile], sql: str, target: Path, tenant: str) -> Result:
         """See `Source.write_rows`. It needs a connection of its own, which is not kept."""
-        seconds = self._settings.export_seconds
-        arguments = {
-            "options": connection_options(files, self._settings, seconds),
-            "sql": sql,
-            "target": str(target),
-        }
+        options = connection_options(files, self._settings, self._settings.export_seconds)
+        arguments = {"options": options, "sql": sql, "target": str(target)}
         try:
-            reply = await self._workers.run(f"{_JOBS}:write_rows", arguments, seconds=seconds, tenant=tenant)
-        except OutOfTime:
-            raise OutOfTime(
-                f"Writing out every row took more than {seconds:g} seconds (TANONG_EXPORT_SECONDS). {_LIGHTER}"
-            ) from None
+            reply = await run_export_job(
+                self._workers, self._settings, f"{_JOBS}:write_rows", arguments, tenant, _query_too_slow
+            )
         except WorkerCrashed:
             raise QueryError(_CRASHED) from None
         return replace(Result.from_json({"sql": sql, **reply}), tables_read=tuple(reply["tables_read"]))

@@ -1,4 +1,4 @@
-"""What a check is given, and what it gives back."""
+"""What a check gives: a warning, or a probe that may confirm one."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass

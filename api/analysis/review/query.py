@@ -111,7 +111,7 @@ class Query:
         return [term] if meant is None else self.origins(meant)
 
     def origin(self, term: Term) -> Term:
-        """The same, but it stops at a union."""
+        """As `origins`, but it stops at a union."""
         first, *others = self.origins(term)
         return term if others else first
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from ...conversations.exchange import results_in
 from ...events import Event, JsonObject, StepStarted
 from ...sql.result import Result
+from ...text.mentions import mentions
 
 
 def replaced_results(
@@ -13,7 +14,7 @@ def replaced_results(
 ) -> list[str]:
     """The ids of those that no figure rests on, and that a later round asked for again without the fault.
 
-    In doubt a result stands: a warning too many is the lesser harm.
+    When in doubt a result is kept, since an extra warning does less harm than a missing one.
     """
     rounds: list[list[Result]] = [[]]
     for event in shown:
@@ -45,4 +46,4 @@ def _repairs(later: Result, first: Result, cited: set[str], tables: set[str]) ->
 
 def _tables_in(sql: str, tables: set[str]) -> set[str]:
     text = sql.casefold()
-    return {name for name in tables if name in text and re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text)}
+    return {name for name in tables if name in text and mentions(text, name)}

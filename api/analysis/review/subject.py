@@ -12,6 +12,8 @@ from .scopes import Field, Relation, Scope, Term
 
 
 class QueryUnderReview:
+    """A parsed query with its result. It flattens each scope's join once, for all the checks."""
+
     def __init__(self, query: Query, result: Result, dialect: str) -> None:
         self.query = query
         self.result = result

@@ -17,7 +17,7 @@ _TOTALS = SUMS | AVERAGES | COUNTS
 
 @dataclass(frozen=True)
 class Total:
-    """One call. Its expressions are bound."""
+    """One call of a sum, an average or a count. Its expressions are bound (see `JoinedRows`)."""
 
     function: str
     argument: exp.Expr | None
@@ -34,7 +34,7 @@ class Total:
 
 
 def calls_in(scope: Scope) -> list[exp.Expr]:
-    """Its totals over its rows. A window over groups is none, and DISTINCT is deaf to repeats."""
+    """Its sums, averages and counts of rows. Repeats do not affect DISTINCT, or a window over groups."""
     calls = (call for name, call in scope.calls if name in _TOTALS)
     return [c for c in calls if not syntax.is_distinct(c) and not (_window(c) and scope.is_grouped)]
 

@@ -5,6 +5,7 @@ import re
 from ...ingest.manifest import Column, Table
 from ...ingest.values.number_forms import CURRENCIES, UNITS, unit_key
 from ...sql.types import is_numeric
+from ...text.names import name_in_words
 
 _CODES = frozenset(code.lower() for code in CURRENCIES if re.fullmatch("[A-Z]{3}", code)) - {"try"}
 _IN_BRACKETS = re.compile(r"[(\[](?:in )?([^()\[\]]+)[)\]]\s*$")
@@ -54,10 +55,6 @@ _NOT_IN_ROW_CURRENCY = re.compile(
 _QUANTITY = re.compile(r"(\w+ )?(qty|quantity|weight|volume)|value|amount")
 
 
-def _words(name: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
-
-
 def unit_of(column: Column) -> str | None:
     """What its name says, as `Weight (kg)` and `price_usd` do, or else what was taken off its numbers."""
     if column.unit_column or not is_numeric(column.type):
@@ -65,7 +62,7 @@ def unit_of(column: Column) -> str | None:
     bracketed = _IN_BRACKETS.search(column.name)
     if bracketed and (bracketed[1].lower() in UNITS | _ENDINGS or bracketed[1] in "$€£¥₱₹"):
         return bracketed[1]
-    *before, last = _words(column.name).split() or [""]
+    *before, last = name_in_words(column.name).split() or [""]
     return last if last in _ENDINGS and before[-1:] != ["per"] and (before or last in _CODES) else column.unit
 
 
@@ -83,14 +80,16 @@ def unit_column(table: Table, column: Column) -> Column | None:
         return found
     if not is_numeric(column.type) or unit_of(column):
         return None
-    words = _words(column.name)
+    words = name_in_words(column.name)
     is_money = _MONEY.search(words) and not _NOT_IN_ROW_CURRENCY.search(words)
     if is_money and _CODES.isdisjoint(words.split()):
-        currencies = [other for other in candidates if _CURRENCY_COLUMN.fullmatch(_words(other.name))]
+        currencies = [other for other in candidates if _CURRENCY_COLUMN.fullmatch(name_in_words(other.name))]
         if len(currencies) == 1:
             return currencies[0]
     measures = (
-        other for other in candidates if _words(other.name) in ("unit", "units", "uom", "unit of measure")
+        other
+        for other in candidates
+        if name_in_words(other.name) in ("unit", "units", "uom", "unit of measure")
     )
     # A unit can also be a flat, or part of a company.
     known = (other for other in measures if any(value.lower() in UNITS for value, _ in other.common))

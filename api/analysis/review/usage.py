@@ -9,10 +9,12 @@ from sqlglot import exp
 
 from ...sources.base import SourceTable
 from ...sql import syntax
+from ...text.mentions import mentions
 from ...workspace import Workspace
 from .lazy import lazy
+from .totals import AVERAGES, SUMS
 
-_ADDING = frozenset({"sum", "fsum", "kahan_sum", "sumkahan", "avg", "favg", "mean", "median", "weighted_avg"})
+_ADDING = SUMS | AVERAGES
 _READ_ALL = (exp.Columns, exp.PositionalColumn, exp.Summarize)
 
 
@@ -41,9 +43,8 @@ class TableUse:
             not isinstance(tree, exp.Query)
             or any(isinstance(n, _READ_ALL) or syntax.function_name(n) == "columns" for n in tree.walk())
             or any(alias.columns for alias in tree.find_all(exp.TableAlias) if alias.name.casefold() in names)
-            or any(
-                column.name.casefold() in names - own for column in self._columns
-            )  # a whole row, as a struct
+            # A table's own name reads its whole row, as a struct.
+            or any(column.name.casefold() in names - own for column in self._columns)
             or any(
                 syntax.function_name(owner) != "count" and owner.text("table").casefold() not in other_aliases
                 for owner in stars
@@ -107,7 +108,7 @@ def table_named(workspace: Workspace, node: exp.Table) -> SourceTable | None:
 
 def tables_used(workspace: Workspace, sql: str, tree: exp.Expr | None) -> list[TableUse]:
     if tree is None or "query_table" in sql.casefold():
-        named = [t for t in workspace.every_table if re.search(rf"(?i)(?<!\w){re.escape(t.name)}(?!\w)", sql)]
+        named = [t for t in workspace.every_table if mentions(sql, t.name)]
         return [TableUse(table, sql, None, set()) for table in named]
     aliases: dict[str, set[str]] = {}
     for node in tree.find_all(exp.Table):

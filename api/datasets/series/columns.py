@@ -10,8 +10,9 @@ from ...ingest.notes import Note, doubt
 from ...ingest.values.number_forms import unit_key
 from ...sql.quoting import literal, quote_name
 from ...sql.types import is_date, is_integer, is_numeric
+from ...text.names import free_name
 from ...text.phrases import listing, quoted
-from .members import Member
+from .members import ADDED_BY_READING, Member
 from .profiles import Counted, merged, widest
 
 SOURCE_COLUMN = "source_file"
@@ -30,13 +31,13 @@ class CombinedColumn:
 
     @property
     def filled(self) -> dict[Member, Column]:
-        """An empty column has no say in the type."""
+        """The members' columns that hold a value. An empty one does not affect the type."""
         return {m: column for m, column in self.own.items() if column.nulls < m.table.stored.rows}
 
     @property
     def is_written(self) -> bool:
         """It stands in the files, and was not added in reading them."""
-        return not self.name.endswith(("(original)", "(unit)"))
+        return not self.name.endswith(ADDED_BY_READING)
 
     def profile(self, rows: int) -> Column:
         parts: list[Counted] = [(c, m.table.stored.rows - c.nulls) for m, c in self.filled.items()]
@@ -64,22 +65,17 @@ def combined_columns(members: Sequence[Member]) -> list[CombinedColumn]:
             by_key[key][member] = column
     columns: dict[str, CombinedColumn] = {}
     for own in by_key.values():
-        name = _free(next(iter(own.values())).name, columns)
+        name = free_name(next(iter(own.values())).name, columns)
         columns[name.lower()] = CombinedColumn(name, own)
     for name in list(columns):
         columns |= {one.name.lower(): one for one in _with_units(columns[name], columns)}
     labels = {member: member.label for member in members}
-    return [*columns.values(), CombinedColumn(_free(SOURCE_COLUMN, columns), {}, labels)]
+    return [*columns.values(), CombinedColumn(free_name(SOURCE_COLUMN, columns), {}, labels)]
 
 
 def names_in_combined(columns: Sequence[CombinedColumn]) -> dict[tuple[Member, str], str]:
     """By a member and the name of its column."""
     return {(member, own.name): column.name for column in columns for member, own in column.own.items()}
-
-
-def _free(name: str, taken: Mapping[str, CombinedColumn]) -> str:
-    numbered = (name, *(f"{name}_{number}" for number in range(2, len(taken) + 2)))
-    return next(one for one in numbered if one.lower() not in taken)
 
 
 def _with_units(column: CombinedColumn, columns: Mapping[str, CombinedColumn]) -> list[CombinedColumn]:
@@ -92,7 +88,7 @@ def _with_units(column: CombinedColumn, columns: Mapping[str, CombinedColumn]) -
     holders = (
         c for c in columns.values() for m, name in beside.items() if m in c.own and c.own[m].name == name
     )
-    holder = next(holders, None) or CombinedColumn(_free(f"{column.name} (unit)", columns), {})
+    holder = next(holders, None) or CombinedColumn(free_name(f"{column.name} (unit)", columns), {})
     spellings |= {unit_key(unit): unit for own in holder.own.values() for unit, _ in own.common}
     constants = {m: spellings[unit_key(unit)] for m, unit in units.items() if m not in holder.own}
     return [replace(column, unit_column=holder.name), replace(holder, constants=constants)]

@@ -46,7 +46,7 @@ class Combined:
             except TanongError as error:
                 self._warn(name, (UNCHECKED,))
                 if not isinstance(error, QueryError):
-                    continue  # an outage passes, so the next use tries again
+                    continue  # an outage is temporary, so the next use tries again
             self._checks.pop(name, None)
 
     def _warn(self, name: str, found: tuple[DataWarning, ...]) -> None:

@@ -1,4 +1,4 @@
-"""Letting a member that proves the order of day and month settle it for those that had to guess."""
+"""A member whose dates prove the order of day and month settles it for the members whose dates do not."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -10,8 +10,8 @@ from .members import Member, are_alike
 from .names import parse_name
 
 Words = tuple[str, ...]
-# `sale` is this like `sales`, and `sales north` is less like `sales south`.
-_SAME_BUT_FOR_A_SLIP = 0.85
+# `sale` and `sales` are at least this similar, and `sales north` and `sales south` are not.
+_TYPO_SIMILARITY = 0.85
 
 
 @dataclass(frozen=True)
@@ -137,7 +137,7 @@ def _misnamed(
     is_near = (
         set(ours) <= set(theirs)
         or set(theirs) <= set(ours)
-        or SequenceMatcher(None, "".join(ours), "".join(theirs)).ratio() >= _SAME_BUT_FOR_A_SLIP
+        or SequenceMatcher(None, "".join(ours), "".join(theirs)).ratio() >= _TYPO_SIMILARITY
     )
     periods = {(member.year, member.months) for member in group if member.year or member.months}
     if not is_near or any((other.year, other.months) in periods for other in alike):

@@ -12,7 +12,8 @@ from ...sources.base import SourceTable
 from ..naming import without_extension
 from .names import ParsedName, parse_name
 
-_ADDED_BY_READING = re.compile(r".* \((original|unit)\)")
+ADDED_BY_READING = (" (original)", " (unit)")
+"""The endings of the columns that ingest puts beside a file's own."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +81,7 @@ class Member:
     @cached_property
     def header(self) -> frozenset[str]:
         """The keys of the columns that its file has."""
-        return frozenset(key for key in self.columns if not _ADDED_BY_READING.fullmatch(key))
+        return frozenset(key for key in self.columns if not key.endswith(ADDED_BY_READING))
 
 
 def are_alike(one: frozenset[str], other: frozenset[str]) -> bool:

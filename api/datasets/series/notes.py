@@ -1,4 +1,4 @@
-"""A combined table's notes and warnings, in a room that does not grow with its members."""
+"""A combined table's notes and warnings, whose length does not grow with the number of its members."""
 
 import re
 from collections import defaultdict

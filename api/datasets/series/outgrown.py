@@ -20,7 +20,7 @@ def _members_read(result: Result, tables: Sequence[SourceTable]) -> list[tuple[S
 
 
 def members_named(result: Result, tables: Sequence[SourceTable]) -> tuple[str, ...]:
-    """Taken when the SQL is saved: these were chosen although their combined table was there."""
+    """The members that SQL names as it is saved. Their combined table exists, so they are a deliberate choice."""
     return tuple(member.name for member, _ in _members_read(result, tables))
 
 

@@ -1,4 +1,4 @@
-"""Rows that stand in two members of a combined table."""
+"""Finding rows that are in more than one member of a combined table."""
 
 import json
 from collections.abc import Collection, Sequence

@@ -48,9 +48,8 @@ class JsonStream:
             except ValueError:  # an integer of thousands of digits
                 raise self._invalid(self._at) from None
             else:
-                if (
-                    end < len(self._text) - 16 or not self._read_more()
-                ):  # a number may go on in the next piece
+                # A number may go on in the next piece.
+                if end < len(self._text) - 16 or not self._read_more():
                     self._at = end
                     return value
 

@@ -8,15 +8,8 @@ from itertools import pairwise
 from ..grid import Spans
 from ..values.cells import VALUES, Kind, Row, below, value_columns, words_among_values
 from ..values.shapes import shape_of
-from .headers import (
-    TableHead,
-    find_head,
-    given_head,
-    has_placeholders,
-    is_header,
-    may_be_subheader,
-    stands_out,
-)
+from .header_rows import has_placeholders, is_header, may_be_subheader, stands_out
+from .headers import TableHead, find_head, given_head
 from .total_words import is_total_label
 
 _MAX_TITLES = 5

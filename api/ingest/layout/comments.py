@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from ..values.cells import VALUES, Kind, Row, kind_of, value_columns
-from .headers import has_placeholders, stands_out
+from .header_rows import has_placeholders, stands_out
 
 MARK = r"^(#+($|[^0-9#])|//)"
 """The pattern suits both Python and DuckDB. `#1001` is an id."""
@@ -35,7 +35,7 @@ def is_commented_out(row: Row, columns: Mapping[int, Kind]) -> bool:
 def parts(rows: Sequence[Row], settled: Container[int]) -> tuple[list[list[Row]], list[int]]:
     """The rows, cut wherever comments introduce a header, and the numbers of the comments within tables.
 
-    The first kind become titles. The second kind are taken out, so that they sway no guess about the layout.
+    Comments above a header become titles. The others are taken out, so that they affect no guess about the layout.
     """
     if not any(map(is_marked, rows)):
         return [list(rows)], []

@@ -1,4 +1,4 @@
-"""A table's rows reduced to labels and figures, which is what totals are found from."""
+"""A table's rows reduced to labels and figures, in which `totals.py` looks for totals."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

@@ -6,26 +6,24 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from ..grid import Spans
-from ..values.cells import VALUES, Kind, Row, below, kind_of, value_columns, words_among_values
-from ..values.number_forms import UNITS, is_currency
-from ..values.shapes import shape_of
+from ..values.cells import VALUES, Kind, Row, below, value_columns, words_among_values
+from .header_rows import (
+    ANSWER_KIND,
+    DETAIL,
+    PLACEHOLDER,
+    YEAR,
+    has_placeholders,
+    is_detail,
+    is_header,
+    is_keyed,
+    is_units_row,
+    lacks_id,
+    may_be_subheader,
+    stands_out,
+)
 
 _WINDOW = 60
 _MAX_HEADER_ROWS = 3
-_DETAIL = re.compile(
-    r"#|(account|acct|bank|report|export|generated|printed|created|prepared|period|statement|currency|date"
-    r"|from|to|as of|company|author|source|filter|page|balance|data source"
-    r"|last updated|opening|closing|branch|user|title|konto|zeitraum)",
-    re.IGNORECASE,
-)
-_PLACEHOLDER = re.compile(
-    r"\(?(pending|t\.?b\.?[adc]\.?|unknown|absent|cancell?ed|free|closed|void|error|none|n/[a-z]|in progress"
-    r"|on hold|(not|to be) .{2,20})\)?",
-    re.IGNORECASE,
-)
-_ANSWER_KIND = re.compile(r"(open-ended )?response|.*\(please specify\)", re.IGNORECASE)
-_YEAR = re.compile(r"(19|20)\d\d")
-_UNIT = re.compile(r"[(\[].{1,20}[)\]]|in .{1,20}|[ymd]{2,4}[-/.][ymd/.-]+|hh:mm.*|\w{1,4}/\w{1,4}|units?|#")
 
 
 @dataclass(frozen=True)
@@ -61,13 +59,13 @@ def find_head(rows: Sequence[Row], spans: Spans) -> TableHead:
             main = place
     if not is_header(rows, main):
         return _head_without_names(rows, main)
-    top, end = _top(rows, main, spans), main + 1
-    while end - top < _MAX_HEADER_ROWS and not _is_units(rows, end) and _continues(rows, end, spans):
+    top, end = _header_top(rows, main, spans), main + 1
+    while end - top < _MAX_HEADER_ROWS and not is_units_row(rows, end) and _continues(rows, end, spans):
         end += 1
-    units = rows[end] if _is_units(rows, end) else None
-    if end == top + 1 and not units and _lacks_id(rows, end):
+    units = rows[end] if is_units_row(rows, end) else None
+    if end == top + 1 and not units and lacks_id(rows, end):
         texts = rows[end].texts
-        proven = any(map(_ANSWER_KIND.fullmatch, texts)) or _is_open_ended(rows[top], rows[end])
+        proven = any(map(ANSWER_KIND.fullmatch, texts)) or _is_open_ended(rows[top], rows[end])
         if proven or (len(set(texts)) < len(texts) and may_be_subheader(rows, end)):
             return TableHead(rows[:top], rows[top : end + 1], unsure=not proven)
     return TableHead(rows[:top], rows[top:end], units)
@@ -78,91 +76,8 @@ def given_head(rows: Sequence[Row], number: int) -> TableHead:
     if not number:
         return TableHead(given=True)
     place = [row.number for row in rows].index(number)
-    units = rows[place + 1] if _is_units(rows, place + 1) else None
+    units = rows[place + 1] if is_units_row(rows, place + 1) else None
     return TableHead(rows[:place], rows[place : place + 1], units, given=True)
-
-
-def has_placeholders(row: Row) -> bool:
-    """Whether words such as `TBD` stand in for its values, so that it is data though it has few figures."""
-    held = [bool(_PLACEHOLDER.fullmatch(text)) for text in row.texts[1:]]
-    return any(held) and (3 * sum(held) >= len(held) or any(kind in VALUES for kind in row.kinds))
-
-
-def is_detail(row: Row) -> bool:
-    """Whether the row is written as a fact about the export, such as its account or its date."""
-    return _is_keyed(row) or bool(_DETAIL.match(row.texts[0]))
-
-
-def may_be_subheader(rows: Sequence[Row], place: int) -> bool:
-    """Whether the row has no id, and none of the answers that recur below it."""
-    if not _lacks_id(rows, place):
-        return False
-    row, body = rows[place], below(rows, place)
-    under = [[other.cells[column] for other in body if other.cells[column]] for column in row.filled]
-    if any(text in cells for text, cells in zip(row.texts, under, strict=True)):
-        return False
-    choices = len(under) > 1 and all(len(set(cells)) < len(cells) for cells in under)
-    return choices or len(set(row.texts)) < len(row.texts)
-
-
-def _lacks_id(rows: Sequence[Row], place: int) -> bool:
-    """Whether the row is empty in the first column, which every row below it fills, and is mostly words."""
-    if place + 1 >= len(rows) or rows[place].gap:
-        return False
-    row, body = rows[place], below(rows, place)
-    key = body[0].filled[0]
-    if row.filled[0] <= key or not all(other.cells[key] for other in body):
-        return False
-    worded = all(row.kinds[column] is Kind.WORD for column in row.filled) and not has_placeholders(row)
-    return worded or any(map(_ANSWER_KIND.fullmatch, row.texts))
-
-
-def is_header(rows: Sequence[Row], place: int) -> bool:
-    row, body = rows[place], below(rows, place)
-    figures = [column for column in row.filled if row.kinds[column] in VALUES]
-    columns = value_columns(body)
-    if figures:
-        unlike = len(words_among_values(row, columns)) > len(figures) or not set(figures) & set(columns)
-        return _are_periods(row, figures, body) or (unlike and len(body) > 0)
-    if words_among_values(row, columns) or not body:
-        return True
-    # In an all-text table, the first row is data only if its values recur below it.
-    others = [other for other in body if other.cells != row.cells]
-    again = [c for c in row.filled if any(_alike(row.cells[c], other.cells[c]) for other in others)]
-    return 2 * len(again) <= len(row.filled)
-
-
-def stands_out(rows: Sequence[Row], place: int) -> bool:
-    """Whether the row is clearly a header: it has names above columns of numbers or dates."""
-    row, body = rows[place], below(rows, place)
-    columns = value_columns(body)
-    return any(column in columns for column in row.filled if row.kinds[column] is not Kind.MISSING) and (
-        is_header(rows, place)
-    )
-
-
-def _alike(cell: str, other: str) -> bool:
-    return cell == other or (sum(map(str.isdigit, cell)) > 2 and shape_of(cell) == shape_of(other))
-
-
-def _are_periods(row: Row, figures: list[int], body: Sequence[Row]) -> bool:
-    """Whether the row's numbers or dates label their columns: years, days of a month, week endings."""
-    cells = [row.cells[column] for column in figures]
-    under = [other.cells[column] for other in body for column in figures if other.cells[column]]
-    if all(map(_YEAR.fullmatch, cells)):
-        alone = len(cells) == 1 and (figures[0] == row.filled[0] or int(cells[0]) % 50 == 0)
-        years_below = sum(bool(_YEAR.fullmatch(cell)) for cell in under)
-        close = max(map(int, cells)) - min(map(int, cells)) <= 10 * len(cells)
-        if len(cells) > 2 and all(int(b) - int(a) == 1 for a, b in pairwise(cells)):
-            return under[: len(cells)] != cells
-        return close and not alone and 2 * years_below < max(len(under), 1)
-    if all(row.kinds[column] is Kind.DATE for column in figures):
-        columns = value_columns(body)
-        return all(columns.get(column) is not Kind.DATE for column in figures) and bool(under)
-    if len(cells) >= 3 and all(cell.isascii() and cell.isdigit() and len(cell) < 3 for cell in cells):
-        counting = int(cells[0]) <= 1 and all(int(b) - int(a) == 1 for a, b in pairwise(cells))
-        return counting and (figures[0] > 0 or len(cells) > 5) and under[: len(cells)] != cells
-    return False
 
 
 def _head_of_list(rows: Sequence[Row]) -> TableHead:
@@ -197,11 +112,11 @@ def _ends_details(rows: Sequence[Row], start: int, place: int, spans: Spans) -> 
     row, widest = rows[place], max(len(other.filled) for other in rows[start:place])
     if widest > len(row.filled) and not row.gap and not rows[start].texts[0].startswith("#"):
         return False
-    if not is_header(rows, place) or _is_keyed(row) or _is_ragged(rows, start, place):
+    if not is_header(rows, place) or is_keyed(row) or _is_ragged(rows, start, place):
         return False
     if has_placeholders(row) and is_header(rows, start) and not _has_groups(rows[start], row):
         return False
-    top = _top(rows, place, spans)
+    top = _header_top(rows, place, spans)
     details = [other for other in rows[start:top] if len(other.filled) > 1]
     clear, apart = stands_out(rows, place), rows[top].gap > 0
     if _holds_table(rows, start, top, apart):
@@ -209,13 +124,13 @@ def _ends_details(rows: Sequence[Row], start: int, place: int, spans: Spans) -> 
     for detail in details:
         narrower = len(detail.filled) < len(row.filled)
         short = detail.filled[-1] < row.filled[-1] and 2 * len(detail.filled) <= len(row.filled)
-        named = bool(_DETAIL.match(detail.texts[0]))
+        named = bool(DETAIL.match(detail.texts[0]))
         remark = detail.texts[0].startswith("# ") and clear
         prose = apart and clear and not is_header(rows, start)
         # A bank's batch record is as wide as the table, but has figures where the real header has none.
         record = clear and len(details) == 1 and _is_record_above(detail, rows, place)
         if not (
-            _is_keyed(detail)
+            is_keyed(detail)
             or record
             or remark
             or (narrower and (clear or apart or short or (named and detail.fields < row.fields)))
@@ -228,7 +143,7 @@ def _ends_details(rows: Sequence[Row], start: int, place: int, spans: Spans) -> 
 def _is_ragged(rows: Sequence[Row], start: int, place: int) -> bool:
     """Whether the row is merely too long for a table that began above it and goes on below it."""
     width, row = rows[start].fields, rows[place]
-    if row.gap or row.fields <= width or _is_keyed(rows[start]):
+    if row.gap or row.fields <= width or is_keyed(rows[start]):
         return False
     if place == start + 1 and stands_out(rows, place) and not any(kind in VALUES for kind in row.kinds):
         return False
@@ -238,19 +153,14 @@ def _is_ragged(rows: Sequence[Row], start: int, place: int) -> bool:
 
 def _is_record_above(upper: Row, rows: Sequence[Row], place: int) -> bool:
     row, columns = rows[place], value_columns(below(rows, place))
-    figures = [c for c in upper.filled if upper.kinds[c] in VALUES and not _YEAR.fullmatch(upper.cells[c])]
+    figures = [c for c in upper.filled if upper.kinds[c] in VALUES and not YEAR.fullmatch(upper.cells[c])]
     named = len(words_among_values(row, columns)) == len(columns) and set(upper.filled) <= set(row.filled)
     return named and any(columns.get(c) is not upper.kinds[c] for c in figures) and len(figures) < 3
 
 
-def _is_keyed(row: Row) -> bool:
-    texts = row.texts
-    return len(texts) > 1 and bool(re.search(r":($| )", texts[0])) and not texts[1].endswith(":")
-
-
 def _holds_table(rows: Sequence[Row], start: int, end: int, apart: bool) -> bool:
     block = [row for row in rows[start:end] if len(row.filled) > 1]
-    keyed = sum(_is_keyed(row) or bool(_DETAIL.match(row.texts[0])) for row in block)
+    keyed = sum(map(is_detail, block))
     if len(block) < 2 or 2 * keyed > len(block) + 1:
         return False
     columns = value_columns(block[1:])
@@ -262,17 +172,21 @@ def _holds_table(rows: Sequence[Row], start: int, end: int, apart: bool) -> bool
     return len(block) > 8 or (len(block) > 2 and len(block[0].filled) > 2)
 
 
-def _top(rows: Sequence[Row], main: int, spans: Spans) -> int:
+def _header_top(rows: Sequence[Row], main: int, spans: Spans) -> int:
     top = main
-    while top and main - top + 1 < _MAX_HEADER_ROWS and _groups(rows[top - 1], rows[top], rows[main], spans):
+    while (
+        top
+        and main - top + 1 < _MAX_HEADER_ROWS
+        and _names_groups(rows[top - 1], rows[top], rows[main], spans)
+    ):
         top -= 1
     return top
 
 
-def _groups(upper: Row, lower: Row, main: Row, spans: Spans) -> bool:
+def _names_groups(upper: Row, lower: Row, main: Row, spans: Spans) -> bool:
     """Whether `upper` names groups of the columns in `lower`, and is not a title."""
     figures = [upper.cells[c] for c in upper.filled if upper.kinds[c] is Kind.NUMBER]
-    if lower.gap or _is_keyed(upper) or not all(map(_YEAR.fullmatch, figures)):
+    if lower.gap or is_keyed(upper) or not all(map(YEAR.fullmatch, figures)):
         return False
     filled, first = upper.filled, min(lower.filled[0], main.filled[0])
     merged = any((upper.number, column) in spans for column in filled)
@@ -296,7 +210,7 @@ def _is_open_ended(upper: Row, lower: Row) -> bool:
 
 
 def _has_groups(upper: Row, lower: Row) -> bool:
-    """The same, overlooking an empty corner, which a header of one row often has."""
+    """As `_is_open_ended`, but overlooking an empty corner, which a header of one row often has."""
     return any(not upper.cells[c] for c in lower.filled[1:]) or len(set(upper.texts)) < len(upper.texts)
 
 
@@ -313,7 +227,7 @@ def _continues(rows: Sequence[Row], place: int, spans: Spans) -> bool:
     words = [row.cells[column] for column in words_among_values(row, columns)]
     if not stands_out(rows, place) or any(cell in words for other in body for cell in other.cells):
         return False
-    held = sum(bool(_PLACEHOLDER.fullmatch(word)) for word in words)
+    held = sum(bool(PLACEHOLDER.fullmatch(word)) for word in words)
     if words and 2 * held >= len(words) and not _has_groups(upper, row):
         return False
     if open_ended:
@@ -330,27 +244,3 @@ def _continues(rows: Sequence[Row], place: int, spans: Spans) -> bool:
 
 def _letters(text: str) -> str:
     return "".join(filter(str.isalnum, text.lower()))
-
-
-def _is_units(rows: Sequence[Row], place: int) -> bool:
-    if place + 1 >= len(rows):
-        return False
-    row, columns = rows[place], value_columns(below(rows, place))
-    if set(row.texts) == {"-"} and not row.cells[0] and len(row.filled) > 1:
-        return True  # a row of units in which no column has one
-    units = [c for c in row.filled if _is_unit(row.cells[c]) and not _PLACEHOLDER.fullmatch(row.cells[c])]
-    rest = [c for c in row.filled if c not in units and row.kinds[c] is not Kind.MISSING]
-    if any(row.kinds[c] in VALUES for c in rest) or not set(units) & set(columns):
-        return False
-    # Beside a label, brackets alone prove nothing, and neither does a cell in a column that lists units.
-    known = [c for c in units if c in columns and not row.cells[c].startswith(("(", "in "))]
-    known += [c for c in units if c in columns and _is_unit(row.cells[c].removeprefix("in ").strip("()"))]
-    listed = any(_is_unit(other.cells[c]) for other in below(rows, place) for c in units if c not in columns)
-    if listed or (not known and not set(rest) <= set(columns)):
-        return False
-    return not rest or (len(units) >= len(rest) and (len(units) > 1 or set(rest) <= set(columns)))
-
-
-def _is_unit(text: str) -> bool:
-    unit = text.lower() in UNITS or is_currency(text) or bool(_UNIT.fullmatch(text.lower()))
-    return unit and kind_of(text) not in VALUES and text.lower() != "n/a"

@@ -8,7 +8,7 @@ from ..grid import HEADER, Grid, among, mark, set_aside
 from ..notes import Note, doubt, numbered, quote_rows
 from ..values.cells import Kind, Row, value_columns
 from .blocks import TableRegion
-from .headers import is_detail
+from .header_rows import is_detail
 from .sample_rows import fetch_rows
 from .totals import Totals
 

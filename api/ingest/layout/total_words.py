@@ -22,12 +22,12 @@ def is_total_label(text: str) -> bool:
 
 
 def is_bare_total(text: str) -> bool:
-    """Whether the text is nothing but such a word, unlike `Total Gas Station`."""
+    """Whether the text is nothing but a word for a total, unlike `Total Gas Station`."""
     return bool(re.fullmatch(rf"\W*({_WORDS}|{_UNSPACED})( general| amount| due)?\W*", text, re.IGNORECASE))
 
 
 def is_bare_summary(text: str) -> bool:
-    """The same, counting words such as `Average`."""
+    """Whether the text is nothing but a word such as `Total` or `Average`."""
     return is_bare_total(text) or bool(re.fullmatch(rf"\W*({_AVERAGES}|all)\W*", text, re.IGNORECASE))
 
 

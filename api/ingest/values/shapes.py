@@ -85,7 +85,7 @@ class ColumnReading:
     remarks: tuple[str, ...] = ()
     """Guesses, each worded to follow `In "column", `."""
     doubts: Sequence[str] = field(default=(), kw_only=True)
-    """The same, for what can change a total. Each becomes a warning on the column."""
+    """Guesses that can change a total, worded as `remarks` are. Each becomes a warning on the column."""
     fits: bool = False
     """Every value is known to convert, so the search for unconverted cells can be skipped."""
     beside: tuple[tuple[str, str], ...] = ()

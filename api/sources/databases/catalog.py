@@ -1,4 +1,4 @@
-"""A database's tables with their profiles, kept in memory and refreshed behind the caller's back."""
+"""A database's tables with their profiles, kept in memory and refreshed in the background."""
 
 import asyncio
 import time
@@ -8,13 +8,14 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from ...errors import QueryError, TanongError
-from ...ingest.manifest import UNKNOWN_ROWS, Column, ForeignKey, Table
+from ...ingest.manifest import ALL_VALUES_UP_TO, TOP_VALUES, UNKNOWN_ROWS, Column, ForeignKey, Table
+from ...text.formatting import shorten
 from .languages import SqlLanguage
 from .listing import COMMENT_CHARS, Estimate, ListedTable, Profile
 
 RETRY_SECONDS = 3
 _PROFILE_LIFETIMES = 10
-_ALL_VALUES_UP_TO, _TOP_VALUES, _VALUE_CHARS = 25, 5, 80
+_VALUE_CHARS = 80
 
 ListTables = Callable[[], Awaitable[list[dict[str, Any]]]]
 ProfileTable = Callable[[dict[str, Any]], Awaitable[dict[str, Any]]]
@@ -29,6 +30,8 @@ class _Entry:
 
 
 class Catalog:
+    """The tables are listed again after `lifetime` seconds, and each is profiled when it is first needed."""
+
     def __init__(
         self, language: SqlLanguage, lifetime: float, read: ListTables, profile: ProfileTable
     ) -> None:
@@ -155,7 +158,7 @@ def _with_profile(table: Table, profile: Profile) -> Table:
         found = profile.columns.get(column.name, Estimate())
         distinct = found.distinct or 0
         common = (found.common or []) if column.type in ("VARCHAR", "BOOLEAN") else []
-        shown = common[: _ALL_VALUES_UP_TO if distinct <= _ALL_VALUES_UP_TO else _TOP_VALUES]
+        shown = common[: ALL_VALUES_UP_TO if distinct <= ALL_VALUES_UP_TO else TOP_VALUES]
         return replace(
             column,
             nulls=round((found.null_share or 0) * size),
@@ -180,4 +183,4 @@ def _with_profile(table: Table, profile: Profile) -> Table:
 
 
 def _cut(text: str | None, chars: int = _VALUE_CHARS) -> str | None:
-    return text if text is None or len(text) <= chars else text[: chars - 1] + "…"
+    return text and shorten(text, chars)

@@ -28,6 +28,8 @@ _PROFILE_SECONDS = 8
 
 @dataclass(frozen=True)
 class ConnectionCheck:
+    """What a successful connection found out."""
+
     version: str
     can_write: bool | None
     """None where the engine cannot tell."""
@@ -44,7 +46,7 @@ class CopiedRows:
 
 
 class Database:
-    """It connects when it is first used, and again whenever it has to."""
+    """One database's connections, catalog and guard. It connects at first use, and again whenever it has to."""
 
     def __init__(self, name: str, url: DatabaseUrl, settings: Settings) -> None:
         self.name = name
@@ -144,7 +146,7 @@ class Database:
         sql, statement = await self._guarded(sql, params)
         shown = {
             "shown_rows": shown_rows or settings.inline_rows,
-            "shown_bytes": (shown_kb or settings.inline_kb) * 1024,
+            "shown_bytes": (shown_kb or settings.inline_kb) * 1000,
         }
         try:
             reply = await self._run("query", seconds, sql=statement, **shown, **copying)

@@ -49,7 +49,7 @@ def check(sql: str, url: DatabaseUrl, info: ServerInfo) -> str:
 
 
 def _with_neighbours(tokens: list[Token]) -> Iterator[tuple[Token, Token, Token, Token]]:
-    """Each token as the third of four."""
+    """Each token, after the two before it and with the one that follows."""
     padded = [_NOTHING, _NOTHING, *tokens, _NOTHING]
     return zip(padded, padded[1:], padded[2:], padded[3:], strict=False)
 
@@ -117,7 +117,7 @@ def _refused_call(name: str, dialect: str) -> QueryError:
 
 
 def _check_tables(tokens: list[Token], tree: exp.Expr, url: DatabaseUrl, info: ServerInfo) -> None:
-    # The tokens are a second line, in case sqlglot takes a table for something else.
+    # The tokens are checked too, in case sqlglot takes a table for something else.
     schemas = (
         SYSTEM_SCHEMAS - {"pg_catalog"} - {n.name.lower() for n in tree.find_all(exp.TableAlias, exp.Table)}
     )

@@ -38,6 +38,8 @@ _RESERVED = frozenset(_RESERVED_WORDS.split())
 
 @dataclass(frozen=True)
 class SqlLanguage:
+    """One engine's SQL dialect."""
+
     dialect: str
     title: str
     advice: str

@@ -6,6 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 from ...errors import QueryError
+from ...ingest.manifest import ALL_VALUES_UP_TO
 from ...sql.types import is_numeric
 from .drivers.base import Driver
 from .languages import LANGUAGES
@@ -15,7 +16,6 @@ SAMPLE_ROWS = 1000
 _SAMPLE_COLUMNS = 300
 _VALUE_CHARS = 81
 """One more than a profile shows, so that a longer value is seen to be cut."""
-_COMMON = 25
 
 
 def profile(driver: Driver, listed: dict[str, Any]) -> Profile:
@@ -74,7 +74,7 @@ def _estimate(cells: list[Any], kind: str, rows: int | None) -> Estimate:
         distinct = round(filled * distinct / (filled - once + once * len(cells) / rows))
     values = [value for value in counts if value != "NaN"]
     order = Decimal if is_numeric(kind) else str
-    common = sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:_COMMON]
+    common = sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:ALL_VALUES_UP_TO]
     return Estimate(
         1 - filled / len(cells),
         distinct,

@@ -22,7 +22,7 @@ def collect(
     max_rows: int | None = None,
     max_bytes: int = 0,
 ) -> dict[str, Any]:
-    """Without a `path`, the query is ended as soon as the rows to show are known."""
+    """Run a query. Without a `path` to copy its rows to, it is ended as soon as the rows to show are known."""
     encode = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
     first: list[Row] = []
     copied = size = seen = widest = 0
@@ -51,9 +51,8 @@ def collect(
         raise StoreError(
             f"The rows could not be kept in the data folder (TANONG_DATA_DIR): {reason_of(error)}."
         ) from None
-    if (
-        time.monotonic() >= driver.deadline
-    ):  # MySQL can end a query at its timeout with a wrong row and no error
+    # MySQL can end a query at its timeout with a wrong row and no error.
+    if time.monotonic() >= driver.deadline:
         raise OutOfTime
     if widest > _HUGE_ROW_BYTES:  # a driver's buffer never shrinks
         driver.close()

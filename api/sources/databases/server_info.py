@@ -9,6 +9,8 @@ SYSTEM_SCHEMAS = frozenset(
 
 @dataclass(frozen=True)
 class ServerInfo:
+    """A server's version, its readable schemas, and which of its functions and tables are safe."""
+
     version: str
     schemas: frozenset[str]
     """Those that a query may read. In Trino, each is `catalog.schema`."""

@@ -6,8 +6,8 @@ from typing import Any, Self
 from urllib.parse import unquote
 
 from ...errors import InvalidRequest
+from .languages import LANGUAGES
 
-ENGINES = {"postgres": "PostgreSQL", "mysql": "MySQL", "trino": "Trino"}
 _DIALECTS = {
     "postgresql": "postgres",
     "postgres": "postgres",
@@ -72,7 +72,7 @@ class DatabaseUrl:
 
     @property
     def engine(self) -> str:
-        return ENGINES[self.dialect]
+        return LANGUAGES[self.dialect].title
 
     @property
     def default_name(self) -> str:

@@ -73,7 +73,7 @@ class Driver(ABC):
         self.url = url
         self.timezone = timezone
         self.mark = ""
-        """It goes in a comment before each query of the running job, by which another connection can find it."""
+        """A random tag, put in a comment before each of the job's queries so that another connection can end it."""
         self.deadline = 0.0
         for option in ("sslrootcert", "sslcert", "sslkey"):
             if (path := getattr(url, option)) not in ("", "system") and not Path(path).is_file():

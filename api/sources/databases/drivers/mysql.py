@@ -53,9 +53,8 @@ class MySql(Driver):
             kept = ",".join(mode for mode in modes.split(",") if mode not in _UNSAFE_MODES)
             cursor.execute(f"SET SESSION sql_mode = '{kept}', group_concat_max_len = {16 << 20}")
             if self.timezone:
-                with suppress(
-                    pymysql.MySQLError
-                ):  # the server knows no zone by name until its tables are loaded
+                # The server knows no zone by name until its tables are loaded.
+                with suppress(pymysql.MySQLError):
                     cursor.execute(f"SET SESSION time_zone = '{self.timezone}'")
         except pymysql.MySQLError as error:
             self.close()

@@ -3,6 +3,7 @@
 import json
 from decimal import Decimal
 
+from ....ingest.manifest import ALL_VALUES_UP_TO
 from ....sql.types import is_numeric
 from ..languages import LANGUAGES
 from ..listing import Estimate, ListedColumn, ListedKey, ListedTable, Profile
@@ -152,6 +153,6 @@ def statistics(driver: Driver, table: ListedTable) -> Profile:
             round(distinct if distinct >= 0 else -distinct * (table.rows or 0)),  # below zero, it is a share
             seen[0] if seen else None,
             seen[-1] if seen else None,
-            list(zip(common, json.loads(shares or "[]"), strict=True))[:25],
+            list(zip(common, json.loads(shares or "[]"), strict=True))[:ALL_VALUES_UP_TO],
         )
     return profile
