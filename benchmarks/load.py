@@ -8,7 +8,8 @@ from typing import Any
 
 import httpx
 
-from .rig import Rig, Server, is_whole, question, rig
+from .conversation import TURNS
+from .rig import Rig, Server, chat_body, is_whole, rig
 
 _STREAMS, _SOAK_TURNS = 200, 2000
 
@@ -17,8 +18,9 @@ async def _at_once(server: Server) -> dict[str, float]:
     limits = httpx.Limits(max_connections=None)
     async with httpx.AsyncClient(base_url=server.url, timeout=300, limits=limits, trust_env=False) as client:
         started, peak = time.perf_counter(), 0
+        bodies = [chat_body(f"at-once-{number}", server.next_question()) for number in range(_STREAMS)]
         streams = asyncio.gather(
-            *(client.post("/api/chat", json=question()) for _ in range(_STREAMS)), return_exceptions=True
+            *(client.post("/api/chat", json=body) for body in bodies), return_exceptions=True
         )
         while not streams.done():
             peak = max(peak, server.footprint()["memory_mb"])
@@ -32,36 +34,32 @@ async def _at_once(server: Server) -> dict[str, float]:
 
 
 def many_streams(bench: Rig) -> dict[str, float]:
-    """Chunks come 50 ms apart, so a stream lasts ten seconds at the least."""
+    """Chunks come a second apart, so that all the streams are open together, for eleven seconds at the least."""
     with closing(Server(bench, "tanong")) as server:
         server.turn()
-        bench.pause = 0.05
-        figures = asyncio.run(_at_once(server))
-    bench.pause = 0
-    return figures
+        bench.pause = 1
+        return asyncio.run(_at_once(server))
 
 
 def soak(bench: Rig) -> dict[int, dict[str, int]]:
-    """Conversations of four turns each."""
-    footprints = {}
+    bench.pause, footprints = 0, {}
     with closing(Server(bench, "tanong")) as server:
         for number in range(1, _SOAK_TURNS + 1):
-            server.turn(f"soak-{number // 4}")
+            server.turn(f"soak-{(number - 1) // TURNS}")
             if number % 500 == 0 or number == 100:
                 footprints[number] = server.footprint()
     return footprints
 
 
 def long_conversation(bench: Rig) -> dict[str, Any]:
-    seconds, sizes = [], []
+    bench.pause, seconds, sizes = 0, [], []
     with closing(Server(bench, "tanong")) as server:
-        for _ in range(10):
-            server.turn()
+        server.conversation()
         for _ in range(100):
-            bench.largest_request, started = 0, time.perf_counter()
+            bench.request_bytes, started = [], time.perf_counter()
             server.turn("long")
             seconds.append(time.perf_counter() - started)
-            sizes.append(bench.largest_request)
+            sizes.append(max(bench.request_bytes))
     early, late = slice(0, 30), slice(49, 100)
     spans = {
         "largest_request_bytes": (max(sizes[early]), max(sizes[late])),

@@ -1,8 +1,7 @@
-"""What the server benchmarks share: the data, the stand-in's script, and a server under measurement."""
+"""What the server benchmarks share: the stand-in's script, and a server under measurement."""
 
 import json
 import os
-import random
 import socket
 import subprocess
 import sys
@@ -11,7 +10,7 @@ import time
 import uuid
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -19,68 +18,59 @@ import httpx
 import psutil
 
 from tests.servers import ROOT, user
-from tests.standin import KEY, Reply, StandIn, calls, responses, say, sql
+from tests.standin import KEY, Reply, StandIn, calls, question, responses, say, sql
+
+from .conversation import LAST_WORDS, TURNS, answer, questions, sales_csv
 
 QUERY = "SELECT region, sum(amount) AS total FROM sales GROUP BY region ORDER BY total DESC"
-QUESTION = "How much has each region sold?"
-CHUNKS = 200
+PAUSE = 0.04
 COMMANDS = {
     "tanong": ["-m", "api", "serve", "{data}", "--port"],
     "pydantic-ai": ["-m", "benchmarks.peers.with_pydantic_ai", "{data}"],
     "floor": ["-m", "benchmarks.peers.bare_relay", "{data}"],
 }
-_PROSE = "is the total for this region, which has held its place through the whole of the period shown."
 
 
 @dataclass
 class Rig:
     folder: Path
     gemini: StandIn
-    pause: float = 0
-    """Seconds between the answer's chunks."""
-    largest_request: int = 0
+    pause: float = PAUSE
+    """Seconds before each chunk."""
+    queries: dict[str, str] = field(default_factory=dict)
+    """The SQL that the stand-in writes for each question."""
+    request_bytes: list[int] = field(default_factory=list)
 
     def reply(self, request: dict[str, Any]) -> Reply:
-        self.largest_request = max(self.largest_request, len(json.dumps(request)))
+        self.request_bytes.append(len(json.dumps(request)))
         self.gemini.requests.clear()
-        if not (results := responses(request)):
-            return calls({"functionCall": sql(QUERY)["functionCall"] | {"id": uuid.uuid4().hex[:8]}})
-        # It quotes real figures, so that the figure check has its usual work.
-        words = [word for _, total in results[0]["rows"] for word in (f"{total:,.2f}", *_PROSE.split())]
-        chunks = [f"{word} " for word in (words * CHUNKS)[:CHUNKS]]
-        return say(*(piece for chunk in chunks for piece in ([chunk, self.pause] if self.pause else [chunk])))
+        if results := responses(request):
+            reply = say(*answer(results[0]["rows"]))
+        else:
+            call = sql(self.queries[question(request)])["functionCall"]
+            reply = calls({"functionCall": call | {"id": uuid.uuid4().hex[:8]}})
+        return Reply([step for chunk in reply.chunks for step in (self.pause, chunk)])
 
 
 @contextmanager
 def rig() -> Iterator[Rig]:
-    with tempfile.TemporaryDirectory() as folder, closing(StandIn()) as gemini:
-        rng = random.Random(1)
-        regions = ["North", "South", "East", "West", "Central", "Islands", "Highlands", "Coast"]
-        rows = (
-            f"{n},2025-{rng.randint(1, 12):02}-{rng.randint(1, 28):02},{rng.choice(regions)},"
-            f"Product {rng.randrange(50)},{rng.uniform(1, 900):.2f}\n"
-            for n in range(10_000)
-        )
-        Path(folder, "sales.csv").write_text("id,day,region,product,amount\n" + "".join(rows))
+    with tempfile.TemporaryDirectory() as folder, closing(StandIn(strict=False)) as gemini:
+        Path(folder, "sales.csv").write_text(sales_csv())
         bench = Rig(Path(folder), gemini)
         gemini.default = bench.reply
         yield bench
         assert gemini.breaches == [], gemini.breaches
 
 
-def question(session: str | None = None, text: str = QUESTION) -> dict[str, Any]:
-    message = user(text)
-    return {"id": session or uuid.uuid4().hex, "trigger": "submit-message", "messages": [message]}
+def chat_body(session: str, text: str) -> dict[str, Any]:
+    return {"id": session, "trigger": "submit-message", "messages": [user(text)]}
 
 
 def is_whole(stream: str) -> bool:
     chunks = [json.loads(line[6:]) for line in stream.splitlines() if line.startswith("data: {")]
     text = "".join(chunk["delta"] for chunk in chunks if chunk["type"] == "text-delta")
-    return (
-        len(text.split()) == CHUNKS
-        and all(chunk["type"] != "error" for chunk in chunks)
-        and "not saved" not in stream
-    )
+    failed = any(chunk["type"] == "error" for chunk in chunks) or "not saved" in stream
+    return text.endswith(LAST_WORDS) and not failed
 
 
 class Server:
@@ -89,6 +79,7 @@ class Server:
     def __init__(self, bench: Rig, name: str, data_dir: Path | None = None, **variables: str) -> None:
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]
+        self._bench, self._questions = bench, questions()
         self.url = f"http://127.0.0.1:{port}"
         self.client = httpx.Client(base_url=self.url, timeout=120, trust_env=False)
         environment = {
@@ -113,16 +104,28 @@ class Server:
             )
             time.sleep(0.01)
 
-    def turn(self, session: str | None = None, text: str = QUESTION) -> None:
-        stream = self.client.post("/api/chat", json=question(session, text)).text
+    def next_question(self) -> str:
+        """Every server is asked the same ones, in the same order."""
+        text, query = next(self._questions)
+        self._bench.queries[text] = query
+        return text
+
+    def turn(self, session: str = "first") -> None:
+        stream = self.client.post("/api/chat", json=chat_body(session, self.next_question())).text
         assert is_whole(stream), stream[-500:]
+
+    def conversation(self) -> None:
+        session = uuid.uuid4().hex
+        for _ in range(TURNS):
+            self.turn(session)
 
     def family(self) -> list[psutil.Process]:
         return [self.process, *self.process.children(recursive=True)]
 
-    def cpu_seconds(self) -> float:
-        """With its workers, those that have ended too."""
-        return sum(sum(process.cpu_times()[:4]) for process in self.family())
+    def cpu_seconds(self) -> tuple[float, float]:
+        """The server's, and its workers', with those that have ended."""
+        own, *workers = (process.cpu_times()[:4] for process in self.family())
+        return sum(own[:2]), sum(own[2:]) + sum(map(sum, workers))
 
     def footprint(self) -> dict[str, int]:
         total = {"memory_mb": 0, "threads": 0, "descriptors": 0, "processes": 0}

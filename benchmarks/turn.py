@@ -1,33 +1,45 @@
-"""CPU for a turn, and the time from process start to a first answer, beside pydantic-ai and a bare relay."""
+"""CPU for a turn, the time from process start to a first answer, and what is sent to the model."""
 
 import time
 from collections import defaultdict
 from contextlib import ExitStack, closing
 from statistics import median
 
-from .rig import COMMANDS, QUESTION, Rig, Server, rig
+from .conversation import TURNS
+from .rig import COMMANDS, Rig, Server, chat_body, rig
 
-_BATCHES, _TURNS, _STARTS = 5, 20, 11
+_CONVERSATIONS, _STARTS = 10, 7
+
+Row = dict[str, float]
 
 
-def cpu_ms(bench: Rig, pause: float, turns: int, text: str = QUESTION) -> dict[str, float]:
-    """Each turn opens a new conversation. The servers take turns, so that all meet the same conditions."""
-    bench.pause, samples = pause, defaultdict(list)
+def cpu_ms(bench: Rig, conversations: int = _CONVERSATIONS) -> tuple[Row, Row]:
+    """The mean for each server with its workers, and for the workers alone.
+
+    The servers take turns, a conversation each, so that all meet the same conditions.
+    """
+    total, in_workers = {}, {}
     with ExitStack() as stack:
         servers = {name: stack.enter_context(closing(Server(bench, name))) for name in COMMANDS}
-        for batch in range(_BATCHES + 1):
-            for name, server in servers.items():
-                before = server.cpu_seconds()
-                for _ in range(turns):
-                    server.turn(text=text)
-                if batch:
-                    samples[name].append((server.cpu_seconds() - before) / turns * 1000)
-    return {name: median(values) for name, values in samples.items()}
+        for server in servers.values():
+            server.conversation()
+        before = {name: server.cpu_seconds() for name, server in servers.items()}
+        for _ in range(conversations):
+            for server in servers.values():
+                server.conversation()
+        for name, server in servers.items():
+            own, in_workers[name] = (
+                (now - then) * 1000 / (conversations * TURNS)
+                for now, then in zip(server.cpu_seconds(), before[name], strict=True)
+            )
+            total[name] = own + in_workers[name]
+    return total, in_workers
 
 
-def first_answer_seconds(bench: Rig) -> dict[str, float]:
-    bench.pause, samples = 0, defaultdict(list)
-    for _ in range(_STARTS):
+def first_answer_seconds(bench: Rig, starts: int = _STARTS) -> Row:
+    """The median time to the answer's last word."""
+    samples = defaultdict(list)
+    for _ in range(starts):
         for name in COMMANDS:
             with closing(Server(bench, name)) as server:
                 server.turn()
@@ -35,16 +47,34 @@ def first_answer_seconds(bench: Rig) -> dict[str, float]:
     return {name: median(values) for name, values in samples.items()}
 
 
-def main() -> dict[str, dict[str, float]]:
+def request_bytes(bench: Rig) -> dict[str, list[int]]:
+    """The size of each round's request, by the kind of question."""
+    sizes = {}
+    with closing(Server(bench, "tanong")) as server:
+        for number in range(1, TURNS + 1):
+            bench.request_bytes = sizes[f"question {number} of a conversation"] = []
+            server.turn()
+        text, project = server.next_question(), "/api/projects/monthly"
+        server.client.put(project).raise_for_status()
+        saved = {"question": text, "sql": bench.queries[text]}
+        server.client.post(f"{project}/questions", json=saved).raise_for_status()
+        server.client.put(f"{project}/sessions/again").raise_for_status()
+        bench.request_bytes = sizes["a saved question"] = []
+        stream = server.client.post("/api/chat", json=chat_body("again", text)).text
+        assert "tool-output-available" in stream, stream[-500:]
+    bench.request_bytes = []
+    return sizes
+
+
+def main() -> None:
     with rig() as bench:
-        figures = {
-            "CPU for a turn, ms": cpu_ms(bench, 0, _TURNS),
-            "naming stored values": cpu_ms(bench, 0, _TURNS, "How do North and South compare with the rest?"),
-            "with chunks 5 ms apart": cpu_ms(bench, 0.005, 3),
-            "start to first answer, s": first_answer_seconds(bench),
-        }
+        total, in_workers = cpu_ms(bench)
+        rows = {"CPU for a turn, ms": total, "start to first answer, s": first_answer_seconds(bench)}
+        sizes = request_bytes(bench)
     print(f"{'':30}" + "".join(f"{name:>13}" for name in (*COMMANDS, "ratio")))
-    for label, row in figures.items():
-        row["ratio"] = row["tanong"] / row["pydantic-ai"]
-        print(f"{label:30}" + "".join(f"{value:>13.2f}" for value in row.values()))
-    return figures
+    for label, row in rows.items():
+        figures = (*row.values(), row["tanong"] / row["pydantic-ai"])
+        print(f"{label:30}" + "".join(f"{figure:>13.2f}" for figure in figures))
+    print(f"Of Tanong's CPU for a turn, {in_workers['tanong']:.1f} ms are in its workers.")
+    for kind, rounds in sizes.items():
+        print(f"{kind}: {len(rounds)} rounds", *(f"{size / 1000:.1f} kB" for size in rounds), sep=", ")

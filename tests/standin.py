@@ -101,14 +101,15 @@ def field_of(value, name):
 
 
 @cache
-def _schema_fault(text):
-    """Stricter than the service, which takes any JSON Schema as `parametersJsonSchema`: it must be flat."""
+def _schema_fault(text, strict):
+    """With `strict` it must be flat, unlike for the service, which takes any JSON Schema as `parametersJsonSchema`."""
     declaration = json.loads(text)
     schemas = [field_of(declaration, name) for name in ("parameters", "parametersJsonSchema")]
     if schemas.count(None) != 1:
         return "A declaration needs either parameters or parametersJsonSchema."
     schema = schemas[0] or schemas[1]
-    if {"additionalProperties", "$schema", "$ref", "$defs", "const"} & set(_keys(schema)):
+    unknown = {"additionalProperties", "$schema", "$ref", "$defs", "const"} & set(_keys(schema))
+    if unknown and (strict or schemas[0]):
         return "Unknown name in parameters."
     if (
         not Draft202012Validator(Draft202012Validator.META_SCHEMA).is_valid(schema)
@@ -120,7 +121,7 @@ def _schema_fault(text):
     return None
 
 
-def breach(request, identity, replies):
+def breach(request, identity, replies, strict=True):
     """The message of the 400 that this request earns, if any. `replies` are the calls of each reply sent."""
     contents = request.get("contents") or [{}]
     if contents[0].get("role") != "user" or "text" not in (contents[0].get("parts") or [{}])[0]:
@@ -146,7 +147,7 @@ def breach(request, identity, replies):
         called = [part for part in parts if "functionCall" in part]
         if called and (role != "model" or "thoughtSignature" not in called[0]):
             return "Function call is missing a thought_signature."
-        for part in parts:
+        for part in parts if strict else called:
             signature = part.get("thoughtSignature", "").replace("-", "+").replace("_", "/")
             if signature and signature != _signature(part, identity):
                 return "Corrupted thought signature."
@@ -155,7 +156,7 @@ def breach(request, identity, replies):
             return "These function calls are not one whole response."
     for tool in request.get("tools", []):
         for declaration in field_of(tool, "functionDeclarations"):
-            if message := _schema_fault(json.dumps(declaration)):
+            if message := _schema_fault(json.dumps(declaration), strict):
                 return message
     if {"temperature", "topP", "topK"} & request.get("generationConfig", {}).keys():
         return "Sampling parameters are deprecated."
@@ -211,8 +212,10 @@ class _Server(ThreadingHTTPServer):
 class StandIn:
     """Queue replies with `script`, or set `default` to a function of the request."""
 
-    def __init__(self, keys=(KEY,), tls=None):
+    def __init__(self, keys=(KEY,), tls=None, strict=True):
+        """Without `strict` it takes nested schemas and a text's signature on another part, as other clients send."""
         self.keys = set(keys)
+        self._strict = strict
         self._replies = set()
         self.reset()
         self._server = _Server(("127.0.0.1", 0), _Handler)
@@ -243,7 +246,8 @@ class StandIn:
         constants = []
         request = json.loads(raw, parse_constant=constants.append)
         self.requests.append(request)
-        if message := "Invalid JSON payload." if constants else breach(request, identity, self._replies):
+        fault = breach(request, identity, self._replies, self._strict)
+        if message := "Invalid JSON payload." if constants else fault:
             self.breaches.append(message)
             return http_error(400, message)
         reply = self._script.popleft() if self._script else self.default
@@ -274,9 +278,16 @@ class StandIn:
 
 
 def _event(parts, count, **candidate):
-    usage = {"promptTokenCount": 100, "candidatesTokenCount": count}
+    usage = {
+        "promptTokenCount": 100,
+        "candidatesTokenCount": count,
+        "totalTokenCount": 100 + count,
+        "promptTokensDetails": [{"modality": "TEXT", "tokenCount": 100}],
+    }
     body = {
-        "candidates": [{"content": {"role": "model", "parts": parts}, **candidate}],
+        "candidates": [{"content": {"role": "model", "parts": parts}, "index": 0, **candidate}],
         "usageMetadata": usage,
+        "modelVersion": "stand-in",
+        "responseId": "one-reply",
     }
     return f"data: {json.dumps(body, ensure_ascii=False)}\r\n\r\n".encode()

@@ -10,6 +10,7 @@ import duckdb
 import httpx
 import uvicorn
 from fastapi import FastAPI, Request
+from fastapi.encoders import jsonable_encoder
 from fastapi.responses import StreamingResponse
 
 database = duckdb.connect()
@@ -35,7 +36,7 @@ async def answer(question: str) -> AsyncIterator[str]:
     response = {
         "name": call["name"],
         "id": call["id"],
-        "response": {"rows": database.execute(call["args"]["sql"]).fetchall()},
+        "response": {"rows": jsonable_encoder(database.execute(call["args"]["sql"]).fetchall())},
     }
     contents += [
         {"role": "model", "parts": [asked]},

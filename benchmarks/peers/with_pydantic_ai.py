@@ -1,4 +1,4 @@
-"""The same job with pydantic-ai: its Vercel AI adapter, and one DuckDB tool."""
+"""The same job with pydantic-ai: its Vercel AI adapter, one DuckDB tool, and each conversation's history in memory."""
 
 import os
 import sys
@@ -7,7 +7,7 @@ from typing import Any
 import duckdb
 import uvicorn
 from fastapi import FastAPI, Request, Response
-from pydantic_ai import Agent
+from pydantic_ai import Agent, AgentRunResult, ModelMessage
 from pydantic_ai.models.google import GoogleModel
 from pydantic_ai.providers.google import GoogleProvider
 from pydantic_ai.ui.vercel_ai import VercelAIAdapter
@@ -19,6 +19,7 @@ agent = Agent(
     GoogleModel("gemini-4-hydrogen", provider=provider),
     instructions=f"Answer with DuckDB SQL. The table sales has: {database.execute('DESCRIBE sales').fetchall()}",
 )
+histories: dict[str, list[ModelMessage]] = {}
 app = FastAPI()
 
 
@@ -31,7 +32,14 @@ def execute_analytical_query(sql: str) -> dict[str, Any]:
 
 @app.post("/api/chat")
 async def chat(request: Request) -> Response:
-    return await VercelAIAdapter.dispatch_request(request, agent=agent)
+    session = (await request.json())["id"]
+
+    def keep(result: AgentRunResult[str]) -> None:
+        histories[session] = result.all_messages()
+
+    return await VercelAIAdapter.dispatch_request(
+        request, agent=agent, message_history=histories.get(session), on_complete=keep
+    )
 
 
 uvicorn.run(app, port=int(sys.argv[-1]), log_level="warning", ws="none")
