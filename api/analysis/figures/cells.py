@@ -18,6 +18,7 @@ from .words import COMMON, heading_stems, stems
 Cell = tuple[Measure, int]
 _GAP = re.compile(r"(?i)\b(?:gap|difference|swing|spread|range|lead|change|agwat)\b")
 _EACH = re.compile(r"(?i)\b(?:each|both|apiece|tied?|pareho\w*|tig)\b")
+_A_MULTIPLE = re.compile(r"(?: times)?\s+(?:as|that|the|more|higher|larger|what)\b")
 _PRECISE = 0.02
 """A figure that is rounded by less than this is unlikely to equal a cell by chance."""
 
@@ -110,6 +111,10 @@ def _of_its_subject(answer: Answer, claim: Claim, evidence: Evidence) -> list[Ce
         cells = [cell for cell in cells if not cell[0].adds_up or cell[1] not in sheet.body]
     if claim.kind == "points" and wording.way:  # A move is no level, whichever row has that level.
         cells = [cell for cell in cells if cell[0].is_change or not cell[0].is_rate]
+    if claim.kind == "percent" and wording.way:
+        cells = [cell for cell in cells if cell[0].is_rate or cell[0].has_both_signs or cell[0].telling & wording.near]
+    if claim.kind == "times" and _A_MULTIPLE.match(wording.after):
+        cells = [cell for cell in cells if cell[0].is_rate or subject.other is None]
     cells.sort(key=lambda cell: (cell[1] not in (subject.allowed or ()), cell[1] not in (subject.rows or ())))
     cells = [cell for cell in cells[:50] if _belongs(answer, claim, evidence, cell)]
     return sorted(
@@ -121,7 +126,7 @@ def _sibling_meant(answer: Answer, claim: Claim, cell: Cell, sheet: Sheet) -> Ce
     """Among columns such as `no_amount` and `no_date`, the cell of another one, if the figure's words name that."""
     (measure, row), wording = cell, answer.wordings[claim]
     beside = wording.header or " ".join([*wording.lead.split()[-4:], *wording.tail.split()[:3]])
-    said = set(stems(beside))
+    said = {*stems(beside), *stems(beside.replace("-", ""))}
     for other in sheet.measures[:20]:
         is_sibling = other.words & measure.words and other.is_count == measure.is_count and row in other.cells
         own, its = measure.words - other.words, other.words - measure.words - COMMON
@@ -224,6 +229,11 @@ def in_the_same_column(answer: Answer, claim: Claim) -> Verdict | None:
 
 def misplaced(answer: Answer, claim: Claim) -> Verdict | None:
     """This comes before the search for a step, which might fit the figure by chance."""
+    for evidence in answer.results:
+        rows = answer.subject(claim, evidence).rows or ()
+        for measure, row in _of_its_subject(answer, claim, evidence) if len(rows) == 1 else ():
+            if row in rows and measure.has_both_signs and answer.wordings[claim].says_gain:
+                return _contradiction((measure, row), evidence)
     if claim.vagueness >= _PRECISE or answer.wordings[claim].way:
         return None
     verdict = in_the_same_column(answer, claim)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import accumulate, combinations, pairwise, permutations, product
 from typing import NamedTuple
 
+from .claims import Claim
 from .sheet import Measure, Sheet
 
 _MOST_MEASURES = 5
@@ -19,6 +20,9 @@ class Formula(NamedTuple):
     """Whether its sign says which way a row went."""
     is_expected: bool = False
     """It is what such a result is for, as a funnel's rates are."""
+
+    def gives(self, claim: Claim) -> bool:
+        return claim.kind.replace("times", "plain") == self.kind
 
 
 def _across(sheet: Sheet, rows: list[int]) -> Iterator[Formula]:

@@ -32,6 +32,7 @@ class Passage:
     """The start of its list item, the items that hold that, its lead-in and its heading, the nearest first."""
     cells: tuple[tuple[Span, Span], ...] = ()
     """In a table, each cell with its column's header."""
+    opens_an_item: bool = False
 
     def header_at(self, position: int) -> Span | None:
         return next((header for (start, end), header in self.cells if start <= position < end), None)
@@ -66,9 +67,10 @@ class Passages:
         return before, _CLAUSE.split(self.text[span[1] : min(passage.end, span[1] + 120)])[0]
 
     def _add(
-        self, start: int, end: int, under: list[Passage], cells: tuple[tuple[Span, Span], ...] = ()
+        self, start: int, end: int, under: list[Passage], cells: tuple[tuple[Span, Span], ...] = (), opens_an_item: bool = False
     ) -> Passage:
-        self.all.append(Passage(start, end, self.all[-1] if self.all else None, tuple(under[::-1]), cells))
+        before = self.all[-1] if self.all else None
+        self.all.append(Passage(start, end, before, tuple(under[::-1]), cells, opens_an_item))
         return self.all[-1]
 
     def _read(self, lines: list[str]) -> None:
@@ -94,7 +96,7 @@ class Passages:
             under = [passage for _, passage in opened]
             body = start + (item.end() if item else 0)
             edges = [start, *(stop.end() for stop in _SENTENCE_END.finditer(self.text, body, end)), end]
-            first = last = self._add(start, edges[1], under)
+            first = last = self._add(start, edges[1], under, opens_an_item=bool(item))
             for left, right in pairwise(edges[1:]):
                 last = self._add(left, right, [*under, first] if item else under)
             if depth != -1:

@@ -18,13 +18,21 @@ from .words import stems
 
 _MOST_MEASURES = 6
 _MISSING = re.compile(r"(?i)\b(missing|blank|empty|null|no|without|lack\w*|walang?)\b")
+_OF_ALL = re.compile(r"(?i)\b(of|all|across|from|among|has|sa|the(?:se)?)\s+(the\s+)?\Z")
 _SOME_ROWS = re.compile(
     r"(?i)\b(?:only|\d+ (?:out )?of|two|three|four|five|six|seven|eight|nine|ten|several|most)\b"
 )
 
 
+def _names_the_rows(wording: Wording, sheet: Sheet) -> bool:
+    """Whether a count may be of rows: "in 4 days" is none, unless the rows are days."""
+    counted = stems(wording.tail)[:1]
+    return wording.cues["mean"] < 1 or not counted or bool(sheet.calendar)
+
+
 def _counts_of_rows(answer: Answer, claim: Claim, sheet: Sheet, subject: Subject) -> Iterator[int]:
-    if not subject.tight:
+    wording = answer.wordings[claim]
+    if not subject.tight and (_OF_ALL.search(wording.before) or (not subject.sure and _names_the_rows(wording, sheet))):
         yield from (len(sheet.body), *map(len, sheet.groupings.values()))
     if subject.rows and len(subject.rows) > 1:
         yield len(subject.rows)
@@ -102,7 +110,7 @@ def in_the_output(answer: Answer, claim: Claim) -> Verdict | None:
 def in_a_profile(tables: Sequence[Table], answer: Answer, claim: Claim) -> Verdict | None:
     """The model is told each table's counts of rows and NULLs, and may quote them, but not for a query's own count."""
     wording = answer.wordings[claim]
-    of_all = re.search(r"(?i)\b(of|all|across|from|among|has|sa)\s+(the\s+)?\Z", wording.before)
+    of_all = _OF_ALL.search(wording.before)
     counts = [table.rows for table in tables] if of_all or not own_cells(answer, claim) else []
     if _MISSING.search(wording.sentence):
         counts += [column.nulls for table in tables for column in table.columns if column.nulls]

@@ -132,8 +132,12 @@ def _of_pair(a: Operand, b: Operand, wording: Wording) -> Iterator[Candidate]:
             a.value / b.value, weight * (1 if order >= 0 or not one_column or wording.way else 0.1), a
         )
     elif kind == "percent" and b.value:
-        if not nested and order >= 0:
+        # A rise is measured from the lower, and a fall from the higher.
+        stated = wording.claim.sign or (wording.way.sign if wording.way else 0)
+        if not nested and (order > 0 or (order == 0 and stated * (a.value - b.value) >= 0)):
             yield Candidate(100 * (a.value - b.value) / abs(b.value), weight * cues["change"], a, order > 0)
+        if a.value * b.value < 0 and not wording.allows_negative:
+            return
         is_part = nested or not one_column
         share = weight * cues["share"] * (1 if is_part else 0.5 if b.role in ("other", "named") else 0.1)
         if nested and not wording.near.isdisjoint(_OF_ITS_ROW):

@@ -22,7 +22,7 @@ FELL = (
 )
 MORE = r"more|higher|greater|larger|bigger|longer|above|ahead|exceed\w*|mas (?:mataas|malaki|marami|mahal)"
 LESS = (
-    r"less|fewer|lower|smaller|shorter|cheaper|below|behind|short|trail\w*|mas (?:mababa|maliit|kaunti|mura)"
+    r"less|fewer|lower|smaller|shorter|cheaper|below|behind|short|off(?= (?:the|its|their) )|trail\w*|mas (?:mababa|maliit|kaunti|mura)"
 )
 _AGAINST = r"\s+(?:the\s+|its\s+|their\s+)?(?:budget|target|plan|quota|forecast|average)"
 _WAY = re.compile(
@@ -197,7 +197,11 @@ class Wording:
         is_plain = (
             is_named or self.header or len(words) < 3 or words[-1] in ("is", "was") or _GAIN.search(self.lead)
         )
-        return value >= 0 or not is_plain or self._allows_negative
+        return value >= 0 or not is_plain or self.allows_negative
+
+    @property
+    def says_gain(self) -> bool:
+        return bool(_GAIN.search(self.lead) and not _LOSS.search(self.lead))
 
     @property
     def _says_loss(self) -> bool:
@@ -207,7 +211,7 @@ class Wording:
         )
 
     @property
-    def _allows_negative(self) -> bool:
+    def allows_negative(self) -> bool:
         """Whether the words can stand for a minus sign."""
         said = f"{self.sentence} {self.header}"
         if (

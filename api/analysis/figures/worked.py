@@ -16,7 +16,7 @@ _NEAR = 1.5
 
 def _open_to(answer: Answer, claim: Claim, evidence: Evidence, formula: Formula) -> dict[int, float]:
     """The cells that the figure may stand for, going by its kind, its subject and its direction."""
-    if claim.kind.replace("times", "plain") != formula.kind:
+    if not formula.gives(claim):
         return {}
     if formula.is_expected and not answer.passages.at(claim.start).cells:
         return formula.cells
