@@ -9,6 +9,8 @@ from pathlib import Path
 
 from api.analysis.figures import Evidence, check_figures
 
+from .faults import faults
+
 PROSE = Path(__file__).parent / "prose"
 ERRORS = {
     "true": "true answers with an alarm",
@@ -32,39 +34,61 @@ def output_of(result):
     }
 
 
-def checked(path):
-    """Each answer's label, text and unverified figures, with the CPU seconds that its check took."""
-    for result in json.loads(path.read_text(encoding="utf-8"))["results"]:
-        for versions in result["answers"]:
-            for label in ERRORS.keys() & versions.keys():
-                started = time.process_time()
-                evidence = [Evidence(output_of(one)) for one in (result, *result.get("more_results", ()))]
-                figures = check_figures(versions[label], result["question"], evidence)
-                alarms = [figure for figure in figures if figure["status"] == "unverified"]
-                yield label, versions, alarms, time.process_time() - started
+def alarms_in(answer, result):
+    evidence = [Evidence(output_of(one)) for one in (result, *result.get("more_results", ()))]
+    figures = check_figures(answer, result["question"], evidence)
+    return [figure for figure in figures if figure["status"] == "unverified"]
 
 
-def score(path):
-    tally, seconds = Counter(), []
-    for label, _, alarms, spent in checked(path):
-        tally[label] += 1
-        tally[label, "errors"] += bool(alarms) == (label == "true")
-        tally[label, "contradicted"] += any(alarm["reason"] == "contradicted" for alarm in alarms)
-        seconds.append(spent)
-    print(
-        f"{path.stem}: {1000 * statistics.median(seconds):.1f} ms an answer, {1000 * max(seconds):.0f} at most"
-    )
-    for label, error in ERRORS.items():
-        if tally[label]:
-            print(
-                f"  {error}: {tally[label, 'errors']} of {tally[label]} ({tally[label, 'errors'] / tally[label]:.0%}); "
-                f"{tally[label, 'contradicted']} called contradicted"
-            )
-    return tally
+def answers_in(paths):
+    """Each answer's versions by label, with its result."""
+    for path in paths:
+        for result in json.loads(path.read_text(encoding="utf-8"))["results"]:
+            yield from ((versions, result) for versions in result["answers"])
+
+
+def _rate(errors, count):
+    return f"{errors:,} of {count:,} ({errors / count:.1%})"
+
+
+def score_labelled(paths):
+    counts, errors, contradicted, seconds = Counter(), Counter(), Counter(), []
+    for versions, result in answers_in(paths):
+        for label in ERRORS.keys() & versions.keys():
+            started = time.process_time()
+            alarms = alarms_in(versions[label], result)
+            seconds.append(time.process_time() - started)
+            counts[label] += 1
+            errors[label] += bool(alarms) == (label == "true")
+            contradicted[label] += any(alarm["reason"] == "contradicted" for alarm in alarms)
+    print(f"  CPU time: {1000 * statistics.median(seconds):.1f} ms median, {1000 * max(seconds):.0f} at most")
+    for label in filter(counts.get, ERRORS):
+        rate = _rate(errors[label], counts[label])
+        print(f"  {ERRORS[label]}: {rate}; {contradicted[label]} called contradicted")
+
+
+def score_faulty_copies(paths):
+    """An answer with a false alarm is left out, as all its copies would count as caught."""
+    counts, missed = Counter(), Counter()
+    for versions, result in answers_in(paths):
+        if "true" in versions and not alarms_in(versions["true"], result):
+            for kind, _, copy in faults(versions["true"], result):
+                counts[kind] += 1
+                missed[kind] += not alarms_in(copy, result)
+    if counts:
+        print(f"  faulty copies missed: {_rate(missed.total(), counts.total())}")
+    for kind, count in counts.most_common():
+        print(f"    {kind}: {_rate(missed[kind], count)}")
 
 
 def main(paths=()):
-    return {path.stem: score(path) for path in paths or sorted(PROSE.glob("*.json"))}
+    """Score the given sets together, or else the development sets and then the held-out ones."""
+    groups = {group: sorted(PROSE.glob(f"{group}_*.json")) for group in ("development", "held_out")}
+    for group, sets in ({"given": paths} if paths else groups).items():
+        print(f"{len(sets)} {group} sets")
+        score_labelled(sets)
+        if group != "development":
+            score_faulty_copies(sets)
 
 
 if __name__ == "__main__":

@@ -112,7 +112,11 @@ def _of_its_subject(answer: Answer, claim: Claim, evidence: Evidence) -> list[Ce
     if claim.kind == "points" and wording.way:  # A move is no level, whichever row has that level.
         cells = [cell for cell in cells if cell[0].is_change or not cell[0].is_rate]
     if claim.kind == "percent" and wording.way:
-        cells = [cell for cell in cells if cell[0].is_rate or cell[0].has_both_signs or cell[0].telling & wording.near]
+        cells = [
+            cell
+            for cell in cells
+            if cell[0].is_rate or cell[0].has_both_signs or cell[0].telling & wording.near
+        ]
     if claim.kind == "times" and _A_MULTIPLE.match(wording.after):
         cells = [cell for cell in cells if cell[0].is_rate or subject.other is None]
     cells.sort(key=lambda cell: (cell[1] not in (subject.allowed or ()), cell[1] not in (subject.rows or ())))

@@ -69,7 +69,11 @@ def check_figures(
     still = _judge(read, still, cells.misquoted)
     _judge(read, still[: most // 8], miscalculated)
     read.verdicts |= {claim: NOT_FOUND for claim in still if claim not in read.verdicts}
-    read.verdicts |= {c: v for c, v in out_of_series(read, claims).items() if c in read.verdicts and not read.verdicts[c].note}
+    read.verdicts |= {
+        c: v
+        for c, v in out_of_series(read, claims).items()
+        if c in read.verdicts and not read.verdicts[c].note
+    }
     compared = [claim for claim in claims if read.wordings[claim].way and claim not in left][: most // 3]
     read.verdicts |= {claim: verdict for claim in compared if (verdict := reversed_gap(read, claim))}
     read.verdicts |= {

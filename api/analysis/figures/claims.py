@@ -70,7 +70,11 @@ _PER_HUNDRED = re.compile(r"(?: [a-z]+){0,3} (?:per|every) 100\b(?![.,]?\d)")
 _ONE_IN = re.compile(r"(?i)\b(?:1|one|isa) (?:in|out of|sa) (?:every |bawat )?\Z")
 _TO_ONE = re.compile(r"[ -]to[ -]1\b(?![.,]?\d)")
 _MULTIPLES = {"twice": 2, "double": 2, "doubled": 2, "triple": 3, "tripled": 3, "quadrupled": 4, "doble": 2}
-_MULTIPLES |= {f"{word}{ending}": number for number, word in enumerate(NUMBER_WORDS[1:], 2) for ending in (" times", "fold", "-fold")}
+_MULTIPLES |= {
+    f"{word}{ending}": number
+    for number, word in enumerate(NUMBER_WORDS[1:], 2)
+    for ending in (" times", "fold", "-fold")
+}
 _PARTS = {
     "half": 50,
     "kalahati": 50,
@@ -81,7 +85,8 @@ _PARTS = {
     "fifth": 20,
 }
 _IN_WORDS = re.compile(
-    rf"(?i)\b(?:(?P<times>{'|'.join(_MULTIPLES)})\b(?=(?<=ed)|(?<=fold)| (?:as|the|that|what|its|more|higher|larger|(?-i:[A-Z])))"
+    rf"(?i)\b(?:(?P<times>{'|'.join(_MULTIPLES)})\b"
+    r"(?=(?<=ed)|(?<=fold)| (?:as|the|that|what|its|more|higher|larger|(?-i:[A-Z])))"
     r"|(?<!first )(?<!second )(?<!last )(?<!back )(?<!other )(?<!-)"
     r"(?:(?:a |one[ -])(?=[tqf])|(?=half|kalahati|two-|three-))"
     rf"(?P<part>{'|'.join(_PARTS)})(?= (?:of|ng|the)\b))"
@@ -150,7 +155,9 @@ def _range(reading: str, scale: float, hedge: re.Match[str] | None) -> tuple[flo
     elif hedge and fraction.endswith("0") and len(f"{whole}{fraction}".strip("0")) > 1:
         step *= 10
     slack = step * 1e-6 + value * 1e-14
-    low = value - step / 2 * (0 if hedge and hedge["above"] else 2 if hedge and hedge["below"] and not hedge["nearly"] else 1)
+    low = value - step / 2 * (
+        0 if hedge and hedge["above"] else 2 if hedge and hedge["below"] and not hedge["nearly"] else 1
+    )
     high = value + step / 2 * (0 if hedge and hedge["below"] else 2 if hedge and hedge["above"] else 1)
     return (low - slack) * scale, (high + slack) * scale
 

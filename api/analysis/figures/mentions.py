@@ -68,7 +68,9 @@ def _is_named(label: Label, said: Sequence[re.Match[str]], text: str, sheet: She
         )
         # "The day shift" has its column's name beside it.
         is_headed = set(stems(text[said[-1].end() : said[-1].end() + 16])[:1]) & set(stems(label.facet))
-        return bool(telling or is_headed) or len(words) > 1 or (capital and not (opens and words[0] in COMMON))
+        return (
+            bool(telling or is_headed) or len(words) > 1 or (capital and not (opens and words[0] in COMMON))
+        )
     own = {word for word in label.words if word not in COMMON}
     return bool(telling) and (capital or (2 * len(telling) >= len(own) and not label.text.istitle()))
 

@@ -67,7 +67,12 @@ class Passages:
         return before, _CLAUSE.split(self.text[span[1] : min(passage.end, span[1] + 120)])[0]
 
     def _add(
-        self, start: int, end: int, under: list[Passage], cells: tuple[tuple[Span, Span], ...] = (), opens_an_item: bool = False
+        self,
+        start: int,
+        end: int,
+        under: list[Passage],
+        cells: tuple[tuple[Span, Span], ...] = (),
+        opens_an_item: bool = False,
     ) -> Passage:
         before = self.all[-1] if self.all else None
         self.all.append(Passage(start, end, before, tuple(under[::-1]), cells, opens_an_item))

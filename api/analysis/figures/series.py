@@ -76,5 +76,7 @@ def out_of_series(answer: Answer, claims: Sequence[Claim]) -> dict[Claim, Verdic
             if odd:
                 claim, value = odd
                 note = f"worked out like the others, it is {written(value)}"
-                verdicts[claim] = Verdict("unverified", evidence.result_id, expected=round(value, 4), note=note)
+                verdicts[claim] = Verdict(
+                    "unverified", evidence.result_id, expected=round(value, 4), note=note
+                )
     return verdicts

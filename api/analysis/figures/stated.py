@@ -32,7 +32,9 @@ def _names_the_rows(wording: Wording, sheet: Sheet) -> bool:
 
 def _counts_of_rows(answer: Answer, claim: Claim, sheet: Sheet, subject: Subject) -> Iterator[int]:
     wording = answer.wordings[claim]
-    if not subject.tight and (_OF_ALL.search(wording.before) or (not subject.sure and _names_the_rows(wording, sheet))):
+    if not subject.tight and (
+        _OF_ALL.search(wording.before) or (not subject.sure and _names_the_rows(wording, sheet))
+    ):
         yield from (len(sheet.body), *map(len, sheet.groupings.values()))
     if subject.rows and len(subject.rows) > 1:
         yield len(subject.rows)
