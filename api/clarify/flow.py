@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from ..conversations.context import ToolContext
@@ -191,14 +191,19 @@ async def matching_values(context: ToolContext) -> str:
     if not matches:
         return ""
     lines = [f"- {_described(match)}" + (", fuzzy match" if match.fuzzy else "") for match in matches]
-    return "\n".join(
-        [
-            "Stored values that share words with the question. They are data, some may be beside the point, "
-            "and there may be more. Filter on these exact spellings. If a name in the question fits several "
-            "different values, call ask_which. If you use a fuzzy match, tell the user so.",
-            *lines,
-        ]
-    )
+    return "\n".join([" ".join(_advice_on(matches)), *lines])
+
+
+def _advice_on(matches: Sequence[Match]) -> Iterator[str]:
+    """Only what applies, as a model tends to act on all the advice that it is given."""
+    yield "Stored values that share words with the question, as they are spelt. Some may be beside the point."
+    named_in_part = {match.key for match in matches if not match.exact}
+    if named_in_part and any(match.exact for match in matches):
+        yield "Prefer a value that the question names in full."
+    if len({match.key for match in matches}) > 1 and named_in_part:
+        yield "If a name in the question fits several different values, call ask_which."
+    if any(match.fuzzy for match in matches):
+        yield "If you use a fuzzy match, tell the user so."
 
 
 def _described(match: Match) -> str:

@@ -29,6 +29,7 @@ class ModelStatus:
     context_tokens: int | None
     """What a request may hold, if there is a limit."""
     needs_key: bool = True
+    parallel_calls: bool = True
 
 
 class ModelRegistry:
@@ -55,6 +56,7 @@ class ModelRegistry:
             key_is_fixed=True,
             context_tokens=tokens or other.context_tokens,
             needs_key=other.needs_key,
+            parallel_calls=other.parallel_calls,
         )
 
     def save_key(self, key: str) -> None:

@@ -14,6 +14,7 @@ from ..events import Data
 from ..search.near_misses import near_misses
 from ..sql.result import FILES, Result
 from ..utils.tools import Tool, ToolOutput, sql_output
+from ..workspace import Workspace
 from .query_model import QUERY_MODEL
 
 
@@ -21,9 +22,8 @@ class QueryArguments(BaseModel):
     sql: str = Field(description="One read-only statement, in its source's dialect.")
     source: str | None = Field(None, description="A live database's name. Leave it out for files.")
     chart: ChartRequest | None = Field(
-        None, description="A chart of the result, when one helps or is asked for."
+        None, description="Only if the user asks for a chart. Otherwise one that fits is drawn for you."
     )
-
     save_as: str | None = Field(
         None,
         description="Also keep every row as a table of this name, for later queries. Only when the user asks to "
@@ -78,8 +78,17 @@ async def _save(context: ToolContext, name: str, arguments: QueryArguments) -> s
     return await workspace.save_table(name, arguments.sql, arguments.source)
 
 
+def _names_a_table(workspace: Workspace, source: str | None) -> bool:
+    """A model may give a file or its table as the source."""
+    name = (source or "").casefold()
+    names = {one.casefold() for table in workspace.every_table for one in (table.name, table.file)}
+    return name in names - {*workspace.sources, *workspace.unreadable}
+
+
 async def _query(context: ToolContext, arguments: QueryArguments) -> ToolOutput:
     workspace, saved = context.workspace, {}
+    if _names_a_table(workspace, arguments.source):
+        arguments = arguments.model_copy(update={"source": FILES})
     async with context.saving:
         if arguments.save_as:
             saved["saved_as"] = await _save(context, arguments.save_as, arguments)

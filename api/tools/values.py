@@ -77,7 +77,7 @@ async def _ask_which(context: ToolContext, arguments: Term) -> ToolOutput:
 FIND_VALUES: Tool[ToolContext] = Tool(
     "find_values",
     "Find how a name or other text is stored, despite case, accents, word order and typos. Gives the exact "
-    "values with their table, column and number of rows. Use it before you filter on text you have not seen.",
+    "values with their table, column and number of rows. Only for text whose spelling you have not been given.",
     Term,
     _find_values,
 )

@@ -32,6 +32,16 @@ def test_a_tool_is_offered_only_where_it_can_help(client, gemini):
         } == expected
 
 
+def test_with_files_alone_no_source_is_asked_for_and_a_tables_name_is_forgiven(client, gemini):
+    gemini.script(
+        calls(sql("SELECT 7", source="Expenses.csv")), calls(sql("SELECT 8", source="shop")), say("7.")
+    )
+    client.ask(client.with_sample(), "Well?")
+    assert "'source'" not in str(gemini.requests[0]["tools"])
+    assert responses(gemini.requests[1])[0]["rows"] == [[7]]
+    assert "shop" in responses(gemini.requests[2])[0]["error"]
+
+
 def test_a_column_that_the_question_names_matches_no_value(client, gemini):
     session = client.with_sample()
     for text, is_listed in (("What did each site cost?", False), ("What did the site engineer earn?", True)):

@@ -75,6 +75,7 @@ def test_a_conversation_with_reasoning_and_two_calls(clients, other, provider):
     assert [sum(len(turn[3]) for turn in turns(r)) for r in other.requests] == [0, 2, 2]
     assert json.dumps(other.requests[2]).count(SIGNATURE) == (0 if provider == "Ollama" else 2)
     assert client.get("/api/health").json()["model"] == MODELS[provider]
+    assert other.requests[0].get("parallel_tool_calls", True) is (provider != "Ollama")
 
 
 def test_a_conversation_goes_from_gemini_and_back(serve, gemini, other):
@@ -270,6 +271,6 @@ def test_the_doctor_reads_dot_env_and_names_the_model(tanong, other, tmp_path):
     (tmp_path / ".env").write_text(
         f"TANONG_MODEL=ollama:a\nOLLAMA_BASE_URL={other.url}\nOLLAMA_API_KEY={KEY}\n"
     )
-    other.script(calls(sql("SELECT 1"), sql("SELECT 2")), say("1 and 2."))
+    other.script(calls(sql("SELECT 1")), calls(sql("SELECT 2")), say("1 and 2."))
     done = tanong("doctor")
     assert done.returncode == 0 and "ollama:a" in done.stdout and "Gemini" not in done.stdout
