@@ -1,7 +1,7 @@
 """The models of a workspace: one for each table, with whatever its semantic files add."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from ..errors import BadFile
@@ -16,6 +16,7 @@ from .roles import Kind, kind_of
 from .spec import JoinSpec, MemberSpec, ModelSpec, read_specs
 from .words import Words, words
 
+READS_HIDDEN = "it reads a column that the user has hidden from you, so tell them that"
 _KINDS: dict[str, Kind] = {"category": "category", "date": "date", "number": "quantity", "boolean": "flag"}
 _FILLER_WORD = re.compile(
     r"(?:fy|v|q|sheet)?\d+|data|dataset|export|final|copy|raw|clean|cleaned|list|report|table|tbl|sample|my|all"
@@ -26,7 +27,14 @@ _FILLER_WORD = re.compile(
 class SemanticLayer:
     """All the semantic models of a workspace. Building it parses the files' SQL, so it blocks."""
 
-    def __init__(self, tables: Sequence[SourceTable], files: Sequence[SemanticFile], dialect: str) -> None:
+    def __init__(
+        self,
+        tables: Sequence[SourceTable],
+        files: Sequence[SemanticFile],
+        dialect: str,
+        hidden: Collection[tuple[str, str]] = (),
+    ) -> None:
+        """`hidden` has the columns that were taken out of `tables` for a model, each after its table."""
         self.problems: list[str] = []
         """The parts of the semantic files that do not fit the current tables, and are left out."""
         self.likely_keys = LikelyKeys(tables)
@@ -39,7 +47,7 @@ class SemanticLayer:
                 self.problems.append(str(error))
                 continue
             for spec in specs:
-                builder = _Builder(spec, by_name, self.problems, dialect)
+                builder = _Builder(spec, by_name, self.problems, dialect, hidden)
                 if model := builder.build(taken=models):
                     models[model.name.casefold()] = model
         described = {model.table for model in models.values()}
@@ -72,7 +80,10 @@ class SemanticLayer:
 def layer_of(workspace: Workspace) -> SemanticLayer:
     """The workspace's layer. The first call builds it, so call this in a thread."""
     return workspace.cached(
-        "semantic_layer", lambda: SemanticLayer(workspace.tables, workspace.semantic_files, workspace.dialect)
+        "semantic_layer",
+        lambda: SemanticLayer(
+            workspace.tables, workspace.semantic_files, workspace.dialect, workspace.disclosure.hidden
+        ),
     )
 
 
@@ -117,8 +128,15 @@ class _Builder:
     """Builds one model from its spec. A part that does not fit the tables is reported and left out."""
 
     def __init__(
-        self, spec: ModelSpec, tables: Mapping[str, SourceTable], problems: list[str], dialect: str
+        self,
+        spec: ModelSpec,
+        tables: Mapping[str, SourceTable],
+        problems: list[str],
+        dialect: str,
+        hidden: Collection[tuple[str, str]],
     ) -> None:
+        self._hidden = {(table.casefold(), column.casefold()) for table, column in hidden}
+        self._withheld: list[str] = []
         self._spec = spec
         self._tables = tables
         self._problems = problems
@@ -165,7 +183,7 @@ class _Builder:
         measures = [self._measure(*parsed, model) for parsed in self._parsed(spec.measures)]
         self._check_unique(spec.dimensions)
         self._check_unique(spec.measures)
-        return replace(model, measures=tuple(filter(None, measures)))
+        return replace(model, measures=tuple(filter(None, measures)), withheld=tuple(self._withheld))
 
     def _join(self, spec: JoinSpec, own: SourceTable) -> Join | None:
         if not (other := self._table(spec.table, spec.place)):
@@ -194,8 +212,23 @@ class _Builder:
             expression = parse_expression(member.sql, self._dialect) if member.sql else None
             if expression and (lost := expression.prefixes & broken):
                 self._note(member.place, f"it needs the join {min(lost)}, which does not work")
+            elif self._reads_hidden(member, expression):
+                self._note(member.place, READS_HIDDEN)
+                self._withheld += [member.name, *member.synonyms]
             else:
                 yield member, expression
+
+    def _reads_hidden(self, member: MemberSpec, expression: Expression | None) -> bool:
+        name = member.column or member.name
+        # A measure without SQL is an automatic one, such as total_salary.
+        named = [tuple(name.split(".")), (name.partition("_")[2],)]
+        for first, *rest in [one.path for one in expression.references] if expression else named:
+            join = self._joins.get(first.casefold())
+            is_qualified = rest and (join or first.casefold() == self._spec.table.casefold())
+            table, column = join.table if join else self._spec.table, rest[0] if is_qualified else first
+            if (table.casefold(), column.casefold()) in self._hidden:
+                return True
+        return False
 
     def _described(self, automatic: list[Dimension]) -> tuple[Dimension, ...]:
         """A described column keeps its place in the order. A dimension hides a column of its name."""

@@ -105,6 +105,8 @@ class SemanticModel:
     short_name: str = ""
     """What people call its table: "orders" for orders_2025."""
     is_combined: bool = False
+    withheld: tuple[str, ...] = ()
+    """The names of the dimensions and measures that are left out, as they read a hidden column."""
 
     def is_untidy(self, dimension: Dimension) -> bool:
         """Whether a category may have one value in several spellings, or blanks that are not NULL."""

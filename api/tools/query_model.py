@@ -13,7 +13,7 @@ from ..errors import InvalidRequest
 from ..semantic.compiler import Condition, Grouping, Query
 from ..semantic.describe import measures_of
 from ..semantic.execute import run_query
-from ..semantic.layer import layer_of
+from ..semantic.layer import READS_HIDDEN, layer_of
 from ..semantic.model import GRAINS, Dimension, Measure, SemanticModel
 from ..semantic.periods import period
 from ..sql.quoting import Value
@@ -69,6 +69,9 @@ def resolve(workspace: Workspace, arguments: QueryModelArguments) -> Query:
     layer = layer_of(workspace)
     if not (model := layer.model(arguments.model)):
         raise _unknown("model", arguments.model, [model.name for model in layer.models])
+    for used in (*arguments.dimensions, *arguments.measures, *(given.field for given in arguments.filters)):
+        if used.casefold() in map(str.casefold, model.withheld):
+            raise InvalidRequest(f"{used} cannot be used: {READS_HIDDEN}.")
     groupings = tuple(dict.fromkeys(_grouping(model, name) for name in arguments.dimensions))
     measures = tuple(dict.fromkeys(_measure(model, name) for name in arguments.measures)) or (model.count,)
     conditions = tuple(_condition(model, given) for given in arguments.filters)

@@ -250,3 +250,15 @@ def test_a_served_folders_choice_leaves_its_other_files_to_the_guess(spawn, gemi
     answer = ask(client, gemini, "s", sql("FROM logins"), sql("FROM notes"))
 
     assert MARK not in told(gemini) and len(answer.outputs) == 2
+
+
+def test_the_model_is_told_why_a_measure_on_a_hidden_column_is_not_there(client, gemini, session):
+    measures = "{logins: count(DISTINCT password_hash), pay: sum(salary)}"
+    client.upload(session, "m.yaml", f"models:\n  users:\n    measures: {measures}\n").raise_for_status()
+
+    made = [call("query_model", model="users", measures=[name]) for name in ("logins", "pay")]
+    answer = ask(client, gemini, session, *made)
+
+    assert "has hidden" in answer.of("tool-output-error")[0]["errorText"]
+    assert answer.outputs[0]["rows"] == [[355]]
+    assert "has hidden" in json.dumps(gemini.requests[0]) and "password_hash" not in told(gemini)
