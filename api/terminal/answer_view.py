@@ -11,9 +11,9 @@ from ..events import Data, Event, JsonObject, StepStarted, TextDelta, ToolFailed
 from ..sql.result import Result
 from ..text.figure_doubts import doubts
 from . import screen
-from .result_table import show_result
+from .result_table import show_result, without_repeat
 
-_ROWS = 20
+_ROWS = 24
 _MARK = "\u00a0⚠"
 _STOPPED = "Stopped."
 
@@ -27,6 +27,7 @@ class AnswerView:
         self._text = ""
         self._held: list[Result] = []
         """Results that the model may yet repair. What is printed cannot be taken back, so they follow the answer."""
+        self._last_result: Result | None = None
         self._printed = 0
         self._live: Live | None = None
 
@@ -46,6 +47,7 @@ class AnswerView:
                 self._open().update(Spinner("dots"))
             case ToolReturned():
                 for result in results_in([event]):
+                    self._last_result = result
                     if any(warning.is_about_the_query for warning in result.warnings):
                         self._held.append(result)
                     else:
@@ -92,10 +94,13 @@ class AnswerView:
     def _write(self, text: str) -> None:
         self._text += text
         if self._out.is_terminal:
-            self._open().update(Markdown(screen.printable(self._text), hyperlinks=False))
+            self._open().update(self._markdown())
         else:
-            sys.stdout.write(screen.printable(text))
+            sys.stdout.write(screen.printable(without_repeat(text, self._last_result)))
             sys.stdout.flush()
+
+    def _markdown(self) -> Markdown:
+        return Markdown(screen.printable(without_repeat(self._text, self._last_result)), hyperlinks=False)
 
     def close(self) -> None:
         if self._live:
@@ -103,6 +108,6 @@ class AnswerView:
             self._live.update("", refresh=True)
             self._live.stop()
         if self._text:
-            self._out.print(Markdown(screen.printable(self._text), hyperlinks=False) if self._live else "")
+            self._out.print(self._markdown() if self._live else "")
             self._printed += len(self._text) + len("\n\n")
         self._text, self._live = "", None

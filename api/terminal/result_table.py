@@ -10,7 +10,31 @@ from rich.text import Text
 
 from ..sql.result import FILES, Result
 from ..sql.types import is_numeric
+from ..text.formatting import to_number
 from .screen import aside, console, printable
+
+_WRITTEN_TABLE = re.compile(r"^\|.*\|\n\|[ :|-]+\|\n((?:\|.*\|\n)+)\n", re.MULTILINE)
+
+
+def without_repeat(text: str, result: Result | None) -> str:
+    """Some answers write their result out again in Markdown, for clients that have no tables."""
+    return _WRITTEN_TABLE.sub(lambda table: "" if result and _repeats(table[1], result) else table[0], text)
+
+
+def _repeats(body: str, result: Result) -> bool:
+    written = [re.split(r"(?<!\\)\|", line)[1:-1] for line in body.splitlines()]
+    return len(written) <= len(result.rows) and all(
+        len(cells) == len(row) and _is_written_as(row[-1], cells[-1].strip())
+        for cells, row in zip(written, result.rows, strict=False)
+    )
+
+
+def _is_written_as(value: Any, text: str) -> bool:
+    if value is None or text == str(value):
+        return True
+    figure = re.search(r"\d[\d,]*(\.\d+)?(e[+-]\d+)?", text)
+    number, written = to_number(value), to_number(figure[0].replace(",", "")) if figure else None
+    return number is not None and written is not None and abs(abs(number) - written) < Decimal("0.01")
 
 
 def _cell(value: Any, kind: str) -> Text:

@@ -38,6 +38,9 @@ async def run_sql(
                     opening = ","
             sys.stdout.write("[]\n" if opening == "[" else "\n]\n")
         sys.stdout.flush()
+        shared = await core.load_shared() if result.warnings else ()
+        told_on_reading = tuple(warning.message for table in shared for warning in table.stored.warnings)
         for warning in result.warnings:
-            screen.warning(warning.message)
+            if not warning.message.endswith(told_on_reading):
+                screen.warning(warning.message)
     return 0
