@@ -95,6 +95,10 @@ class QueryError(InvalidRequest):
     """The query is at fault, so running it again would not help. The message may end in a hint."""
 
 
+class BadSql(QueryError):
+    """SQL that was typed as a question does not run."""
+
+
 class OutOfTime(QueryError):
     """A worker job passed its deadline."""
 

@@ -96,6 +96,9 @@ async def _analysis(
     """The arguments of `add_interaction`. What cannot be worked out is left empty, and the SQL is kept."""
     columns = [column.name for column in result.columns]
     sql = facts.get("rows_sql", result.sql)
+    reads_hidden = facts.get("reads_hidden") or await asyncio.to_thread(
+        context.workspace.reads_hidden, result
+    )
     facts = await asyncio.to_thread(_details, context.workspace.on(result.source), sql, result, facts)
     insights, leader = facts.get("insights", []), facts.get("leader")
     filters = list(facts.get("filters", {}).items())[:_NAMES]
@@ -111,7 +114,7 @@ async def _analysis(
             },
             "sql": shorten(sql, _SQL_CHARS),
             "source": result.source,
-            "reads_hidden": await asyncio.to_thread(context.workspace.reads_hidden, result),
+            "reads_hidden": reads_hidden,
         },
         "result": {
             "data": result.rows,

@@ -9,8 +9,10 @@ from ..clarify import flow
 from ..conversations.context import ToolContext
 from ..conversations.conversation import Conversation
 from ..conversations.exchange import new_id
+from ..errors import BadSql, QueryError
 from ..events import Data, JsonObject, StepStarted, TextDelta, ToolCalled, notice
 from ..keyless.answer import answer_plainly
+from ..keyless.typed_sql import TypedSql
 from ..privacy.disclosure import Disclosure
 from ..projects.records import SavedQuestion
 from ..semantic import all_instructions
@@ -54,6 +56,21 @@ class OwnAnswers:
         disclosure = await asyncio.to_thread(_disclosure_of, context.workspace, result)
         return [disclosure, *steps, TextDelta("\n\n".join(said)), other_way]
 
+    async def sql(self, workspace: Workspace, typed: TypedSql, language: str) -> AsyncIterator[Step]:
+        """Raises `BadSql` if it does not run."""
+        disclosure = await asyncio.to_thread(_disclosure_of_all, workspace)
+        yield disclosure
+        try:
+            result = await workspace.run_and_save(typed.sql, source=typed.source)
+        except QueryError as error:
+            raise BadSql(str(error)) if type(error) is QueryError else error from None
+        output = with_chart(ToolOutput({}, result, facts={"reads_hidden": disclosure.shows_hidden}))
+        for step in self._query(EXECUTE_QUERY.name, _arguments(result), output):
+            yield step
+        yield TextDelta(
+            f"{replies.result_sentence(result, language)}\n\n*{replies.FROM_TYPED_SQL[language]}*"
+        )
+
     async def plain(self, context: ToolContext, language: str) -> list[Step]:
         """No steps, if the semantic models cannot answer the question."""
         if not (plain := await answer_plainly(context, language)):
@@ -69,9 +86,7 @@ class OwnAnswers:
     async def reply(self, reply: flow.Reply) -> AsyncIterator[Step]:
         opening: list[Step] = [StepStarted()]
         if reply.result:
-            output = ToolOutput({}, reply.result)
-            source = {} if reply.result.source == FILES else {"source": reply.result.source}
-            opening = self._query(EXECUTE_QUERY.name, {"sql": reply.result.sql} | source, output)
+            opening = self._query(EXECUTE_QUERY.name, _arguments(reply.result), ToolOutput({}, reply.result))
         for step in opening:
             yield step
         yield TextDelta(reply.text)
@@ -87,6 +102,16 @@ class OwnAnswers:
             ToolCalled(call_id, tool, arguments),
             *tool_steps(call_id, output, milliseconds),
         ]
+
+
+def _arguments(result: Result) -> JsonObject:
+    return {"sql": result.sql} | ({} if result.source == FILES else {"source": result.source})
+
+
+def _disclosure_of_all(workspace: Workspace) -> Disclosure:
+    """For what may show any column. SQL can read one without naming it or its table, so none is ruled out."""
+    hiding = workspace.without_hidden().disclosure
+    return replace(hiding, shows_hidden=bool(hiding.hidden))
 
 
 def _disclosure_of(workspace: Workspace, result: Result | None) -> Disclosure:

@@ -44,6 +44,10 @@ FROM_SAVED = {
     "en": "Answered from your saved question, on today's data, with no model call.",
     "tl": "Sinagot mula sa iyong naka-save na tanong, sa kasalukuyang datos, nang walang model.",
 }
+FROM_TYPED_SQL = {
+    "en": "Your SQL ran as you typed it, with no model.",
+    "tl": "Tumakbo ang iyong SQL ayon sa pagkaka-type mo, nang walang model.",
+}
 READ_OWN = {
     "en": "*This conversation's own data changes {}, so the project's board and report can differ.*",
     "tl": "*Binabago ng sariling datos ng usapang ito ang {}, kaya maaaring iba ang nasa board at report ng proyekto.*",

@@ -13,6 +13,7 @@ from ..conversations.conversation import Conversation
 from ..conversations.exchange import Question
 from ..errors import InvalidRequest, KeyMissing, StoreError
 from ..events import Data, notice
+from ..keyless.typed_sql import sql_in
 from ..llm.base import NotSetUp
 from ..llm.registry import ModelRegistry
 from ..owners import is_visitor
@@ -83,8 +84,10 @@ class Turn:
             return
 
         looking = replace(context, workspace=workspace.without_hidden())
+        is_free = not (saved or start.choice or self._question.ask_model)
+        typed = await sql_in(workspace, text) if is_free else None
         outcome: flow.Reply | flow.Proceed
-        if saved:
+        if saved or typed:
             outcome = flow.Proceed(text)
             if start.pending:
                 await pending_choice.forget(context)
@@ -97,6 +100,8 @@ class Turn:
         if isinstance(outcome, flow.Reply):
             yield looking.workspace.disclosure
             steps = self._own.reply(outcome)
+        elif typed:
+            steps = self._own.sql(workspace, typed, language)
         elif saved:
             steps = self._saved_answer(context, saved, language)
         else:

@@ -1,5 +1,6 @@
 """Earlier exchanges, as far as the model may see them now. The stored ones do not change."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -11,6 +12,7 @@ from .transcript import Summary
 
 _ANSWER = "(The user saw this answer, and you may not.)"
 _QUESTION = "(The user picked one of our options or suggestions.)"
+_MAY_BE_SQL = re.compile(r"(?i)\b(?:select|from|pivot|unpivot|update|insert)\b")
 
 
 def redacted(exchange: Exchange, now: Disclosure) -> Exchange:
@@ -26,7 +28,7 @@ def redacted(exchange: Exchange, now: Disclosure) -> Exchange:
     )
     if is_allowed:  # the model's own side of it had no values, but what the user saw has
         return replace(exchange, shown=shown, picked=None, pending=None)
-    question = _QUESTION if exchange.is_worded_by_us else exchange.question
+    question = _question(exchange, now)
     return replace(
         exchange, question=question, answer=_ANSWER, shown=shown, messages=(), picked=None, pending=None
     )
@@ -35,8 +37,15 @@ def redacted(exchange: Exchange, now: Disclosure) -> Exchange:
 def redacted_summary(summary: Summary, now: Disclosure) -> Summary:
     if now.allows(summary.disclosure, summary):
         return summary if now.values else replace(summary, queries=_masked(summary, now))
-    question = _QUESTION if summary.is_worded_by_us else summary.question
-    return replace(summary, question=question, answer=_ANSWER, queries=_masked(summary, now))
+    return replace(summary, question=_question(summary, now), answer=_ANSWER, queries=_masked(summary, now))
+
+
+def _question(asked: Exchange | Summary, now: Disclosure) -> str:
+    """A question that is SQL may quote a hidden value, as any other SQL of the user's may."""
+    if asked.is_worded_by_us:
+        return _QUESTION
+    is_sql = asked.disclosure.shows_hidden and _MAY_BE_SQL.search(asked.question)
+    return now.after(asked.disclosure).sql(asked.question) if is_sql else asked.question
 
 
 def _masked(summary: Summary, now: Disclosure) -> tuple[tuple[str, str], ...]:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from ..chat.steps import Step
 from ..conversations.exchange import Exchange, Question
 from ..errors import (
+    BadSql,
     Conflict,
     Deleted,
     KeyMissing,
@@ -39,6 +40,7 @@ _NEEDS: tuple[tuple[type[TanongError], Need], ...] = (
     (NotSetUp, "setup"),
     (QuotaExhausted, "quota"),
     (Blocked, "rewording"),
+    (BadSql, "rewording"),
 )
 
 

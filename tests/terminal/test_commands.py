@@ -183,3 +183,16 @@ def test_an_option_applies_to_each_file_that_it_fits(tanong, tmp_path):
     done = tanong("sql", "costs.csv", "codes.csv", *typed, "SELECT typeof(code) FROM codes")
     assert "VARCHAR" in done.stdout
     assert 'has no column "code"' in tanong("sql", "costs.csv", *typed, "FROM costs").stderr
+
+
+def test_a_piped_chat_prints_each_table_once_and_runs_sql(tanong):
+    typed = "total amount by site\nselect upper(site) as shouted from costs\n"
+    done = tanong("chat", "costs.csv", input=typed, GEMINI_API_KEY="")
+    assert len([line for line in done.stdout.splitlines() if "North" in line]) == 1
+    assert "Total amount by site" in done.stdout and "NORTH" in done.stdout
+
+
+def test_sql_gives_a_warning_once(tanong):
+    done = tanong("sql", ROOT / "tests/ingest/messy/named_total_kept.csv", "FROM named_total_kept")
+    warnings = [line for line in done.stderr.splitlines() if line.startswith("Warning")]
+    assert len(warnings) == 1
