@@ -19,34 +19,18 @@ from google.auth.exceptions import GoogleAuthError
 from google.genai import errors, types
 
 from ...errors import ModelError
+from ...events import JsonObject
 from ...settings import Settings
 from ...text.json_safe import json_safe
-from ..base import ModelRequest, NotSetUp, Refused, ToolSpec, Transient, Usage
-from ..flat_schema import flatten
-from ..messages import Message, Part, Text, ToolCall, ToolResult
+from ..base import ModelRequest, NotSetUp, Refused, Transient, Usage
+from ..messages import Part, Text, ToolCall
 from . import failures as failures
 from .connection import Connection, unreachable
-from .history_rules import first_broken_rule, without_ref_keys
+from .history_rules import first_broken_rule
 from .key import PROVIDER
+from .request_body import declaration, request_body
 
 logger = logging.getLogger("tanong")
-
-
-def _to_part(part: Part) -> types.Part:
-    if isinstance(part, ToolResult):
-        response = types.FunctionResponse(
-            id=part.id, name=part.name, response=without_ref_keys(part.response)
-        )
-        return types.Part(function_response=response)
-    signature = base64.b64decode(part.signature) if part.signature else None
-    if isinstance(part, ToolCall):
-        call = types.FunctionCall(id=part.id, name=part.name, args=part.arguments)
-        return types.Part(function_call=call, thought_signature=signature)
-    return types.Part(text=part.text, thought=part.thought or None, thought_signature=signature)
-
-
-def _to_content(message: Message) -> types.Content:
-    return types.Content(role=message.role, parts=[_to_part(part) for part in message.parts])
 
 
 def _from_part(part: types.Part) -> Part:
@@ -61,25 +45,13 @@ def _from_usage(usage: types.GenerateContentResponseUsageMetadata) -> Usage:
     return Usage(usage.prompt_token_count or 0, written)
 
 
-def _to_declaration(tool: ToolSpec) -> types.FunctionDeclaration:
-    return types.FunctionDeclaration(
-        name=tool.name, description=tool.description, parameters_json_schema=flatten(tool.parameters)
-    )
+def _to_config(body: JsonObject) -> types.GenerateContentConfigDict:
+    """The SDK lays `extra_body` over the request that it has built, in place of the `contents` it was given.
 
-
-def _to_config(
-    request: ModelRequest, declarations: list[types.FunctionDeclaration], thinking: str
-) -> types.GenerateContentConfig:
-    tools_off = types.FunctionCallingConfig(mode=types.FunctionCallingConfigMode.NONE)
-    return types.GenerateContentConfig(
-        system_instruction=request.system,
-        tools=[types.Tool(function_declarations=declarations)] if declarations else None,
-        tool_config=None if request.allow_calls else types.ToolConfig(function_calling_config=tools_off),
-        thinking_config=None
-        if thinking == "auto"
-        else types.ThinkingConfig(thinking_level=types.ThinkingLevel(thinking.upper())),
-        automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
-    )
+    As the SDK's own types, the history and tools would be validated and converted anew for each round, which
+    costs more than all else that the server does in a turn.
+    """
+    return {"http_options": {"extra_body": body}, "automatic_function_calling": {"disable": True}}
 
 
 class Gemini:
@@ -93,7 +65,7 @@ class Gemini:
         identity = (settings.model, key, settings.use_vertex and settings.vertex_project)
         self.fingerprint = hashlib.sha256(repr(identity).encode()).hexdigest()[:12]
         self._settings = settings
-        self._declarations: dict[str, types.FunctionDeclaration] = {}
+        self._declarations: dict[str, JsonObject] = {}
         # New finish reasons appear all the time, and the SDK warns of each one that it does not know.
         warnings.filterwarnings("ignore", r".* is not a valid \w+$", module=r"google\.genai\..*")
         self._key, self._key_is_pasted = key, not (settings.gemini_api_key or settings.use_vertex)
@@ -121,14 +93,14 @@ class Gemini:
             raise Refused(failures.BAD_HISTORY)
         for tool in request.tools:
             if tool.name not in self._declarations:
-                self._declarations[tool.name] = _to_declaration(tool)
+                self._declarations[tool.name] = declaration(tool)
         declarations = [self._declarations[tool.name] for tool in request.tools]
         finish, usage = None, None
         try:
             chunks = await self._client.aio.models.generate_content_stream(
                 model=self.name,
-                contents=[_to_content(message) for message in request.messages],
-                config=_to_config(request, declarations, self._settings.thinking),
+                contents=types.Content(),
+                config=_to_config(request_body(request, declarations, self._settings.thinking)),
             )
             # Old streams put STOP on every chunk, so only the end of the body ends the reply.
             while chunk := await self._next(chunks):
