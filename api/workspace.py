@@ -208,13 +208,6 @@ class Workspace:
         """`query`, for our own SQL on the stored files and their word indexes. It can reach the hidden columns."""
         return await self.query(sql, source=FILES, max_kb=8000)
 
-    async def query_cached(self, sql: str) -> Result:
-        """`query_index`, for a small result that depends on the files alone."""
-        kept: dict[str, Result] = self.cached("queries", dict)
-        if sql not in kept:
-            kept[sql] = await self.query_index(sql)
-        return kept[sql]
-
     async def run_and_save(
         self,
         sql: str,

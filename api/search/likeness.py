@@ -49,11 +49,13 @@ def _word_cost(word: str, stored: str) -> int:
         return _INSIDE
     allowed = 1 if len(word) < 7 else 2
     if word.isalpha() and 3 <= len(word) <= 40 and abs(len(word) - len(stored)) <= allowed:
-        return next((_TYPO * typos for typos in range(1, allowed + 1) if _within(word, stored, typos)), _FAR)
+        return next(
+            (_TYPO * typos for typos in range(1, allowed + 1) if is_within(word, stored, typos)), _FAR
+        )
     return _FAR
 
 
-def _within(one: str, other: str, typos: int) -> bool:
+def is_within(one: str, other: str, typos: int) -> bool:
     """Whether so many letters changed, added, dropped or swapped make one of the other."""
     while one and other and one[0] == other[0]:
         one, other = one[1:], other[1:]
@@ -61,4 +63,4 @@ def _within(one: str, other: str, typos: int) -> bool:
         return max(len(one), len(other)) <= typos
     rests = [(one[1:], other[1:]), (one[1:], other), (one, other[1:])]
     rests += [(one[2:], other[2:])] if one[:2] == other[:2][::-1] else []
-    return any(_within(*pair, typos - 1) for pair in rests)
+    return any(is_within(*pair, typos - 1) for pair in rests)

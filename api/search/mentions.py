@@ -9,11 +9,10 @@ from ..workspace import Workspace
 from .id_columns import scan
 from .index_sql import MATCH, Place, index, listed, spelt, typos, union
 from .matches import Match, storable, text_columns, to_match
+from .small_index import ALIKE, MOST, Sought, small_index
 
 _WORDS = 24
 _WORDS_WITH_TYPOS = 6
-_ALIKE = 6
-_FEW_VALUES = 3000
 _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.:/#+-]{3,62}[A-Za-z0-9]")
 
 
@@ -26,7 +25,7 @@ async def mentions(
     as_typed: Collection[str],
     limit: int,
 ) -> list[Match]:
-    """The values that the question mentions, found in one query.
+    """The values that the question mentions, found in one query at most.
 
     A `weak` word counts only in a value that is named in full. One in `as_typed` is never taken for a typo.
     """
@@ -43,50 +42,29 @@ async def mentions(
     strong = (1 << len(telling)) - 1
     suspects = [word for word in telling if word.isalpha() and 5 <= len(word) <= 40 and word not in as_typed]
     ids = [text.lower() for text in _ID.findall(question) if re.search("[0-9]", text)][:_WORDS]
-    suspects = suspects[:_WORDS_WITH_TYPOS]
-    if (known := await _small_vocabulary(workspace, places)) is not None:
-        suspects = [word for word in suspects if word not in known and _may_be_a_typo(word, known)]
-        if not suspects and known.isdisjoint(words):
-            return []
-    rows = (await workspace.query_index(_query(places, words, strong, suspects, ids))).rows
+    sought = Sought(words, strong, {word: 1 if len(word) < 9 else 2 for word in suspects[:_WORDS_WITH_TYPOS]})
+    needs_scan = ids and any(place.unindexed for place in places)
+    if not needs_scan and (small := await small_index(workspace, places)):
+        rows = small.mentioned(sought)
+    else:
+        rows = (await workspace.query_index(_query(places, sought, ids))).rows
     # "Francis Gays" accounts for "francis", so the other Francises are noise.
     complete = [row[-1] for row in rows if row[6] and not row[7]]
     kept = [row for row in rows if row[6] or not any(row[-1] | mask == mask != row[-1] for mask in complete)]
     return [to_match(workspace, row) for row in kept[:limit]]
 
 
-def _typos_allowed(word: str) -> int:
-    return 1 if len(word) < 9 else 2
-
-
-async def _small_vocabulary(workspace: Workspace, places: Sequence[Place]) -> set[str] | None:
-    """All the indexed words, if they are few. They let us shrink or skip the query, which is slow to plan."""
-    if sum(place.column.distinct for place in places) > _FEW_VALUES:
-        return None
-    everything = await workspace.query_cached(
-        f"SELECT string_agg(word, ' ') FROM {index(places, 'word_list')}"
-    )
-    return None if everything.truncated else set((everything.rows[0][0] or "").split())
-
-
-def _may_be_a_typo(word: str, known: set[str]) -> bool:
-    """One typo changes a word's length by one at most, and takes away one of its letters at most."""
-    letters, allowed = set(word), _typos_allowed(word)
-    near = (other for other in known if abs(len(other) - len(word)) <= allowed)
-    return not word.isascii() or any(len(letters.difference(other)) <= allowed for other in near)
-
-
-def _query(
-    places: Sequence[Place], words: Sequence[str], strong: int, suspects: Sequence[str], ids: Sequence[str]
-) -> str:
+def _query(places: Sequence[Place], sought: Sought, ids: Sequence[str]) -> str:
+    """For an index of any size. `SmallIndex.mentioned` gives the same rows."""
+    words, strong = sought.words, sought.strong
     known = index(places, "word_list")
     typed = ", ".join(f"({literal(word)}, {1 << n}::BIGINT, 0)" for n, word in enumerate(words))
     near = [f"FROM (VALUES {typed}) AS t(word, bit, cost)"] + [
         f"""SELECT word, {1 << words.index(word)}, cost FROM (
-            SELECT word, {typos(word, _typos_allowed(word))} AS cost FROM {known}
+            SELECT word, {typos(word, allowed)} AS cost FROM {known}
             WHERE cost IS NOT NULL QUALIFY cost = min(cost) OVER ()
         ) WHERE cost > 0"""
-        for word in suspects
+        for word, allowed in sought.typos.items()
     ]
     entries = [
         f"""SELECT db, tbl, col, key, value, n, mask, cost, least(covered / letters, 1) AS share
@@ -107,7 +85,7 @@ def _query(
         ),
         entries AS MATERIALIZED ({union(entries)}),
         best AS (
-            SELECT mask, unnest(max({standing}, {_ALIKE}), recursive := true)
+            SELECT mask, unnest(max({standing}, {ALIKE}), recursive := true)
             FROM (
                 SELECT db, tbl, col, key, mask, max(share) AS share, sum(n) AS rows,
                     max(share) = 1 AS whole, cost = 0 AS sure
@@ -118,5 +96,5 @@ def _query(
         FROM {spelt("best", "db, tbl, col, key")}
         GROUP BY db, tbl, col, key, whole, sure, share, mask
         ORDER BY whole DESC, sure DESC, bit_count(mask) DESC, share > 0.2 DESC, total DESC, db, tbl, col, key
-        LIMIT 100
+        LIMIT {MOST}
     """
