@@ -6,24 +6,32 @@ from dataclasses import replace
 
 from ..errors import error_location
 from ..sql.result import Result, Shape
-from ..sql.types import is_numeric
 from ..workspace import Workspace
-from .review import review
+from .review import warnings_from, with_catalog
+from .review.findings import Finding
 
 logger = logging.getLogger("tanong")
 
 
 async def examine(workspace: Workspace, result: Result) -> Result:
-    can_be_charted = len(result.rows) > 1 and any(is_numeric(column.type) for column in result.columns)
-    shape = await asyncio.to_thread(_shape, workspace, result) if can_be_charted else None
-    return replace(result, warnings=await review(workspace, result), shape=shape)
+    """If this fails, the result goes on with what had been found by then."""
+    try:
+        workspace = await with_catalog(workspace)
+        shape, found = await asyncio.to_thread(_read, workspace, result)
+    except Exception as error:
+        logger.error("reviewing a query failed with %s", error_location(error))
+        shape, found = None, []
+    return replace(result, warnings=await warnings_from(workspace, found), shape=shape)
 
 
-def _shape(workspace: Workspace, result: Result) -> Shape | None:
+def _read(workspace: Workspace, result: Result) -> tuple[Shape | None, list[Finding]]:
+    from .review.checks import findings_for
+    from .review.statement import Statement
     from .shape import shape_of
 
+    statement, shape = Statement(workspace, result.sql), None
     try:
-        return shape_of(workspace, result)
+        shape = shape_of(workspace, statement, result)
     except Exception as error:
         logger.error("reading a query's shape failed with %s", error_location(error))
-        return None
+    return shape, findings_for(workspace, statement, result)

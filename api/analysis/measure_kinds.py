@@ -1,7 +1,6 @@
 """Whether a query's column adds up, judged from the SQL that computes it. This loads sqlglot."""
 
 from collections.abc import Iterable
-from functools import partial
 
 from sqlglot import exp
 
@@ -12,7 +11,7 @@ from ..workspace import Workspace
 from .review.keys import is_unique
 from .review.query import Query
 from .review.scopes import Field, Relation, Scope, Term
-from .review.usage import table_named
+from .review.statement import Statement
 
 _NAMES: dict[MeasureKind, str] = {
     "total": "sum fsum kahan_sum sumkahan count count_star count_if countif",
@@ -24,12 +23,6 @@ _NAMES: dict[MeasureKind, str] = {
 }
 _KINDS = {name: kind for kind, names in _NAMES.items() for name in names.split()}
 _KEEP_KIND = ("round", "coalesce", "ifnull", "nullif", "abs", "floor", "ceil", "trunc")
-_MAX_CHARACTERS = 20_000
-
-
-def read_query(workspace: Workspace, sql: str) -> Query | None:
-    tree = syntax.parse(sql, workspace.dialect) if len(sql) <= _MAX_CHARACTERS else None
-    return Query(tree, partial(table_named, workspace)) if isinstance(tree, exp.Query) else None
 
 
 def _one(kinds: Iterable[MeasureKind | None]) -> MeasureKind | None:
@@ -141,10 +134,10 @@ class MeasureKinds:
         if not saved:
             return kind_by_name(column.name, column.unit)
         # A saved table's own query knows better than the names that it gave.
-        query = (
-            read_query(self._workspace, saved.sql) if saved.source == self._workspace.source.name else None
-        )
-        if not query or not has_width(query, len(table.stored.columns)):
+        if saved.source != self._workspace.source.name:
+            return None
+        statement = Statement(self._workspace, saved.sql)
+        if not statement.has_scopes or not has_width(query := statement.query(), len(table.stored.columns)):
             return None
         return MeasureKinds(self._workspace, query).of_column(table.stored.columns.index(column))
 

@@ -10,17 +10,20 @@ from ..sql.result import Result, Shape
 from ..sql.types import is_numeric
 from ..workspace import Workspace
 from .charts import measure_places
-from .measure_kinds import MeasureKinds, has_width, read_query
+from .measure_kinds import MeasureKinds, has_width
 from .review.query import Query
 from .review.scopes import Field, Scope, Term
+from .review.statement import Statement
 
 _RANKS = ("rank", "dense_rank", "row_number")
 
 
-def shape_of(workspace: Workspace, result: Result) -> Shape | None:
-    """None if the query cannot be read. This blocks."""
-    query = read_query(workspace, result.sql)
-    if not query or not has_width(query, len(result.columns)):
+def shape_of(workspace: Workspace, statement: Statement, result: Result) -> Shape | None:
+    """None if there is nothing to chart, or the query cannot be read. This blocks."""
+    can_be_charted = len(result.rows) > 1 and any(is_numeric(column.type) for column in result.columns)
+    if not (
+        can_be_charted and statement.has_scopes and has_width(query := statement.query(), len(result.columns))
+    ):
         return None
     kinds = MeasureKinds(workspace, query)
     measures = {

@@ -9,6 +9,7 @@ from unittest.mock import AsyncMock
 import pytest
 
 from api.analysis import review as reviewing
+from api.analysis.examine import examine
 from api.data_warnings import EXAMPLES
 from api.errors import OutOfTime
 from api.sql.result import Result
@@ -258,7 +259,7 @@ def test_a_probe_that_runs_out_of_time_is_stopped_and_keeps_its_worker(shop, cor
 def test_a_query_whose_lineage_doubles_at_each_step_is_given_up(shop):
     steps = ", ".join(f"c{n + 1} AS (SELECT fee + fee AS fee FROM c{n})" for n in range(60))
     result = Result(f"WITH c0 AS (FROM fees), {steps} SELECT sum(fee) FROM c60", (), [], False)
-    assert shop.run(reviewing.review(shop.workspace, result)) == ()
+    assert shop.run(examine(shop.workspace, result)).warnings == ()
 
 
 def test_sums_of_many_amounts_are_not_run_again_for_ties_but_counts_are(talk_about, monkeypatch):
@@ -316,5 +317,5 @@ def test_on_a_live_database_only_keys_types_and_statistics_decide(shop, caplog, 
     live = copy(shop.workspace)
     live.dialect, live.source = dialect, SimpleNamespace(table=live.source.table, tables=live.tables)
     result = replace(Result(sql, (), [], False), source="shop")
-    assert [warning.kind for warning in shop.run(reviewing.review(live, result))] == kinds
+    assert [warning.kind for warning in shop.run(examine(live, result)).warnings] == kinds
     assert not caplog.records

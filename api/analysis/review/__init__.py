@@ -14,7 +14,6 @@ from ...data_warnings import DataWarning, WarningKind
 from ...errors import TanongError, error_location
 from ...sources.files import FileSource
 from ...sources.live import LiveSource
-from ...sql.result import Result
 from ...workspace import Workspace
 from .findings import Finding, Probe
 
@@ -25,28 +24,25 @@ PROBE_SECONDS = 2.0
 _MOST_OF_A_KIND = 3
 
 
-async def review(workspace: Workspace, result: Result) -> tuple[DataWarning, ...]:
-    """The warnings for a query that has run. If the review fails, it gives those that it had by then."""
-    warnings: list[DataWarning] = []
+async def with_catalog(workspace: Workspace) -> Workspace:
+    """The checks go by a live database's keys and types, which may be worth a short wait."""
+    if isinstance(source := workspace.source, LiveSource) and not source.has_catalog:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(source.wait_for_catalog(needed=False), PROBE_SECONDS)
+        return workspace.on(source.name)
+    return workspace
+
+
+async def warnings_from(workspace: Workspace, found: list[Finding]) -> tuple[DataWarning, ...]:
+    """The findings that are certain, and those that their probes confirm."""
+    warnings = [one for one in found if isinstance(one, DataWarning)]
     try:
-        if isinstance(source := workspace.source, LiveSource) and not source.has_catalog:
-            with suppress(TimeoutError):
-                await asyncio.wait_for(source.wait_for_catalog(needed=False), PROBE_SECONDS)
-            workspace = workspace.on(source.name)
-        found = await asyncio.to_thread(_findings, workspace, result)
-        warnings += [one for one in found if isinstance(one, DataWarning)]
         if isinstance(workspace.source, FileSource):
             seconds = min(PROBE_SECONDS, workspace.settings.query_seconds)
             warnings += await _confirm(workspace.source, [p for p in found if isinstance(p, Probe)], seconds)
     except Exception as error:
         logger.error("reviewing a query failed with %s", error_location(error))
     return tuple(sorted(dict.fromkeys(warnings), key=lambda one: get_args(WarningKind).index(one.kind)))
-
-
-def _findings(workspace: Workspace, result: Result) -> list[Finding]:
-    from .checks import findings_for
-
-    return findings_for(workspace, result)
 
 
 async def _confirm(source: FileSource, probes: list[Probe], seconds: float) -> list[DataWarning]:

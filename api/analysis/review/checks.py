@@ -6,11 +6,8 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain
 
-from sqlglot import exp
-
 from ...data_warnings import DataWarning
 from ...errors import error_location
-from ...sql import syntax
 from ...sql.result import Result
 from ...workspace import Workspace
 from .dropped_rows import dropped_rows
@@ -20,12 +17,13 @@ from .integer_division import integer_division
 from .last_day import last_day_lost
 from .mixed_units import across_columns, down_columns
 from .not_in import null_in_not_in
-from .query import Query, Unreadable
+from .query import Unreadable
 from .rows import with_ctes
 from .split_groups import split_groups
+from .statement import Statement
 from .subject import QueryUnderReview
 from .ties import tie_at_limit
-from .usage import TableUse, table_named, tables_used
+from .usage import TableUse
 
 logger = logging.getLogger("tanong")
 
@@ -40,28 +38,24 @@ _CHECKS = (
     split_groups,
     tie_at_limit,
 )
-_MAX_CHARACTERS = 20_000
 _MAX_PROBES = 40
 
 
-def findings_for(workspace: Workspace, result: Result) -> list[Finding]:
+def findings_for(workspace: Workspace, statement: Statement, result: Result) -> list[Finding]:
     """This blocks."""
-    tree = syntax.parse(result.sql, workspace.dialect)
-    used = tables_used(workspace, result.sql, tree)
+    used = statement.used
     found: list[Finding] = [
         replace(warning, message=f"{use.table.name}: " * (len(used) > 1) + warning.message)
         for use in used
         for warning in _of_table(use)
     ]
-    if isinstance(tree, exp.Query) and len(result.sql) <= _MAX_CHARACTERS:
-        return [*found, *_attempt(partial(_of_query, workspace, result, tree, used))]
+    if statement.has_scopes:
+        return [*found, *_attempt(partial(_of_query, workspace, statement, result))]
     return [*found, *(finding for use in used for finding in down_columns(None, use))]
 
 
-def _of_query(
-    workspace: Workspace, result: Result, tree: exp.Query, used: list[TableUse]
-) -> Iterator[Finding]:
-    query = Query(tree, partial(table_named, workspace))
+def _of_query(workspace: Workspace, statement: Statement, result: Result) -> Iterator[Finding]:
+    query, used = statement.query(), statement.used
     subject, scopes = QueryUnderReview(query, result, workspace.dialect), query.scopes
     checks = [partial(down_columns, subject, use) for use in used]
     checks += [partial(check, subject, scope) for check in _CHECKS for scope in scopes]

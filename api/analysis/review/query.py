@@ -23,7 +23,7 @@ class Query:
     def __init__(self, tree: exp.Expr, find_table: Callable[[exp.Table], SourceTable | None]) -> None:
         self.tree = tree
         self._find_table = find_table
-        self._deadline = time.thread_time() + _CPU_SECONDS
+        self.start_clock()
         nodes = list(tree.walk(bfs=False))
         for node in nodes:
             if isinstance(node, exp.From) and isinstance(node.parent, exp.Select):
@@ -45,6 +45,9 @@ class Query:
         used = {id(cte) for _, cte in self._ctes.values()}
         owners = ((scope, scope.select.find_ancestor(exp.CTE)) for scope in self._scopes.values())
         return [scope for scope, cte in owners if cte is None or id(cte) in used]
+
+    def start_clock(self) -> None:
+        self._deadline = time.thread_time() + _CPU_SECONDS
 
     def check_time(self) -> None:
         """Call this in any recursion: CTEs that each read the one before twice double the work at each step."""
