@@ -11,7 +11,7 @@ from pydantic import SecretStr
 
 from . import semantic
 from .analysis import recording
-from .analysis.examine import examine
+from .analysis.examine import examine, load_review
 from .cleanup import run_cleanup_loop
 from .conversations.context import ToolContext, call_tool
 from .conversations.conversation import Conversation, ConversationDataset
@@ -273,11 +273,15 @@ class Core:
     # Starting and stopping
 
     def warm(self, model: bool = True) -> None:
-        """Start a worker and load the model's SDK side by side, ahead of the first question."""
+        """Start a worker and load the model's SDK side by side, and then the review, ahead of the first question."""
         self._workers.warm()
         self.databases.refresh()
         if model and not self._warming:
-            self._warming = asyncio.create_task(self.load_model())
+            self._warming = asyncio.create_task(self._load_ahead())
+
+    async def _load_ahead(self) -> None:
+        await self.load_model()
+        await asyncio.to_thread(load_review)
 
     async def load_model(self) -> None:
         with suppress(TanongError):  # a question will meet the same failure, and tell it

@@ -35,3 +35,12 @@ def _read(workspace: Workspace, result: Result) -> tuple[Shape | None, list[Find
     except Exception as error:
         logger.error("reading a query's shape failed with %s", error_location(error))
     return shape, findings_for(workspace, statement, result)
+
+
+def load_review() -> None:
+    """Import sqlglot and all that is built on it, so that the first query need not. This blocks."""
+    from ..sql import syntax
+    from . import query_facts, shape  # noqa: F401
+    from .review import checks  # noqa: F401
+
+    syntax.parse("SELECT 1", "duckdb")

@@ -10,15 +10,15 @@ from ..analysis.review.replaced import replaced_results
 from ..clarify import flow
 from ..conversations.context import ToolContext
 from ..errors import ModelError
-from ..events import Data, Event, notice, text_of
+from ..events import Data, Event, TextDelta, notice, text_of
 from ..llm.messages import user_says
 from ..llm.registry import ModelRegistry
 from ..projects import questions
 from ..semantic import all_instructions
 from ..tools.registry import TOOLS, offered_tools
 from . import project_replies as replies
+from .context_window import ContextWindow
 from .database_text import database_sections
-from .figure_check import check_answer
 from .prompt import system_prompt
 from .request_size import RequestSize
 from .steps import Step, asks_which
@@ -59,20 +59,41 @@ async def ask_model(
         yield notice(_PROMPT_CUT.format(limit=limit, sections=", ".join(size.lost)))
     loop = ToolLoop(model, TOOLS, context, size, start.window, recording.memory_interests(start.memory))
     shown: list[Event] = []
+    loading: asyncio.Future[None] | None = None
     try:
         async for step in loop.run(user_says(examples, values, note, context.question)):
             if isinstance(step, Event):
                 shown.append(step)
+            if isinstance(step, TextDelta) and not loading:
+                loading = asyncio.get_running_loop().run_in_executor(None, _load_figure_check)
             yield step
         if any(map(asks_which, shown)):
             return
-        check = await check_answer(shown, context, start.window)
+        check = await _check(loading, shown, context, start.window, finished=True)
     except (asyncio.CancelledError, ModelError):
         # The text of a stopped or cut answer stays in view, so its figures are checked too.
         if text_of(shown):
-            yield await check_answer(shown, context, start.window, finished=False)
+            yield await _check(loading, shown, context, start.window, finished=False)
         raise
     yield check
     names = (table.name for source in context.workspace.sources.values() for table in source.tables)
     if replaced := replaced_results(shown, check.data["figures"], names):
         yield Data("replaced", {"result_ids": replaced})
+
+
+def _load_figure_check() -> None:
+    """It is slow to import, so the first answer's check is loaded while the model writes."""
+    from . import figure_check  # noqa: F401
+
+
+async def _check(
+    loading: asyncio.Future[None] | None,
+    shown: list[Event],
+    context: ToolContext,
+    window: ContextWindow,
+    finished: bool,
+) -> Data:
+    await (asyncio.shield(loading) if loading else asyncio.to_thread(_load_figure_check))
+    from .figure_check import check_answer
+
+    return await check_answer(shown, context, window, finished)

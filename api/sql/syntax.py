@@ -7,8 +7,8 @@ Loading sqlglot and parsing both block, so import this module, and those built o
 import logging
 import re
 import threading
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache, partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -89,20 +89,27 @@ def parse(sql: str, dialect: str) -> exp.Expr | None:
         tokens = language.tokenize(sql)
         # Some nested forms make the parser backtrack exponentially, and this limit ends that.
         parser = language.parser(max_nodes=_NODES_PER_TOKEN * len(tokens))
-        # By default sqlglot merges synonyms such as max_by and arg_max, and reorders or drops arguments.
-        special = {name: partial(_named_call, name, rule) for name, rule in parser.FUNCTION_PARSERS.items()}
-        builders = {name: parser.FUNCTIONS[name] for name in special if name in parser.FUNCTIONS}
-        vars(parser).update(FUNCTIONS=builders, FUNCTION_PARSERS=special)
-        if dialect == "duckdb":  # there, `a -> b` reads JSON and is no lambda
-            vars(parser).update(LAMBDAS={TokenType.FARROW: parser.LAMBDAS[TokenType.FARROW]})
+        vars(parser).update(_rules(dialect))
         trees = [tree for tree in parser.parse(tokens, sql) if tree and not isinstance(tree, exp.Semicolon)]
     except Exception:  # on unusual SQL, sqlglot raises more than its own errors
         return None
     if len(trees) != 1 or isinstance(trees[0], exp.Command):
         return None
-    if dialect == "duckdb":
+    if dialect == "duckdb" and any(token.token_type == TokenType.DOT for token in tokens):
         _restore_chained_columns(trees[0])
     return trees[0]
+
+
+@cache
+def _rules(dialect: str) -> Mapping[str, object]:
+    """By default sqlglot merges synonyms such as max_by and arg_max, and reorders or drops arguments."""
+    parser = _dialect(dialect).parser()
+    special = {name: partial(_named_call, name, rule) for name, rule in parser.FUNCTION_PARSERS.items()}
+    builders = {name: parser.FUNCTIONS[name] for name in special if name in parser.FUNCTIONS}
+    rules: dict[str, object] = {"FUNCTIONS": builders, "FUNCTION_PARSERS": special}
+    if dialect == "duckdb":  # there, `a -> b` reads JSON and is no lambda
+        rules["LAMBDAS"] = {TokenType.FARROW: parser.LAMBDAS[TokenType.FARROW]}
+    return rules
 
 
 def syntax_error(sql: str, dialect: str) -> str:

@@ -1,5 +1,6 @@
 """Stored JSON carries a format version. A new field needs a default; any other change needs a migration."""
 
+from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 from pydantic import TypeAdapter
@@ -25,7 +26,11 @@ class VersionedJson(Generic[T]):
     """Converts a dataclass to and from JSON that carries the format version."""
 
     def __init__(self, kind: type[T]) -> None:
-        self._adapter = TypeAdapter(kind)
+        self._kind = kind
+
+    @cached_property
+    def _adapter(self) -> TypeAdapter[T]:
+        return TypeAdapter(self._kind)
 
     def dump(self, value: T) -> JsonObject:
         return {"format": FORMAT, **self._adapter.dump_python(value, mode="json")}

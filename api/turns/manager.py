@@ -134,7 +134,7 @@ class TurnManager:
             if self._exiting():
                 for task in self._running.values():
                     task.stop(_SHUTDOWN)
-            await asyncio.sleep(0.05)
+            await asyncio.sleep(0.25)
 
 
 async def _raising(error: Exception) -> AsyncIterator[Step]:
