@@ -12,7 +12,7 @@ import sys
 import threading
 import time
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 from ..errors import OutOfMemory, OutOfSpill, StoreError, TanongError, WorkerCrashed
 from . import spill
@@ -45,13 +45,13 @@ def shortage(error: Exception) -> TanongError | None:
 
 def report_progress(stage: str, fraction: float | None = None) -> None:
     """Tell the caller of the running job how far it is. Outside a worker this does nothing."""
+    _tell({"progress": [stage, fraction]})
+
+
+def _tell(message: dict[str, Any]) -> None:
     if replies := getattr(_pipe, "replies", None):
-        _send(replies, {"progress": [stage, fraction]})
-
-
-def _send(replies: BinaryIO, message: dict[str, Any]) -> None:
-    replies.write(json.dumps(message, allow_nan=False).encode() + b"\n")
-    replies.flush()
+        replies.write(json.dumps(message, allow_nan=False).encode() + b"\n")
+        replies.flush()
 
 
 def cap_resources(memory_mb: int, file_mb: int) -> None:
@@ -81,7 +81,9 @@ def _run(job: dict[str, Any]) -> dict[str, Any]:
 
     module, name = job["entry"].split(":")
     try:
-        return {"value": getattr(importlib.import_module(module), name)(**job["arguments"])}
+        function = getattr(importlib.import_module(module), name)
+        _tell({"begun": True})
+        return {"value": function(**job["arguments"])}
     except TanongError as error:
         failure = error
     except (MemoryError, duckdb.OutOfMemoryException) as error:
@@ -109,5 +111,5 @@ def serve(memory_mb: int, file_mb: int, spill_path: str) -> None:
     for line in sys.stdin.buffer:
         with spill.claimed(folder):
             reply = _run(json.loads(line))
-        _send(_pipe.replies, reply)
+        _tell(reply)
     os._exit(0)

@@ -107,7 +107,7 @@ class WorkerPool:
         now, limit = time.monotonic(), self._settings.idle_seconds
         for position, worker in enumerate(self._idle[::-1]):
             spare = position >= _cores()
-            if now - worker.since > (min(limit, 30) if spare else limit):
+            if now - worker.idle_since > (min(limit, 30) if spare else limit):
                 self._idle.remove(worker)
                 self._threads.submit(worker.close)
 
@@ -144,7 +144,7 @@ class WorkerPool:
 
     def _release(self, worker: Worker) -> None:
         del self._busy[worker]
-        worker.since = time.monotonic()
+        worker.idle_since = time.monotonic()
         if worker.alive:
             self._idle.append(worker)
         else:
@@ -175,19 +175,17 @@ class WorkerPool:
             self._recheck = asyncio.get_running_loop().call_later(_SLOW_SECONDS / 4, self._dispatch)
 
     def _take(self, affinity: str) -> Worker | None:
-        now = time.monotonic()
         for dead in [worker for worker in self._idle if not worker.alive]:
             self._idle.remove(dead)
             dead.close()
-        quick = sum(now - worker.since < _SLOW_SECONDS or not worker.working for worker in self._busy)
+        quick = sum(worker.job_seconds < _SLOW_SECONDS for worker in self._busy)
         if self._idle:
-            worker = max(self._idle, key=lambda idle: (affinity in idle.affinities, idle.since))
+            worker = max(self._idle, key=lambda idle: (affinity in idle.affinities, idle.idle_since))
             self._idle.remove(worker)
         elif len(self._busy) < self._settings.max_workers and quick < _cores():
             worker = self._spawn()
         else:
             return None
-        worker.since = now
         worker.affinities.pop(affinity, None)
         worker.affinities[affinity] = None
         if len(worker.affinities) > CONNECTIONS_PER_WORKER:

@@ -78,34 +78,38 @@ class Worker:
         self._spill = spill_root / secrets.token_hex(16)
         self._process = start_child("workers.child", memory_mb, file_mb, self._spill)
         self.pid = self._process.pid
-        self.since = time.monotonic()
-        """When it last became busy or idle."""
+        self.idle_since = time.monotonic()
         self.affinities: dict[str, None] = {}
         """The affinities of its latest jobs, oldest first: the connections that it probably has open."""
-        self.working = False
-        """A job is in the process now, and not just waiting for a busy event loop to send or collect it."""
+        self._begun: float | None = None
         self._killed = False
 
     @property
     def alive(self) -> bool:
         return not self._killed and self._process.poll() is None
 
+    @property
+    def job_seconds(self) -> float:
+        """How long its job has run. The wait for the process to start, or for a busy event loop, is left out."""
+        begun = self._begun
+        return 0 if begun is None else time.monotonic() - begun
+
     def exchange(self, entry: str, arguments: dict[str, Any], progress: Progress | None) -> Any:
         """Run one job. This blocks until the reply comes or the process is killed."""
         jobs, replies = self._process.stdin, self._process.stdout
         assert jobs and replies
-        self.working = True
         with contextlib.suppress(OSError, ValueError):
             jobs.write(json.dumps({"entry": entry, "arguments": arguments}).encode() + b"\n")
             jobs.flush()
             for line in replies:
                 reply = json.loads(line)
-                self.working = "progress" in reply
+                if "progress" not in reply:
+                    self._begun = time.monotonic() if "begun" in reply else None
                 if "value" in reply:
                     return reply["value"]
                 if "error" in reply:
                     raise getattr(errors, reply["error"])(reply["message"])
-                if progress:
+                if progress and "progress" in reply:
                     progress(*reply["progress"])
         with contextlib.suppress(subprocess.TimeoutExpired):
             if self._process.wait(1) in _CRASHES:

@@ -11,6 +11,7 @@ from api.errors import OutOfMemory, OutOfTime, QueryError
 from api.settings import Settings
 from api.utils.db_session import ConnectionCache, DatabaseFile, DuckDBSessionError, EnhancedDuckDBSession
 from api.workers.pool import WorkerPool
+from api.workers.process import _BOOT
 from tests.servers import ROOT
 
 pytestmark = pytest.mark.anyio
@@ -238,6 +239,18 @@ async def test_slow_jobs_do_not_hold_up_someone_else():
         for task in slow:
             task.cancel()
         await asyncio.gather(*slow, return_exceptions=True)
+        workers.close()
+
+
+async def test_workers_that_are_slow_to_start_do_not_call_up_more(monkeypatch):
+    """On a busy machine each new one would slow the others, until the pool was full."""
+    monkeypatch.setattr("api.workers.process._BOOT", f"import time; time.sleep(1){_BOOT}")
+    monkeypatch.setattr("api.workers.pool._cores", lambda: 2)
+    workers = WorkerPool(Settings(max_workers=8))
+    try:
+        jobs = (workers.run("os:getpid", {}, seconds=60, tenant=str(number)) for number in range(8))
+        assert len(set(await asyncio.gather(*jobs))) <= 2
+    finally:
         workers.close()
 
 
