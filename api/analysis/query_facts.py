@@ -15,7 +15,6 @@ from ..sql.syntax import (
     columns,
     function_name,
     is_distinct,
-    parse,
     string_value,
     unwrap,
     walk,
@@ -31,9 +30,8 @@ _COMPARISONS |= {"in": "in", "between": "between"}
 _SUBTOTALS = (exp.Rollup, exp.Cube, exp.GroupingSets)
 
 
-def sql_facts(sql: str, dialect: str, result: Result) -> JsonObject:
-    """The same keys as `query_model` gives in its facts. Empty if the SQL cannot be parsed."""
-    tree = parse(sql, dialect)
+def sql_facts(tree: exp.Expr | None, result: Result) -> JsonObject:
+    """The same keys as `query_model` gives in its facts. Empty if the SQL could not be parsed."""
     nodes = list(walk(tree)) if tree else []
     if not tree or any(map(_is_open_pivot, nodes)):
         return {}

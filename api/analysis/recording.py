@@ -131,11 +131,13 @@ async def _analysis(
 
 def _details(workspace: Workspace, sql: str, result: Result, facts: JsonObject) -> JsonObject:
     """A tool's facts, completed from its SQL and its rows. This blocks."""
+    from ..sql.syntax import parse
     from .query_facts import sql_facts
 
     try:
         if "model" not in facts:
-            facts = sql_facts(sql, workspace.dialect, result) | facts
+            known = result.facts if sql == result.sql else None
+            facts = (known or sql_facts(parse(sql, workspace.dialect), result)) | facts
             facts["model"] = _model(workspace, facts.get("tables"), sql)
         if "insights" not in facts:
             facts = facts | vars(findings(result, Layout(**facts.get("layout", {}))))

@@ -41,7 +41,7 @@ class StoredResult:
         return replace(self.result, result_id=f"r{number}-{self.token}")
 
 
-STORED = VersionedJson(StoredResult)
+STORED = VersionedJson(StoredResult, exclude={"result": {"facts"}})
 
 
 def snapshot_key(dataset: Dataset, result: Result) -> str:

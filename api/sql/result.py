@@ -55,6 +55,8 @@ class Result:
     """When the query ran, in ISO form. None where that was not recorded."""
     shape: Shape | None = field(default=None, compare=False)
     """None where there is nothing to chart, the query cannot be read, or it was not recorded."""
+    facts: JsonObject | None = field(default=None, compare=False, repr=False)
+    """What its query analysed, for the conversation's memory. Only a result that has just been examined has them."""
 
     @classmethod
     def from_json(cls, value: JsonObject) -> Self:

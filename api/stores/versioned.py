@@ -1,5 +1,6 @@
 """Stored JSON carries a format version. A new field needs a default; any other change needs a migration."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
@@ -25,15 +26,16 @@ def check_format(stored: Any) -> None:
 class VersionedJson(Generic[T]):
     """Converts a dataclass to and from JSON that carries the format version."""
 
-    def __init__(self, kind: type[T]) -> None:
-        self._kind = kind
+    def __init__(self, kind: type[T], exclude: Mapping[str, Any] | None = None) -> None:
+        """`exclude` names the fields that are not stored, in pydantic's form."""
+        self._kind, self._exclude = kind, exclude
 
     @cached_property
     def _adapter(self) -> TypeAdapter[T]:
         return TypeAdapter(self._kind)
 
     def dump(self, value: T) -> JsonObject:
-        return {"format": FORMAT, **self._adapter.dump_python(value, mode="json")}
+        return {"format": FORMAT, **self._adapter.dump_python(value, mode="json", exclude=self._exclude)}
 
     def load(self, stored: Any) -> T:
         check_format(stored)

@@ -12,6 +12,7 @@ from api.analysis.memory import AnalysisInteraction, ConversationMemory
 from api.analysis.query_facts import sql_facts
 from api.analysis.recording import load, memory_json, record
 from api.errors import StoreError
+from api.sql.syntax import parse
 from api.utils.tools import ToolOutput
 from tests.helpers import DOCS, blocks, query, statistic
 from tests.workspaces import context_of
@@ -161,7 +162,7 @@ async def test_a_wide_group_by_takes_work_in_proportion_to_its_width(context):
         sql = f"SELECT {names}, count(*) FROM (SELECT {values} FROM sales) GROUP BY {names}"
         result = await context.workspace.run_and_save(sql)
         with cProfile.Profile() as profile:
-            facts = sql_facts(sql, "duckdb", result)
+            facts = sql_facts(parse(sql, "duckdb"), result)
         assert facts["dimensions"] == names.split(", ") and len(facts["layout"]["groups"]) == width
         return sum(entry.callcount for entry in profile.getstats())
 

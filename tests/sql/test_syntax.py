@@ -141,3 +141,13 @@ async def test_the_semantic_layer_is_built_once_and_off_the_loop(upload, parsing
     parsing.clear()
     workspace._review = AsyncMock(side_effect=lambda _, result: result)  # it parses every query
     assert await plainly(workspace, "spend by site") and not parsing
+
+
+def test_a_query_is_parsed_once_for_its_review_its_shape_and_the_memory(client, monkeypatch):
+    session, parsed, parse = client.with_sample(), [], syntax.parse
+    monkeypatch.setattr(syntax, "parse", lambda text, dialect: parsed.append(text) or parse(text, dialect))
+    query = "SELECT site, sum(amount) FROM expenses GROUP BY 1"
+    client.post(f"/api/sessions/{session}/sql", json={"sql": query}).raise_for_status()
+
+    (remembered,) = client.get(f"/api/sessions/{session}/memory").json()["interactions"]
+    assert (parsed.count(query), remembered["dimensions"]) == (1, ["site"])
