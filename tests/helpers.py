@@ -5,7 +5,7 @@ from pathlib import Path
 import duckdb
 
 from api.conversations.context import ToolContext
-from api.keyless.answer import answer_plainly
+from api.keyless.answer import PlainAnswer, answer_plainly
 from api.tools.query_model import QUERY_MODEL
 from api.tools.statistics import RUN_STATISTICAL_TEST
 from api.utils.tools import dispatch
@@ -29,7 +29,8 @@ def database(**tables):
 
 
 async def plainly(workspace, question, language="en"):
-    return await answer_plainly(ToolContext(workspace, None, question), language)
+    answer = await answer_plainly(ToolContext(workspace, None, question), language)
+    return answer if isinstance(answer, PlainAnswer) else None
 
 
 async def query(workspace, model, dimensions=(), measures=(), filters=(), **more):

@@ -5,17 +5,22 @@ import time
 from collections.abc import AsyncIterator
 from dataclasses import replace
 
+from ..analysis import suggestions
 from ..clarify import flow
+from ..clarify.language import Language
+from ..clarify.pending_choice import ask_which_reading
 from ..conversations.context import ToolContext
 from ..conversations.conversation import Conversation
 from ..conversations.exchange import new_id
 from ..errors import BadSql, QueryError
 from ..events import Data, JsonObject, StepStarted, TextDelta, ToolCalled, notice
-from ..keyless.answer import answer_plainly
+from ..keyless.answer import Doubt, answer_plainly
+from ..keyless.overview import overview, topic_of
 from ..keyless.typed_sql import TypedSql
 from ..privacy.disclosure import Disclosure
 from ..projects.records import SavedQuestion
 from ..semantic import all_instructions
+from ..semantic.words import words
 from ..sql.result import FILES, Result
 from ..text.formatting import escape
 from ..tools.query import EXECUTE_QUERY, with_chart
@@ -24,6 +29,7 @@ from ..tools.saved_question import run_saved
 from ..utils.tools import ToolOutput
 from ..workspace import Workspace
 from . import project_replies as replies
+from .help_text import help_text
 from .steps import Offered, Step, tool_steps
 from .turn_start import TurnStart
 
@@ -71,17 +77,49 @@ class OwnAnswers:
             f"{replies.result_sentence(result, language)}\n\n*{replies.FROM_TYPED_SQL[language]}*"
         )
 
-    async def plain(self, context: ToolContext, language: str) -> list[Step]:
-        """No steps, if the semantic models cannot answer the question."""
-        if not (plain := await answer_plainly(context, language)):
-            return []
-        instructions = await all_instructions(context.workspace, self._start.instructions)
+    async def plain(self, context: ToolContext, language: str, picked: str = "") -> list[Step] | Doubt:
+        """From the semantic models. `picked` is the reading that the user chose."""
+        plain = await answer_plainly(context, language, picked)
+        if isinstance(plain, Doubt):
+            return plain
+        workspace, result, output = context.workspace, plain.output.result, with_chart(plain.output)
+        assert result is not None
+        if plain.arguments and not picked:
+            disclosure = await asyncio.to_thread(_disclosure_of, workspace, result)
+        else:
+            disclosure = await asyncio.to_thread(_disclosure_of_all, workspace)
+            output = replace(output, facts=output.facts | {"reads_hidden": disclosure.shows_hidden})
+        tool = QUERY_MODEL if plain.arguments else EXECUTE_QUERY
+        instructions = await all_instructions(workspace, self._start.instructions)
         unapplied = [replies.NOT_APPLIED[language]] if instructions else []
         return [
-            await asyncio.to_thread(_disclosure_of, context.workspace, plain.output.result),
-            *self._query(QUERY_MODEL.name, plain.arguments, with_chart(plain.output)),
+            disclosure,
+            *self._query(tool.name, plain.arguments or _arguments(result), output),
             TextDelta("\n\n".join([plain.text, *unapplied])),
         ]
+
+    async def without_model(self, context: ToolContext, language: Language) -> list[Step] | Doubt:
+        """All that can be said with no model: an answer, the profile, help, or readings to pick from."""
+        workspace = context.workspace
+        if not isinstance(doubt := await self.plain(context, language), Doubt):
+            return doubt
+        if topic_of(words(context.question)) == "help":
+            return await self.help(workspace, language, has_model=False)
+        await workspace.wait_for_catalogs(needed=True)
+        disclosure = await asyncio.to_thread(_disclosure_of_all, workspace)
+        if text := await asyncio.to_thread(overview, workspace, context.question, language):
+            return [disclosure, StepStarted(), TextDelta(text)]
+        if not doubt.readings:
+            return doubt
+        offered = await ask_which_reading(context, doubt, language)
+        return [disclosure, *[step async for step in self.reply(flow.Reply(offered.text(), offered=offered))]]
+
+    async def help(self, workspace: Workspace, language: str, has_model: bool) -> list[Step]:
+        await workspace.wait_for_catalogs(needed=True)
+        shown = workspace.without_hidden()
+        examples = await asyncio.to_thread(suggestions.starters, shown)
+        disclosure = await asyncio.to_thread(lambda: shown.disclosure)
+        return [disclosure, StepStarted(), TextDelta(help_text(shown, examples, has_model, language))]
 
     async def reply(self, reply: flow.Reply) -> AsyncIterator[Step]:
         opening: list[Step] = [StepStarted()]

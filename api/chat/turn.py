@@ -7,18 +7,21 @@ from dataclasses import replace
 
 from ..analysis import live_suggestions, recording, suggestions
 from ..clarify import flow, pending_choice
-from ..clarify.language import language_of
+from ..clarify.language import Language, language_of
+from ..clarify.wording import wording
 from ..conversations.context import ToolContext
 from ..conversations.conversation import Conversation
 from ..conversations.exchange import Question
-from ..errors import InvalidRequest, KeyMissing, StoreError
+from ..errors import Conflict, InvalidRequest, KeyMissing, StoreError
 from ..events import Data, notice
+from ..keyless.answer import Doubt
 from ..keyless.typed_sql import sql_in
 from ..llm.base import NotSetUp
 from ..llm.registry import ModelRegistry
 from ..owners import is_visitor
 from ..projects import questions
 from ..projects.records import SavedQuestion
+from ..text.formatting import shorten
 from ..workspace_loader import WorkspaceLoader
 from . import project_replies as replies
 from .model_answer import ask_model
@@ -42,6 +45,11 @@ _NO_MODEL_HERE = {
     "en": "This question needs a language model, and this site has none: tell its owner",
     "tl": "Kailangan ng tanong na ito ng language model, at wala nito ang site: sabihan ang may-ari",
 }
+_READING_GONE = {
+    "en": "The data has changed since those readings were offered, so ask again.",
+    "tl": "Nagbago na ang datos mula nang ialok ang mga iyon, kaya magtanong ulit.",
+}
+_HELP = ("help", "tulong")
 _OR_TRY = {
     "en": ", or try one that works without it, such as ",
     "tl": ", o subukan ang gumagana kahit wala ito, gaya ng ",
@@ -87,7 +95,8 @@ class Turn:
         is_free = not (saved or start.choice or self._question.ask_model)
         typed = await sql_in(workspace, text) if is_free else None
         outcome: flow.Reply | flow.Proceed
-        if saved or typed:
+        wants_help = is_free and text.strip().lower().strip("/?!.") in _HELP
+        if saved or typed or wants_help:
             outcome = flow.Proceed(text)
             if start.pending:
                 await pending_choice.forget(context)
@@ -98,15 +107,23 @@ class Turn:
         if outcome.picked:
             yield Picked(outcome.picked)
         if isinstance(outcome, flow.Reply):
-            yield looking.workspace.disclosure
+            hiding = looking.workspace.disclosure
+            # Readings are of the whole data, so they may quote a hidden column.
+            quotes_all = bool(outcome.offered and outcome.offered.readings)
+            yield replace(hiding, shows_hidden=quotes_all and bool(hiding.hidden))
             steps = self._own.reply(outcome)
         elif typed:
             steps = self._own.sql(workspace, typed, language)
         elif saved:
             steps = self._saved_answer(context, saved, language)
+        elif wants_help:
+            steps = self._help(context, language)
         else:
             context = replace(context, question=outcome.question)
-            steps = self._answer(context, outcome.note, language)
+            if outcome.reading_in and outcome.picked:
+                steps = self._picked_answer(context, outcome.picked, outcome.reading_in)
+            else:
+                steps = self._answer(context, outcome.note, language)
         analyses, is_asking = [], False
         async for step in steps:
             if isinstance(step, ToolRan) and step.output.result:
@@ -135,7 +152,7 @@ class Turn:
         return questions.same_as(self._start.saved_questions, question.text)
 
     async def _saved_answer(
-        self, context: ToolContext, saved: SavedQuestion, language: str
+        self, context: ToolContext, saved: SavedQuestion, language: Language
     ) -> AsyncIterator[Step]:
         """If its SQL no longer runs, the question is answered as any other."""
         try:
@@ -148,36 +165,54 @@ class Turn:
         for step in steps:
             yield step
 
-    async def _answer(self, context: ToolContext, note: str, language: str) -> AsyncIterator[Step]:
+    async def _help(self, context: ToolContext, language: Language) -> AsyncIterator[Step]:
+        for step in await self._own.help(context.workspace, language, bool(self._models.status().name)):
+            yield step
+
+    async def _picked_answer(
+        self, context: ToolContext, reading: str, language: Language
+    ) -> AsyncIterator[Step]:
+        if isinstance(steps := await self._own.plain(context, language, reading), Doubt):
+            raise Conflict(_READING_GONE[language])
+        for step in steps:
+            yield step
+
+    async def _answer(self, context: ToolContext, note: str, language: Language) -> AsyncIterator[Step]:
         """A suggestion, or any question without a key, goes to the semantic models. The rest go to the model."""
         workspace, status = context.workspace, self._models.status()
-        try_plainly = not status.name or (
-            not self._question.ask_model
-            and (
-                self._question.suggested
-                or await asyncio.to_thread(
-                    suggestions.is_suggestion, workspace, self._start.memory, context.question
-                )
-            )
-        )
-        steps = await self._own.plain(context, language) if try_plainly else []
-        if not steps and status.name:
+        own: list[Step] | Doubt = Doubt()
+        if not status.name:
+            own = await self._own.without_model(context, language)
+        elif await self._is_suggestion(context):
+            own = await self._own.plain(context, language)
+        if isinstance(own, Doubt) and status.name:
             try:
                 async for step in ask_model(
                     self._models, context, self._start, note, self._question.with_examples
                 ):
                     yield step
+                return
             except NotSetUp as error:
                 # What works with no key must also work with a bad one.
-                if try_plainly or not (steps := await self._own.plain(context, language)):
+                if isinstance(own := await self._own.without_model(context, language), Doubt):
                     raise
                 yield notice(str(error))
-        elif not steps:
+        if isinstance(own, Doubt):
             needs = _NO_MODEL_HERE if is_visitor(context.conversation.ref.owner) else _NEEDS_KEY
             sentence = needs[language].format_map(vars(status))
+            if own.unplaced:
+                sentence = f"{wording(language).unplaced.format(term=shorten(own.unplaced, 60))} {sentence}"
             if examples := await asyncio.to_thread(suggestions.starters, workspace):
                 yield Data("suggestions", {"suggestions": examples})
                 sentence += _OR_TRY[language] + ", ".join(f"“{example}”" for example in examples)
             raise KeyMissing(f"{sentence}.")
-        for step in steps:
+        for step in own:
             yield step
+
+    async def _is_suggestion(self, context: ToolContext) -> bool:
+        return not self._question.ask_model and (
+            self._question.suggested
+            or await asyncio.to_thread(
+                suggestions.is_suggestion, context.workspace, self._start.memory, context.question
+            )
+        )

@@ -13,7 +13,7 @@ from .vocabulary import ASKING, both
 _LONGEST_REPLY = 600
 _MEANT = (*PLACES, "word")
 _EVERYDAY = both("everyday")
-_ASSENT = ("yes", "yeah", "oo", "opo")
+ASSENT = frozenset({"yes", "yeah", "oo", "opo"})
 _POINTING = frozenset(tuple(phrase.split("-")) for phrase in both("pointing"))
 
 
@@ -155,13 +155,11 @@ def _wish(tokens: Sequence[Token], names: OptionNames, count: int) -> Reading:
 def _small_words(tokens: Sequence[Token], names: OptionNames) -> Reading:
     """Words that usually mean nothing can be a name, as the surname Ang is, or a value, as the state ME is."""
     said = [token for token in tokens if token.kind != "pause" and token.text not in ("one", "po", "please")]
-    if said and said[-1].text not in _ASSENT:
+    if said and said[-1].text not in ASSENT:
         is_value = len(said) == 1 or said[-2].text in ("in", "at", "from", "sa", "nasa", "taga")
         if named := names.named_with(said[-1].words) or (is_value and names.with_value(said[-1].words)):
             return _by_name(named, said[-1].text, 0.6)
-    is_pointing = any(
-        token.kind in ("articles", "labels", "vague") or token.text in _ASSENT for token in said
-    )
+    is_pointing = any(token.kind in ("articles", "labels", "vague") or token.text in ASSENT for token in said)
     return Unclear() if is_pointing else None
 
 

@@ -10,12 +10,14 @@ from ..conversations.exchange import Exchange
 from ..errors import error_location
 from ..events import JsonObject
 from ..ingest.word_index import words_of
+from ..keyless.interpret import read
+from ..keyless.rows import Rows
 from ..search.everywhere import is_present, search_everywhere
 from ..search.matches import Found, Match, storable
 from ..search.mentions import mentions
 from ..search.rows import condition_in, rows_of
 from ..sql.result import FILES, Result
-from .detector import Cancelled, Reading, SelectionDetector, Unclear, read_reply
+from .detector import ASSENT, Cancelled, Reading, SelectionDetector, Unclear, read_reply
 from .language import Language, language_of
 from .lookup import is_request, look_up, schema_words
 from .pending_choice import PendingChoice, ask, forget, from_stored, offered_by, remember
@@ -51,6 +53,8 @@ class Proceed:
     question: str
     note: str = ""
     picked: str | None = None
+    reading_in: Language | None = None
+    """Set if `picked` is a reading of the question, which then needs no model: the language that it is in."""
 
 
 async def resolve_or_look_up(context: ToolContext, stored: JsonObject | None) -> Reply | Proceed:
@@ -64,7 +68,10 @@ async def resolve_or_look_up(context: ToolContext, stored: JsonObject | None) ->
         await forget(context)
         pending = choice = None
     setting = context.workspace.settings.language
-    if pending:
+    if pending and pending.readings:
+        if settled := await _settle_reading(context, pending, choice, message):
+            return settled
+    elif pending:
         pending = replace(pending, language=language_of(message, setting, pending.language))
         if settled := await _settle(context, pending, choice, message):
             return settled
@@ -77,7 +84,33 @@ async def pick(context: ToolContext, exchange: Exchange, index: int) -> Reply | 
     """Carry on from an option of the list that `exchange` showed, however long ago. Any open list is closed."""
     offered = await offered_by(context.workspace, exchange)
     await forget(context)
+    if offered.readings:
+        return _with_reading(offered, index)
     return await _carry_on(context, offered, offered.places(index))
+
+
+def _with_reading(pending: PendingChoice, index: int) -> Proceed:
+    return Proceed(pending.original_query, picked=pending.readings[index][0], reading_in=pending.language)
+
+
+async def _settle_reading(
+    context: ToolContext, pending: PendingChoice, choice: int | Reading, message: str
+) -> Reply | Proceed | None:
+    """A reading has the words of a question, so a new question can look like a reply that picks it."""
+    said, names = words_of(message), [words_of(name) for name, _ in pending.readings]
+    if len(names) == 1 and ASSENT.intersection(said) and ASSENT.union(("po", "please")).issuperset(said):
+        choice = 0
+    elif choice is not None and said not in names and len(said) > 1 and message != pending.original_query:
+        meaning = await read(context.workspace, message)
+        if meaning.is_sure and not isinstance(meaning.query, Rows):
+            choice = None
+    if isinstance(choice, int):
+        await forget(context)
+        return _with_reading(pending, choice)
+    if isinstance(choice, Unclear) and not choice.by_name:
+        return await _settle(context, pending, choice, message)
+    await forget(context)
+    return Reply(wording(pending.language).cancelled) if isinstance(choice, Cancelled) else None
 
 
 def _choice(pending: PendingChoice, message: str) -> int | Reading:
@@ -102,7 +135,8 @@ async def _settle(
     if isinstance(choice, Unclear):
         shortlist = choice.candidates if choice.by_name else ()
         await remember(context, replace(pending, step=pending.step + 1, shortlist=shortlist))
-        return Reply(pending.text(objection(say, choice, pending.matches)), None, pending)
+        said = objection(say, choice, pending.matches, len(pending.options))
+        return Reply(pending.text(said), None, pending)
     await forget(context)
     if isinstance(choice, int):
         return await _carry_on(context, pending, pending.places(choice))

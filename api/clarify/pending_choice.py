@@ -12,13 +12,14 @@ from ..conversations.conversation import Conversation
 from ..conversations.exchange import Exchange, new_id
 from ..errors import error_location
 from ..events import JsonObject
+from ..keyless.answer import Doubt
 from ..search.matches import Found, Match, search, text_columns
 from ..search.rows import Trait, traits_of
 from ..sql.result import FILES
 from ..workspace import Workspace
 from .language import Language, language_of
 from .state import MAX_RESULTS, ClarificationState, ConversationHandler
-from .wording import closing, heading, option_line, with_limits, wording
+from .wording import closing, heading, option_line, readings_text, with_limits, wording
 
 logger = logging.getLogger("tanong")
 
@@ -43,6 +44,8 @@ class PendingChoice:
     id: str = field(default_factory=new_id)
     """What a client's `choice` names. It stays the same when the list is shown again."""
     unsearched: tuple[str, ...] = ()
+    readings: tuple[tuple[str, str], ...] = ()
+    """In place of matches: what the query may mean, each with its table. `term` is any word it could not place."""
 
     def places(self, index: int) -> list[Match]:
         match = self.matches[index]
@@ -50,6 +53,9 @@ class PendingChoice:
 
     @property
     def options(self) -> list[JsonObject]:
+        if self.readings:
+            no_value: JsonObject = {"project": "", "column": "", "count": 0, "context": {}}
+            return [{"name": name, "source": table} | no_value for name, table in self.readings]
         return [
             {
                 "name": match.name,
@@ -74,6 +80,8 @@ class PendingChoice:
 
     def text(self, objection: str = "") -> str:
         say = wording(self.language)
+        if self.readings:
+            return readings_text(say, [name for name, _ in self.readings], self.term, self.more, objection)
         fuzzy = any(match.fuzzy for match in self.matches)
         opening = objection or heading(say, self.term, len(self.matches) + self.more, fuzzy)
         lines = (f"{n + 1}. {option_line(say, self.places(n), own)}" for n, own in enumerate(self.traits))
@@ -102,6 +110,14 @@ async def ask(
         for_model,
         elsewhere=elsewhere,
         unsearched=found.unsearched,
+    )
+    await remember(context, pending)
+    return pending
+
+
+async def ask_which_reading(context: ToolContext, doubt: Doubt, language: Language) -> PendingChoice:
+    pending = PendingChoice(
+        context.question, doubt.unplaced, (), (), doubt.more, language, False, readings=doubt.readings
     )
     await remember(context, pending)
     return pending

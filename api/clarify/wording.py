@@ -40,6 +40,11 @@ class Wording:
     last_of_list: str
     at_least: str
     unsearched: str
+    readings: str
+    one_reading: str
+    unplaced: str
+    more_readings: str
+    confirm: str
 
 
 ENGLISH = Wording(
@@ -68,6 +73,11 @@ ENGLISH = Wording(
     at_least="at least {rows}",
     unsearched="I did not look everywhere in {databases}, so there may be more. "
     "Ask in a full sentence, and name the table, to search all of it.",
+    readings="That could mean:",
+    one_reading="This is the nearest that I can answer:",
+    unplaced="I could not place “{term}”.",
+    more_readings="And {more} more. If yours is not here, ask again in more words.",
+    confirm="Reply with 1 if that is what you mean, or ask something else.",
 )
 
 TAGALOG = Wording(
@@ -96,6 +106,11 @@ TAGALOG = Wording(
     at_least="hindi bababa sa {rows}",
     unsearched="Hindi ko natingnan ang lahat sa {databases}, kaya baka may iba pa. "
     "Itanong ito nang buo, kasama ang table, para mahanap sa kabuuan nito.",
+    readings="Puwedeng ito ang ibig sabihin niyan:",
+    one_reading="Ito ang pinakamalapit na kaya kong sagutin:",
+    unplaced="Hindi ko matukoy ang “{term}”.",
+    more_readings="May {more} pang iba. Kung wala rito ang sa iyo, magtanong ulit nang mas detalyado.",
+    confirm="Isagot ang 1 kung iyan ang ibig mong sabihin, o magtanong ng iba.",
 )
 
 
@@ -111,15 +126,27 @@ def heading(say: Wording, term: str, count: int, fuzzy: bool) -> str:
     return (say.several_close if fuzzy else say.several).format(count=f"{count:,}", term=shown(term))
 
 
-def objection(say: Wording, reading: Unclear, matches: Sequence[Match]) -> str:
+def objection(say: Wording, reading: Unclear, matches: Sequence[Match], count: int) -> str:
+    """A list of readings has no `matches`."""
     if reading.out_of_range:
-        return say.out_of_range.format(count=len(matches))
+        return say.out_of_range.format(count=count)
     if len(reading.candidates) < 2:
         return say.unclear
     *others, last = (str(index + 1) for index in reading.candidates)
+    if not matches:
+        return say.shared.format(numbers=", ".join(others) + say.last_of_list + last)
     template = say.twins if len({matches[index].key for index in reading.candidates}) == 1 else say.shared
     name = shown(matches[reading.candidates[0]].name)
     return template.format(name=name, numbers=", ".join(others) + say.last_of_list + last)
+
+
+def readings_text(say: Wording, readings: Sequence[str], unplaced: str, more: int, objection: str) -> str:
+    opening = [say.unplaced.format(term=shown(unplaced))] if unplaced else []
+    opening.append(say.readings if readings[1:] else say.one_reading)
+    lines = (f"{number}. {escape(reading)}" for number, reading in enumerate(readings, 1))
+    ending = [say.more_readings.format(more=more)] if more else []
+    ending.append(say.which if readings[1:] else say.confirm)
+    return "\n\n".join([objection or " ".join(opening), "\n".join(lines), " ".join(ending)])
 
 
 def option_line(say: Wording, places: Sequence[Match], traits: Sequence[Trait]) -> str:

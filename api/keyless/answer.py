@@ -1,6 +1,7 @@
 """Answering a plain question from a semantic model, with no language model."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,14 +10,16 @@ from ..errors import BadFile, OutOfMemory, OutOfTime, QueryError
 from ..events import JsonObject
 from ..semantic.compiler import Query, compile_query
 from ..semantic.execute import UNRANKED, run_query
-from ..semantic.model import COUNT
 from ..sql.result import Result, Row
 from ..sql.types import is_numeric
 from ..text.formatting import capital, escape, figure, label, to_number
+from ..text.mentions import mentions
 from ..utils.tools import ToolOutput
 from ..workspace import Workspace
-from .interpret import read
-from .phrasing import WORDING, Phrases, grouping_label, measure_label, scope_label, spoken
+from .interpret import OFFERED, read
+from .listing import list_rows
+from .phrasing import WORDING, Phrases, figure_label, grouping_label, scope_label, spoken, title
+from .rows import Rows
 
 _TABLE_ROWS = 24
 
@@ -26,32 +29,64 @@ class PlainAnswer:
     """The answer to a plain question: its Markdown text, and the result behind it."""
 
     text: str
-    arguments: JsonObject
-    """The call of `query_model` that gives the same result."""
+    arguments: JsonObject | None
+    """The call of `query_model` that gives the same result. None for a table's own rows."""
     output: ToolOutput
 
 
-async def answer_plainly(context: ToolContext, language: str) -> PlainAnswer | None:
-    """The answer to `context.question`, or None unless all its words fit one query and no other."""
-    workspace = context.workspace
+@dataclass(frozen=True)
+class Doubt:
+    """Why a question was not answered."""
+
+    unplaced: str = ""
+    readings: tuple[tuple[str, str], ...] = ()
+    """The likeliest few, each in words and with its table."""
+    more: int = 0
+
+
+async def answer_plainly(context: ToolContext, language: str, picked: str = "") -> PlainAnswer | Doubt:
+    """An answer only if all the words fit one query and no other, or the user `picked` one of its readings."""
+    workspace, wording = context.workspace, WORDING.get(language, WORDING["en"])
     try:
-        if not (query := await read(workspace, context.question)):
-            return None
-        output = await run_query(workspace, query)
-        assert output.result is not None
-        tied = await _has_tie_at_limit(workspace, query, output.result)
+        meaning = await read(workspace, context.question)
+        by_words = _in_words(meaning.queries, wording)
+        if not (query := by_words.get(picked) if picked else meaning.query):
+            readings = tuple((text, one.model.table) for text, one in by_words.items())
+            return Doubt(meaning.unplaced, readings[:OFFERED], len(readings[OFFERED:]))
+        if isinstance(query, Rows):
+            paragraphs, output = await list_rows(workspace, query, wording)
+        else:
+            paragraphs, output = await _compute(workspace, query, wording)
     except (OutOfTime, OutOfMemory):
         raise
     except (QueryError, BadFile):
         # A semantic file no longer fits its table, so what the question means is not known.
-        return None
-    wording = WORDING.get(language, WORDING["en"])
-    paragraphs = _Answer(query, output.result, wording).paragraphs()
-    paragraphs += [wording.tie] if tied else []
-    paragraphs += _unranked(query, output.response.get(UNRANKED, {}), wording)
-    paragraphs += _caveats(query, wording)
+        return Doubt()
     paragraphs.append(f"*{wording.no_model.format(table=escape(query.model.table))}*")
-    return PlainAnswer("\n\n".join(paragraphs), query.arguments(), output)
+    return PlainAnswer(
+        "\n\n".join(paragraphs), None if isinstance(query, Rows) else query.arguments(), output
+    )
+
+
+def _in_words(queries: Sequence[Query], wording: Phrases) -> dict[str, Query]:
+    """None of them, if two would read the same."""
+    texts = [title(query, wording) for query in queries]
+    if len({query.model for query in queries}) > 1:
+        tables = [spoken(query.model.name) for query in queries]
+        texts = [
+            text if mentions(text, table) and texts.count(text) == 1 else wording.in_table.format(text, table)
+            for text, table in zip(texts, tables, strict=True)
+        ]
+    return dict(zip(map(capital, texts), queries, strict=True)) if len(set(texts)) == len(texts) else {}
+
+
+async def _compute(workspace: Workspace, query: Query, wording: Phrases) -> tuple[list[str], ToolOutput]:
+    output = await run_query(workspace, query)
+    assert output.result is not None
+    paragraphs = _Answer(query, output.result, wording).paragraphs()
+    paragraphs += [wording.tie] if await _has_tie_at_limit(workspace, query, output.result) else []
+    paragraphs += _unranked(query, output.response.get(UNRANKED, {}), wording)
+    return paragraphs + _caveats(query, wording), output
 
 
 def _unranked(query: Query, counts: dict[str, int], wording: Phrases) -> list[str]:
@@ -92,8 +127,7 @@ class _Answer:
 
     def paragraphs(self) -> list[str]:
         query, rows, wording = self.query, self.result.rows, self.wording
-        rows_of = wording.rows_of.format(spoken(query.model.table))
-        measures = [escape(rows_of if m == COUNT else measure_label(m, wording)) for m in query.measures]
+        measures = [escape(figure_label(query, measure, wording)) for measure in query.measures]
         groups = [escape(grouping_label(query, grouping, wording)) for grouping in query.groupings]
         scope = escape(scope_label(query, wording))
         scope = f" {scope}" if scope else ""
@@ -101,17 +135,15 @@ class _Answer:
             cells = zip(measures, self._cells(rows[0]), strict=True)
             lines = [f"{capital(measure)}{scope}: **{cell}**." for measure, cell in cells]
             return lines + ([wording.no_rows] if all(cell is None for cell in rows[0]) else [])
-        title = f"{wording.both.join(measures)} {wording.by} {wording.both.join(groups)}{scope}"
-        if query.limit:
-            title += f" ({wording.top if query.descending else wording.bottom} {query.limit:,})"
+        heading = f"**{escape(capital(title(query, wording)))}**"
         if not rows:
-            return [f"**{capital(title)}**", wording.no_rows]
+            return [heading, wording.no_rows]
         table = [
             [capital(name) for name in groups + measures],
             ["---"] * len(groups) + ["---:"] * len(measures),
             *map(self._cells, rows[:_TABLE_ROWS]),
         ]
-        text = [f"**{capital(title)}**", *self._leader(), "\n".join(f"| {' | '.join(r)} |" for r in table)]
+        text = [heading, *self._leader(), "\n".join(f"| {' | '.join(r)} |" for r in table)]
         if self.result.truncated or len(rows) > _TABLE_ROWS:
             text.append(wording.cut.format(rows=min(len(rows), _TABLE_ROWS)))
         return text

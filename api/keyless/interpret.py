@@ -1,26 +1,56 @@
-"""The one query that a plain question means, if there is exactly one."""
+"""What a plain question means: its one query, or else its readings and the word that could not be placed."""
 
 import asyncio
 import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, zip_longest
 
 from ..lru import LruCache
-from ..semantic.compiler import Query, Writer, compile_query, joins_for
+from ..semantic.compiler import Query, Writer, joins_for
 from ..semantic.layer import SemanticLayer, layer_of
 from ..semantic.model import Dimension, SemanticModel
 from ..semantic.words import Words, words
 from ..workspace import Workspace
-from .conditions import LOOK_UP, Found
-from .grammar import Grammar, Interpretation, TooManyReadings
+from .conditions import LOOK_UP
+from .grammar import Grammar, TooManyReadings
+from .reading import Reading
+from .rows import sql_of
+from .sentence import Found, LooseNames, Sentence
+from .unplaced import Vocabulary
 
 MAX_CHARS = 400
 _MAX_WORDS = 48
 _COLUMNS_TO_ASK = 60
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
-
 _CACHED_QUESTIONS = 256
+OFFERED = 3
+"""How many readings a user is asked to pick from."""
 
 Lookups = dict[SemanticModel, frozenset[str]]
 """For each model, the phrases that may be stored values which its profiles do not list."""
+
+
+@dataclass(frozen=True)
+class Meaning:
+    queries: tuple[Query, ...] = ()
+    """Each differs in its SQL. The likeliest comes first."""
+    is_sure: bool = False
+    unplaced: str = ""
+    """The words at which reading stopped. Any queries are then for the question with another in their place."""
+
+    @property
+    def query(self) -> Query | None:
+        return self.queries[0] if self.is_sure else None
+
+
+@dataclass(frozen=True)
+class _Parse:
+    readings: tuple[Reading, ...]
+    lookups: Lookups
+    reached: int
+    found: Found | None
 
 
 class QuestionReader:
@@ -29,49 +59,64 @@ class QuestionReader:
     def __init__(self, layer: SemanticLayer) -> None:
         self.layer = layer
         self._cache = LruCache(_CACHED_QUESTIONS)
+        self._loose = {model: LooseNames(model) for model in (*layer.models, *layer.members)}
 
-    def from_profiles(self, question: str) -> Query | Lookups | None:
-        """The question's query, or the values that must be looked up in the data to decide on one."""
-        if len(question) > MAX_CHARS:
-            return None
-        return self._cache.get(question, lambda: _from_profiles(self.layer, question))
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.layer)
+
+    def from_profiles(self, question: str) -> Query | None:
+        """The question's one query, if it uses the models' own names and needs no look at the data."""
+        parse = self.parse(_words_of(question), None, is_loose=False)
+        return None if parse.lookups else _meaning(parse.readings).query
+
+    def parse(self, said: Words, found: Found | None, is_loose: bool) -> _Parse:
+        if found is not None:
+            return self._parse(said, found, is_loose)
+        return self._cache.get((said, is_loose), lambda: self._parse(said, None, is_loose))
+
+    def _parse(self, said: Words, found: Found | None, is_loose: bool) -> _Parse:
+        layer, text = self.layer, f" {' '.join(said)} "
+        # "Sales" means all of them, even if one member has just that name.
+        members = [
+            model
+            for model in layer.members
+            if f" {(name := ' '.join(words(model.table)))} " in text
+            and not any(whole.short_name == name for whole in layer.models)
+        ]
+        grammars = [
+            Grammar(Sentence(model, said, found, self._loose[model] if is_loose else None))
+            for model in (*members, *layer.models)
+        ]
+        try:
+            readings = [r for one in grammars[: len(members)] for r in one.readings() if r.names_model]
+            readings = readings or [r for one in grammars[len(members) :] for r in one.readings()]
+        except TooManyReadings:
+            readings = []
+        certain = tuple(reading for reading in readings if not _phrases(reading.query))
+        reached = max((grammar.reached for grammar in grammars), default=0)
+        return _Parse(certain, _lookups(readings, certain), reached, found)
 
 
 def reader_of(workspace: Workspace) -> QuestionReader:
     return workspace.cached("question_reader", lambda: QuestionReader(layer_of(workspace)))
 
 
-def _readings(layer: SemanticLayer, question: str, found: Found | None) -> list[Interpretation]:
-    said = words(question)
-    if len(said) > _MAX_WORDS:
-        return []
-    # "Sales" means all of them, even if one member has just that name.
-    members = [
-        model
-        for model in layer.members
-        if f" {' '.join(name := words(model.table))} " in f" {' '.join(said)} "
-        and not any(whole.short_name == " ".join(name) for whole in layer.models)
-    ]
-    try:
-        named = [
-            one for model in members for one in Grammar(model, said, found).readings() if one.names_model
-        ]
-        return named or [one for model in layer.models for one in Grammar(model, said, found).readings()]
-    except TooManyReadings:
-        return []
+def _words_of(question: str) -> Words:
+    """None of them, if there are too many."""
+    said = words(question) if len(question) <= MAX_CHARS else ()
+    return said if len(said) <= _MAX_WORDS else ()
 
 
-def _from_profiles(layer: SemanticLayer, question: str) -> Query | Lookups | None:
-    readings = [(reading, _phrases(reading.query)) for reading in _readings(layer, question, None)]
-    certain = [reading for reading, phrases in readings if not phrases]
+def _lookups(readings: Sequence[Reading], certain: Sequence[Reading]) -> Lookups:
     # "In shifts" means that table, without asking every other table whether it holds such a value.
     named = {reading.query.model for reading in certain if reading.names_model}
     lookups: Lookups = {}
-    for reading, phrases in readings:
-        model = reading.query.model
+    for reading in readings:
+        model, phrases = reading.query.model, _phrases(reading.query)
         if phrases and (not named or model in named or reading.names_model):
             lookups[model] = lookups.get(model, frozenset()) | phrases
-    return lookups or _only(certain)
+    return lookups
 
 
 def _phrases(query: Query) -> set[str]:
@@ -80,26 +125,62 @@ def _phrases(query: Query) -> set[str]:
     }
 
 
-def _only(readings: list[Interpretation]) -> Query | None:
+def _meaning(readings: Sequence[Reading]) -> Meaning:
     """A reading that names its table beats those that do not. Readings with the same SQL are one."""
     named = {
         reading.query.model: len(reading.query.conditions) for reading in readings if reading.names_model
     }
     # A reading with one more filter takes the table's name for a stored value, so it still competes.
     fewest = min(named.values(), default=-1)
-    queries = dict.fromkeys(
-        r.query for r in readings if r.query.model in named or len(r.query.conditions) > fewest
-    )
-    if len(queries) > 1 and len({repr(compile_query(query)) for query in queries}) > 1:
-        return None
-    return next(iter(queries), None)
+    kept = [r for r in readings if r.query.model in named or len(r.query.conditions) > fewest]
+    queries = list(dict.fromkeys(reading.query for reading in kept))
+    if len(queries) > 1:
+        by_sql: dict[str, Query] = {}
+        for query in queries:
+            by_sql.setdefault(repr(sql_of(query)), query)
+        queries = list(by_sql.values())
+    return Meaning(tuple(queries), len(queries) == 1 and any(reading.is_sure for reading in kept))
 
 
-async def read(workspace: Workspace, question: str) -> Query | None:
-    """The question's query, after looking up any values that the profiles do not list."""
-    lookups = await asyncio.to_thread(lambda: reader_of(workspace).from_profiles(question))
-    if not isinstance(lookups, dict):
-        return lookups
+async def read(workspace: Workspace, question: str) -> Meaning:
+    """By the models' own names, then by looser ones, and last with another word for one that is not known."""
+    reader = await asyncio.to_thread(reader_of, workspace)
+    if not (said := _words_of(question)) or not reader.layer.models:
+        return Meaning()
+    for is_loose in (False, True):
+        if (parses := await _parsed(workspace, reader, [said], is_loose)) is None:
+            return Meaning()
+        if parses[0].readings:
+            return await asyncio.to_thread(_meaning, parses[0].readings)
+    assert parses
+    # Before the data is asked, any words at all may pass for a stored value.
+    reached = (await asyncio.to_thread(reader.parse, said, parses[0].found or {}, True)).reached
+    unplaced, attempts = await asyncio.to_thread(lambda: reader.vocabulary.diagnose(said, reached))
+    for rewordings in filter(None, attempts):
+        parses = await _parsed(workspace, reader, rewordings, True) or []
+        meanings = await asyncio.to_thread(list, (_meaning(parse.readings) for parse in parses))
+        fitting = [meaning.queries for meaning in meanings if meaning.queries]
+        if 0 < len(fitting) <= OFFERED:
+            # The likeliest reading of each rewording comes before the second of any.
+            queries = filter(None, chain(*zip_longest(*fitting)))
+            return Meaning(tuple(dict.fromkeys(queries)), False, unplaced)
+    return Meaning(unplaced=unplaced)
+
+
+async def _parsed(
+    workspace: Workspace, reader: QuestionReader, questions: Sequence[Words], is_loose: bool
+) -> list[_Parse] | None:
+    """After looking up any values that the profiles do not list. None if there are too many of those."""
+
+    def parse(found: Found | None) -> list[_Parse]:
+        return [reader.parse(said, found, is_loose) for said in questions]
+
+    parses = await asyncio.to_thread(parse, None)
+    lookups: Lookups = {}
+    for model, phrases in (pair for one in parses for pair in one.lookups.items()):
+        lookups[model] = lookups.get(model, frozenset()) | phrases
+    if not lookups:
+        return parses
     if sum(len(model.unlisted) for model in lookups) > _COLUMNS_TO_ASK:
         return None
     found: dict[tuple[Dimension, Words], tuple[str, ...]] = {}
@@ -109,7 +190,7 @@ async def read(workspace: Workspace, question: str) -> Query | None:
             return None
         for dimension, value in stored:
             found[dimension, words(value)] = (*found.get((dimension, words(value)), ()), value)
-    return await asyncio.to_thread(lambda: _only(_readings(reader_of(workspace).layer, question, found)))
+    return await asyncio.to_thread(parse, found)
 
 
 async def _stored_values(

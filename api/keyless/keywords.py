@@ -22,6 +22,13 @@ class Phrases:
     def ends(self, words: Words, start: int) -> list[int]:
         return [end for end, _ in self.starting(words, start)]
 
+    def has(self, phrase: Words) -> bool:
+        return len(phrase) in self.ends(phrase, 0)
+
+    @property
+    def words(self) -> set[str]:
+        return {word for phrases in self._by_first.values() for phrase, _ in phrases for word in phrase}
+
     def skipped(self, words: Words, start: int, most: int = 1) -> list[int]:
         """The places reached by passing over up to `most` of these phrases, or none."""
         places = reached = [start]
@@ -34,6 +41,7 @@ class Phrases:
 OPENING = Phrases(
     "please|please ,|can you|could you|what is|what are|what was|what were|what s|whats|who are|who is|"
     "who were|which are|how much is|how much was|show|show me|give me|tell me|list|get|display|calculate|"
+    "plot|chart|graph|"
     "compute|find|i want|i need|i want to see|the|our|ano|ano ang|ang|magkano ang|ipakita ang|pakita"
 )
 CLOSING = Phrases(
@@ -41,13 +49,14 @@ CLOSING = Phrases(
     "do we have|do i have|did we have|are|is there|lahat"
 )
 THE = Phrases("the|all|all the|our|mga|ang|ang mga")
+A = Phrases("the|all|all the|our|mga|ang|ang mga|a|an")
 OF = Phrases("of|ng|na")
 AND = Phrases("and|,|, and|&|at")
 OR = Phrases("or|, or|o")
 AGGREGATE = Phrases(
     {
-        "total": "total|sum|sum total|kabuuang|kabuuan",
-        "average": "average|avg|mean|karaniwang",
+        "total": "total|totals|sum|sum total|grand total|kabuuang|kabuuan",
+        "average": "average|averages|avg|mean|karaniwang",
         "median": "median",
         "max": "max|maximum|highest|largest|biggest|pinakamataas",
         "min": "min|minimum|lowest|smallest|pinakamababa",
@@ -56,12 +65,24 @@ AGGREGATE = Phrases(
     }
 )
 HOW_MANY = Phrases("how many|number of|total number of|count of|count|total count of|ilan|ilang|bilang ng")
-COUNT = Phrases("count|row count|record count|total count|bilang")
+COUNT = Phrases("count|counts|row count|record count|total count|bilang")
 ROWS = Phrases("rows|records|entries|row|record")
 COUNTED_UNITS = frozenset({"hours", "minutes", "units"})
+UNITS = frozenset({"quantity", "qty", "units", "sold", "count"})
+AMOUNTS = frozenset({"amount", "total", "value", "halaga"})
+QUALIFIERS = frozenset(
+    {"before", "after", "per", "ex", "excl", "excluding", "non", "not", "without", "since"}
+)
+"""With one of these in a column's name, no part of the name means the column."""
 DISTINCT = Phrases("distinct|different|unique")
+BREAKDOWN = Phrases("breakdown of|breakdown by|distribution of|breakdown|distribution|count|counts")
+COMMONEST = Phrases({"top": "most common|most frequent|commonest", "bottom": "least common|rarest"})
+END = Phrases({"first": "first|unang", "last": "last|huling"})
+IN_TIME = Phrases({"top": "latest|last|most recent|newest", "bottom": "earliest|first"})
+PREVIEW = Phrases("preview|head|sample|a sample|a few|some|sample of|a sample of|preview of")
+OVER_TIME = Phrases("over time|trend|trend over time")
 RANK = Phrases({"top": "top|nangungunang", "bottom": "bottom"})
-RANKED_BY = Phrases("by|ranked by|based on|in terms of|ayon sa")
+RANKED_BY = Phrases("by|ranked by|sorted by|based on|in terms of|ayon sa")
 WHICH = Phrases("which|what|aling|anong")
 HAS = Phrases("has|had|have|with|ang may|na may")
 MOST = Phrases(
@@ -70,6 +91,7 @@ MOST = Phrases(
         "bottom": "lowest|smallest|least|fewest|pinakamababang|pinakamaliit na",
     }
 )
+HOW_MUCH = frozenset({"most", "least", "fewest"})
 BY = Phrases(
     {
         "by": "by|grouped by|broken down by|split by|ayon sa",
@@ -90,8 +112,13 @@ EVERY = Phrases(
 )
 IN_TABLE = Phrases("in|from|of|for|across|sa")
 TABLE = Phrases("table|data|file|dataset")
+THIS = Phrases("the|this|my|our")
 FOR = Phrases("for|in|at|on|of|with|sa|para sa|ng|ni|kay")
-WHERE = Phrases("where|whose|with|for|when|in|at|kung saan ang")
+WHERE = Phrases("where|whose|with|for|when|in|at|have|has|had|having|that have|that has|kung saan ang")
+ARE = Phrases("are|were|is|was|that are|that were")
+MADE_BY = Phrases("by|from")
+EXCEPT = Phrases("excluding|except|except for|other than|maliban sa")
+WITHOUT = Phrases("with no|have no|has no|without|missing|with missing|have missing|are missing|walang")
 WHEN = Phrases(
     {
         "=": "in|for|during|on|noong|sa|ng",
@@ -102,12 +129,12 @@ WHEN = Phrases(
     }
 )
 BETWEEN = Phrases({"and": "between", "to": "from"})
-IS = Phrases("is|=|equals|was|are|is equal to|ay")
+IS = Phrases("is|=|equals|was|are|of|is equal to|ay")
 COMPARED = Phrases(
     {
         "!=": "not|!=|other than",
-        ">": ">|over|above|more than|greater than",
-        "<": "<|under|below|less than",
+        ">": ">|over|above|more than|greater than|higher than",
+        "<": "<|under|below|less than|lower than|fewer than",
         ">=": ">=|at least",
         "<=": "<=|at most",
     }
@@ -118,4 +145,9 @@ NUMBERS = dict(
         (*range(1, 11), 20),
         strict=True,
     )
+)
+SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9}
+CURRENCIES = frozenset("$€£¥₱")
+ALL_WORDS = frozenset(SCALES).union(
+    NUMBERS, CURRENCIES, *(one.words for one in list(globals().values()) if isinstance(one, Phrases))
 )

@@ -38,7 +38,7 @@ class Menu:
         self.groupings = [
             Grouping(d) for d, _ in repeating[:_CHOICES] or (categories[:1] if measures else [])
         ]
-        self.time = next((_by_time(d) for d, _ in varied if d.kind in ("date", "year")), None)
+        self.time = next((by_time(d) for d, _ in varied if d.kind in ("date", "year")), None)
 
     @cached_property
     def queries(self) -> tuple[Query, ...]:
@@ -58,7 +58,7 @@ class Menu:
         )
 
 
-def _by_time(dimension: Dimension) -> Grouping:
+def by_time(dimension: Dimension) -> Grouping:
     if dimension.kind == "year" or not dimension.column:
         return Grouping(dimension)
     first, last = (end or "" for end in (dimension.column.minimum, dimension.column.maximum))

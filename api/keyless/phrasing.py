@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 from ..semantic.compiler import Condition, Grouping, Query
-from ..semantic.model import Dimension, Measure
+from ..semantic.model import COUNT, Dimension, Measure
 from ..semantic.words import words
 from ..text.formatting import label
+from .rows import Rows
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,16 @@ class Phrases:
     tie: str
     spellings: str
     no_model: str
+    all_rows: str
+    first_rows: str
+    last_rows: str
+    ranked_rows: str
+    in_table: str
+    matching: tuple[str, str]
+    """For one row, and for several."""
+    leading: str
+    latest: str
+    earliest: str
 
 
 ENGLISH = Phrases(
@@ -58,7 +69,7 @@ ENGLISH = Phrases(
         "between": "from {} to {}",
     },
     comparisons={"=": "is", "in": "is", "!=": "is not", ">": "is over", "<": "is under"}
-    | {">=": "is at least", "<=": "is at most"},
+    | {">=": "is at least", "<=": "is at most", "is null": "is blank"},
     by="by",
     both=" and ",
     either=" or ",
@@ -81,6 +92,15 @@ ENGLISH = Phrases(
     spellings="Some values of {column} differ only in case or spacing, such as “{one}” and “{other}”, and "
     "are counted as one.",
     no_model="Computed directly from the table {table}. No model wrote this answer.",
+    all_rows="rows of {table}",
+    first_rows="first {count} rows of {table}",
+    last_rows="last {count} rows of {table}",
+    ranked_rows="{side} {count} rows of {table} by {column}",
+    in_table="{} in {}",
+    matching=("There is **1** row.", "There are **{:,}** rows."),
+    latest="latest",
+    earliest="earliest",
+    leading="{count} rows share the first place, with {value}.",
 )
 TAGALOG = Phrases(
     aggregates={
@@ -103,7 +123,7 @@ TAGALOG = Phrases(
         "between": "mula {} hanggang {}",
     },
     comparisons={"=": "ay", "in": "ay", "!=": "ay hindi", ">": "ay higit sa", "<": "ay mas mababa sa"}
-    | {">=": "ay hindi bababa sa", "<=": "ay hindi hihigit sa"},
+    | {">=": "ay hindi bababa sa", "<=": "ay hindi hihigit sa", "is null": "ay walang laman"},
     by="ayon sa",
     both=" at ",
     either=" o ",
@@ -126,6 +146,15 @@ TAGALOG = Phrases(
     spellings="May mga value ng {column} na nagkakaiba lang sa laki ng titik o espasyo, gaya ng “{one}” at "
     "“{other}”, at iisa ang turing sa mga ito.",
     no_model="Direktang kinuwenta mula sa table na {table}. Walang model na sumulat ng sagot na ito.",
+    all_rows="mga row ng {table}",
+    first_rows="unang {count} na row ng {table}",
+    last_rows="huling {count} na row ng {table}",
+    ranked_rows="{side} {count} na row ng {table} ayon sa {column}",
+    in_table="{} sa {}",
+    matching=("May **1** row.", "May **{:,}** na row."),
+    latest="pinakabagong",
+    earliest="pinakaunang",
+    leading="May {count} row na tabla sa unang puwesto, na may {value}.",
 )
 WORDING = {"en": ENGLISH, "tl": TAGALOG}
 
@@ -151,11 +180,35 @@ def grouping_label(query: Query, grouping: Grouping, wording: Phrases = ENGLISH)
     return period if name == grain else f"{spoken(grouping.dimension.name)} {period}"
 
 
+def figure_label(query: Query, measure: Measure, wording: Phrases) -> str:
+    """As `measure_label`, but a count says of which table."""
+    is_count = measure == COUNT
+    return wording.rows_of.format(spoken(query.model.table)) if is_count else measure_label(measure, wording)
+
+
+def title(query: Query, wording: Phrases) -> str:
+    """The whole query, as in `total amount by site in 2025 (top 5)`."""
+    side, size = wording.top if query.descending else wording.bottom, ""
+    if isinstance(query, Rows):
+        if query.ranked_on and query.ranked_on.kind in ("date", "year"):
+            side = wording.latest if query.descending else wording.earliest
+        end = wording.last_rows if query.from_end else wording.first_rows
+        template = wording.ranked_rows if query.ranked_on else end if query.limit else wording.all_rows
+        column = spoken(query.ranked_on.name) if query.ranked_on else ""
+        what = template.format(side=side, count=query.limit, table=spoken(query.model.table), column=column)
+    else:
+        what = wording.both.join(figure_label(query, measure, wording) for measure in query.measures)
+        if groups := [grouping_label(query, grouping, wording) for grouping in query.groupings]:
+            what += f" {wording.by} {wording.both.join(groups)}"
+        size = f"({side} {query.limit:,})" if query.limit else ""
+    return " ".join(filter(None, (what, scope_label(query, wording), size)))
+
+
 def scope_label(query: Query, wording: Phrases = ENGLISH) -> str:
     """The filters, as in `in 2025 where site is Cebu`."""
     periods, tests = [], []
     for condition in query.conditions:
-        if query.model.dates == (condition.on,):
+        if query.model.dates == (condition.on,) and condition.values:
             periods.append(wording.periods[condition.op].format(*condition.values))
         else:
             tests.append(f"{spoken(condition.on.name)} {_test(condition, wording)}")
@@ -163,6 +216,12 @@ def scope_label(query: Query, wording: Phrases = ENGLISH) -> str:
 
 
 def _test(condition: Condition, wording: Phrases) -> str:
+    if not condition.values:
+        return wording.comparisons[condition.op]
+    is_quantity = isinstance(condition.on, Dimension) and condition.on.kind == "quantity"
+    values = [
+        f"{one:,}" if is_quantity and not isinstance(one, str) else label(one) for one in condition.values
+    ]
     if condition.op == "between" or (isinstance(condition.on, Dimension) and condition.on.kind == "date"):
-        return f"{wording.comparisons['=']} {wording.periods[condition.op].format(*condition.values)}"
-    return f"{wording.comparisons[condition.op]} {wording.either.join(map(label, condition.values))}"
+        return f"{wording.comparisons['=']} {wording.periods[condition.op].format(*values)}"
+    return f"{wording.comparisons[condition.op]} {wording.either.join(values)}"

@@ -106,7 +106,7 @@ async def run_chat(files: Inputs, options: ReadOptions, project: str | None) -> 
             screen.aside(f"{table.name}: {table.stored.rows:,} rows, {len(table.stored.columns)} columns")
         if not (model := core.model_status()).name:
             screen.aside(
-                f"Look-ups and plain totals work now. For the rest, set {model.key_variable} ({model.key_page})."
+                f"Type help for what works now. For the rest, set {model.key_variable} ({model.key_page})."
             )
             screen.aside(model.key_terms)
         if listing.suggestions:

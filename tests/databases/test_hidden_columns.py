@@ -153,3 +153,24 @@ def test_the_commands_option_covers_its_databases(tanong, gemini, staff, tmp_pat
 def test_the_terminal_says_when_a_choice_shows_a_secret(tanong, accounts):
     done = tanong("sql", accounts.url, "--visible", "api_key", "SELECT 1")
     assert 'users: The model can read what may be secret: "api_key"' in done.stderr
+
+
+@pytest.mark.parametrize("sees", ["values", "schema"])
+def test_sql_typed_as_a_question_shows_them_to_the_user_alone(sees, serve, gemini, accounts):
+    client = serve(databases={"shop": accounts.url}, model_sees=sees).client
+    assert MARK in json.dumps(client.ask("s", "select * from users").outputs)
+    assert MARK in client.ask("s", "SELECT api_key::int FROM users").error
+    client.ask("s", f"select name from users where api_key = '{MARK} a'")
+
+    gemini.script(calls(call("recall_analyses", text="users")), say("Done."))
+    client.ask("s", "Tell me more")
+
+    assert "from users" in json.dumps(gemini.requests) and MARK not in json.dumps(gemini.requests)
+
+
+def test_with_no_key_a_database_takes_sql_and_lists_its_columns(serve, accounts):
+    client = serve(databases={"shop": accounts.url}, gemini_api_key=None).client
+    assert "| remark |" in client.ask("s", "what columns are there").text
+    assert "not profiled" in client.ask("s", "any missing values in users?").text
+    assert "FROM users LIMIT 10" in client.ask("s", "help").text.replace('"', "").replace("public.", "")
+    assert client.ask("s", "select count(*) from users").outputs[0]["rows"] == [[2]]

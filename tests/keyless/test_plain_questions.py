@@ -38,6 +38,7 @@ ANSWERED = {
     "bottom three categories in 2026 by average amount": "SELECT category, avg(amount) FROM expenses "
     "WHERE year(date) = 2026 GROUP BY 1 ORDER BY 2 LIMIT 3",
     "total amount for cebu warehouse": TOTAL + "site = 'Cebu Warehouse'",
+    "total amount except Makati Tower": TOTAL + "site <> 'Makati Tower'",
     "total amount for Jose Pena": TOTAL + "payee = 'José Peña'",
     "total amount for Santos Hardware": TOTAL + "lower(payee) = 'santos hardware'",
     "total amount for OR-1002": TOTAL + "receipt_no = 'OR-1002'",
@@ -59,7 +60,6 @@ REFUSED = [
     "total",
     "total amount by",
     "why is the total amount so high",
-    "total amount by site except Makati Tower",
     "total amount not for Cebu Warehouse",
     "total amount by site last month",
     "total amount for Cebu",

@@ -115,6 +115,17 @@ def test_a_dropped_stream_is_rejoined(tab, gemini):
     expect(tab.button("Regenerate")).to_be_visible()
 
 
+def test_without_a_key_a_reading_is_picked_and_sql_runs(visit, serve):
+    server = serve(gemini_api_key=None)
+    tab = visit(f"{server.url}/#{server.client.with_sample()}")
+    options = tab.ask("amount by site").get_by_role("group", name="Which one?").get_by_role("button")
+    expect(options).to_have_text(["1 Total amount by site", "2 Average amount by site"])
+    options.nth(1).click()
+    expect(tab.answer).to_contain_text("No model wrote this answer")
+    expect(tab.finished()).to_contain_text("Average amount by site")
+    expect(tab.ask("select count(*) as n from expenses")).to_contain_text("n: 480")
+
+
 def test_which_one_by_button_and_by_typing(tab):
     options = tab.ask("find francis").get_by_role("group", name="Which one?").get_by_role("button")
     expect(options.first).to_contain_text(re.compile(r"Francis .* \d+ rows"))

@@ -238,15 +238,10 @@ export class Answer {
       const element = button("", () => this.#actions.ask({ text: name, choice: { id, index: at } }), {
         class: "option",
       });
-      const words = h("span", {}, h("strong", {}, name), " ", where);
-      fill(
-        element,
-        h("kbd", {}, String(at + 1)),
-        " ",
-        words,
-        " ",
-        h("span", { class: "count" }, `${at_least ? "at least " : ""}${counted(count, "row")}`),
-      );
+      const rows = h("span", { class: "count" }, `${at_least ? "at least " : ""}${counted(count, "row")}`);
+      const isValue = column !== "";
+      const words = h("span", {}, h("strong", {}, name), " ", isValue && where);
+      fill(element, h("kbd", {}, String(at + 1)), " ", words, " ", isValue && rows);
       return element;
     });
     const group = h("fieldset", { class: "options", "aria-label": "Which one?" }, ...buttons);
