@@ -8,6 +8,7 @@ from typing import Any
 TURNS, CHUNKS = 5, 10
 LAST_WORDS = "That is all."
 _REGIONS = ("North", "South", "East", "West", "Central", "Islands", "Highlands", "Coast")
+_SYLLABLES = [first + second for first in "bdklmnrst" for second in "aeiou"]
 _QUERIES = {
     "How much has each region sold since {day}, in sales above {least}?": """
         SELECT region, sum(amount) AS total FROM sales WHERE day >= '{day}' AND amount > {least}
@@ -29,14 +30,18 @@ _QUERIES = {
 }
 
 
-def sales_csv() -> str:
-    rng = random.Random(1)
+def sales_csv(customers: bool = False) -> str:
+    """With `customers`, nearly every row has a name of its own, so the word index is too large to keep in memory."""
+    rng, names = random.Random(1), random.Random(3)
+    words = ["".join(names.choices(_SYLLABLES, k=3)).title() for _ in range(2000)]
     rows = (
         f"{n},2025-{rng.randint(1, 12):02}-{rng.randint(1, 28):02},{rng.choice(_REGIONS)},"
-        f"Product {rng.randrange(50)},{rng.uniform(1, 900):.2f}\n"
+        f"Product {rng.randrange(50)},{rng.uniform(1, 900):.2f}"
+        + f",{' '.join(names.choices(words, k=2))}"
+        * customers
         for n in range(10_000)
     )
-    return "id,day,region,product,amount\n" + "".join(rows)
+    return "\n".join(["id,day,region,product,amount" + ",customer" * customers, *rows, ""])
 
 
 def questions() -> Iterator[tuple[str, str]]:

@@ -53,9 +53,9 @@ class Rig:
 
 
 @contextmanager
-def rig() -> Iterator[Rig]:
+def rig(customers: bool = False) -> Iterator[Rig]:
     with tempfile.TemporaryDirectory() as folder, closing(StandIn(strict=False)) as gemini:
-        Path(folder, "sales.csv").write_text(sales_csv())
+        Path(folder, "sales.csv").write_text(sales_csv(customers))
         bench = Rig(Path(folder), gemini)
         gemini.default = bench.reply
         yield bench

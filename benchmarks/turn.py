@@ -50,6 +50,9 @@ def first_answer_seconds(bench: Rig, starts: int = _STARTS) -> Row:
 def request_bytes(bench: Rig) -> dict[str, list[int]]:
     """The size of each round's request, by the kind of question."""
     sizes = {}
+    with closing(Server(bench, "pydantic-ai")) as server:
+        bench.request_bytes = sizes["pydantic-ai's question 1"] = []
+        server.turn()
     with closing(Server(bench, "tanong")) as server:
         for number in range(1, TURNS + 1):
             bench.request_bytes = sizes[f"question {number} of a conversation"] = []
@@ -71,6 +74,8 @@ def main() -> None:
         total, in_workers = cpu_ms(bench)
         rows = {"CPU for a turn, ms": total, "start to first answer, s": first_answer_seconds(bench)}
         sizes = request_bytes(bench)
+    with rig(customers=True) as bench:
+        rows["CPU with 10,000 names, ms"], _ = cpu_ms(bench)
     print(f"{'':30}" + "".join(f"{name:>13}" for name in (*COMMANDS, "ratio")))
     for label, row in rows.items():
         figures = (*row.values(), row["tanong"] / row["pydantic-ai"])

@@ -44,7 +44,7 @@ async def mentions(
     ids = [text.lower() for text in _ID.findall(question) if re.search("[0-9]", text)][:_WORDS]
     sought = Sought(words, strong, {word: 1 if len(word) < 9 else 2 for word in suspects[:_WORDS_WITH_TYPOS]})
     needs_scan = ids and any(place.unindexed for place in places)
-    if not needs_scan and (small := await small_index(workspace, places)):
+    if not needs_scan and (small := await small_index(workspace, places, sought)):
         rows = small.mentioned(sought)
     else:
         rows = (await workspace.query_index(_query(places, sought, ids))).rows
@@ -55,7 +55,7 @@ async def mentions(
 
 
 def _query(places: Sequence[Place], sought: Sought, ids: Sequence[str]) -> str:
-    """For an index of any size. `SmallIndex.mentioned` gives the same rows."""
+    """For an index of any size. `SmallIndex.mentioned` finds the same."""
     words, strong = sought.words, sought.strong
     known = index(places, "word_list")
     typed = ", ".join(f"({literal(word)}, {1 << n}::BIGINT, 0)" for n, word in enumerate(words))

@@ -1,4 +1,7 @@
-"""A small word index, kept in memory. Every question is matched against it, and that query is slow to plan."""
+"""A small word index in memory, or a small part of a large one.
+
+Every question is matched against the index, and to rank the matches in SQL takes a query that is slow to plan.
+"""
 
 import asyncio
 import json
@@ -8,15 +11,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ..ingest.word_index import unspaced_sql, words_of
+from ..ingest.word_index import words_of
 from ..sql.result import Row
 from ..workspace import Workspace
-from .index_sql import LONG_VALUE, Place, index
+from .index_sql import LONG_VALUE, Place, index, listed, typos
 from .likeness import is_within
 
 ALIKE, MOST = 6, 100
 """How many values are given for the same words of a question, and how many in all."""
 _FEW_VALUES, _FEW_CHARACTERS = 3000, 100_000
+_FEW_ENTRIES = 300
+_COLUMNS = "db, tbl, col, key, value, n, letters"
 
 
 @dataclass(frozen=True)
@@ -31,7 +36,7 @@ class Sought:
 
 
 class _Entry(NamedTuple):
-    """A row of `word_values`, with the key that a `Match` has."""
+    """A row of `word_values`."""
 
     db: str
     tbl: str
@@ -40,7 +45,6 @@ class _Entry(NamedTuple):
     value: str
     n: int
     letters: int
-    match_key: str
 
 
 class _Candidate(NamedTuple):
@@ -69,7 +73,7 @@ class _Candidate(NamedTuple):
         for entry in self.entries:
             counts[entry.value] += entry.n
         spellings = [value[:LONG_VALUE] for value in sorted(counts, key=lambda one: (-counts[one], one))]
-        match = [*self.place[:3], self.entries[0].match_key, json.dumps(spellings), self.rows]
+        match = [*self.place, json.dumps(spellings), self.rows]
         return [*match, self.whole, not self.sure, self.mask]
 
 
@@ -87,12 +91,12 @@ class SmallIndex:
                 self._keys.setdefault(word, []).append(entry.key)
 
     def mentioned(self, sought: Sought) -> list[Row]:
-        """The best matches: the columns of `index_sql.MATCH`, then `exact`, `fuzzy` and the mask."""
+        """The best, as `index_sql.MATCH` has them but with the index's key, then `exact`, `fuzzy` and the mask."""
         hits: dict[int, set[tuple[str, int, int]]] = defaultdict(set)
         for position, typed in enumerate(sought.words):
-            for word, typos in self._nearest(typed, sought.typos.get(typed, 0)):
+            for word, cost in self._nearest(typed, sought.typos.get(typed, 0)):
                 for key in self._keys[word]:
-                    hits[key].add((word, 1 << position, typos))
+                    hits[key].add((word, 1 << position, cost))
         by_mask = defaultdict(list)
         for key, found in hits.items():
             for candidate in self._candidates(key, found, sought.strong):
@@ -104,18 +108,18 @@ class SmallIndex:
         """The stored words with the fewest typos between them and this one, each with that number."""
         if typed in self._keys:
             return [(typed, 0)]
-        for typos in range(1, allowed + 1):
+        for cost in range(1, allowed + 1):
             # A typo or a swap spoils only one of several pieces that do not touch.
-            step = (len(typed) + 1) // (typos + 1)
-            pieces = [typed[n * step : (n + 1) * step - 1] for n in range(typos + 1)]
+            step = (len(typed) + 1) // (cost + 1)
+            pieces = [typed[n * step : (n + 1) * step - 1] for n in range(cost + 1)]
             likely = {word for piece in pieces for word in self._keys if piece in word}
-            if near := [(word, typos) for word in likely if is_within(typed, word, typos)]:
+            if near := [(word, cost) for word in likely if is_within(typed, word, cost)]:
                 return near
         return []
 
     def _candidates(self, key: int, found: set[tuple[str, int, int]], strong: int) -> Iterator[_Candidate]:
         mask, covered = sum({bit for _, bit, _ in found}), sum(len(word) for word, _, _ in found)
-        sure = not any(typos for _, _, typos in found)
+        sure = not any(cost for _, _, cost in found)
         by_place = defaultdict(list)
         for entry in self._entries[key]:
             if mask & strong or covered >= entry.letters:
@@ -125,8 +129,26 @@ class SmallIndex:
             yield _Candidate(share == 1, sure, sum(entry.n for entry in entries), share, place, mask, entries)
 
 
-async def small_index(workspace: Workspace, places: Sequence[Place]) -> SmallIndex | None:
-    """The index of these columns, which is read once for the same files. None if it is too large to keep."""
+async def small_index(workspace: Workspace, places: Sequence[Place], sought: Sought) -> SmallIndex | None:
+    """One that has every entry of these columns that could match. None if they are too many."""
+    return await _whole(workspace, places) or await _part(workspace, places, sought)
+
+
+async def _part(workspace: Workspace, places: Sequence[Place], sought: Sought) -> SmallIndex | None:
+    near = (f"{typos(word, allowed)} IS NOT NULL" for word, allowed in sought.typos.items())
+    tests = " OR ".join([f"word IN ({listed(sought.words)})", *near])
+    found = await workspace.query_index(f"""
+        SELECT json_array({_COLUMNS}) FROM {index(places, "word_values")} WHERE key IN (
+            SELECT key FROM {index(places, "word_postings")}
+            WHERE word IN (SELECT word FROM {index(places, "word_list")} WHERE {tests})
+        ) LIMIT {_FEW_ENTRIES}""")
+    if found.truncated or len(found.rows) == _FEW_ENTRIES:
+        return None
+    return await asyncio.to_thread(SmallIndex, f"[{','.join(entry for (entry,) in found.rows)}]")
+
+
+async def _whole(workspace: Workspace, places: Sequence[Place]) -> SmallIndex | None:
+    """It is read once for the same files."""
     if sum(place.column.distinct for place in places) > _FEW_VALUES:
         return None
     sql = f"""
@@ -134,7 +156,7 @@ async def small_index(workspace: Workspace, places: Sequence[Place]) -> SmallInd
             SELECT db, tbl, col, key, value, sum(n) AS n, letters
             FROM {index(places, "word_values")} GROUP BY ALL
         )
-        SELECT list(json_array(db, tbl, col, key, value, n, letters, md5({unspaced_sql("value")})))
+        SELECT list(json_array({_COLUMNS}))
         FROM entries WHERE (SELECT sum(length(value)) FROM entries) <= {_FEW_CHARACTERS}"""
     kept: dict[str, SmallIndex | None] = workspace.cached("small indexes", dict)
     if sql not in kept:

@@ -1,6 +1,7 @@
-"""A small index is matched in memory and a large one in SQL, and both must find the same."""
+"""A small index, a part of a large one, and the query that ranks in SQL must all find the same."""
 
 import random
+from dataclasses import replace
 
 import pytest
 
@@ -14,7 +15,7 @@ WORDS = sorted({word for payee, site, _ in PAYEES for word in f"{payee} {site}".
 
 def found(talk, question):
     options = {"ignore": {"the"}, "weak": {"of", "total", "bank"}, "as_typed": {"tower"}, "limit": 100}
-    return talk.run(mentions(talk.workspace, question, **options))
+    return [replace(match, key="") for match in talk.run(mentions(talk.workspace, question, **options))]
 
 
 def misspelt(rng, word):
@@ -33,10 +34,12 @@ def questions():
 
 
 def test_memory_and_sql_find_the_same_values_in_the_same_order(talk, monkeypatch):
-    assert talk.run(module.small_index(talk.workspace, text_columns(talk.workspace)))
+    assert talk.run(module._whole(talk.workspace, text_columns(talk.workspace)))
     in_memory = {question: found(talk, question) for question in questions()}
-    monkeypatch.setattr(module, "_FEW_VALUES", 0)
 
+    monkeypatch.setattr(module, "_FEW_VALUES", 0)
+    assert {question: found(talk, question) for question in questions()} == in_memory
+    monkeypatch.setattr(module, "_FEW_ENTRIES", 0)
     assert {question: found(talk, question) for question in questions()} == in_memory
     assert sum(any(match.fuzzy for match in matches) for matches in in_memory.values()) > 20
 
@@ -53,5 +56,5 @@ def test_long_texts_are_not_kept_in_memory(talk_about):
     notes = [(n, f"Note {n} " + "and so on " * 60 + "leak" * (n == 7)) for n in range(200)]
     talk = talk_about({"notes.csv": as_csv(["id", "note"], notes)})
 
-    assert talk.run(module.small_index(talk.workspace, text_columns(talk.workspace))) is None
+    assert talk.run(module._whole(talk.workspace, text_columns(talk.workspace))) is None
     assert [match.name[:7] for match in found(talk, "leak")] == ["Note 7 "]
