@@ -34,10 +34,11 @@ def help_text(workspace: Workspace, examples: Sequence[str], has_model: bool, la
         return say["empty"]
     quoted = ", ".join(f"“{escape(example)}”" for example in examples)
     table = name_sql(tables[0].name) if workspace.tables else tables[0].sql
+    sql = f"SELECT * FROM {table} LIMIT 10"
     lines = [
         say["overview"],
         *([say["figures"].format(quoted)] if examples else []),
         say["find"],
-        say["sql"].format(escape(f"SELECT * FROM {table} LIMIT 10")),
+        say["sql"].format(f"`{sql}`" if sql.isprintable() and "`" not in sql else escape(sql)),
     ]
     return "\n".join([say["keyed" if has_model else "keyless"], "", *(f"- {line}" for line in lines)])

@@ -133,7 +133,7 @@ class ConditionReader:
         if ("table",) in after_table:
             return True
         first, second = (*self._words[start : start + 2], "", "")[:2]
-        timed = period(first) or (first in PARTS_OF_A_YEAR and _is_year(second))
+        timed = period(first) or (first in PARTS_OF_A_YEAR and is_year(second))
         dated = timed and self._sentence.times
         is_table = any(after in ((), ("where",)) for after in after_table)
         return bool(dated or is_table or first in ("each", "every")) and not self.is_listed(start)
@@ -204,21 +204,21 @@ class ConditionReader:
     def _period(self, start: int, dimension: Dimension) -> Iterator[tuple[int, str | int]]:
         first, second = (*self._words[start : start + 2], "", "")[:2]
         if dimension.kind == "year":
-            if _is_year(first):
+            if is_year(first):
                 yield start + 1, int(first)
-        elif _is_year(first) and second in PARTS_OF_A_YEAR:
+        elif is_year(first) and second in PARTS_OF_A_YEAR:
             yield start + 2, f"{first}-{PARTS_OF_A_YEAR[second]}"
-        elif period(first) and (_is_year(first) or "-" in first):
+        elif period(first) and (is_year(first) or "-" in first):
             yield start + 1, first
         elif first in PARTS_OF_A_YEAR:
             at = start + (2 if second in ("of", ",") else 1)
-            if _is_year(year := "".join(self._words[at : at + 1])):
+            if is_year(year := "".join(self._words[at : at + 1])):
                 yield at + 1, f"{year}-{PARTS_OF_A_YEAR[first]}"
             else:
                 yield from ((start + 1, f"{one}-{PARTS_OF_A_YEAR[first]}") for one in _years_of(dimension))
 
 
-def _is_year(word: str) -> bool:
+def is_year(word: str) -> bool:
     return re.fullmatch(r"(1[5-9]|2[01])[0-9]{2}", word) is not None
 
 
@@ -226,7 +226,7 @@ def _years_of(dimension: Dimension) -> range:
     """The latest first. A month without its year has a reading for each."""
     column = dimension.column
     first, last = ((column.minimum or "")[:4], (column.maximum or "")[:4]) if column else ("", "")
-    return range(int(last), int(first) - 1, -1)[:_YEARS] if _is_year(first) and _is_year(last) else range(0)
+    return range(int(last), int(first) - 1, -1)[:_YEARS] if is_year(first) and is_year(last) else range(0)
 
 
 def may_say_none(dimension: Dimension) -> bool:

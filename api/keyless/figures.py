@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..semantic.model import Dimension, Measure
+from ..semantic.model import AGGREGATES, Dimension, Measure
 from ..semantic.roles import adds_up, kind_by_name
 from ..semantic.words import name_words, stems
 from . import keywords as v
@@ -61,6 +61,8 @@ class FigureReader:
         for end, dimension in self._sentence.columns(start):
             yield from (Figure(end, measure, is_sure=False) for measure in self.summaries(dimension))
         for after, aggregate in v.AGGREGATE.starting(self._words, start) if self._sentence.loose else ():
+            if aggregate not in AGGREGATES:
+                continue
             measures = self.totals() if aggregate == "total" else self._each(aggregate)
             yield from (Figure(after, measure) for measure in measures)
             for end, named in self.rows(after):

@@ -23,6 +23,8 @@ from .unplaced import Vocabulary
 MAX_CHARS = 400
 _MAX_WORDS = 48
 _COLUMNS_TO_ASK = 60
+_REWORDED_COLUMNS = 3000
+"""Rewordings times columns, beyond which a refusal would keep its user waiting."""
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _CACHED_QUESTIONS = 256
 OFFERED = 3
@@ -63,7 +65,7 @@ class QuestionReader:
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
-        return Vocabulary(self.layer)
+        return Vocabulary([self._loose[model] for model in self.layer.models])
 
     def from_profiles(self, question: str) -> Query | None:
         """The question's one query, if it uses the models' own names and needs no look at the data."""
@@ -156,7 +158,8 @@ async def read(workspace: Workspace, question: str) -> Meaning:
     # Before the data is asked, any words at all may pass for a stored value.
     reached = (await asyncio.to_thread(reader.parse, said, parses[0].found or {}, True)).reached
     unplaced, attempts = await asyncio.to_thread(lambda: reader.vocabulary.diagnose(said, reached))
-    for rewordings in filter(None, attempts):
+    size = sum(len(model.dimensions) for model in reader.layer.models)
+    for rewordings in (one for one in attempts if 0 < len(one) * size <= _REWORDED_COLUMNS):
         parses = await _parsed(workspace, reader, rewordings, True) or []
         meanings = await asyncio.to_thread(list, (_meaning(parse.readings) for parse in parses))
         fitting = [meaning.queries for meaning in meanings if meaning.queries]

@@ -6,6 +6,7 @@ from dataclasses import replace
 from ..semantic.compiler import Grouping
 from ..semantic.model import Dimension
 from . import keywords as v
+from .conditions import is_year
 from .figures import Figure, FigureReader
 from .reading import Reading
 from .rows import Rows
@@ -38,7 +39,9 @@ class RankingReader:
         """The position with no number read, and the one after a number."""
         word = self._sentence.word(start)
         size = int(word) if word.isascii() and word.isdigit() and len(word) < 7 else v.NUMBERS.get(word)
-        return [(start, None), *([(start + 1, size)] if size else [])]
+        # "The 2010 movies" are not that many.
+        is_size = size and not (is_year(word) and self._sentence.word(start + 1) != "rows")
+        return [(start, None), *([(start + 1, size)] if is_size else [])]
 
     def _top(self, start: int) -> Iterator[tuple[int, Reading]]:
         """As in "top 5 payees by total amount", "top rated movies" and "top 5 payees"."""

@@ -62,9 +62,13 @@ def sql_of(query: Query) -> tuple[str, list[Value]]:
     elif ranked_on:
         shown = list(dict.fromkeys([ranked_on, *shown]))
     selected = ", ".join(map(writer.expression, shown)) if ranked_on or query.joins else "*"
+    order = []
+    if ranked_on:
+        tie_breaker = [writer.expression(one) for one in shown if one is not ranked_on][:1]
+        order = [writer.expression(ranked_on) + " DESC" * query.descending, *tie_breaker]
     clauses = {
         "WHERE": " AND ".join(map(writer.condition, query.filters)),
-        "ORDER BY": writer.expression(ranked_on) + " DESC" * query.descending if ranked_on else "",
+        "ORDER BY": ", ".join(order),
         "LIMIT": query.limit,
         "OFFSET": query.from_end and max(0, model.stored.rows - (query.limit or 0)),
     }

@@ -3,9 +3,9 @@
 What a rewording means is only ever offered, so nothing here has to be certain.
 """
 
+from collections.abc import Sequence
 from difflib import get_close_matches
 
-from ..semantic.layer import SemanticLayer
 from ..semantic.periods import PARTS_OF_A_YEAR
 from ..semantic.roles import adds_up
 from ..semantic.words import Words, name_words, stems, words
@@ -14,7 +14,6 @@ from .sentence import LooseNames
 
 _QUOTED_WORDS = 4
 _SHORTEST_TYPO = 4
-_STAND_INS = 40
 _ASKING = v.AGGREGATE.words | v.RANK.words | v.MOST.words | {"many"}
 # The words for the highest and for the lowest, and words from the names of the columns that they may be about.
 _SUPERLATIVES = (
@@ -30,8 +29,8 @@ _SUPERLATIVES = (
 class Vocabulary:
     """Every word that a plain question on these models can use, but for numbers and unlisted values."""
 
-    def __init__(self, layer: SemanticLayer) -> None:
-        models = layer.models
+    def __init__(self, loose: Sequence[LooseNames]) -> None:
+        models = [one.model for one in loose]
         names = [name for model in models for name in (model.name, *model.synonyms)]
         names += [name for model in models for one in model.dimensions for name in (one.name, *one.synonyms)]
         names += [name for model in models for one in model.measures for name in (one.name, *one.synonyms)]
@@ -42,7 +41,7 @@ class Vocabulary:
         self._spelt = sorted(own | values | v.ALL_WORDS | set(PARTS_OF_A_YEAR))
         self._known = set(stems(tuple(self._spelt)))
         self._about_data = set(stems(tuple(own | _ASKING)))
-        self._loose = [LooseNames(model).columns for model in models]
+        self._loose = [one.columns for one in loose]
         self._tables = [words(model.name) for model in models]
         figures = [one.name for model in models for one in model.measures]
         figures += [one.name for model in models for one in model.dimensions if one.kind == "quantity"]
@@ -72,7 +71,7 @@ class Vocabulary:
                 [value for value in self._values if word in value] if word in self._only_in_values else []
             )
             if word.isalpha() and fuller and not any(set(value) <= set(said) for value in fuller):
-                return word, [[(*said[:at], *value, *said[at + 1 :]) for value in fuller[:_STAND_INS]]]
+                return word, [[(*said[:at], *value, *said[at + 1 :]) for value in fuller]]
         rest = said[reached:] or said
         return " ".join(rest[:_QUOTED_WORDS]) + "…" * (len(rest) > _QUOTED_WORDS), []
 
@@ -96,5 +95,4 @@ class Vocabulary:
         may_be_rows = word.endswith("s") and v.FOR.words.isdisjoint(said[max(0, at - 2) : at])
         is_table_named = any(set(stems(name)) <= set(others) for name in self._tables)
         tables = self._tables if may_be_rows and not is_table_named else []
-        rounds = [self._quantities, tables] if adds_up(word, None) else [tables, self._quantities]
-        return [one for one in rounds if len(one) <= _STAND_INS]
+        return [self._quantities, tables] if adds_up(word, None) else [tables, self._quantities]

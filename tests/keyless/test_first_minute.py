@@ -73,6 +73,8 @@ UNPLACED = {
     "average budget of remakes": "remakes",
     "movies with tom hanks": "tom",
     "hello": "hello",
+    "first": "first",
+    "2010 movies": "2010 movies",
     "top 3 movies by budget by genre": "by genre",
     "last 3 rows where director is Bo Lim": "where director is bo…",
 }
@@ -114,7 +116,7 @@ async def test_a_ranking_of_rows_tells_its_leader_its_ties_and_its_blanks(movies
     [[title, _]] = await rows_of(movies, ranking("Production Budget", limit=1))
     assert f"Highest: {title}, with 6,000,000." in text and "no Production Budget are left out" in text
     pets = await upload({"pets.csv": "name,age\nRex,9\nTom,9\nKit,9\nJo,2\n"})
-    assert "Rex and Tom and Kit" in (await plainly(pets, "top 4 pets by age")).text
+    assert "Kit and Rex and Tom" in (await plainly(pets, "top 4 pets by age")).text
     cut = (await plainly(pets, "top 2 pets by age")).text
     assert "tied" in cut and "Highest" not in cut
 
@@ -195,7 +197,7 @@ def test_all_that_help_suggests_works(language, keyless):
     session = keyless.with_sample()
     lines = keyless.ask(session, language).text.splitlines()
     quoted = [part.partition("”")[0] for line in lines[2:4] for part in line.split("“")[1:]]
-    sql = lines[-1].partition("** ")[2].replace("\\", "")
+    sql = lines[-1].partition("** ")[2].strip("`")
     assert len(quoted) == 6
     for question in (*quoted, sql):
         answer = keyless.ask(session, question)
