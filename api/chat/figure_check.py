@@ -6,7 +6,6 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 
-from ..analysis.figures import Evidence, check_figures
 from ..conversations.context import ToolContext
 from ..errors import StoreError, error_location
 from ..events import Data, Event, JsonObject, ToolReturned, text_of
@@ -17,18 +16,26 @@ _OLDER_RESULTS = 50
 _BROKEN_OFF = re.compile(r"\d[\d.,]{0,40} ?\Z")
 
 
-def _evidence(shown: Sequence[Event]) -> list[Evidence]:
-    return [Evidence(event.output) for event in reversed(shown) if isinstance(event, ToolReturned)]
+def load_check() -> None:
+    """It is slow to import, so this is left until a model is writing its first answer. This blocks."""
+    from ..analysis import figures  # noqa: F401
+
+
+def _outputs(shown: Sequence[Event]) -> list[JsonObject]:
+    return [event.output for event in reversed(shown) if isinstance(event, ToolReturned)]
 
 
 async def check_answer(
     shown: Sequence[Event], context: ToolContext, window: ContextWindow, finished: bool = True
 ) -> Data:
     """The `check` event for a turn, from the events that it has shown."""
+    await asyncio.to_thread(load_check)
+    from ..analysis.figures import Evidence, check_figures
+
     tables = [table.stored for table in context.workspace.tables]
     turns = [shown, *(exchange.events for exchange in reversed(window.exchanges))]
     # A follow-up that runs no query speaks of the latest turn that did.
-    current, *others = [evidence for turn in turns if (evidence := _evidence(turn))] or [[]]
+    current, *others = [list(map(Evidence, outputs)) for outputs in map(_outputs, turns) if outputs] or [[]]
     earlier = [evidence for turn in others for evidence in turn]
 
     # An answer that breaks off at "1,2" has not yet said what the figure is.

@@ -17,8 +17,8 @@ from ..projects import questions
 from ..semantic import all_instructions
 from ..tools.registry import TOOLS, offered_tools
 from . import project_replies as replies
-from .context_window import ContextWindow
 from .database_text import database_sections
+from .figure_check import check_answer, load_check
 from .prompt import system_prompt
 from .request_size import RequestSize
 from .steps import Step, asks_which
@@ -65,35 +65,17 @@ async def ask_model(
             if isinstance(step, Event):
                 shown.append(step)
             if isinstance(step, TextDelta) and not loading:
-                loading = asyncio.get_running_loop().run_in_executor(None, _load_figure_check)
+                loading = asyncio.get_running_loop().run_in_executor(None, load_check)
             yield step
         if any(map(asks_which, shown)):
             return
-        check = await _check(loading, shown, context, start.window, finished=True)
+        check = await check_answer(shown, context, start.window)
     except (asyncio.CancelledError, ModelError):
         # The text of a stopped or cut answer stays in view, so its figures are checked too.
         if text_of(shown):
-            yield await _check(loading, shown, context, start.window, finished=False)
+            yield await check_answer(shown, context, start.window, finished=False)
         raise
     yield check
     names = (table.name for source in context.workspace.sources.values() for table in source.tables)
     if replaced := replaced_results(shown, check.data["figures"], names):
         yield Data("replaced", {"result_ids": replaced})
-
-
-def _load_figure_check() -> None:
-    """It is slow to import, so the first answer's check is loaded while the model writes."""
-    from . import figure_check  # noqa: F401
-
-
-async def _check(
-    loading: asyncio.Future[None] | None,
-    shown: list[Event],
-    context: ToolContext,
-    window: ContextWindow,
-    finished: bool,
-) -> Data:
-    await (asyncio.shield(loading) if loading else asyncio.to_thread(_load_figure_check))
-    from .figure_check import check_answer
-
-    return await check_answer(shown, context, window, finished)
