@@ -8,6 +8,7 @@ from typing import Any
 from ..conversations.context import ToolContext
 from ..errors import BadFile, OutOfMemory, OutOfTime, QueryError
 from ..events import JsonObject
+from ..ingest.values.shapes import is_missing
 from ..semantic.compiler import Query, compile_query
 from ..semantic.execute import UNRANKED, run_query
 from ..sql.result import Result, Row
@@ -151,7 +152,18 @@ class _Answer:
     def _leader(self) -> list[str]:
         """A sentence for a ranking. The rows are sorted, so the first leads even if the result is cut."""
         query, rows = self.query, [row for row in self.result.rows if row[0] is not None]
-        if not query.order_by or not rows or rows[0][1] is None or len(self.result.rows) == 1:
+        if not query.order_by or not rows or rows[0][1] is None:
+            return []
+        # "NA" may be Namibia, so it keeps its place, but it is not called the leader.
+        if doubtful := [row for row in rows if row[1] == rows[0][1] and is_missing(str(row[0]))]:
+            doubt = self.wording.may_be_blank.format(value=self._cells(doubtful[0])[0])
+            others = self._first_of([row for row in rows if not is_missing(str(row[0]))])
+            return [doubt, *(f"{self.wording.otherwise} {one[0].lower()}{one[1:]}" for one in others)]
+        return self._first_of(rows)
+
+    def _first_of(self, rows: list[Row]) -> list[str]:
+        query = self.query
+        if not rows or rows[0][1] is None or len(self.result.rows) == 1:
             return []
         leaders = [self._cells(row)[0] for row in rows if row[1] == rows[0][1]]
         if len(leaders) > 3 or len(leaders) == len(rows) > 1:

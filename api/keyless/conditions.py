@@ -100,7 +100,9 @@ class ConditionReader:
                 highs = self._number(middle + 1, dimension) if self._sentence.word(middle) == joiner else ()
                 for end, high in highs:
                     # In "between 1 and 2 million", the first number may be in millions too.
-                    scaled = [word for word in self._words[after:end] if word in v.SCALES]
+                    scaled = [
+                        word for word in self._words[after:end] if word.lstrip("0123456789,") in v.SCALES
+                    ]
                     if low <= high and len(scaled) != 1:
                         yield end, Condition(dimension, "between", (low, high))
 
@@ -110,17 +112,21 @@ class ConditionReader:
         unit = column.unit if column else None
         is_money = unit == word(start) or (not unit and v.UNITS.isdisjoint(words(dimension.name)))
         at = start + (word(start) in v.CURRENCIES and is_money)
-        if not (word(at) and _NUMBER.fullmatch(word(at))):
+        digits = word(at).rstrip("kmbn")
+        if not (digits and _NUMBER.fullmatch(digits)):
             return
-        number, end = Decimal(word(at).replace(",", "")), at + 1
-        if scale := v.SCALES.get(word(end)):
+        number, end, suffix = Decimal(digits.replace(",", "")), at + 1, word(at)[len(digits) :]
+        if not suffix and word(end) in v.SCALES and not _is_unit(word(end), dimension):
+            suffix, end = word(end), end + 1
+        if suffix and not _is_unit(suffix, dimension):
+            scale = v.SCALES.get(suffix)
             # A column whose values are all far smaller may itself be in millions.
-            if not column or (to_number(column.maximum) or 0) < scale // 10:
+            if not (scale and column) or (to_number(column.maximum) or 0) < scale // 10:
                 return
-            number, end = number * scale, end + 1
+            number *= scale
         value = int(number) if number == int(number) else float(number)
         yield end, value
-        if word(end) == unit or f"({word(end)})" in dimension.name.casefold():
+        if _is_unit(word(end), dimension):
             yield end + 1, value
 
     def _is_plainly_no_value(self, start: int) -> bool:
@@ -216,6 +222,13 @@ class ConditionReader:
                 yield at + 1, f"{year}-{PARTS_OF_A_YEAR[first]}"
             else:
                 yield from ((start + 1, f"{one}-{PARTS_OF_A_YEAR[first]}") for one in _years_of(dimension))
+
+
+def _is_unit(word: str, dimension: Dimension) -> bool:
+    """As "m" is of Height (m) and of height_m."""
+    name, unit = words(dimension.name), dimension.column.unit if dimension.column else None
+    is_last_word = len(name) > 1 and word == name[-1]
+    return word == unit or (is_last_word and (word in v.SCALES or dimension.name.endswith(")")))
 
 
 def is_year(word: str) -> bool:

@@ -64,6 +64,11 @@ class FigureReader:
             if aggregate not in AGGREGATES:
                 continue
             measures = self.totals() if aggregate == "total" else self._each(aggregate)
+            # In "min and max depth", the column belongs to both.
+            following = [one for at in v.AND.ends(self._words, after) for one in self._stated(at)]
+            longest = max((one.end for one in following), default=0)
+            if shared := [one.measure.of for one in following if one.measure.of and one.end == longest]:
+                measures = list(filter(None, (self._model.automatic(aggregate, of) for of in shared)))
             yield from (Figure(after, measure) for measure in measures)
             for end, named in self.rows(after):
                 if aggregate == "total":

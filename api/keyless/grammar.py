@@ -84,8 +84,8 @@ class Grammar:
         """A count of the rows that a subject describes. "How many laptops" may also ask for their quantity."""
         units = [one for one in self._sentence.quantities if v.UNITS.intersection(name_words(one.name))]
         totals = list(filter(None, (self._model.automatic("total", one) for one in units)))
-        for end, rows in self._subjects.rows(start):
-            if rows.query.conditions:
+        for end, rows in (*self._subjects.rows(start), *self._subjects.unsaid(start)):
+            if rows.query.conditions or end == start:
                 says_rows = rows.names_model or not v.ROWS.words.isdisjoint(self._words[start:end])
                 for measure in (self._model.count, *(() if says_rows else totals)):
                     yield end, rows.measuring(Figure(end, measure))

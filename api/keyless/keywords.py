@@ -121,8 +121,8 @@ EXCEPT = Phrases("excluding|except|except for|other than|maliban sa")
 WITHOUT = Phrases("with no|have no|has no|without|missing|with missing|have missing|are missing|walang")
 WHEN = Phrases(
     {
-        "=": "in|for|during|on|noong|sa|ng",
-        ">=": "since",
+        "=": "in|for|from|during|on|noong|sa|ng",
+        ">=": "since|from",
         ">": "after",
         "<": "before|bago ang",
         "<=": "through",
@@ -146,7 +146,7 @@ NUMBERS = dict(
         strict=True,
     )
 )
-SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9}
+SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9, "k": 10**3, "m": 10**6, "bn": 10**9}
 CURRENCIES = frozenset("$€£¥₱")
 ALL_WORDS = frozenset(SCALES).union(
     NUMBERS, CURRENCIES, *(one.words for one in list(globals().values()) if isinstance(one, Phrases))

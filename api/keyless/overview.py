@@ -39,7 +39,7 @@ _TOPICS: dict[Topic, tuple[frozenset[str], frozenset[str]]] = {
         _set("how many much count number column columns cells fields by per each with or and"),
     ),
     "help": (
-        _set("help tulong ask examples questions work start"),
+        _set("help hi hello hey tulong ask examples questions work start"),
         _set("how example sample kind kinds should to with where about"),
     ),
     "columns": (

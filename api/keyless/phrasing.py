@@ -44,6 +44,8 @@ class Phrases:
     matching: tuple[str, str]
     """For one row, and for several."""
     leading: str
+    may_be_blank: str
+    otherwise: str
     latest: str
     earliest: str
 
@@ -98,6 +100,8 @@ ENGLISH = Phrases(
     ranked_rows="{side} {count} rows of {table} by {column}",
     in_table="{} in {}",
     matching=("There is **1** row.", "There are **{:,}** rows."),
+    may_be_blank="“{value}” comes first, but it may stand for a missing value.",
+    otherwise="Without it,",
     latest="latest",
     earliest="earliest",
     leading="{count} rows share the first place, with {value}.",
@@ -152,6 +156,8 @@ TAGALOG = Phrases(
     ranked_rows="{side} {count} na row ng {table} ayon sa {column}",
     in_table="{} sa {}",
     matching=("May **1** row.", "May **{:,}** na row."),
+    may_be_blank="Nangunguna ang “{value}”, pero baka kulang na value ang ibig sabihin nito.",
+    otherwise="Kung wala ito,",
     latest="pinakabagong",
     earliest="pinakaunang",
     leading="May {count} row na tabla sa unang puwesto, na may {value}.",

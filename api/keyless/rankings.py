@@ -58,7 +58,7 @@ class RankingReader:
     def _which(self, start: int) -> Iterator[tuple[int, Reading]]:
         """As in "which site has the highest total amount"."""
         words = self._words
-        # Any words could start this form, so look ahead, or every question would build every name index.
+        # Any words could start this form, so look ahead before reading them.
         if not any(v.MOST.ends(words, at) for at in range(start + 2, len(words))):
             return
         for after, limit in (size for at in v.WHICH.skipped(words, start) for size in self._sizes(at)):

@@ -53,7 +53,7 @@ def _parts(dimension: Dimension) -> Iterator[str]:
         if is_quantity and kind_by_name(part, None) not in (None, kind_by_name(dimension.name, None)):
             continue
         yield part
-        if dimension.kind in ("quantity", "date", "year") and part.isalpha():
+        if part.isalpha() and (dimension.kind != "category" or part.endswith("ing")):
             root = part.removesuffix("ing").removesuffix("e")
             yield from (f"{root}ed", f"{root}ing")
     if len(name) == 2:

@@ -26,10 +26,19 @@ class SubjectReader:
 
     def rows(self, start: int) -> Iterator[tuple[int, Reading]]:
         for end, reading in self._noun(start, _VALUES_BEFORE):
-            yield end, reading
-            for last, condition in self._conditions.of_rows(end):
-                if narrowed := reading.narrowed(condition):
-                    yield last, narrowed
+            yield from self._described(end, reading)
+
+    def unsaid(self, start: int) -> Iterator[tuple[int, Reading]]:
+        """The rows with no word for them, as in "how many are pending" and "how many of each species"."""
+        goes_on = any(one.ends(self._words, start) for one in (v.ARE, v.WHERE, v.BY, v.WITHOUT))
+        if goes_on and self._sentence.loose:
+            yield from self._described(start, Reading(Rows.of(self._model)))
+
+    def _described(self, end: int, rows: Reading) -> Iterator[tuple[int, Reading]]:
+        yield end, rows
+        for last, condition in self._conditions.of_rows(end):
+            if narrowed := rows.narrowed(condition):
+                yield last, narrowed
 
     def _noun(self, start: int, values: int) -> Iterator[tuple[int, Reading]]:
         """A word for the rows, after up to that many stored values. A listed value can also stand for them."""

@@ -57,7 +57,7 @@ class Vocabulary:
         for place in later:
             mended[place] = (*self._spellings(said[place]), said[place])[0]
         respelt: list[Words] = [(word,) for word in self._spellings(said[at])]
-        rounds = [respelt, *self._stand_ins(tuple(mended), at)]
+        rounds = self._akin(said[at]) or [respelt, *self._stand_ins(tuple(mended), at)]
         # A later word that looks like a typo may be a stored value as it stands.
         frames = dict.fromkeys([said, tuple(mended)])
         return said[at], [
@@ -82,14 +82,21 @@ class Vocabulary:
     def _spellings(self, word: str) -> list[str]:
         return get_close_matches(word, self._spelt, cutoff=0.8) if len(word) >= _SHORTEST_TYPO else []
 
+    def _akin(self, word: str) -> list[list[Words]]:
+        """For a word of `_SUPERLATIVES`: "heaviest" may be the highest mass, and "weight" the mass."""
+        for highest, lowest, about in (map(str.split, row) for row in _SUPERLATIVES):
+            fitting = [name for name in self._quantities if set(name).intersection(about)]
+            if word in (*highest, *lowest):
+                side = "highest" if word in highest else "lowest"
+                return [[(side, *name) for name in fitting], [(side,)]]
+            if word in about and fitting and not adds_up(word, None):
+                return [fitting]
+        return []
+
     def _stand_ins(self, said: Words, at: int) -> list[list[Words]]:
         """For the user's own word for a quantity or for the rows: "sales" for amount, "films" for movies."""
         word, others = said[at], stems((*said[:at], *said[at + 1 :]))
-        for highest, lowest, about in _SUPERLATIVES:
-            if word in f"{highest} {lowest}".split():
-                fitting = [name for name in self._quantities if set(name).intersection(about.split())]
-                return [[("highest" if word in highest.split() else "lowest", *name) for name in fitting]]
-        if not word.isalpha() or self._about_data.isdisjoint(others):
+        if not word.isalpha() or (self._about_data.isdisjoint(others) and not adds_up(word, None)):
             return []
         # After "for" or "of" it is a filter, which a table's name would drop.
         may_be_rows = word.endswith("s") and v.FOR.words.isdisjoint(said[max(0, at - 2) : at])

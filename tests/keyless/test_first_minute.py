@@ -41,6 +41,10 @@ ANSWERED = {
     "how many movies were released after 2010": COUNT + 'year("Release Date") > 2010',
     "how many movies have no director": COUNT + "Director IS NULL",
     "how many movies have a budget over $2.5 million": COUNT + '"Production Budget" > 2500000',
+    "how many have a budget over 3m": COUNT + '"Production Budget" > 3000000',
+    "how many R rated movies": COUNT + "\"MPAA Rating\" = 'R'",
+    "how many of each genre": BY_GENRE.format("count(*)"),
+    "min and max budget": 'SELECT min("Production Budget"), max("Production Budget") FROM movies',
     "how many genres": "SELECT 3",
     "average budget by genre": BY_GENRE.format('avg("Production Budget")'),
     "movies per genre": BY_GENRE.format("count(*)"),
@@ -65,6 +69,8 @@ OFFERED = {
     "avrage budget": ["Average Production Budget"],
     "how many films": ["Number of rows in movies"],
     "average budget for Cruz": ["Average Production Budget where Director is Ana Cruz"],
+    "movies from 2010": ["Rows of movies in 2010", "Rows of movies since 2010"],
+    "average score": ["Average IMDB Rating"],
     "best movies": ["Top 10 rows of movies by IMDB Rating"],
 }
 UNPLACED = {
@@ -72,7 +78,7 @@ UNPLACED = {
     "average budget for Zorro": "zorro",
     "average budget of remakes": "remakes",
     "movies with tom hanks": "tom",
-    "hello": "hello",
+    "what is love": "love",
     "first": "first",
     "2010 movies": "2010 movies",
     "top 3 movies by budget by genre": "by genre",
@@ -119,6 +125,19 @@ async def test_a_ranking_of_rows_tells_its_leader_its_ties_and_its_blanks(movies
     assert "Kit and Rex and Tom" in (await plainly(pets, "top 4 pets by age")).text
     cut = (await plainly(pets, "top 2 pets by age")).text
     assert "tied" in cut and "Highest" not in cut
+
+
+async def test_a_word_for_a_missing_value_is_not_called_the_leader(upload):
+    for word in ("NA", "n/a", "-", "None"):
+        stops = await upload({"stops.csv": "city,n\n" + f"{word},1\n" * 3 + "Cebu,1\n" * 2 + "Davao,1\n"})
+        text = (await plainly(stops, "top 3 cities by number of stops")).text
+        assert "may stand for a missing value" in text and "Without it, highest: Cebu, with 2." in text
+
+
+async def test_a_letter_after_a_number_is_the_columns_unit_before_it_is_a_scale(upload):
+    roads = await upload({"roads.csv": "name,length_m\nA,400\nB,900\nC,2000000\n"})
+    for size in ("500m", "500 m"):
+        assert (await plainly(roads, f"how many roads have length over {size}")).output.result.rows == [[2]]
 
 
 async def test_a_list_that_is_cut_still_counts_all_its_rows(upload):
