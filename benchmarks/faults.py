@@ -1,11 +1,13 @@
-"""Copies of a true answer with one figure changed, in the ways that a model errs.
+"""Copies of a true answer with one figure, name or direction changed, in the ways that a model errs.
 
 The figures are found by a pattern of this module's own, so that one that the check overlooks counts as missed.
 """
 
+import calendar
 import json
 import random
 import re
+from itertools import pairwise
 
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*"
 _FIGURE = re.compile(
@@ -18,6 +20,13 @@ _IS_NO_FIGURE_AFTER = re.compile(
 )
 _IS_NO_FIGURE_BEFORE = re.compile(rf"\.\s\*|\s?(?i:[ap]m\b)| {_MONTH}\b|-(?:day|week|month|year)")
 _HEDGE = re.compile(r"(?i)(?:about|around|roughly|approximately|nearly|almost|some|mga|halos|~)[ *$€£₱]*\Z")
+
+_HIGH = "highest largest longest busiest best higher longer rose grew increase increased climbed above"
+_LOW = "lowest smallest shortest quietest worst lower shorter fell shrank decrease decreased dropped below"
+_OPPOSITES = dict(zip(f"{_HIGH} {_LOW}".split(), f"{_LOW} {_HIGH}".split(), strict=True))
+_NEXT_PERIOD = dict([*pairwise(calendar.month_name[1:]), *pairwise(("Q1", "Q2", "Q3", "Q4", "Q1"))])
+_PERIOD = re.compile(rf"(?<![\w.,$-])(?:{'|'.join(_NEXT_PERIOD)}|20[12]\d)\b(?![-–])")
+_STRANGERS = ("Marlowe", "Quenby", "Tarvin", "Oslund")
 
 
 def _value(figure):
@@ -60,8 +69,8 @@ def _mix_ups(figure, is_percent, rows, rng):
             yield "a row left out of a total", _like(figure, sum(values) - rng.choice(values))
 
 
-def faults(answer, result):
-    """The kind of each fault, the figure's place, and the answer with it. They are the same on every run."""
+def false_figures(answer, result):
+    """The kind of each fault, and the answer with it. They are the same on every run."""
     rng = random.Random(answer)
     labels = [cell for row in result["rows"] for cell in row if isinstance(cell, str)]
     names = json.dumps([result["question"], result["columns"], labels])
@@ -79,4 +88,24 @@ def faults(answer, result):
         least = 0.08 * _value(figure) if _HEDGE.search(before) else 0
         for kind, false in (*_slips(figure, rng), *_mix_ups(figure, after[:1] == "%", result["rows"], rng)):
             if abs(_value(false) - _value(figure)) > least:
-                yield kind, match.start(), f"{before}{false}{after}"
+                yield kind, f"{before}{false}{after}"
+
+
+def wrong_names(answer, result):
+    """As `false_figures`. A few of the copies may still be true, as when two rows tie."""
+    rng = random.Random(answer)
+    for column in zip(*result["rows"], strict=True):
+        labels = sorted(
+            {cell for cell in column if isinstance(cell, str) and re.match("[A-Z][a-z]{2}", cell)}
+        )
+        for label in labels if len(labels) > 1 else ():
+            for match in re.finditer(rf"\b{re.escape(label)}\b", answer):
+                before, after = answer[: match.start()], answer[match.end() :]
+                other = rng.choice([name for name in labels if name != label])
+                yield "another row's name", f"{before}{other}{after}"
+                yield "a name that no row has", f"{before}{rng.choice(_STRANGERS)}{after}"
+    for match in _PERIOD.finditer(answer):
+        other = _NEXT_PERIOD.get(match[0]) or int(match[0]) - 1
+        yield "another period", f"{answer[: match.start()]}{other}{answer[match.end() :]}"
+    for match in re.finditer(rf"\b(?:{'|'.join(_OPPOSITES)})\b", answer):
+        yield "the opposite word", f"{answer[: match.start()]}{_OPPOSITES[match[0]]}{answer[match.end() :]}"

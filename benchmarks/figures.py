@@ -9,7 +9,7 @@ from pathlib import Path
 
 from api.analysis.figures import Evidence, check_figures
 
-from .faults import faults
+from .faults import false_figures, wrong_names
 
 PROSE = Path(__file__).parent / "prose"
 ERRORS = {
@@ -67,16 +67,18 @@ def score_labelled(paths):
         print(f"  {ERRORS[label]}: {rate}; {contradicted[label]} called contradicted")
 
 
-def score_faulty_copies(paths):
+def score_faulty_copies(paths, faults):
     """An answer with a false alarm is left out, as all its copies would count as caught."""
     counts, missed = Counter(), Counter()
     for versions, result in answers_in(paths):
         if "true" in versions and not alarms_in(versions["true"], result):
-            for kind, _, copy in faults(versions["true"], result):
+            for kind, copy in faults(versions["true"], result):
                 counts[kind] += 1
                 missed[kind] += not alarms_in(copy, result)
     if counts:
-        print(f"  faulty copies missed: {_rate(missed.total(), counts.total())}")
+        print(
+            f"  copies with {faults.__name__.replace('_', ' ')} missed: {_rate(missed.total(), counts.total())}"
+        )
     for kind, count in counts.most_common():
         print(f"    {kind}: {_rate(missed[kind], count)}")
 
@@ -88,7 +90,8 @@ def main(paths=()):
         print(f"{len(sets)} {group} sets")
         score_labelled(sets)
         if group != "development":
-            score_faulty_copies(sets)
+            score_faulty_copies(sets, false_figures)
+            score_faulty_copies(sets, wrong_names)
 
 
 if __name__ == "__main__":

@@ -56,6 +56,13 @@ MEDALS = result(
 )
 BUDGET = result("dept budget actual", ("Legal", 711670, 777770), ("Sales", 431555, 393775))
 MARCH = result("total", (5120.5,), sql="FROM t WHERE d >= '2025-03-01' AND d < '2025-04-01'")
+SCORERS = result("player goals assists", ("Okafor", 21, 5), ("Brennan", 14, 11), ("Vale", 12, 2))
+RENO = result("out_of_stock", (147,), sql="SELECT count(*) FROM stock WHERE warehouse = 'Reno'")
+COURIERS = result("courier parcels late_rate", ("Kidlat", 8915, 0.118), ("Bilis", 12480, 0.055))
+VISITS = result("booked completed no_shows", (1846, 1493, 217))
+CLINICS = result(
+    "clinic visits_2023 visits_2024", ("Dental", 2140, 2386), ("Eye", 764, 1625), ("Skin", 1308, 1191)
+)
 
 
 def alarms(answer, output):
@@ -106,6 +113,22 @@ def versions(sentence):
         (SITES, "In total, you spent ₱[7.13|7.83]M.", 7130979.12),
         (SITES, "Davao spent [50|40]% less than Makati.", -49.9942),
         (TRADE, "Q2 ended with a 1.2 billion [surplus|deficit].", 1.2),
+        (SCORERS, "Okafor scored [21|5] goals.", 21),
+        (SCORERS, "Okafor has 21, followed by Brennan ([14|11]).", 14),
+        (BUDGET, "Legal had a budget of $[711,670|777,770].", 711670),
+        (VISITS, "| Metric | March |\n|-|-|\n| Booked | [1,846|1,493] |", 1846),
+        (SITES, "Cebu spent ₱1.98M from only [132|104] receipts.", 132),
+        (VISITS, "There were 217 no-shows out of 1,846 booked, a rate of [11.8|14.5]%.", 11.7551),
+        (SITES, "Pier 4 is the [busiest|quietest], with 183 receipts.", 104),
+        (COURIERS, "Kidlat has the [worst|best] late rate.", 0.055),
+        (CLINICS, "[Eye|Dental] had the largest gain.", 861),
+        (CLINICS, "Only [Skin|Dental] declined.", 246),
+        (GRID, "**South** (two products)\n- Phones: $[249,140|186,310]", 249140),
+        (
+            SITES,
+            "| Site | Share |\n|-|-|\n| Makati | 39.8% |\n| Cebu | [27.7|22.8]% |\n| Davao | 19.9% |",
+            27.7004,
+        ),
     ],
 )
 def test_what_the_result_says_otherwise_is_contradicted_with_the_right_value(output, sentence, expected):
@@ -151,6 +174,12 @@ def test_what_the_result_says_otherwise_is_contradicted_with_the_right_value(out
         (BUDGET, "Legal had an overrun of $66,100 ([9.3|8.5]%)."),
         (SITES, "Makati filed [161|132] receipts, and the northern warehouse 132."),
         (YEARS, "2023 stands out, up [21.5|17.7]% on 2022."),
+        (SITES, "- Makati: ₱2.84M\n- [Cebu|Iloilo]: ₱1.98M\n- Davao: ₱1.42M"),
+        (SITES, "Makati leads. [Cebu|Iloilo] has 132 receipts."),
+        (MARCH, "In March [2025|2024], you spent 5,120.50."),
+        (SITES, "You filed [580|397] receipts."),
+        (YEARS, "It rose from [1,842|3,126] to 3,126."),
+        (GRID, "It was $330,190 in the [North|South] versus $350,780 in the South."),
     ],
 )
 def test_a_step_is_taken_on_the_named_rows_only(output, sentence):
@@ -177,6 +206,9 @@ def test_a_step_is_taken_on_the_named_rows_only(output, sentence):
         "Pier 4 is the best site, and its lowest month was fine.",
         "Pier 4 filed 183 receipts, compared with 104 for the medical site.",
         "Makati spent twice as much as Davao, and three times as much as Pier 4, the smallest spender.",
+        "- Makati: ₱2.84M\n- Cebu: ₱1.98M\n- Medical site: ₱1.42M (Davao)\n- Total: ₱7.13M",
+        "- Highest: ₱2.84M\n- Lowest: ₱894K",
+        "Makati filed 161 of 580 receipts, and has 40% of the total.",
         "Makati files 28 of every 100 receipts.",
         "| Site | Share |\n|-|-|\n| Makati | 39.8% |\n| Total | 100% |",
     ],
@@ -200,6 +232,29 @@ def test_a_figure_whose_meaning_is_in_doubt_is_never_contradicted(output, answer
 def test_what_the_result_does_not_speak_of_is_not_found():
     [figure] = alarms("On March 12, Makati had 12% more staff.", SITES)
     assert figure == {"text": "12%", "start": 24, "end": 27, "status": "unverified", "reason": "not_found"}
+
+
+@pytest.mark.parametrize(
+    ("place", "status"), [("Reno", "found"), ("main", "found"), ("Fresno", "unverified")]
+)
+def test_a_name_that_is_only_in_the_querys_filter_counts(place, status):
+    [figure] = check_figures(f"There are 147 at the {place} warehouse.", "And in Reno?", [Evidence(RENO)])
+    assert figure["status"] == status
+
+
+@pytest.mark.parametrize(
+    ("output", "answer"),
+    [
+        (CLINICS, "Skin was the only clinic that failed to grow."),
+        (CLINICS, "Visits increased everywhere but Skin."),
+        (CLINICS, "Dental dropped to second place."),
+        (SITES, "Davao filed 104 receipts, far behind the leader's ₱2.84M."),
+        (MONTHS, "January's profit was -$2,480, as revenue dropped from $102,470."),
+        (SCORERS, "Okafor's 5 assists created goals."),
+    ],
+)
+def test_words_that_are_not_said_of_the_subject_raise_no_alarm(output, answer):
+    assert alarms(answer, output) == []
 
 
 def test_a_result_of_totals_alone_can_be_checked():

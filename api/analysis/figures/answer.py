@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -10,11 +10,11 @@ from .claims import Claim, claims_in, numbers_in
 from .evidence import Evidence
 from .operands import Operand
 from .passages import Passage, Passages
-from .periods import MONTH, periods_in
+from .periods import MONTH
 from .subjects import Subject, Subjects
 from .verdicts import Verdict
 from .wording import Wording
-from .words import COMMON, stem, stems
+from .words import stem, stems
 
 _MOST_FIGURES = 300
 _MOST_CHARACTERS = 20_000
@@ -24,10 +24,6 @@ _IN_A_YEAR = re.compile(
 )
 _BEFORE_A_YEAR = re.compile(
     r"(?i)(?:\b(?:of|for|from|to|through|by|between|and|than|vs|versus|the|early|late|ng|sa)|[-–/]|^|[.!?\n|])\W*\Z"
-)
-# A sentence's first word is a name only if a second follows, or if it is in bold, which leaves two spaces.
-_PROPER_NAME = re.compile(
-    r"(?:(?<=[a-z,] )|(?<=  )(?=\w+  (?!\s*:)))[A-Z][a-z]{2,}(?: [A-Z][a-z]+)*|[A-Z][a-z]+(?: [A-Z][a-z]+)+"
 )
 _UNIT = re.compile(
     r"(?i)\s+(?:hours|hrs|minutes|days|units|rows|records|items|pieces|pcs|people|times|kg|km|kwh|tons|lit(?:er|re)s|"
@@ -48,7 +44,7 @@ class Answer:
         self.passages = Passages(text)
         self.text = self.passages.text
         self.verdicts: dict[Claim, Verdict] = {}
-        self._question = question
+        self.question = question
         self._asked = set(numbers_in(question))
         self._subjects: dict[Evidence, Subjects] = {}
 
@@ -83,14 +79,7 @@ class Answer:
 
     @cached_property
     def words(self) -> frozenset[str]:
-        return frozenset(stems(f"{self.text} {self._question}"))
-
-    def proper_names(self, passage: Passage) -> Iterator[set[str]]:
-        """The words of each name in a passage that is no period, and that the question does not have."""
-        known = COMMON.union(stems(self._question))
-        for name in _PROPER_NAME.finditer(self.text[passage.start : min(passage.end, passage.start + 600)]):
-            if not any(periods_in(name[0])) and (words := set(stems(name[0])) - known):
-                yield words
+        return frozenset(stems(self.text))
 
     def is_asked(self, text: str) -> bool:
         """Whether it repeats a number of the question."""

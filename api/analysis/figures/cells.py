@@ -8,17 +8,24 @@ from .answer import Answer
 from .claims import Claim
 from .evidence import Evidence
 from .operands import Operand
-from .passages import Passage
-from .sheet import Measure, Rows, Sheet
+from .sheet import Measure, Sheet
+from .strangers import is_given_to_a_stranger
 from .subjects import Subject
-from .verdicts import Verdict, written
-from .wording import Wording
-from .words import COMMON, heading_stems, stems
+from .verdicts import NOT_FOUND, Verdict, written
+from .wording import FELL, ROSE, Wording
+from .words import COMMON, stems
 
 Cell = tuple[Measure, int]
 _GAP = re.compile(r"(?i)\b(?:gap|difference|swing|spread|range|lead|change|agwat)\b")
 _EACH = re.compile(r"(?i)\b(?:each|both|apiece|tied?|pareho\w*|tig)\b")
 _A_MULTIPLE = re.compile(r"(?: times)?\s+(?:as|that|the|more|higher|larger|what)\b")
+_AND_NEXT = re.compile(
+    r"[ ,()]*(?:(?:[A-Z][\w']*|\d{4}|followed|by|ahead|of|and|then|at|with|to|in|vs)\b[ ,().]*)+"
+)
+_ANOTHER_ROW = re.compile(
+    rf"(?i)\b(?:it|leader|runner-up|previous\w*|prior|earlier|before|last|next|(?:{ROSE}|{FELL}) from)\b"
+)
+_FAR = 50
 _PRECISE = 0.02
 """A figure that is rounded by less than this is unlikely to equal a cell by chance."""
 
@@ -37,13 +44,6 @@ def _cells_with(claim: Claim, sheet: Sheet) -> Iterator[Cell]:
         for scale in scales(claim, measure):
             for low, high in claim.ranges:
                 yield from ((measure, row) for row in measure.rows_between(low / scale, high / scale))
-
-
-def _named_facets(answer: Answer, evidence: Evidence, passage: Passage, subject: Subject) -> Iterator[Rows]:
-    """For each facet of the subject, all the rows that its sentence names there."""
-    phrases = answer.subjects(evidence).between(passage.start, passage.end)
-    for facet, rows in subject.facets.items():
-        yield rows.union(*(phrase.facets.get(facet, ()) for phrase in phrases))
 
 
 def has_had_its_figure(answer: Answer, claim: Claim, evidence: Evidence, cells: Mapping[int, float]) -> bool:
@@ -68,37 +68,60 @@ def has_had_its_figure(answer: Answer, claim: Claim, evidence: Evidence, cells: 
     )
 
 
-def _belongs(answer: Answer, claim: Claim, evidence: Evidence, cell: Cell) -> bool:
-    """Whether the figure may fairly be read as this cell's."""
-    (measure, row), sheet, wording = cell, evidence.sheet, answer.wordings[claim]
-    subject, passage = answer.subject(claim, evidence), answer.passages.at(claim.start)
-    if subject.allowed is None or row in subject.allowed:
-        return True
-    if not passage.cells and has_had_its_figure(answer, claim, evidence, measure.cells):
-        return True
-    if subject.tight and subject.sure:
-        return False
-    if any(row in phrase.rows for phrase in answer.subjects(evidence).between(passage.start, claim.start)):
-        # Either name may be the subject, unless the two have each other's figures.
-        own = measure.values(subject.rows or ())
-        others = [other for other in answer.claims_in(passage) if other is not claim]
-        is_swapped = any(
-            row in (answer.subject(other, evidence).rows or ()) and other.covers(value * scale)
-            for other in others[:8]
-            for value in own[:8]
-            for scale in scales(other, measure)
-        )
-        if is_swapped or all(row in rows for rows in _named_facets(answer, evidence, passage, subject)):
-            return not is_swapped
-    if not subject.sure and claim.vagueness < _PRECISE:
-        return True
-    # A total, a blank and a loosely worded label have no mention that could have been taken for the subject.
+def _is_loosely_named(wording: Wording, sheet: Sheet, subject: Subject, row: int) -> bool:
+    """A total, a blank and a loosely worded label have no mention that could have been taken for the subject."""
     labels = [
         cells[row] for facet, cells in sheet.names.items() if row not in subject.facets.get(facet, {row})
     ]
     telling = {word for word in wording.near - COMMON if len(sheet.labels_with.get(word, ())) == 1}
     loose = [label is None or telling.intersection(stems(str(label)[:120])) for label in labels]
     return row not in sheet.body or (bool(loose) and all(loose))
+
+
+def _is_swapped(answer: Answer, claim: Claim, evidence: Evidence, cell: Cell) -> bool:
+    """Whether the cell's row has been given the figure of this one's subject."""
+    (measure, row), own = cell, answer.subject(claim, evidence).rows or ()
+    return any(
+        row in (answer.subject(other, evidence).rows or ()) and other.covers(value * scale)
+        for other in answer.claims_in(answer.passages.at(claim.start))[:8]
+        if other is not claim
+        for value in measure.values(own)[:8]
+        for scale in scales(other, measure)
+    )
+
+
+def _belongs(answer: Answer, claim: Claim, evidence: Evidence, cell: Cell) -> bool:
+    """Whether the figure may fairly be read as this cell's."""
+    (measure, row), subjects = cell, answer.subjects(evidence)
+    subject, passage = answer.subject(claim, evidence), answer.passages.at(claim.start)
+    if subject.rows is None or row in (subject.allowed or subject.rows):
+        return True
+    if not passage.cells and has_had_its_figure(answer, claim, evidence, measure.cells):
+        return True
+    if subject.tight and subject.sure:
+        return False
+    is_named = any(row in phrase.rows for phrase in subjects.between(passage.start, passage.end))
+    if is_named and _is_swapped(answer, claim, evidence, cell):
+        return False
+    if _is_loosely_named(answer.wordings[claim], evidence.sheet, subject, row):
+        return True
+    is_named |= bool(_ANOTHER_ROW.search(answer.wordings[claim].lead + answer.wordings[claim].tail))
+    # A sentence that quotes one cell of its subject stays with that row, unless it speaks of another.
+    quoted = (o for _, o in answer.traced(passage) if o.measure not in (None, measure))
+    if not is_named and any(o.rows <= subject.rows for o in quoted):
+        return False
+    return subject.allowed is None or (is_named and not subject.sure)
+
+
+def _is_taken(answer: Answer, claim: Claim, subject: Subject, cell: Cell) -> bool:
+    """Whether its sentence has given this cell already: just before, as in "12 of 12", or for another subject."""
+    last = answer.wordings[claim].last
+    is_anothers = subject.rows is not None and cell[1] not in subject.rows
+    return any(
+        (operand.measure, operand.rows) == (cell[0], frozenset({cell[1]})) and other.text == claim.text
+        for other, operand in answer.traced(answer.passages.at(claim.start))
+        if is_anothers or (last and other is last.claim)
+    )
 
 
 def _of_its_subject(answer: Answer, claim: Claim, evidence: Evidence) -> list[Cell]:
@@ -121,40 +144,41 @@ def _of_its_subject(answer: Answer, claim: Claim, evidence: Evidence) -> list[Ce
         cells = [cell for cell in cells if cell[0].is_rate or subject.other is None]
     cells.sort(key=lambda cell: (cell[1] not in (subject.allowed or ()), cell[1] not in (subject.rows or ())))
     cells = [cell for cell in cells[:50] if _belongs(answer, claim, evidence, cell)]
+    cells = [cell for cell in cells if not _is_taken(answer, claim, subject, cell)]
     return sorted(
         cells, key=lambda cell: (cell[1] not in (subject.rows or ()), not cell[0].words & wording.near)
     )
 
 
-def _sibling_meant(answer: Answer, claim: Claim, cell: Cell, sheet: Sheet) -> Cell | None:
-    """Among columns such as `no_amount` and `no_date`, the cell of another one, if the figure's words name that."""
+def _parallel_column(answer: Answer, wording: Wording, row: int) -> Measure | None:
+    """The column of the figure before, if only names and links part the two: "12, followed by South (9)"."""
+    last = answer.verdicts.get(wording.last.claim) if wording.last and wording.like is wording.last else None
+    is_next = last and last.operand and last.operand.how == "cell" and row not in last.operand.rows
+    return (
+        last.operand.measure
+        if last and last.operand and is_next and _AND_NEXT.fullmatch(wording.before)
+        else None
+    )
+
+
+def _column_meant(answer: Answer, claim: Claim, cell: Cell, sheet: Sheet) -> Cell | None:
+    """The row's cell in another column, if the figure's words name that one: "5 goals" is not 5 assists."""
     (measure, row), wording = cell, answer.wordings[claim]
-    beside = wording.header or " ".join([*wording.lead.split()[-4:], *wording.tail.split()[:3]])
-    said = {*stems(beside), *stems(beside.replace("-", ""))}
+    figures = [claim, *(() if wording.header else answer.claims_in(answer.passages.at(claim.start))[:12])]
+    parallel = _parallel_column(answer, wording, row)
     for other in sheet.measures[:20]:
-        is_sibling = other.words & measure.words and other.is_count == measure.is_count and row in other.cells
-        own, its = measure.words - other.words, other.words - measure.words - COMMON
-        if is_sibling and own and its and its <= said and own.isdisjoint(wording.near | said):
+        own, its = measure.words - other.words, other.telling - measure.words
+        said = wording.caption.union(
+            stems(wording.lead)[-2:] if other.telling <= wording.caption else wording.near
+        )
+        is_named = its & wording.caption and own and own.isdisjoint(said)
+        is_alike = row in other.cells and (claim.kind == "plain") != bool(other.to_percent)
+        if (is_named or (other is parallel and own.isdisjoint(wording.near))) and is_alike:
             # In "$8M on revenue of $12M", the word goes with the figure that has that cell.
-            figures = [
-                claim,
-                *(() if wording.header else answer.claims_in(answer.passages.at(claim.start))[:12]),
-            ]
             is_given = any(distance(figure, (other, row)) < 1.01 + figure.vagueness for figure in figures)
-            return None if is_given else (other, row)
+            if not is_given and distance(claim, (other, row)) < _FAR:
+                return other, row
     return None
-
-
-def _is_given_to_a_stranger(answer: Answer, claim: Claim, sheet: Sheet, row: int) -> bool:
-    """Whether the answer never names this row, and the figure's sentence has a name that the result lacks."""
-    names = [cells[row] for cells in sheet.names.values()]
-    # A code or a common noun may well be put in other words.
-    if not names or not all(isinstance(name, str) and re.match(r"[A-Z][a-z]{2}", name) for name in names):
-        return False
-    if any(word in answer.words for name in names for word in stems(name[:120]) if word not in COMMON):
-        return False
-    headings = frozenset().union(*(m.words for m in sheet.measures), *map(heading_stems, sheet.names))
-    return any(headings.isdisjoint(name) for name in answer.proper_names(answer.passages.at(claim.start)))
 
 
 def _odd_one_out(answer: Answer, claim: Claim, evidence: Evidence, measure: Measure) -> Cell | None:
@@ -173,12 +197,10 @@ def _found(answer: Answer, claim: Claim, evidence: Evidence) -> Verdict | None:
     for measure, row in _of_its_subject(answer, claim, evidence):
         if answer.wordings[claim].suits(measure.cells[row], measure):
             rows, sheet = frozenset({row}), evidence.sheet
-            if answer.subject(claim, evidence).rows is None and _is_given_to_a_stranger(
-                answer, claim, sheet, row
-            ):
-                continue
+            if is_given_to_a_stranger(answer, claim, evidence, row):
+                return NOT_FOUND
             odd = _odd_one_out(answer, claim, evidence, measure)
-            if odd := odd or _sibling_meant(answer, claim, (measure, row), sheet):
+            if odd := odd or _column_meant(answer, claim, (measure, row), sheet):
                 return _contradiction(odd, evidence)
             title = sheet.title(rows) if row in (answer.subject(claim, evidence).allowed or ()) else ""
             operand = Operand(measure.cells[row], 1, "named", rows, measure, sheet)

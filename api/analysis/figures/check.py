@@ -8,7 +8,15 @@ from ...ingest.manifest import Table
 from . import cells, stated
 from .answer import Answer
 from .claims import Claim
-from .derivation import derived, far_fetched, miscalculated, most_searches, reversed_gap, roughly
+from .derivation import (
+    at_odds_with_its_parts,
+    derived,
+    far_fetched,
+    miscalculated,
+    most_searches,
+    reversed_gap,
+    roughly,
+)
 from .directions import directions_in
 from .evidence import Evidence
 from .extremes import extremes_in
@@ -59,21 +67,17 @@ def check_figures(
     claims = [claim for claim in read.claims if not read.is_asked(claim.text)]
     most = most_searches(read)
     # Past the limit on steps a figure is not looked for, so nothing is said of it.
-    left = _judge(read, claims, cells.in_a_cell, stated.in_the_output, cells.misplaced)[:most]
-    # A step may start from another that comes after it.
-    if len(still := _judge(read, left, derived)) < len(left):
-        still = _judge(read, still, derived)
-    still = _judge(read, still, cells.in_an_earlier_result, partial(stated.in_a_profile, tables))
-    if len(rest := _judge(read, still[: most // 8], far_fetched)) < len(still):
-        _judge(read, rest, derived, far_fetched)
+    left = _judge(
+        read, claims, cells.in_a_cell, stated.in_the_output, cells.misplaced, at_odds_with_its_parts
+    )[:most]
+    still = _judge(read, left, derived, cells.in_an_earlier_result, partial(stated.in_a_profile, tables))
+    _judge(read, still[: most // 8], far_fetched)
     still = _judge(read, still, cells.misquoted)
     _judge(read, still[: most // 8], miscalculated)
     read.verdicts |= {claim: NOT_FOUND for claim in still if claim not in read.verdicts}
-    read.verdicts |= {
-        c: v
-        for c, v in out_of_series(read, claims).items()
-        if c in read.verdicts and not read.verdicts[c].note
-    }
+    for claim, odd in out_of_series(read, claims).items():
+        if claim in read.verdicts and not read.verdicts[claim].note:
+            read.verdicts[claim] = odd
     compared = [claim for claim in claims if read.wordings[claim].way and claim not in left][: most // 3]
     read.verdicts |= {claim: verdict for claim in compared if (verdict := reversed_gap(read, claim))}
     read.verdicts |= {

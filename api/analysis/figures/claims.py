@@ -65,6 +65,8 @@ _ABOUT = re.compile(
     r"|(?P<below>\b(?:under|below|within|(?:less|fewer) than|(?P<nearly>nearly|almost|halos))|<)"
     r"|\b(?:about|around|roughly|approx\w*\.?|close to|some|mga|humigit-kumulang)|[~≈])\s*\Z"
 )
+_IN_ENGLISH = re.compile(r"(?i)\b(?:the|and|with|from|for|were|ang|ng)\b|\d\.\d\d?\b")
+_DECIMAL_COMMA = re.compile(r"\d,\d\d?\b(?!,\d)|\d\.\d{3}\.\d")
 _SPREAD = re.compile(r"(?i)\b(?:between|rang\w+)\b")
 _PER_HUNDRED = re.compile(r"(?: [a-z]+){0,3} (?:per|every) 100\b(?![.,]?\d)")
 _ONE_IN = re.compile(r"(?i)\b(?:1|one|isa) (?:in|out of|sa) (?:every |bawat )?\Z")
@@ -185,7 +187,7 @@ def _blanked(match: re.Match[str]) -> str:
 
 
 def _ranges(
-    match: re.Match[str], scales: list[str | None], hedge: re.Match[str] | None
+    match: re.Match[str], scales: list[str | None], hedge: re.Match[str] | None, readings: int
 ) -> list[tuple[float, float]]:
     if match["hours"]:
         minutes = int(match["hours"][:15]) * 60 + int(match["minutes"])
@@ -194,7 +196,7 @@ def _ranges(
     return [
         _range(reading, scale * power, hedge)
         for scale in dict.fromkeys(map(_scale, scales))
-        for reading in _readings(match["digits"][:60])
+        for reading in _readings(match["digits"][:60])[:readings]
     ]
 
 
@@ -204,6 +206,8 @@ def claims_in(answer: str, passages: Passages, is_year: Callable[[int, int], boo
     for code in _CODE.finditer(answer):
         masked = masked[: code.start()] + _blanked(code) + masked[code.end() :]
     masked = _NO_CLAIM.sub(_blanked, masked)
+    # "1,288" is no fraction in English or Tagalog, unless the answer has other decimal commas.
+    readings = 1 if _IN_ENGLISH.search(masked) and not _DECIMAL_COMMA.search(masked) else 2
     claims: list[Claim] = []
     matches = list(_FIGURE.finditer(masked))
     for before, match, after in zip([None, *matches], matches, [*matches[1:], None], strict=False):
@@ -245,7 +249,7 @@ def claims_in(answer: str, passages: Passages, is_year: Callable[[int, int], boo
             kind = "points"  # "One gained 29 points, and the other 11."
         sign = 1 if match["sign"] == "+" else -bool(match["sign"] or match["inner_minus"])
         bound = 0 if not hedge or hedge["nearly"] else bool(hedge["above"]) - bool(hedge["below"])
-        ranges = tuple(_ranges(match, scales, hedge))
+        ranges = tuple(_ranges(match, scales, hedge, readings))
         # The ends of a range are rounded outwards.
         is_upper = bool(before and _is_range(before, match))
         if (

@@ -1,6 +1,5 @@
 """Steps that the words were not seen to ask for. One counts if it is unlikely to give the figure by chance."""
 
-import re
 from collections.abc import Iterable, Iterator
 from itertools import combinations, permutations
 from typing import NamedTuple
@@ -18,15 +17,14 @@ from .wording import Wording
 _FEW_ROWS = 12
 _MOST_TERMS = 40
 _MOST_MEASURES = 5
-_MOST_COST = 2
+_MOST_COST = 1
 _NEAR = 1.5
-_COMPOUND = re.compile(r"(?i)\b(?:compound\w*|CAGR|annual\w*|(?:a|per) (?:year|quarter|month))\b")
 
 
 class Term(NamedTuple):
     value: float
     cost: int
-    """How far-fetched it is: 0 for a named row, a whole column or a figure of the answer."""
+    """How far-fetched it is: 0 for a named row or a whole column."""
     rows: Rows = frozenset()
     """Empty for a whole column."""
 
@@ -48,7 +46,6 @@ def _selections(sheet: Sheet, named: list[Rows]) -> dict[Rows, int]:
     tiers: tuple[list[Iterable[int]], ...] = (
         [*named, sheet.body],
         [*ends, *_groups(sheet), *pairs, *(rests if sheet.whole else ()), *([row] for row in few)],
-        [few[at : at + n] for n in (2, 3) for at in range(len(few))],
     )
     costs: dict[Rows, int] = {}
     for cost, tier in enumerate(tiers):
@@ -65,11 +62,10 @@ def _sum_of_products(a: Measure, b: Measure, rows: Rows) -> float:
 class _Search:
     """Every step on a result that gives about the figure's size."""
 
-    def __init__(self, sheet: Sheet, named: list[Rows], given: list[Operand], wording: Wording) -> None:
+    def __init__(self, sheet: Sheet, named: list[Rows], wording: Wording) -> None:
         self.sheet, self.wording, self.kind, self.cues = sheet, wording, wording.claim.kind, wording.cues
         self.low, self.high = wording.claim.size / _NEAR, wording.claim.size * _NEAR
         self.way = wording.way.sign if wording.way else wording.claim.sign
-        self.given = given
         selections = _selections(sheet, named)
         self.columns: dict[Measure, Column] = {
             measure: {
@@ -81,7 +77,7 @@ class _Search:
         }
 
     def steps(self) -> list[Term]:
-        found = [*self._across_columns(), *self._from_given()]
+        found = list(self._across_columns())
         for measure, column in self.columns.items():
             found += [*self._of_amounts(measure, column), *self._down(measure, column)]
         return [term for term in found if self.low <= abs(term.value) <= self.high]
@@ -143,10 +139,6 @@ class _Search:
                 cost = part.cost + (0 if right in groups else whole.cost)
                 if cost <= _MOST_COST:
                     yield Term(100 * part.value / whole.value, cost, left)
-        if self.sheet.times and _COMPOUND.search(self.wording.sentence):
-            values = measure.values(sorted(self.sheet.body, key=self.sheet.times.__getitem__))
-            if len(values) > 2 and min(values) > 0:
-                yield Term(100 * ((values[-1] / values[0]) ** (1 / (len(values) - 1)) - 1), 0)
 
     def _across_columns(self) -> Iterator[Term]:
         is_total = self.kind == "plain" and self.sheet.whole
@@ -165,17 +157,6 @@ class _Search:
             if all(isinstance(cell, int | float) for cell in cells):
                 means = self._weighted_means(Measure("", cells), self.sheet.body)
                 yield from (Term(mean, 0) for mean in means)
-
-    def _from_given(self) -> Iterator[Term]:
-        """Steps from the answer's other figures."""
-        terms = [Term(o.value, 0, o.rows if o.sheet is self.sheet else frozenset()) for o in self.given]
-        for a, b in combinations(terms, 2):
-            yield from self._of_two(a, b, 1, to_percent=1)
-        for operand, a in zip(self.given, terms, strict=True):
-            is_in_a_column = operand.measure and operand.sheet is self.sheet
-            for column in () if is_in_a_column else self.columns.values():
-                for b in column.values():
-                    yield from self._of_two(a, b, b.cost + 1)
 
 
 def _is_about(term: Term, subject: Subject) -> bool:
@@ -206,9 +187,13 @@ def _chance(answer: Answer, claim: Claim, evidence: Evidence) -> tuple[float, Te
         *(member.rows for phrase in phrases for member in phrase.members[:4]),
         *(operand.rows for operand in given if operand.sheet is evidence.sheet),
     ]
-    search = _Search(evidence.sheet, list(dict.fromkeys(filter(None, named))), given, answer.wordings[claim])
+    search = _Search(evidence.sheet, list(dict.fromkeys(filter(None, named))), answer.wordings[claim])
     # Unless a name stands by the figure, the sentence's first may still be its subject.
-    first = [] if subject.tight else [p.rows for p in phrases if passage.start <= p.start < claim.start][-1:]
+    first = (
+        []
+        if subject.tight
+        else [p.rows for p in phrases if p.rows and passage.start <= p.start < claim.start][-1:]
+    )
     near = [term for term in search.steps() if term.rows in first or _is_about(term, subject)]
     if not (fits := [term for term in near if claim.covers(term.value)]):
         return None

@@ -20,15 +20,16 @@ from .words import COMMON, stems
 from .worked import by_a_formula
 
 _THAN = re.compile(r"[^,;(\d]*\b(?:than|from|kaysa|mula)\b[^,;(\d]*")
+_OUT_OF = re.compile(r"[^,;:()]{0,40}?(?:\bof|/)(?: +[a-z']+)? *| +sa +")
 _MOST_MEASURES = 6
 _BUDGET = 60_000
 _NEAR = 1.5
 _FAR = 12
 _LIKELY = 0.5
-_UNEXPLAINED = 0.02
+_UNEXPLAINED = 0.04
 """The weight of all the readings that are not among the candidates."""
 _ODDS = 20
-_ENOUGH = 0.12
+_LEAST, _ENOUGH = 0.02, 0.12
 _PLAIN = 0.9
 
 
@@ -97,10 +98,13 @@ def _candidates(answer: Answer, claim: Claim, within: float = _NEAR) -> list[Can
             )
     # A sentence seldom gives the same figure twice.
     said = {operand.value for operand in quoted if operand.quoted}
-    low = 0 if claim.in_words else min(claim.size / within, *(low for low, _ in claim.ranges))
-    high = math.inf if claim.in_words else max(claim.size * within, *(high for _, high in claim.ranges))
-    near = [c for c in candidates(pool, main, wording) if low <= abs(c.value) <= high]
-    return [c for c in near if c.value not in said or claim.covers(c.value)]
+    low, high = (0, math.inf) if claim.in_words else (claim.size / within, claim.size * within)
+    least = min(low, *(low for low, _ in claim.ranges))
+    most = max(high, *(high for _, high in claim.ranges))
+    found = (c for c in candidates(pool, main, wording) if least <= abs(c.value) <= most)
+    return [
+        c for c in found if claim.covers(c.value) or (low <= abs(c.value) <= high and c.value not in said)
+    ]
 
 
 def _fits(claim: Claim, found: Sequence[Candidate], rival: bool) -> list[Candidate]:
@@ -109,16 +113,10 @@ def _fits(claim: Claim, found: Sequence[Candidate], rival: bool) -> list[Candida
     With enough candidates, one fits any figure. So a fit counts only if it holds enough of the weight near the
     figure, and the rounder the figure, the more that takes. A `rival` is a cell that it may be a misquote of.
     """
-    low, high = claim.size / _NEAR, claim.size * _NEAR
-    near = {
-        abs(candidate.value): candidate
-        for candidate in sorted(found, key=lambda candidate: candidate.weight)
-        if low <= abs(candidate.value) <= high or claim.covers(candidate.value)
-    }
+    near = {abs(c.value): c for c in sorted(found, key=lambda candidate: candidate.weight)}
     whole = sum(candidate.weight**2 for candidate in near.values()) + rival + _UNEXPLAINED
     fitting = sum(candidate.weight**2 for size, candidate in near.items() if claim.covers(size))
-    is_plain = not rival and claim.vagueness < 0.05 and fitting >= 0.4
-    if not is_plain and fitting < min(_ENOUGH, max(_ODDS * claim.vagueness, 0.05 * rival)) * whole:
+    if fitting < min(_ENOUGH, max(_ODDS * claim.vagueness, _LEAST)) * whole:
         return []
     return sorted((c for c in found if claim.covers(c.value)), key=lambda candidate: -candidate.weight)
 
@@ -135,14 +133,19 @@ def _result_of(answer: Answer, step: Candidate) -> str | None:
 
 
 def _has_rival(answer: Answer, claim: Claim) -> bool:
-    return any(distance(claim, cell) < _NEAR for cell, _ in own_cells(answer, claim))
+    return any(distance(claim, cell) < _FAR for cell, _ in own_cells(answer, claim))
 
 
 def derived(answer: Answer, claim: Claim) -> Verdict | None:
-    if not (fits := _fits(claim, _candidates(answer, claim), _has_rival(answer, claim))):
+    if not (fits := _fits(claim, found := _candidates(answer, claim), _has_rival(answer, claim))):
         return None
+    if fits[0].weight < 0.2 and _total_is_unsaid(answer, found):
+        return None
+    # A step that tells a direction goes before one of the same size that does not.
+    if any(fit.signed and fit.weight >= _PLAIN * fits[0].weight for fit in fits):
+        fits = [fit for fit in fits if fit.signed]
     right = [fit for fit in fits if _has_right_sign(fit, answer.wordings[claim])]
-    is_right = bool(right) and right[0].weight >= fits[0].weight / 3
+    is_right = bool(right) and right[0].weight >= fits[0].weight / 2
     fit = right[0] if is_right else fits[0]
     result_id = _result_of(answer, fit)
     if not is_right and fit.weight < 0.2:
@@ -156,30 +159,63 @@ def derived(answer: Answer, claim: Claim) -> Verdict | None:
     return Verdict("derived", result_id, step if fit.is_step else fit.source)
 
 
-def _is_shown(wording: Wording) -> bool:
-    """Whether the sentence gives the part and the whole of this percent: "18 of 28, or 64%"."""
+def _shown(wording: Wording) -> float | None:
+    """The percent that the two figures before this one give, if they are a part and its whole: "18 of 28"."""
     whole = wording.last
-    if wording.claim.kind != "percent" or not (whole and whole.last and whole.claim.size):
-        return False
-    is_a_part = re.search(r"\b(?:of|sa)\b|/", whole.before)
-    return bool(is_a_part) and wording.claim.covers(100 * whole.last.claim.size / whole.claim.size)
+    if wording.claim.kind != "percent" or not (whole and whole.last and _OUT_OF.fullmatch(whole.before)):
+        return None
+    part = whole.last.claim
+    is_a_part = whole.claim.kind == part.kind == "plain" and 0 < part.size < whole.claim.size
+    return 100 * part.size / whole.claim.size if is_a_part else None
+
+
+def _total_is_unsaid(answer: Answer, near: Sequence[Candidate]) -> bool:
+    """Whether a plain total is of about the figure's size, and the answer does not give it. Then it was meant."""
+    totals = (c for c in near if c.is_amount and not c.is_step and c.source.how == "sum")
+    return any(
+        total.weight >= (0.3 if total.source.rows >= total.source.sheet.body else _PLAIN)
+        and not any(claim.covers(total.value) for claim in answer.claims)
+        for total in totals
+    )
+
+
+def at_odds_with_its_parts(answer: Answer, claim: Claim) -> Verdict | None:
+    """A percent that comes after "18 of 28" is that part of the whole, or the rest."""
+    wording, share = answer.wordings[claim], _shown(answer.wordings[claim])
+    if (
+        not share
+        or wording.way
+        or claim.sign
+        or claim.bound
+        or re.match(r" +(?:of|in|for|ng) ", wording.tail)
+    ):
+        return None
+    figures = answer.claims_in(answer.passages.at(claim.start))
+    if claim.covers(100 - share) or any(figure.covers(share) for figure in figures):
+        return None
+    return Verdict("unverified", expected=round(share, 4), note=f"it works out to {written(share)}%")
 
 
 def far_fetched(answer: Answer, claim: Claim) -> Verdict | None:
     """A step that its words were not seen to ask for. It needs more digits if they ask for something else."""
     if claim.vagueness < 0.05 and in_the_same_column(answer, claim):
         return None
-    if _is_shown(answer.wordings[claim]):
+    if (share := _shown(answer.wordings[claim])) and claim.covers(share):
         return Verdict("derived", answer.results[0].result_id if answer.results else None)
-    is_sure = any(answer.subject(claim, evidence).sure for evidence in answer.results)
+    subjects = [answer.subject(claim, evidence) for evidence in answer.results]
+    if subjects and all(subject.sure and not subject.rows for subject in subjects):
+        return None  # It is said of a period that no result has.
+    is_sure = any(subject.sure for subject in subjects)
     # "Its share rose to 24%" is about one of its periods, and does not say which.
     is_sure &= not (answer.wordings[claim].is_level and ways_in(answer.wordings[claim].lead))
-    likeliest = max((candidate.weight for candidate in _candidates(answer, claim)), default=0)
+    found = _candidates(answer, claim)
+    likeliest = max((candidate.weight for candidate in found), default=0)
     if _has_rival(answer, claim):
         return by_a_formula(answer, claim, 0) or unlikely_by_chance(answer, claim, 0.005)
     is_told = likeliest >= _LIKELY or answer.wordings[claim].way or claim.sign
-    most = 0.015 if (is_sure and is_told) or likeliest >= _PLAIN else 0.08 if is_told else 0.16
-    return by_a_formula(answer, claim, 2 * most) or unlikely_by_chance(answer, claim, most)
+    most = 0.015 if (is_sure and is_told) or likeliest >= _PLAIN else 0.05 if is_told else 0.08
+    by_chance = 0 if _total_is_unsaid(answer, found) else most
+    return by_a_formula(answer, claim, 2 * most) or unlikely_by_chance(answer, claim, by_chance)
 
 
 def _is_asked_for(step: Candidate, wording: Wording) -> bool:
@@ -215,6 +251,8 @@ def miscalculated(answer: Answer, claim: Claim) -> Verdict | None:
         for c in found
     ):
         return None
+    if claim.covers(best.value):  # It starts from a figure that was verified after it.
+        return derived(answer, claim)
     value = best.value if best.signed or best.is_amount else abs(best.value)
     unit = {"percent": "%", "points": " points", "times": " times"}.get(claim.kind, "")
     note = f"it works out to {written(value)}{unit}"

@@ -15,6 +15,9 @@ from .wording import OF_A_STEP, QUALIFIED, Way, way_of, ways_in
 Move = tuple[str, float, float]
 """A quantity's name, its value, and the value that it is held against."""
 _MOST = 6
+_MOVED = re.compile(
+    r"(?:rose|grew|fell|shrank|dropped|(?:increas|decreas|declin)ed)\b(?! +(?:to|behind|short)\b)"
+)
 _OF_A_FIGURE = re.compile(r" than (?:\W?\d|half|twice|double|triple|an? (?:third|quarter)|\w+ times)")
 
 
@@ -53,7 +56,16 @@ def _ends(
         if opens and len(phrase.members) == 2 and phrase.members[0].is_period:
             old, new = (subject.within(member.facets, member.rows) for member in phrase.members)
             return new, old
-    return None
+    # With two periods, "North fell" needs to name neither.
+    named = [rows for facet, rows in subject.facets.items() if facet in subjects.sheet.names]
+    is_told = (
+        subject.sure
+        and subject.phrase
+        and subject.phrase.end <= span[0]
+        and _MOVED.match(answer.text, span[0])
+    )
+    ends = subjects.sheet.ends(frozenset.intersection(*named)) if named and is_told else None
+    return ends if ends and subject.rows and subject.rows >= ends[0] else None
 
 
 def _between_rows(answer: Answer, passage: Passage, evidence: Evidence, span: Span, way: Way) -> list[Move]:

@@ -13,6 +13,7 @@ from .sheet import Sheet, to_number
 _CONDITION = re.compile(
     r"(?i)(?:[<>]=?|\bbetween|\binterval|\blimit)\s*'?(\d+(?:\.\d+)?)(?![\d:-])(?:\s+and\s+(\d+(?:\.\d+)?))?"
 )
+_FILTER = re.compile(r"(?i)(?:(?<![!<>])=|(?<!not )\bi?like)\s*'%?([^'%]{1,60})")
 
 
 def _numbers_within(value: Any) -> Iterator[float]:
@@ -43,6 +44,11 @@ class Evidence:
     @cached_property
     def formulas(self) -> list[Formula]:
         return formulas_of(self.sheet)
+
+    @cached_property
+    def filters(self) -> list[str]:
+        """The texts that its query asks a column to equal."""
+        return _FILTER.findall(self._output.get("sql", ""))
 
     @cached_property
     def stated(self) -> list[float]:

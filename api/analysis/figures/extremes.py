@@ -9,7 +9,7 @@ from .passages import Passage, Span
 from .sheet import Measure, Rows, Sheet
 from .subjects import Subject
 from .verdicts import Verdict, written
-from .wording import OF_A_STEP, QUALIFIED, ways_in
+from .wording import FELL, OF_A_STEP, QUALIFIED, ROSE, ways_in
 from .words import stems
 
 _EXTREME = re.compile(
@@ -34,10 +34,17 @@ _BEFORE_MOST = re.compile(r"(?i)(?:\b(?:the|your|our|its|their)|'s|ed|[^a]s)\s+\
 _WITHIN = re.compile(
     r"(?i)(?:\s+(?!(?:was|were|is|are|came|occurred|happened)\b)\w+)*\s+(?:in|for|of|during)\s+(?:the\s+)?"
 )
-_GOOD = frozenset(
-    stems("revenue sales profit margin income units orders score rating yield conversion gross")
+_GOOD = re.compile(
+    r"(?i)revenue|sales|profit|margin|income|units|orders|score|rating|yield|conversion|gross|pass|attend|occup"
 )
-"""Columns in which the best is the highest. In others, it may be either end."""
+_BAD = re.compile(
+    r"(?i)loss|defect|churn|attrition|delay|wait|(?<![a-z])late|error|cancel|scrap|complain|downtime"
+)
+"""Columns in which the best is the highest, and the lowest. In others, it may be either end."""
+_ITS_FIGURE = re.compile(
+    r"(?:(?: +[a-z-]+){0,3}?[ ,]*(?:\bat|\()|(?<=iest|test)(?: [a-z]+)?,? with)\s*(?:about |only |just )?"
+)
+_A_MOVE = re.compile(rf"(?i)\b(?:(?P<up>{ROSE}|growth)|{FELL})\b")
 _MOST = 6
 
 
@@ -75,6 +82,14 @@ def _measures(answer: Answer, passage: Passage, sheet: Sheet, words: str) -> lis
     return measures
 
 
+def _column_given(answer: Answer, passage: Passage, word: re.Match[str], subject: Subject) -> Measure | None:
+    """The column of the subject's cell that goes with the word, as in "the busiest day, with 81 shifts"."""
+    for claim, operand in answer.traced(passage):
+        if operand.rows == subject.rows and _ITS_FIGURE.fullmatch(answer.text, word.end(), claim.start):
+            return operand.measure
+    return None
+
+
 def _gives_a_step(answer: Answer, passage: Passage, evidence: Evidence) -> bool:
     """Whether the sentence works out a growth or a rate, which may be what it ranks by. A share ranks as its column."""
     for claim, operand in answer.traced(passage):
@@ -102,9 +117,12 @@ def _signs(word: re.Match[str], measure: Measure) -> Sequence[int]:
         and stems(quality[1])[0] not in measure.words
     ):
         return 1, -1
-    if word["either"] or measure.is_change or ((word["good"] or word["bad"]) and not measure.words & _GOOD):
+    if word["either"] or measure.is_change:
         return 1, -1
-    return (1,) if word["high"] or word["good"] else (-1,)
+    if not (word["good"] or word["bad"]):
+        return (1,) if word["high"] else (-1,)
+    best = bool(_GOOD.search(measure.name)) - bool(_BAD.search(measure.name))
+    return (best if word["good"] else -best,) if best else (1, -1)
 
 
 def _verdict(
@@ -122,7 +140,7 @@ def _verdict(
                 continue
             if any(_holds(own, amounts, sign, place, len(subject.phrase.members)) for sign in signs):
                 return Verdict("found")
-            sign = -1 if word["bad"] else signs[0]
+            sign = signs[-1] if word["bad"] else signs[0]
             right = sorted(amounts, key=amounts.__getitem__, reverse=sign > 0)[place]
             if right in others:
                 return None
@@ -130,6 +148,24 @@ def _verdict(
             holder = evidence.sheet.title(right) or "another row"
             note = f"the {rank} {measure.name[:60]} is {written(amounts[right])}, for {holder}"
             wrong = wrong or Verdict("unverified", evidence.result_id, expected=amounts[right], note=note)
+    return wrong
+
+
+def _of_a_move(word: re.Match[str], sign: int, subject: Subject, evidence: Evidence) -> Verdict | None:
+    """ "The largest gain" may be by the amount or by the percent, in any column."""
+    sheet, wrong = evidence.sheet, None
+    groups = next((found for found in sheet.groupings.values() if subject.rows in found), [])
+    ends = {rows: both for rows in groups if (both := sheet.ends(rows))}
+    for measure in sheet.measures[:12] if word["high"] or word["good"] or word[0] == "fastest" else ():
+        pairs = {rows: (measure.amount(new), measure.amount(old)) for rows, (new, old) in ends.items()}
+        moves = {rows: (new - old, abs(old)) for rows, (new, old) in pairs.items() if old and new is not None}
+        if subject.rows not in moves or word["nth"]:
+            continue
+        most = max(moves, key=lambda rows: sign * moves[rows][0])
+        if subject.rows in (most, max(moves, key=lambda rows: sign * moves[rows][0] / moves[rows][1])):
+            return Verdict("found")
+        note = f"{measure.name[:60]} moved by {written(moves[most][0])} for {sheet.title(most)}"
+        wrong = wrong or Verdict("unverified", evidence.result_id, expected=moves[most][0], note=note)
     return wrong
 
 
@@ -164,10 +200,16 @@ def extremes_in(answer: Answer, passage: Passage, evidence: Evidence) -> Iterato
         if not subject.rows or not subject.sure or not _ranks_its_subject(answer, word, subject):
             continue
         before, after = answer.passages.clause_around(word.span())
+        move = _A_MOVE.search(" ".join([*before.split()[-2:], *after.split()[:2]]))
+        if move and evidence.sheet.ends(subject.rows):
+            if verdict := _of_a_move(word, 1 if move["up"] else -1, subject, evidence):
+                yield word.span(), verdict
+            continue
         words = " ".join([word[0], *after.split()[:4]])
         if not after.strip(" .") and _SPENT.search(before) and not answer.traced(passage):
             words += " spent spend total amount cost paid"
-        if not evidence.sheet.measures_named(words):
+        given = _column_given(answer, passage, word, subject)
+        if not given and not evidence.sheet.measures_named(words):
             # With several columns, the best may be so by any mix of them.
             is_a_judgement = word["good"] or word["bad"] or word[0].lower() in ("strongest", "weakest")
             if (is_a_judgement and len(evidence.sheet.measures) > 1) or _gives_a_step(
@@ -183,5 +225,7 @@ def extremes_in(answer: Answer, passage: Passage, evidence: Evidence) -> Iterato
             o.rows for claim, o in answer.traced(passage) if 0 < claim.start - word.end() <= len(after)
         ]
         measures = _measures(answer, passage, evidence.sheet, words)
+        if given in measures:
+            measures = [given]
         if verdict := _verdict(word, subject, measures, evidence, others):
             yield word.span(), verdict

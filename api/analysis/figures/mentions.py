@@ -60,7 +60,12 @@ def _is_named(label: Label, said: Sequence[re.Match[str]], text: str, sheet: She
         is_code = not words[0].replace(".", "").isdigit() or before.endswith("#")
         return len(label.words) == 1 and bool(in_a_cell or is_code or set(around) & set(stems(label.facet)))
     headings = {word for measure in sheet.measures for word in measure.words}
-    telling = [w for w in words if w not in COMMON and w not in headings and len(w) > 2 and not w.isdigit()]
+    is_short = len(said[0][0]) == 2 and said[0][0].isupper()  # "US"
+    telling = [
+        w
+        for w in words
+        if w not in COMMON and w not in headings and len(w) > 2 - is_short and not w.isdigit()
+    ]
     capital = said[0][0][0].isupper()
     if len(words) >= len(label.words):
         opens = re.search(r"(?:^|[\n.!?])\s*\Z", before) and not re.match(

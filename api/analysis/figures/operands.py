@@ -72,6 +72,8 @@ def _named(subjects: Subjects, subject: Subject, passage: Passage, wording: Word
         for facet in {facet for phrase in group for facet in phrase.facets}:
             together = [subject.within(p.facets, p.rows) for p in group if facet in p.facets]
             yield frozenset().union(*together), weight * wording.cues["sum"], "named"
+            if wording.is_joint and group is phrases:
+                yield frozenset().union(*together), 1, "subject"
     for rows in subject.facets.values():
         yield rows, 0.5, "group"
         # "Tea sells twice as much in the afternoon" leaves the morning unsaid.

@@ -106,5 +106,5 @@ class Passages:
                 last = self._add(left, right, [*under, first] if item else under)
             if depth != -1:
                 opened.append((depth, first))
-            elif self.text[start:end].rstrip().endswith(":"):
+            elif self.text[start:end].rstrip().endswith(":") or _ITEM.match(following):
                 opened.append((depth, last))

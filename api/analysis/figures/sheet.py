@@ -135,7 +135,7 @@ class Sheet:
         self._periods: list[list[Parts]] = []
         self._sql = sql = sql[:5000]
         self._unadded = set(_AVERAGE_AS.findall(sql))
-        self.size = len(self.rows)
+        self.size, self._undated = len(self.rows), 0
         for at, column in enumerate(columns):
             self._take(column, [row[at] for row in self.rows], at == 0 and len(columns) > 1)
         self._unpivot()
@@ -199,7 +199,7 @@ class Sheet:
         self._periods = [[parts for parts in (always, *periods) for _ in range(size)]]
         self.names = {name: cells * copies for name, cells in self.names.items()}
         self.measures = [Measure(name, values) for name, values in columns.items()]
-        self.size *= copies
+        self._undated, self.size = size, size * copies
 
     @cached_property
     def labels(self) -> list[Label]:
@@ -253,6 +253,16 @@ class Sheet:
         if self.times:
             return min((self.times[row] for row in rows), default=())
         return tuple(min(self.calendar[unit]) for unit in UNITS if self.calendar.get(unit))
+
+    def ends(self, rows: Rows) -> tuple[Rows, Rows] | None:
+        """The later and the earlier of these rows, if they are of just two periods."""
+        # The rows that `_unpivot` gives to every period hold no dated cell.
+        dated = [row for row in rows if row >= self._undated] if self.times else []
+        times = sorted({self.times[row] for row in dated}, reverse=True)
+        if len(times) != 2:
+            return None
+        new, old = (frozenset(row for row in dated if self.times[row] == time) for time in times)
+        return new, old
 
     @cached_property
     def groupings(self) -> dict[str, list[Rows]]:

@@ -16,6 +16,7 @@ _LEAST_WEIGHT = 0.04
 _OF_ITS_ROW = frozenset(stems("margin rate"))
 """Percents of another cell of the row, and not of the column."""
 _AGAINST = re.compile(r"(?i)\b(?:vs|versus|against|compared)\b")
+_COMPOUND = re.compile(r"(?i)\b(?:compound\w*|CAGR|annual\w*|(?:a|per) (?:year|quarter|month))\b")
 _CONVERSIONS = [
     (re.compile(cue, re.IGNORECASE), factors)
     for cue, factors in (
@@ -120,12 +121,17 @@ def _of_pair(a: Operand, b: Operand, wording: Wording) -> Iterator[Candidate]:
     # Between rates, a percent is often loosely a difference in points.
     in_points = kind == "points" or (kind == "percent" and bool(a.measure and a.measure.is_rate))
     # A part less its whole is the rest, which would let one row pass for all the others.
-    is_apart = not nested or cues["rest"] > 0.1 or cues["difference"] == 1
+    is_apart = not nested or cues["rest"] > 0.1 or wording.way
     if (kind == "plain" or in_points) and is_apart and (order > 0 or (order == 0 and a.value >= b.value)):
         scale = 100 if in_points and a.measure and a.measure.is_fraction and abs(a.value) <= 1 else 1
         loose = 0.3 if nested or kind == "percent" else 1
         yield Candidate(scale * (a.value - b.value), weight * cues["difference"] * loose, a, order > 0)
-    if (kind == "plain" or (kind == "percent" and in_points)) and a.value >= b.value and not nested:
+    if (
+        (kind == "plain" or (kind == "percent" and in_points))
+        and a.value >= b.value
+        and not nested
+        and "implied" not in (a.role, b.role)
+    ):
         yield Candidate(a.value + b.value, weight * cues["sum"] * 0.5, a, is_amount=True)
     if kind == "times" and b.value:
         yield Candidate(
@@ -172,6 +178,11 @@ def _of_one(operand: Operand, wording: Wording) -> Iterator[Candidate]:
                 yield Candidate(scale * weighted, weight / 2, replace(operand, value=weighted), is_step=False)
     if kind == "percent" and (operand.how == "step" or (measure and measure.is_rate)) and 0 < value < 100:
         yield Candidate(100 - value * (100 if value < 1 else 1), weight * wording.cues["rest"] / 2, operand)
+    if kind == "percent" and measure and operand.how == "sum" and _COMPOUND.search(wording.sentence):
+        times = operand.sheet.times
+        values = measure.values(sorted(operand.rows, key=times.__getitem__)) if times else []
+        if len(values) > 2 and min(values) > 0:
+            yield Candidate(100 * ((values[-1] / values[0]) ** (1 / (len(values) - 1)) - 1), weight, operand)
     if kind == "percent" and re.match(r"\s*of the year", wording.after):
         yield Candidate(100 * value / 365, weight, operand)
     if kind == "plain":

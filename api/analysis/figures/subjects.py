@@ -20,7 +20,7 @@ _COMPARED = re.compile(
     r"(?:rate|level|figure|price|cost|amount|value)s? (?:of|on|in|for|at)|"
     r"of|sa|kay|noong|ng|[a-z]+-(?:placed?|ranked)|second|runner-up,?|sy|fy|same \w+)\s+){0,3}\Z"
 )
-_FROM = re.compile(r"(?i)\b(?:from|over|mula)\s+(?:(?:the|sa|noong)\s+)?\Z")
+_FROM = re.compile(r"(?i)\b(?:from|(?<!^)over|mula)\s+(?:(?:the|sa|noong)\s+)?\Z")
 _TIGHT = re.compile(
     r"(?:(?<='s)(?:\s+[a-z]+){1,3}|')?\s*"
     r"(?:[:(=—–]|\s-\s|'s\s|\bat\b|\bwith\b|\bna may\b|,\s*(?:at|with)\b)?\s*(?:(?!and|but|or|while)[a-z~≈]+\s*)?"
@@ -35,7 +35,7 @@ _LINK = re.compile(
 )
 _ELSEWHERE = re.compile(
     r"(?i)\b(?:previous\w*|prior|before|earlier|next|following|later|runner-up|second|third|others?|rest|remaining|"
-    r"else|\w{3,}est|most|least|peak|from|vs|versus|compared|against|than|last|rang\w+|nakaraang|mula|iba|pinaka\w+)\b"
+    r"else|leader|\w{3,}est|most|least|peak|from|vs|versus|compared|against|than|last|rang\w+|nakaraang|mula|iba|pinaka\w+)\b"
 )
 _ANOTHER_ROW = re.compile(r"(?i)\b(from|between|mula sa|previous|prior|runner-up)\b[^@]{0,20}\Z")
 _LATER = re.compile(
@@ -250,7 +250,7 @@ class Subjects:
                         other = choices[facet].other if facet in choices else None
                         opening = self._text[passage.start : span[0]]
                         free = not passage.cells and bool(_ELSEWHERE.search(opening) or _THAT.match(opening))
-                        free |= several or self._is_an_aside(phrase, passage)
+                        free |= several or bool(phrase.rows and self._is_an_aside(phrase, passage))
                         choices[facet] = _Choice(500 + depth, phrase, other=other, free=free)
         subject = Subject()
         for facet, choice in sorted(choices.items(), key=lambda item: item[1].distance):

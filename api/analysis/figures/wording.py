@@ -43,13 +43,21 @@ OF_A_STEP = re.compile(
     r"over\w+|varia\w+|efficien\w+|profit\w*|averag\w+|volatil\w+|consistent|stable|net|share|percent\w*)\b"
 )
 """Words for a quantity that may be worked out from the columns, and then ranks the rows in another order."""
+_NOUN = (
+    r"(?!(?:an?|and|at|by|each|for|from|in|is|o[fnr]|per|than|the|to|was|with|not|over|under|above|below|"
+    r"sa|ng|kada|bawat)\b)[a-z][\w-]*"
+)
+_UNIT = re.compile(rf" +{_NOUN}(?: +(?!\w+ed\b){_NOUN}){{0,2}}")
+_TITLE = re.compile(
+    rf"(?i)\b((?:{_NOUN} +)?{_NOUN})(?: +(?:of|was|is|at)\b)?[ :(|]*(?:about |roughly |only )?\Z"
+)
 _BETWEEN = re.compile(r"(\bbetween [^,;]{1,60}? )and\b")
 _AGAIN = re.compile(r"(?: [a-z]+)?[\s,]*(?:\(|or?\s)\s*(?:about|roughly)?\s*")
 _ELLIPSIS = re.compile(r"(?i)\b(?:from|to|against|versus|vs|compared|but|only)\b")
 _CLAUSE = re.compile(r"(?i)[,;:|—]|\b(?:and|but|while|whereas|then|before|after|habang|pero)\b")
 _COMPARES = (
     rf"\b(?:{ROSE}|{FELL}|{MORE}|{LESS}|growth|lead\w*|chang\w+|gap|differ\w+|spread|swing|margin|apart|separat\w+|"
-    r"beat\w*|out[a-z]{4,}|improv\w+|[a-z]+er than|vs|versus|extra|added|lost|yoy|mom|profit|net|return|premium|"
+    r"beat\w*|out[a-z]{4,}|improv\w+|[a-z]+er than|vs|versus|extra|added|los[et]s?|yoy|mom|profit|net|return|premium|"
     r"over(?:run|spen\w+)|variance|surplus|deficit|shortfall|left|remain\w*|not|fail\w*|un\w+ed|mas|agwat|pagitan|lamang|higit|hindi)\b"
     rf"|\b(?:over|under){_AGAINST}"
 )
@@ -67,7 +75,7 @@ _CUES = {
     "rest": r"\b(?:rest|remain\w+|others?|else|excluding|without|outside|leav\w+|not|non|"
     r"apart from|iba\w*|natitira\w*)\b",
     "unnamed": r"\b(?:previous|prior|before|earlier|next|following|runner-up|second|"
-    r"\w{3,}est|top|bottom|peak|last|first)\b",
+    r"\w{3,}est|top|leader|bottom|peak|last|first)\b",
 }
 _CUE = {step: re.compile(cue, re.IGNORECASE) for step, cue in _CUES.items()}
 _GAIN = re.compile(r"(?i)\b(?:(?:profit|gain|surplus) of|gained|improved|earn\w+|kumita|tumubo)\b")
@@ -123,6 +131,13 @@ class Wording:
         return frozenset(stems(self.header or f"{self.lead} {self.tail}"))
 
     @cached_property
+    def caption(self) -> frozenset[str]:
+        """The words right by it that say what it is: "12 goals", "a budget of 12", "Total cost: 12"."""
+        unit, title = _UNIT.match(self.tail), _TITLE.search(_HEDGE.sub("", self.before)[-60:])
+        words = f"{self.header} {unit[0] if unit else title[1] if title else ''}"
+        return frozenset(stems(f"{words} {words.replace('-', '')}"))
+
+    @cached_property
     def cues(self) -> dict[str, float]:
         """How strongly each step is suggested: by its own clause, by its sentence, or not at all."""
         own = (self.tail, self.lead, self.header)
@@ -136,6 +151,8 @@ class Wording:
         }
         if self.like and not self.way and not self.header and _ELLIPSIS.search(self.before):
             cues = {step: max(cue, self.like.cues[step]) for step, cue in cues.items()}
+        if self.claim.kind == "points":
+            cues["difference"] = 1
         if self.claim.sign or self.way:
             return cues | {"difference": 1, "change": 1, "share": 0.05, "sum": min(0.4, cues["sum"])}
         if re.match(r"\s*(?:of|ng)\b", self.tail) or re.search(
