@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 
+from ..events import JsonObject
 from ..utils.tools import ToolOutput
 
 _CODE = re.compile(r"```.*?(```|\Z)", re.DOTALL)
@@ -16,6 +17,12 @@ _PROMISE = re.compile(
 # An offer waits for the user, and so is a fair way to end.
 _OFFER = re.compile(r"(?i)\?|\b(?:you|your|let me know|tell me|and I['’]ll|and I will|kung|mo|ninyo)\b")
 
+# In a code block it may have blank lines. Outside one, a blank line ends it.
+_QUERY = re.compile(
+    r"```\w*\s*((?i:SELECT|WITH)\s.*?)```|^ *((?:SELECT|WITH)\s.*?)(?:\n\s*\n|\Z)", re.DOTALL | re.MULTILINE
+)
+_ASKS_FOR_SQL = re.compile(r"(?i)sql|quer(y|ies)")
+
 CALL_NOW = (
     "You said what you would do, and made no call. Make that call now, with no text. If the tables cannot "
     "answer the question, say so instead."
@@ -28,11 +35,26 @@ def is_promise(answer: str) -> bool:
     return bool(_PROMISE.search(sentences[-1])) and not _OFFER.search(sentences[-1])
 
 
+def written_query(answer: str, question: str) -> str | None:
+    """The last query that a reply writes out, unless the user asked about SQL."""
+    queries = [(fenced or bare).strip() for fenced, bare in _QUERY.findall(answer)]
+    return queries[-1] if queries and not _ASKS_FOR_SQL.search(question) else None
+
+
 def gave_nothing(outputs: Collection[ToolOutput]) -> bool:
     """Whether every call of a round failed or found no value. That is when a model makes figures up."""
     return all(
         output.error or (output.result and all(cell is None for row in output.result.rows for cell in row))
         for output in outputs
+    )
+
+
+def with_next_step(response: JsonObject) -> JsonObject:
+    """For a small model, which otherwise explains a failure to the user at length, and does not repair it."""
+    return (
+        response | {"next": "Do not explain this. Make the corrected call now."}
+        if "error" in response
+        else response
     )
 
 

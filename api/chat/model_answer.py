@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import AsyncIterator
 from dataclasses import replace
-from functools import partial
 
 from ..analysis import recording
 from ..analysis.review.replaced import replaced_results
@@ -15,7 +14,8 @@ from ..llm.messages import user_says
 from ..llm.registry import ModelRegistry
 from ..projects import questions
 from ..semantic import all_instructions
-from ..tools.registry import TOOLS, offered_tools
+from ..tools.offer import Offer
+from ..tools.registry import TOOLS
 from . import project_replies as replies
 from .database_text import database_sections
 from .figure_check import check_answer, load_check
@@ -51,13 +51,13 @@ async def ask_model(
     similar = questions.nearest(start.saved_questions, context.question, _EXAMPLES)
     similar = [replace(one, sql=disclosure.sql(one.sql)) for one in similar if with_examples]
     examples = replies.examples_text(similar)
-    limit = models.status().context_tokens
-    size = await asyncio.to_thread(
-        RequestSize, limit, system, partial(offered_tools, sees_values=sees_values)
-    )
+    status = models.status()
+    offer = Offer(context.question, sees_values, status.is_own_server, _has_more_to_recall(start))
+    size = await asyncio.to_thread(RequestSize, status.context_tokens, system, offer.tools_for)
     if size.lost:
-        yield notice(_PROMPT_CUT.format(limit=limit, sections=", ".join(size.lost)))
-    loop = ToolLoop(model, TOOLS, context, size, start.window, recording.memory_interests(start.memory))
+        yield notice(_PROMPT_CUT.format(limit=status.context_tokens, sections=", ".join(size.lost)))
+    interests = recording.memory_interests(start.memory)
+    loop = ToolLoop(model, TOOLS, context, size, start.window, interests, is_small=status.is_own_server)
     shown: list[Event] = []
     loading: asyncio.Future[None] | None = None
     try:
@@ -79,3 +79,9 @@ async def ask_model(
     names = (table.name for source in context.workspace.sources.values() for table in source.tables)
     if replaced := replaced_results(shown, check.data["figures"], names):
         yield Data("replaced", {"result_ids": replaced})
+
+
+def _has_more_to_recall(start: TurnStart) -> bool:
+    """Whether there is more than the last exchange, which every request has."""
+    known = {result_id for summary in start.window.summaries for result_id, _ in summary.queries}
+    return start.window.count > 1 or any(one.result_id not in known for one in start.memory.interactions)

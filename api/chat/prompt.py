@@ -31,7 +31,7 @@ def system_prompt(workspace: Workspace, instructions: Sequence[str] = (), databa
 def _stable_part(workspace: Workspace, has_databases: bool) -> str:
     instructions = Path(__file__).with_name("prompt.md").read_text(encoding="utf-8")
     if workspace.settings.model_sees == "schema":
-        instructions = re.sub(r"(?m)^- .*(find_values|ask_which).*\n", "", instructions)
+        instructions = re.sub(r"(?m)^- .*(give their spelling|ask_which).*\n", "", instructions)
         instructions += "\n" + Path(__file__).with_name("schema_only.md").read_text(encoding="utf-8")
     if has_databases:
         instructions = instructions.replace("DuckDB SQL", "SQL").replace(

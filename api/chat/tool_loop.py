@@ -6,15 +6,16 @@ from dataclasses import replace
 from functools import cached_property
 
 from ..conversations.context import ToolContext
-from ..conversations.exchange import tool_record
+from ..conversations.exchange import new_id, results_in, tool_record
 from ..conversations.redaction import without_rows
 from ..errors import ModelError
 from ..events import Event, StepStarted, TextDelta
 from ..llm.base import LanguageModel, ModelRequest, OutOfRounds, Refused
-from ..llm.messages import Message, Text, answer_calls, model_says, user_says
+from ..llm.messages import Message, Text, ToolCall, answer_calls, model_says, user_says
+from ..tools.query import EXECUTE_QUERY
 from ..utils.tools import Tool, ToolOutput
 from .context_window import ContextWindow
-from .corrections import CALL_NOW, gave_nothing, is_promise, not_from_a_query
+from .corrections import CALL_NOW, gave_nothing, is_promise, not_from_a_query, with_next_step, written_query
 from .figure_check import check_answer
 from .model_call import ModelCall, ModelReply
 from .request_size import RequestSize
@@ -37,7 +38,9 @@ class ToolLoop:
         size: RequestSize,
         window: ContextWindow,
         interests: Sequence[str],
+        is_small: bool,
     ) -> None:
+        self._is_small = is_small
         self._model = model
         self._calls = ToolCalls(tools, context)
         self._context = context
@@ -62,7 +65,7 @@ class ToolLoop:
             yield StepStarted()
             async for step in _holding(self._ask(question, allow_calls=not is_last), held):
                 if isinstance(step, ModelReply):
-                    reply = step
+                    reply = self._with_written_query(step) if self._is_small and not is_last else step
                 else:
                     yield step
             calls = reply.message.calls
@@ -86,7 +89,10 @@ class ToolLoop:
                 if isinstance(step, Event):
                     self._tool_events.append(step)
                 yield step
-            self._messages += [reply.message, answer_calls(calls, [outputs[c.key].for_model for c in calls])]
+            responses = [outputs[call.key].for_model for call in calls]
+            if self._is_small and number + 1 < limit:
+                responses = list(map(with_next_step, responses))
+            self._messages += [reply.message, answer_calls(calls, responses)]
             if last := next((output for output in outputs.values() if output.ends_turn), None):
                 said = "".join(event.text for event in last.events if isinstance(event, TextDelta))
                 yield ModelAnswered((*self._messages, model_says(said)), said, reply.error)
@@ -106,6 +112,15 @@ class ToolLoop:
 
     def _is_first_promise(self, reply: ModelReply) -> bool:
         return user_says(CALL_NOW) not in self._messages and is_promise(reply.answer)
+
+    def _with_written_query(self, reply: ModelReply) -> ModelReply:
+        """A query that is written out before the turn has any rows was meant to be run, so it becomes a call."""
+        if reply.message.calls or any(result.rows for result in results_in(self._tool_events)):
+            return reply
+        if not (sql := written_query(reply.answer, self._context.question)):
+            return reply
+        call = ToolCall(EXECUTE_QUERY.name, {"sql": sql}, new_id()[:9])  # the length that Mistral demands
+        return replace(reply, message=replace(reply.message, parts=(*reply.message.parts, call)))
 
     async def _ask(self, question: Message, allow_calls: bool) -> AsyncIterator[Step | ModelReply]:
         """One round's reply. If its history is refused, that is sent once more, as plain text."""

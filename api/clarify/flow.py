@@ -216,7 +216,7 @@ async def matching_values(context: ToolContext) -> str:
             context.question,
             ignore=GRAMMAR,
             weak=COMMON | names,
-            as_typed=names | both("everyday"),
+            as_typed=names | both("everyday") | both("cardinals") | both("ordinals"),
             limit=_VALUES_IN_PROMPT,
         )
     except Exception as error:
@@ -231,21 +231,19 @@ async def matching_values(context: ToolContext) -> str:
 def _advice_on(matches: Sequence[Match]) -> Iterator[str]:
     """Only what applies, as a model tends to act on all the advice that it is given."""
     yield "Stored values that share words with the question, as they are spelt. Some may be beside the point."
-    named_in_part = {match.key for match in matches if not match.exact}
-    if named_in_part and any(match.exact for match in matches):
-        yield "Prefer a value that the question names in full."
-    if len({match.key for match in matches}) > 1 and named_in_part:
+    if len({match.key for match in matches}) > 1 and not all(match.exact for match in matches):
         yield "If a name in the question fits several different values, call ask_which."
     if any(match.fuzzy for match in matches):
         yield "If you use a fuzzy match, tell the user so."
 
 
 def _described(match: Match) -> str:
+    """With no count of rows, which a model would take for the answer."""
     spellings = " or ".join(map(_quoted, match.spellings[:_SPELLINGS_IN_PROMPT]))
     if len(match.spellings) > _SPELLINGS_IN_PROMPT:
         spellings += " (and more that differ in case or spacing)"
-    size = f"{match.count} rows" if match.source == FILES else f"source {match.source}"
-    return f"{spellings} in table {match.table}, column {_quoted(match.column)} ({size})"
+    source = "" if match.source == FILES else f" (source {match.source})"
+    return f"{match.table}.{_quoted(match.column)} has {spellings}{source}"
 
 
 def _quoted(text: str) -> str:

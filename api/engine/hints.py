@@ -19,9 +19,9 @@ _HINTS = (
         "For date arithmetic use day + INTERVAL 1 DAY, date_diff('day', start, finish) and current_date.",
     ),
     (
-        r"strftime|strptime|to_char|date_format|to_date|date field|timestamp field|invalid (date|time)",
-        "Write dates as DATE '2025-01-31'. Format one with strftime(day, '%Y-%m'), and read text with "
-        "try_strptime(text, '%d/%m/%Y').",
+        r"_trunc\b|strftime|strptime|to_char|date_format|to_date|date field|timestamp field|invalid (date|time)",
+        "Write dates as DATE '2025-01-31'. Format one with strftime(day, '%Y-%m'), round it with "
+        "date_trunc('month', day), and read text with try_strptime(text, '%d/%m/%Y').",
     ),
     (
         r"VARCHAR.*\b(DATE|TIME)|\b(DATE|TIME).*VARCHAR",
@@ -34,8 +34,8 @@ _HINTS = (
     ),
     (
         r"must appear in the GROUP BY|must be part of an aggregate",
-        "Add the column to GROUP BY, or use GROUP BY ALL. Aggregates skip NULLs, and give NULL for no rows: "
-        "coalesce(sum(x), 0) gives zero.",
+        "For one figure over all the rows, take that column out of SELECT. For a figure for each of its values, "
+        "add it to GROUP BY.",
     ),
     (r"lambda|single arrow", "Write a lambda as lambda x: x + 1."),
     (r"syntax error", 'Put a name that has spaces, signs or a reserved word in double quotes: "Unit Price".'),
@@ -72,7 +72,8 @@ def _column_hint(missing: str, schema: Mapping[str, Sequence[tuple[str, str]]]) 
     if exact := [table for name in owners if name.casefold() == missing.casefold() for table in owners[name]]:
         return (
             f"{quote_name(missing)} is a column of {_names(exact[:8])}, and of no table or subquery that this "
-            "part of the query reads. Take it from there."
+            f"part of the query reads. Select it FROM {quote_name(exact[0])}. For totals from two tables, "
+            "aggregate each in a subquery of its own, and join those."
         )
     if nearest := _closest(missing, list(owners), 3, 0.5):
         places = (f"{quote_name(name)} (in {_names(owners[name][:4])})" for name in nearest)

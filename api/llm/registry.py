@@ -29,7 +29,7 @@ class ModelStatus:
     context_tokens: int | None
     """What a request may hold, if there is a limit."""
     needs_key: bool = True
-    parallel_calls: bool = True
+    is_own_server: bool = False
 
 
 class ModelRegistry:
@@ -56,7 +56,7 @@ class ModelRegistry:
             key_is_fixed=True,
             context_tokens=tokens or other.context_tokens,
             needs_key=other.needs_key,
-            parallel_calls=other.parallel_calls,
+            is_own_server=other.is_own_server,
         )
 
     def save_key(self, key: str) -> None:

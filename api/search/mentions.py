@@ -48,10 +48,24 @@ async def mentions(
         rows = small.mentioned(sought)
     else:
         rows = (await workspace.query_index(_query(places, sought, ids))).rows
-    # "Francis Gays" accounts for "francis", so the other Francises are noise.
-    complete = [row[-1] for row in rows if row[6] and not row[7]]
-    kept = [row for row in rows if row[6] or not any(row[-1] | mask == mask != row[-1] for mask in complete)]
-    return [to_match(workspace, row) for row in kept[:limit]]
+    named_by = {to_match(workspace, row): row[-1] for row in rows}
+    whole = [(match, words) for match, words in named_by.items() if match.exact and not match.fuzzy]
+    kept = [
+        match
+        for match, words in named_by.items()
+        if match.exact or not any(_accounts_for(other, its_words, match, words) for other, its_words in whole)
+    ]
+    return kept[:limit]
+
+
+def _accounts_for(whole: Match, its_words: int, partial: Match, words: int) -> bool:
+    """Whether a value that is named in full makes another noise. The question's words in each are bit masks.
+
+    "Francis Gays" accounts for the other Francises, and the category "Fuel" for the payee "Sinag Fuel Station".
+    "Ana" does not account for an "Ana Cruz" beside it, who may be meant.
+    """
+    is_beside = (whole.table, whole.column) == (partial.table, partial.column)
+    return words | its_words == its_words and not (words == its_words and is_beside)
 
 
 def _query(places: Sequence[Place], sought: Sought, ids: Sequence[str]) -> str:

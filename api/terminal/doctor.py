@@ -70,9 +70,9 @@ class _Checks:
         for event in self._first.events:
             calls = 0 if isinstance(event, StepStarted) else calls + isinstance(event, ToolCalled)
             most = max(most, calls)
-        if most < 2 and not self._core.model_status().parallel_calls:
+        if most < 2 and self._core.model_status().is_own_server:
             self._no_fallback(self._first)
-            return "not needed, as this server is asked for one at a time"
+            return "not tried, as the model made one at a time, which works too"
         if most < 2:
             raise ModelError("The model did not make two calls in one round, so this was not tried.")
         self._no_fallback(self._first)

@@ -30,7 +30,10 @@ async def _search(context: ToolContext, arguments: Term, limit: int, *, by_value
         places = all_text_columns(workspace, arguments.table or None, arguments.column or None)
         if not places:
             known = ", ".join(f"{p.table.name}.{p.column.name}" for p in all_text_columns(workspace)[:40])
-            raise InvalidRequest(f"No text column fits that table and column. Some that exist: {known}.")
+            raise InvalidRequest(
+                f"This searches only text, and no text column fits that table and column. Some are {known}. "
+                "For numbers, dates and blanks, run a query."
+            )
     return await search_everywhere(workspace, arguments.term, limit=limit, within=places, by_value=by_value)
 
 
@@ -77,7 +80,8 @@ async def _ask_which(context: ToolContext, arguments: Term) -> ToolOutput:
 FIND_VALUES: Tool[ToolContext] = Tool(
     "find_values",
     "Find how a name or other text is stored, despite case, accents, word order and typos. Gives the exact "
-    "values with their table, column and number of rows. Only for text whose spelling you have not been given.",
+    "values with their table, column and number of rows. Use it before you filter on text "
+    "whose spelling you have not been given.",
     Term,
     _find_values,
 )

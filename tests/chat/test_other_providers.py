@@ -75,7 +75,6 @@ def test_a_conversation_with_reasoning_and_two_calls(clients, other, provider):
     assert [sum(len(turn[3]) for turn in turns(r)) for r in other.requests] == [0, 2, 2]
     assert json.dumps(other.requests[2]).count(SIGNATURE) == (0 if provider == "Ollama" else 2)
     assert client.get("/api/health").json()["model"] == MODELS[provider]
-    assert other.requests[0].get("parallel_tool_calls", True) is (provider != "Ollama")
 
 
 def test_a_conversation_goes_from_gemini_and_back(serve, gemini, other):
@@ -274,3 +273,44 @@ def test_the_doctor_reads_dot_env_and_names_the_model(tanong, other, tmp_path):
     other.script(calls(sql("SELECT 1")), calls(sql("SELECT 2")), say("1 and 2."))
     done = tanong("doctor")
     assert done.returncode == 0 and "ollama:a" in done.stdout and "Gemini" not in done.stdout
+
+
+def test_a_server_of_ones_own_is_offered_only_what_the_question_needs(clients, other):
+    def offered(session, text):
+        other.script(say("Yes."))
+        clients["Ollama"].ask(session, text)
+        tools = {tool["function"]["name"]: tool["function"] for tool in other.requests[-1]["tools"]}
+        return {*tools, *tools[QUERY]["parameters"]["properties"]} - {
+            QUERY,
+            "sql",
+            "ask_which",
+            "run_statistical_test",
+        }
+
+    session = clients["Ollama"].with_sample()
+    assert offered(session, "Which barangay is dearest?") == set()
+    assert offered(session, "Plot it, and save it") == {"chart", "save_as"}
+    assert offered(session, "And the first thing?") == {"recall_analyses"}
+    clients["Ollama"].sql(session := new_session(), "SELECT 1")
+    assert offered(session, "What did I run?") == {"recall_analyses"}
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "Use this:\n\nSELECT 6 *\n  7\n\nIt gives the product.",
+        "Not\n```sql\nSELECT 1\n```\nbut\n```sql\nselect\n\n42;\n```",
+    ],
+)
+def test_a_query_that_a_small_model_only_writes_out_is_run(clients, other, written):
+    other.script(say(written), say("It is 42, from\n\nSELECT 40 + 2"), say(written))
+    answer = clients["Ollama"].ask(session := new_session(), "Six times seven?")
+    assert ([output["rows"] for output in answer.outputs], answer.error) == ([[[42]]], None)
+    assert clients["Ollama"].ask(session, "Show me the SQL").outputs == []
+
+
+def test_a_small_model_is_told_to_repair_a_failed_call(clients, other):
+    other.script(calls(sql("SELECT nope"), sql("SELECT 1")), say("1."))
+    clients["Ollama"].ask(new_session(), "Well?")
+    failed, worked = (json.loads(message["content"]) for message in other.requests[1]["messages"][-2:])
+    assert "corrected call" in failed["next"] and "next" not in worked

@@ -193,8 +193,8 @@ def test_ask_which_sends_the_choice_to_the_model_with_the_question(talk):
     proceed = talk.say("velasco")
     assert proceed.question == "How much did Nora cost?"
     assert proceed.note.split("\n")[1:] == [
-        '- "Nora Velasco" in table crew, column "worker" (3 rows): WHERE "worker" = \'Nora Velasco\'',
-        '- "Nora Velasco" in table payments, column "payee" (2 rows): WHERE "payee" = \'Nora Velasco\'',
+        '- crew."worker" has "Nora Velasco": WHERE "worker" = \'Nora Velasco\'',
+        '- payments."payee" has "Nora Velasco": WHERE "payee" = \'Nora Velasco\'',
     ]
 
 

@@ -167,7 +167,7 @@ async def test_rows_and_bytes_are_capped(session):
         ("SELECT '31/01/2025'::DATE", "try_strptime"),
         ("SELECT julianday(current_date)", "INTERVAL"),
         ("SELECT sum(site) FROM costs", "NULL"),
-        ("SELECT site, sum(amount) FROM costs", "GROUP BY ALL"),
+        ("SELECT site, sum(amount) FROM costs", "out of SELECT"),
     ],
 )
 async def test_wrong_sql_comes_back_with_a_hint(session, sql, hint):

@@ -120,7 +120,7 @@ def test_a_repeated_value_among_unique_ones_is_counted_once(large):
 
 
 def test_a_question_can_mention_an_id(large):
-    assert '"TX-04242" in table large' in large.run(matching_values(large.context("Who paid tx-04242?")))
+    assert 'large."id" has "TX-04242"' in large.run(matching_values(large.context("Who paid tx-04242?")))
 
 
 @pytest.fixture(scope="module")
@@ -143,9 +143,19 @@ def test_the_prompt_gets_the_values_that_a_question_names(talk):
         "\n"
     )
     assert lines[1:] == [
-        '- "Francis Santos" or "FRANCIS  SANTOS" in table payments, column "payee" (6 rows)',
-        '- "Makati Tower" in table payments, column "site" (159 rows), fuzzy match',
+        '- payments."payee" has "Francis Santos" or "FRANCIS  SANTOS"',
+        '- payments."site" has "Makati Tower", fuzzy match',
     ]
+
+
+def test_a_value_named_in_full_accounts_for_longer_ones_in_other_columns(talk_about):
+    talk = talk_about({"bills.csv": "kind,shop\nFuel,Sinag Fuel Station\nFuel oil,Tala Steel\n"})
+    for question, listed in [
+        ("What did fuel cost?", {"Fuel", "Fuel oil"}),
+        ("What did Sinag's fuel cost?", {"Fuel", "Fuel oil", "Sinag Fuel Station"}),
+    ]:
+        lines = talk.run(matching_values(talk.context(question))).split("\n")[1:]
+        assert {line.split('"')[3] for line in lines} == listed
 
 
 @pytest.mark.parametrize("question", ["What are the top 5 sites by amount?", "", "?", "\ud800 \0"])
@@ -188,10 +198,15 @@ def test_near_misses(talk, caplog, sql, expected):
 def test_common_words_count_where_they_are_a_whole_value(talk_about):
     talk = talk_about({"a.csv": "status,state\nOpen,OR\nOpen for bids,IN\n"})
     lines = talk.run(matching_values(talk.context("How many are open in OR?"))).split("\n")[1:]
-    assert sorted(line.split('"')[1] for line in lines) == ["OR", "Open"]
+    assert sorted(line.split('"')[3] for line in lines) == ["OR", "Open"]
 
 
 def test_a_miss_with_nothing_near_shows_what_the_column_holds(talk):
     assert talk.run(near_misses(talk.workspace, "SELECT count(*) FROM crew WHERE role = 'Welder'")) == [
         {"filter": "\"role\" = 'Welder'", "nearest": [], "common_values": ["Painter", "Mason"]}
     ]
+
+
+def test_a_number_in_words_is_no_typo(talk_about):
+    talk = talk_about({"a.csv": "role\nNight guard\nMason\n"})
+    assert talk.run(matching_values(talk.context("Who worked past eight?"))) == ""

@@ -91,7 +91,6 @@ class OtherModel:
         # Retries are the loop's, which knows what the user has seen.
         options: dict[str, Any] = {"max_retries": 0, "timeout": self._settings.turn_seconds}
         options |= {} if request.allow_calls else {"tool_choice": "none"}
-        options |= {} if self._provider.parallel_calls else {"parallel_tool_calls": False}
         options |= {} if self._settings.thinking == "auto" else {"thinking": self._settings.thinking}
         options |= {"openai": {"openai_store": False}, "anthropic": {"cache": True}}.get(
             self._provider.prefix, {}

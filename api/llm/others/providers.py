@@ -26,8 +26,8 @@ class Provider:
     may_be_local: bool = True
     """A model on the user's own machine can read a prompt for minutes before it writes anything."""
     context_tokens: int | None = None
-    parallel_calls: bool = True
-    """Off for the user's own server. A small model that may make several calls at once makes needless ones."""
+    is_own_server: bool = False
+    """The user runs it, so its model is likely to be a small one."""
 
 
 def provider_of(settings: Settings) -> Provider | None:
@@ -45,7 +45,7 @@ def provider_of(settings: Settings) -> Provider | None:
             _revealed(settings.ollama_api_key),
             url if url.count("/") > 2 else f"{url}/v1",
             context_tokens=_OLLAMA_WINDOW,
-            parallel_calls=False,
+            is_own_server=True,
         )
     if prefix in ("openai", "openai-responses", "openai-chat"):
         is_own_server = prefix == "openai-chat" and not _is_at(settings.openai_base_url, "api.openai.com")
@@ -59,7 +59,7 @@ def provider_of(settings: Settings) -> Provider | None:
             "https://platform.openai.com/api-keys",
             needs_key=_is_at(settings.openai_base_url, "api.openai.com"),
             may_be_local=is_own_server,
-            parallel_calls=not is_own_server,
+            is_own_server=is_own_server,
         )
     if prefix == "anthropic":
         return Provider(
