@@ -49,13 +49,11 @@ def gave_nothing(outputs: Collection[ToolOutput]) -> bool:
     )
 
 
-def with_next_step(response: JsonObject) -> JsonObject:
-    """For a small model, which otherwise explains a failure to the user at length, and does not repair it."""
-    return (
-        response | {"next": "Do not explain this. Make the corrected call now."}
-        if "error" in response
-        else response
-    )
+def for_small_model(response: JsonObject) -> JsonObject:
+    """It would explain a failure at length and not repair it, and take `"truncated": false` for a cut."""
+    if "error" in response:
+        return response | {"next": "Do not explain this. Make the corrected call now."}
+    return {key: value for key, value in response.items() if key != "truncated" or value}
 
 
 def not_from_a_query(figures: Sequence[str]) -> str:

@@ -15,7 +15,7 @@ from ..llm.messages import Message, Text, ToolCall, answer_calls, model_says, us
 from ..tools.query import EXECUTE_QUERY
 from ..utils.tools import Tool, ToolOutput
 from .context_window import ContextWindow
-from .corrections import CALL_NOW, gave_nothing, is_promise, not_from_a_query, with_next_step, written_query
+from .corrections import CALL_NOW, for_small_model, gave_nothing, is_promise, not_from_a_query, written_query
 from .figure_check import check_answer
 from .model_call import ModelCall, ModelReply
 from .request_size import RequestSize
@@ -91,7 +91,7 @@ class ToolLoop:
                 yield step
             responses = [outputs[call.key].for_model for call in calls]
             if self._is_small and number + 1 < limit:
-                responses = list(map(with_next_step, responses))
+                responses = list(map(for_small_model, responses))
             self._messages += [reply.message, answer_calls(calls, responses)]
             if last := next((output for output in outputs.values() if output.ends_turn), None):
                 said = "".join(event.text for event in last.events if isinstance(event, TextDelta))

@@ -313,4 +313,4 @@ def test_a_small_model_is_told_to_repair_a_failed_call(clients, other):
     other.script(calls(sql("SELECT nope"), sql("SELECT 1")), say("1."))
     clients["Ollama"].ask(new_session(), "Well?")
     failed, worked = (json.loads(message["content"]) for message in other.requests[1]["messages"][-2:])
-    assert "corrected call" in failed["next"] and "next" not in worked
+    assert "corrected call" in failed["next"] and set(worked) == {"result_id", "columns", "rows"}

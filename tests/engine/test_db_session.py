@@ -168,6 +168,8 @@ async def test_rows_and_bytes_are_capped(session):
         ("SELECT julianday(current_date)", "INTERVAL"),
         ("SELECT sum(site) FROM costs", "NULL"),
         ("SELECT site, sum(amount) FROM costs", "out of SELECT"),
+        ("FROM costs WHERE site = ?", "in place of its ?"),
+        ("SELECT month_trunc(current_date)", "date_trunc('month'"),
     ],
 )
 async def test_wrong_sql_comes_back_with_a_hint(session, sql, hint):
