@@ -104,6 +104,14 @@ def test_the_local_owner_connects_one_and_it_is_kept_like_a_key(serve, shop, rea
     assert "no longer connected" in client.get(f"{url}.csv").json()["error"]
 
 
+def test_the_model_can_name_a_database_that_is_connected_after_its_first_answer(serve, shop, gemini):
+    client = serve().client
+    client.ask(new_session(), "Well?")
+    client.put("/api/databases/shop", json={"url": shop.url}).raise_for_status()
+    client.ask(new_session(), "Well?")
+    assert ["'source'" in str(request["tools"]) for request in gemini.requests] == [False, True]
+
+
 def test_a_database_that_is_down_costs_only_its_own_answers_and_comes_back(serve, shop, gemini):
     with closing(Relay(shop.port)) as relay:
         urls = {"far": shop.as_user("boss", port=relay.port), "near": shop.url, "odd": "oracle://db/x"}

@@ -22,7 +22,7 @@ from ...errors import ModelError
 from ...events import JsonObject
 from ...settings import Settings
 from ...text.json_safe import json_safe
-from ..base import ModelRequest, NotSetUp, Refused, Transient, Usage
+from ..base import ModelRequest, NotSetUp, Refused, ToolSpec, Transient, Usage
 from ..messages import Part, Text, ToolCall
 from . import failures as failures
 from .connection import Connection, unreachable
@@ -65,7 +65,7 @@ class Gemini:
         identity = (settings.model, key, settings.use_vertex and settings.vertex_project)
         self.fingerprint = hashlib.sha256(repr(identity).encode()).hexdigest()[:12]
         self._settings = settings
-        self._declarations: dict[str, JsonObject] = {}
+        self._declarations: dict[tuple[str, ...], JsonObject] = {}
         # New finish reasons appear all the time, and the SDK warns of each one that it does not know.
         warnings.filterwarnings("ignore", r".* is not a valid \w+$", module=r"google\.genai\..*")
         self._key, self._key_is_pasted = key, not (settings.gemini_api_key or settings.use_vertex)
@@ -91,10 +91,7 @@ class Gemini:
         if rule := first_broken_rule(request.messages):
             logger.error("a history broke the rule that %s, and was not sent", rule)
             raise Refused(failures.BAD_HISTORY)
-        for tool in request.tools:
-            if tool.name not in self._declarations:
-                self._declarations[tool.name] = declaration(tool)
-        declarations = [self._declarations[tool.name] for tool in request.tools]
+        declarations = list(map(self._declaration, request.tools))
         finish, usage = None, None
         try:
             chunks = await self._client.aio.models.generate_content_stream(
@@ -130,6 +127,12 @@ class Gemini:
         text = json.dumps(body, default=str)
         text = text.replace(self._key, "[the key]") if self._key else text
         return failures.of_status(status, text, self.name, self._key_is_pasted)
+
+    def _declaration(self, tool: ToolSpec) -> JsonObject:
+        key = (tool.name, *tool.parameters.get("properties", ()))  # a tool may be offered without an argument
+        if key not in self._declarations:
+            self._declarations[key] = declaration(tool)
+        return self._declarations[key]
 
     async def _next(
         self, chunks: AsyncIterator[types.GenerateContentResponse]
