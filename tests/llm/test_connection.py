@@ -44,11 +44,11 @@ def test_an_authority_is_trusted_once_the_operating_system_has_it(serve, monkeyp
     with closing(StandIn(tls=tls)) as gemini:
         assert (
             "certificate shown for Gemini is not trusted"
-            in serve(gemini_base_url=gemini.url).client.ask("s", "Hi?").error
+            in serve(gemini_base_url=gemini.url).client.ask("s", "Why is that?").error
         )
         system = ssl.get_default_verify_paths()._replace(openssl_cafile=str(tmp_path / "system.pem"))
         monkeypatch.setattr(ssl, "get_default_verify_paths", lambda: system)
-        assert serve(gemini_base_url=gemini.url).client.ask("s", "Hi?").text == "Fine."
+        assert serve(gemini_base_url=gemini.url).client.ask("s", "Why is that?").text == "Fine."
 
 
 def test_a_bad_key_does_not_block_plain_questions_and_its_error_says_where_it_is_set(serve):
