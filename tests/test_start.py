@@ -11,4 +11,14 @@ def test_the_figure_check_and_the_optional_libraries_load_later():
     loaded = set(subprocess.check_output([sys.executable, "-c", program], cwd=ROOT, text=True).split())
 
     assert "api.chat.figure_check" in loaded
-    assert not loaded & {"api.analysis.figures", "pydantic_ai", "mcp", "plotly", "mpmath", "redis", "obstore"}
+    assert not loaded & {
+        "api.analysis.figures",
+        "duckdb",
+        "sqlglot",
+        "pydantic_ai",
+        "mcp",
+        "plotly",
+        "mpmath",
+        "redis",
+        "obstore",
+    }

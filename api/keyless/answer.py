@@ -8,13 +8,13 @@ from typing import Any
 from ..conversations.context import ToolContext
 from ..errors import BadFile, OutOfMemory, OutOfTime, QueryError
 from ..events import JsonObject
-from ..ingest.values.shapes import is_missing
 from ..semantic.compiler import Query, compile_query
 from ..semantic.execute import UNRANKED, run_query
 from ..sql.result import Result, Row
 from ..sql.types import is_numeric
 from ..text.formatting import capital, escape, figure, label, to_number
 from ..text.mentions import mentions
+from ..text.missing import is_missing
 from ..utils.tools import ToolOutput
 from ..workspace import Workspace
 from .interpret import OFFERED, read

@@ -8,7 +8,7 @@ import pytest
 
 from api.ingest.formats import delimited
 from api.ingest.values import columns, pattern_counts
-from api.ingest.values.shapes import is_missing
+from api.text.missing import is_missing
 
 from .cell_files import as_csv, as_json, as_ods, as_xlsx, one_column, warned
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
 
+from ...text.missing import is_missing
 from .date_forms import date_form, time_form
 from .number_forms import number_form
-from .shapes import LONGEST_VALUE, TO_ASCII, is_missing, shape_of
+from .shapes import LONGEST_VALUE, TO_ASCII, shape_of
 
 _DIGIT = re.compile(r"\d")
 _VALUE_LIKE = re.compile(r"\S+@\S+\.\w+|https?://\S+|true|false", re.IGNORECASE)

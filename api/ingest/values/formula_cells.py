@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
+from ...text.missing import is_error
 from ...text.phrases import listing, quoted
 from ..context import IngestContext
 from ..grid import among
 from ..notes import numbered
-from .shapes import ColumnReading, ColumnValues, is_error
+from .shapes import ColumnReading, ColumnValues
 
 RECALCULATE = "open the workbook in a spreadsheet program and save it to fill them in"
 

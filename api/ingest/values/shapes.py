@@ -25,16 +25,6 @@ _ZERO_FIRST = re.compile(r"[^0-9]*0")
 _PIECES = re.compile(r"[09]+|.", re.DOTALL)
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|#")
 
-_MISSING = frozenset(
-    {"n/a", "na", "n.a.", "n.a", "n/d", "n.d.", "k.a.", "nan", "nat", "null", "(null)", "none", "nil", "\\n"}
-    | {"<na>", "(blank)", "missing", "wala"}
-)
-_ERROR = re.compile(
-    r"#(n/a|nv|name\?|(div/[09]|value|ref|num|null|spill|calc|error|wert|bezug|zahl|¡\w+|valeur)!)|###+|err:\d{3}",
-    re.IGNORECASE,
-)
-_PLACEHOLDER = re.compile(r"[$€£¥₱]?\s*[-–—−]+\s*€?|[.…?]+|##|:( ?[a-z]{1,2})?|\[[cuxz]\]|\((D|NA|X)\)")
-
 
 @dataclass(frozen=True)
 class ColumnValues:
@@ -126,16 +116,6 @@ def shapes_of(values: Iterable[str | None]) -> Counter[str]:
 def matching(value: str, shapes: Iterable[str]) -> str:
     """The condition that a value has one of the shapes."""
     return f"regexp_full_match({value}, {literal('|'.join(map(_pattern, shapes)))})"
-
-
-def is_missing(text: str) -> bool:
-    """Whether the text stands for no value, when it is found among numbers or dates."""
-    return text.lower() in _MISSING or bool(_PLACEHOLDER.fullmatch(text)) or is_error(text)
-
-
-def is_error(text: str) -> bool:
-    """Whether it is what a spreadsheet shows in place of a value that it failed to work out."""
-    return bool(_ERROR.fullmatch(text))
 
 
 def _pattern(shape: str) -> str:

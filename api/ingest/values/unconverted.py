@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import duckdb
 
+from ...text.missing import is_error
 from ...text.phrases import counted, listing, quoted
 from ..context import IngestContext
 from . import left_as_text
-from .shapes import ColumnReading, ColumnValues, is_error, matching, shape_of
+from .shapes import ColumnReading, ColumnValues, matching, shape_of
 
 _NOUNS = {"BOOLEAN": "true or false", "TIME": "a time", "DATE": "a date", "TIMESTAMP": "a date"}
 CONVERSION_ERRORS = (duckdb.DataError, duckdb.ProgrammingError, ArithmeticError, ValueError)
