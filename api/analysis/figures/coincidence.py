@@ -9,7 +9,6 @@ from .claims import Claim
 from .evidence import Evidence
 from .operands import Operand
 from .sheet import Measure, Rows, Sheet
-from .steps import conversions
 from .subjects import Subject
 from .verdicts import Verdict
 from .wording import Wording
@@ -115,10 +114,8 @@ class _Search:
                 yield _sum_of_products(measure, counts, rows) / size
 
     def _of_amounts(self, measure: Measure, column: Column) -> Iterator[Term]:
-        factors = list(conversions(self.wording))
         scale = 1 if self.kind == "plain" else measure.to_percent
         for rows, term in column.items():
-            yield from (Term(term.value * factor, term.cost + 1, term.rows) for factor in factors)
             if len(rows) > 1 and scale:
                 values = [*self._weighted_means(measure, rows)]
                 values += [term.value] if measure.adds_up else []

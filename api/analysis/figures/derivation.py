@@ -15,8 +15,8 @@ from .sheet import Measure, Sheet
 from .steps import Candidate, candidates, conversions
 from .subjects import Subject
 from .verdicts import NOT_FOUND, Verdict, written
-from .wording import Wording, ways_in
-from .words import COMMON, stems
+from .wording import Wording
+from .words import stems
 from .worked import by_a_formula
 
 _THAN = re.compile(r"[^,;(\d]*\b(?:than|from|kaysa|mula)\b[^,;(\d]*")
@@ -62,10 +62,6 @@ def _quoted(answer: Answer, claim: Claim) -> list[Operand]:
 def _focus(sheet: Sheet, wording: Wording, quoted: Sequence[Operand]) -> dict[Measure, float]:
     """How plainly the sentence is about each column."""
     said, weights = set(stems(wording.sentence)), {}
-    # "12% of staff" is of a column that goes by another name, and it may be any.
-    whole = set(stems(wording.tail)) - COMMON if wording.tail.startswith(" of ") else None
-    if wording.claim.kind == "percent" and whole and not any(m.words & whole for m in sheet.measures):
-        said = said.union(*(measure.words for measure in sheet.measures))
     for measure in sheet.measures:
         weight = 0.6 if measure.telling & said or (sheet.size > 2 and measure.is_sorted) else 0.3
         weight = max([weight, *(1 if o.quoted else 0.5 for o in quoted if o.measure is measure)])
@@ -139,7 +135,7 @@ def _has_rival(answer: Answer, claim: Claim) -> bool:
 def derived(answer: Answer, claim: Claim) -> Verdict | None:
     if not (fits := _fits(claim, found := _candidates(answer, claim), _has_rival(answer, claim))):
         return None
-    if fits[0].weight < 0.2 and _total_is_unsaid(answer, found):
+    if fits[0].weight < _LIKELY and _total_is_unsaid(answer, claim, found):
         return None
     # A step that tells a direction goes before one of the same size that does not.
     if any(fit.signed and fit.weight >= _PLAIN * fits[0].weight for fit in fits):
@@ -169,12 +165,13 @@ def _shown(wording: Wording) -> float | None:
     return 100 * part.size / whole.claim.size if is_a_part else None
 
 
-def _total_is_unsaid(answer: Answer, near: Sequence[Candidate]) -> bool:
+def _total_is_unsaid(answer: Answer, claim: Claim, near: Sequence[Candidate]) -> bool:
     """Whether a plain total is of about the figure's size, and the answer does not give it. Then it was meant."""
     totals = (c for c in near if c.is_amount and not c.is_step and c.source.how == "sum")
-    return any(
+    return not answer.wordings[claim].way and any(
         total.weight >= (0.3 if total.source.rows >= total.source.sheet.body else _PLAIN)
-        and not any(claim.covers(total.value) for claim in answer.claims)
+        and not (total.source.measure and total.source.measure.has_both_signs)
+        and not any(figure.covers(total.value) for figure in answer.claims)
         for total in totals
     )
 
@@ -206,16 +203,14 @@ def far_fetched(answer: Answer, claim: Claim) -> Verdict | None:
     if subjects and all(subject.sure and not subject.rows for subject in subjects):
         return None  # It is said of a period that no result has.
     is_sure = any(subject.sure for subject in subjects)
-    # "Its share rose to 24%" is about one of its periods, and does not say which.
-    is_sure &= not (answer.wordings[claim].is_level and ways_in(answer.wordings[claim].lead))
     found = _candidates(answer, claim)
     likeliest = max((candidate.weight for candidate in found), default=0)
     if _has_rival(answer, claim):
         return by_a_formula(answer, claim, 0) or unlikely_by_chance(answer, claim, 0.005)
     is_told = likeliest >= _LIKELY or answer.wordings[claim].way or claim.sign
     most = 0.015 if (is_sure and is_told) or likeliest >= _PLAIN else 0.05 if is_told else 0.08
-    by_chance = 0 if _total_is_unsaid(answer, found) else most
-    return by_a_formula(answer, claim, 2 * most) or unlikely_by_chance(answer, claim, by_chance)
+    most = 0 if _total_is_unsaid(answer, claim, found) else most
+    return by_a_formula(answer, claim, 2 * most) or unlikely_by_chance(answer, claim, most)
 
 
 def _is_asked_for(step: Candidate, wording: Wording) -> bool:

@@ -146,9 +146,6 @@ def _unnamed(sheet: Sheet, measure: Measure, subject: Subject, wording: Wording)
         yield sheet.body, 1, "group"
         if subject.rows and wording.cues["rest"] > 0.1:
             yield sheet.body - subject.rows, wording.cues["rest"], "group"
-        if measure.has_both_signs and subject.rows is None:
-            negative = frozenset(row for row, value in measure.cells.items() if value < 0)
-            yield from ((negative, 0.15, "group"), (sheet.body - negative, 0.15, "group"))
     yield from _by_position(sheet, [row for row in measure.ranked if row in sheet.body], subject, wording)
     if sheet.times:
         order = sorted(sheet.body & measure.cells.keys(), key=sheet.times.__getitem__)
@@ -161,19 +158,6 @@ def _unnamed(sheet: Sheet, measure: Measure, subject: Subject, wording: Wording)
             yield rows, 0.3 / len(sheet.body), "implied"
 
 
-def _whole(subject: Subject, wording: Wording) -> Phrase | None:
-    """In "phones are 71% of the South's sales", the phrase for what the share is taken of."""
-    phrase = subject.phrase
-    if not (
-        phrase
-        and subject.rows
-        and wording.claim.kind == "percent"
-        and re.match(r"\s*(of|ng)\b", wording.after)
-    ):
-        return None
-    return phrase if 0 < phrase.start - wording.claim.end < 12 and phrase.rows > subject.rows else None
-
-
 def operands(
     subjects: Subjects, subject: Subject, passage: Passage, wording: Wording, measures: dict[Measure, float]
 ) -> list[Operand]:
@@ -184,7 +168,6 @@ def operands(
             *(rows for rows, weight, role in named if role != "group" and weight >= 0.5)
         )
         named.append((sheet.body - everything, wording.cues["rest"] ** 2, "group"))
-    whole = _whole(subject, wording)
     for measure, focus in measures.items():
         filled = sheet.body.intersection(measure.cells)
         best: dict[Rows, tuple[float, Role]] = {}
@@ -194,8 +177,6 @@ def operands(
             best[rows] = max(weight, known), first_role
         for rows, (weight, role) in best.items():
             values = measure.values(rows)
-            if whole and len(rows) > 1 and role != "subject":
-                weight = 1 if rows == whole.rows & filled else weight / 4
             if len(values) == 1:
                 found.append(Operand(values[0], weight * focus, role, rows, measure, sheet))
             elif values:

@@ -15,7 +15,6 @@ _MOST_OPERANDS = 28
 _LEAST_WEIGHT = 0.04
 _OF_ITS_ROW = frozenset(stems("margin rate"))
 """Percents of another cell of the row, and not of the column."""
-_AGAINST = re.compile(r"(?i)\b(?:vs|versus|against|compared)\b")
 _COMPOUND = re.compile(r"(?i)\b(?:compound\w*|CAGR|annual\w*|(?:a|per) (?:year|quarter|month))\b")
 _CONVERSIONS = [
     (re.compile(cue, re.IGNORECASE), factors)
@@ -81,9 +80,6 @@ def _order(a: Operand, b: Operand, wording: Wording) -> int:
         later = (first > second) - (first < second) if first and second else 0
     if later and (way.in_time if way else wording.claim.sign):
         return later
-    # In "345 against 242, or 42% more", only the percent itself shows which is the base.
-    if a.quoted and b.quoted and wording.claim.kind == "percent" and _AGAINST.search(wording.sentence):
-        return 1
     return (a.role == "subject") - (b.role == "subject")
 
 
