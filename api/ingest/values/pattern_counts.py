@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Mapping
 
+from ...text.missing import is_missing
 from ..context import IngestContext
 from ..grid import ColumnHint, Grid
 from . import left_as_text, numbers
@@ -13,7 +14,6 @@ from .shapes import (
     OTHER_DIGITS,
     TO_ASCII,
     ColumnValues,
-    is_missing,
     matching,
     shape_sql,
     shapes_of,
