@@ -85,9 +85,9 @@ def score_faulty_copies(paths, faults):
 
 def main(paths=()):
     """Score the given sets together, or else the development sets and then the held-out ones."""
-    groups = {group: sorted(PROSE.glob(f"{group}_*.json")) for group in ("development", "held_out")}
+    groups = {group: sorted(PROSE.glob(f"{group}*.json")) for group in ("development", "held_out")}
     for group, sets in ({"given": paths} if paths else groups).items():
-        print(f"{len(sets)} {group} sets")
+        print(f"The {group} sets")
         score_labelled(sets)
         if group != "development":
             score_faulty_copies(sets, false_figures)

@@ -122,6 +122,8 @@ def versions(sentence):
         (SITES, "Pier 4 is the [busiest|quietest], with 183 receipts.", 104),
         (COURIERS, "Kidlat has the [worst|best] late rate.", 0.055),
         (CLINICS, "[Eye|Dental] had the largest gain.", 861),
+        (COURIERS, "[Bilis|Kidlat] carries the most volume.", 12480),
+        (SITES, "Makati beat Pier 4, though the latter filed [more|fewer] receipts (183 vs. 161).", 22),
         (CLINICS, "Only [Skin|Dental] declined.", 246),
         (GRID, "**South** (two products)\n- Phones: $[249,140|186,310]", 249140),
         (
@@ -177,6 +179,7 @@ def test_what_the_result_says_otherwise_is_contradicted_with_the_right_value(out
         (SITES, "- Makati: ₱2.84M\n- [Cebu|Iloilo]: ₱1.98M\n- Davao: ₱1.42M"),
         (SITES, "Makati leads. [Cebu|Iloilo] has 132 receipts."),
         (MARCH, "In March [2025|2024], you spent 5,120.50."),
+        (SITES, "The top two (Makati and [Cebu|Davao]) add up to ₱4,816,531."),
         (SITES, "You filed [580|397] receipts."),
         (YEARS, "It rose from [1,842|3,126] to 3,126."),
         (GRID, "It was $330,190 in the [North|South] versus $350,780 in the South."),

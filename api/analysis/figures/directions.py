@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from .answer import Answer
 from .claims import Claim
@@ -15,6 +16,8 @@ from .wording import OF_A_STEP, QUALIFIED, Way, way_of, ways_in
 Move = tuple[str, float, float]
 """A quantity's name, its value, and the value that it is held against."""
 _MOST = 6
+_OPENS = re.compile(r"(?: +(?!than\b)[a-z]+){0,3} *[(:,] *")
+_VERSUS = re.compile(r"(?: +[a-z]+)? +(?:vs\.?|versus|against|compared (?:to|with)) +")
 _MOVED = re.compile(
     r"(?:rose|grew|fell|shrank|dropped|(?:increas|decreas|declin)ed)\b(?! +(?:to|behind|short)\b)"
 )
@@ -37,6 +40,15 @@ def _between_figures(answer: Answer, passage: Passage, span: Span, limit: int) -
         stated = [operand for claim, operand in alike if claim.start < span[0] and operand.measure]
         if new := reached[:1] or stated[-1:]:
             return [(old.measure.name if old.measure else "it", new[0].value, old.value)]
+    return []
+
+
+def _in_brackets(answer: Answer, passage: Passage, span: Span) -> list[Move]:
+    """As in "more visitors (12 vs. 9)"."""
+    for (first, new), (second, old) in pairwise(answer.traced(passage)):
+        is_a_pair = _VERSUS.fullmatch(answer.text, first.end, second.start) and new.measure is old.measure
+        if is_a_pair and new.measure and _OPENS.fullmatch(answer.text, span[1], first.start):
+            return [(new.measure.name, new.value, old.value)]
     return []
 
 
@@ -88,7 +100,11 @@ def directions_in(answer: Answer, passage: Passage, evidence: Evidence) -> Itera
         before, after = answer.passages.clause_around(span)
         if QUALIFIED.search(before) or _OF_A_FIGURE.match(after):
             continue
-        moves = _between_figures(answer, passage, span, limit) if way.in_time else []
+        moves = (
+            _between_figures(answer, passage, span, limit)
+            if way.in_time
+            else _in_brackets(answer, passage, span)
+        )
         moves = moves or _between_rows(answer, passage, evidence, span, way)
         if any(way.sign * (new - old) >= 0 for _, new, old in moves):
             yield span, Verdict("found")

@@ -24,11 +24,13 @@ _EXTREME = re.compile(
 )
 _SEVERAL = re.compile(r"(?i)\b(?:two|three|four|five|ten|\d\d?)\b(?![.,]\d|%)")
 _OF_SOME = re.compile(
-    r"(?i)\b(?:after|excluding|except|apart|aside|outside|among|behind|of (?:the|these) (?:rest|two))\b"
+    r"(?i)\b(?:after|excluding|except|apart|aside|outside|among|behind|"
+    r"\w+est week(?:day|end)|of (?:the|these) (?:rest|two))\b"
 )
 _BY_COUNT = re.compile(
     r"(?i)\b(?:common|frequent\w*|popular|often|busiest|quietest|active|used|expensive|cheapest)\b"
 )
+_BY_VOLUME = re.compile(r"(?i)\b(?:busiest|quietest|volume|popular|common)\b")
 _SPENT = re.compile(r"(?i)\b(?:spen[dt]s?|costs?|paid|pays?)\s+(?:the\s+)?\Z")
 _BEFORE_MOST = re.compile(r"(?i)(?:\b(?:the|your|our|its|their)|'s|ed|[^a]s)\s+\Z")
 _WITHIN = re.compile(
@@ -77,6 +79,8 @@ def _measures(answer: Answer, passage: Passage, sheet: Sheet, words: str) -> lis
     quoted = [operand.measure for _, operand in answer.traced(passage)]
     named = sheet.measures_named(words)
     measures = sorted(named or sheet.measures[:12], key=lambda m: (m not in quoted, not m.is_sorted))
+    if _BY_VOLUME.search(words):
+        measures = [measure for measure in measures if measure.adds_up] or measures
     if steps := [step[0] for step in (*OF_A_STEP.finditer(words), *ways_in(words))]:
         return [m for m in measures if m.words >= set(stems(" ".join(steps))) or m.is_change]
     return measures

@@ -31,7 +31,7 @@ _PERIOD = re.compile(
     |(?:FY\ ?)?(?P<year>(?:19|20)\d\d)(?:(?P<decade>(?<=0)s)|(?=Q\d)|(?![^\W_]|[.,]\d|%))
     |(?P<clock>[012]?\d)(?::\d\d)*(?:[-–][01]?\d(?::\d\d)?)?\ ?(?i:(?P<noon>[ap])\.?m\b)
     |(?P<hour>[012]?\d):\d\d(?::\d\d)?
-    |(?i:(?P<nth>{"|".join(_NTH)})[ -](?P<part>quarter|half|kalahati)|(?P<week>weekend|weekday)s?)\b
+    |(?i:(?P<nth>{"|".join(_NTH)})[ -](?P<part>quarter|half|kalahati)|(?<!est\ )(?P<week>weekend|weekday)s?)\b
     |[Hh]our\ (?P<of_day>[012]?\d)\b(?![:.,]?\d)|[Mm]onth\ (?P<of_year>1?\d)\b(?![.,]?\d|%)
     |(?P<weekday>{"|".join(map(str.title, _WEEKDAYS))})s?\b
     )|(?<![A-Za-z])(?P<letter>Q(?=[1-4])|H(?=[12])|[Qq]uarter\ )(?P<number>[1-4])\b""",

@@ -53,6 +53,10 @@ def _is_meant(a: Operand, b: Operand, subject: Subject) -> bool:
         return False
     if subject.rows is None:
         return True
+    # In "the top two (North and South)", the names say which two.
+    is_a_list = subject.phrase and 1 < len(subject.phrase.members) == len(a.rows) == len(subject.rows)
+    if is_a_list and a.role == "group" and a.rows != subject.rows:
+        return False
     if (
         subject.phrase
         and len(subject.phrase.members) > 1
