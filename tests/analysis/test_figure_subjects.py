@@ -260,6 +260,10 @@ def test_words_that_are_not_said_of_the_subject_raise_no_alarm(output, answer):
     assert alarms(answer, output) == []
 
 
+def test_a_long_run_of_apostrophes_between_two_figures_can_be_checked():
+    assert alarms("Okafor has 21, " + "A'" * 80 + "x said Brennan has 14.", SCORERS) == []
+
+
 def test_a_result_of_totals_alone_can_be_checked():
     totals = result("site year total", ("Total", 2024, 80), ("Total", 2024, 90), ("Total", 2025, 70))
     assert [alarm["text"] for alarm in alarms("It came to 1,234.", totals)] == ["1,234"]

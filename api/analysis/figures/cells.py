@@ -20,7 +20,7 @@ _GAP = re.compile(r"(?i)\b(?:gap|difference|swing|spread|range|lead|change|agwat
 _EACH = re.compile(r"(?i)\b(?:each|both|apiece|tied?|pareho\w*|tig)\b")
 _A_MULTIPLE = re.compile(r"(?: times)?\s+(?:as|that|the|more|higher|larger|what)\b")
 _AND_NEXT = re.compile(
-    r"[ ,()]*(?:(?:[A-Z][\w']*|\d{4}|followed|by|ahead|of|and|then|at|with|to|in|vs)\b[ ,().]*)+"
+    r"[ ,()]*(?:(?:[A-Z][\w']*+|\d{4}|followed|by|ahead|of|and|then|at|with|to|in|vs)\b[ ,().]*)+"
 )
 _ANOTHER_ROW = re.compile(
     rf"(?i)\b(?:it|leader|runner-up|previous\w*|prior|earlier|before|last|next|(?:{ROSE}|{FELL}) from)\b"
