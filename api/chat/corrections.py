@@ -50,14 +50,25 @@ def gave_nothing(outputs: Collection[ToolOutput]) -> bool:
 
 
 def for_small_model(response: JsonObject) -> JsonObject:
-    """It would explain a failure at length and not repair it, and take `"truncated": false` for a cut."""
+    """A tool's response, without what trips a small model up.
+
+    It would explain a failure at length and not repair it, take `"truncated": false` for a cut, and change an
+    amount's digits while it puts in the commas.
+    """
     if "error" in response:
         return response | {"next": "Do not explain this. Make the corrected call now."}
+    if isinstance(rows := response.get("rows"), list):
+        response = response | {"rows": [list(map(_with_commas, row)) for row in rows]}
     return {key: value for key, value in response.items() if key != "truncated" or value}
+
+
+def _with_commas(cell: object) -> object:
+    """A whole number stays, as it may be a year or an id."""
+    return f"{cell:,.2f}" if isinstance(cell, float) and abs(cell) >= 1000 else cell
 
 
 def not_from_a_query(figures: Sequence[str]) -> str:
     return (
-        f"That reply was not shown to the user, because no query gave {', '.join(figures[:8])}. Your last calls "
-        "failed or found nothing. Repair the query and call it, or say that the tables hold no such data."
+        f"That reply was not shown to the user, because no query gave {', '.join(figures[:8])}. Call a query "
+        "that gives the answer, or say that the tables hold no such data."
     )

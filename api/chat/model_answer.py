@@ -35,7 +35,7 @@ async def ask_model(
     models: ModelRegistry, context: ToolContext, start: TurnStart, note: str, with_examples: bool
 ) -> AsyncIterator[Step]:
     """`note` tells which option the user picked, if they did."""
-    model = await models.get()
+    model, status = await models.get(), models.status()
     context = replace(context, workspace=context.workspace.for_model())
     sees_values = context.workspace.settings.model_sees == "values"
     values, note = (await flow.matching_values(context), note) if sees_values else ("", "")
@@ -47,11 +47,11 @@ async def ask_model(
         context.workspace,
         await all_instructions(context.workspace, start.instructions),
         databases,
+        status.is_own_server,
     )
     similar = questions.nearest(start.saved_questions, context.question, _EXAMPLES)
     similar = [replace(one, sql=disclosure.sql(one.sql)) for one in similar if with_examples]
     examples = replies.examples_text(similar)
-    status = models.status()
     offer = Offer(context.question, sees_values, status.is_own_server, _has_more_to_recall(start))
     size = await asyncio.to_thread(RequestSize, status.context_tokens, system, offer.tools_for)
     if size.lost:

@@ -18,9 +18,15 @@ _INSTRUCTIONS = (
 )
 
 
-def system_prompt(workspace: Workspace, instructions: Sequence[str] = (), databases: str = "") -> str:
+def system_prompt(
+    workspace: Workspace, instructions: Sequence[str] = (), databases: str = "", is_small: bool = False
+) -> str:
     """`databases` are the sections on them. This blocks, the first time for a set of files."""
-    stable = workspace.cached(("prompt", bool(databases)), lambda: _stable_part(workspace, bool(databases)))
+    # A small model does better with examples than with rules, most of which it would apply to every query.
+    rules = "prompt_small.md" if is_small else "prompt.md"
+    stable = workspace.cached(
+        (rules, bool(databases)), lambda: _stable_part(workspace, rules, bool(databases))
+    )
     stable += f"\n\n{databases}" if databases else ""
     if instructions:
         stable += "\n\n" + "\n- ".join([_INSTRUCTIONS, *instructions])
@@ -28,8 +34,8 @@ def system_prompt(workspace: Workspace, instructions: Sequence[str] = (), databa
     return f"{stable}\n\nToday is {datetime.now(ZoneInfo(zone) if zone else None):%A, %Y-%m-%d}."
 
 
-def _stable_part(workspace: Workspace, has_databases: bool) -> str:
-    instructions = Path(__file__).with_name("prompt.md").read_text(encoding="utf-8")
+def _stable_part(workspace: Workspace, rules: str, has_databases: bool) -> str:
+    instructions = Path(__file__).with_name(rules).read_text(encoding="utf-8")
     if workspace.settings.model_sees == "schema":
         instructions = re.sub(r"(?m)^- .*(give their spelling|ask_which).*\n", "", instructions)
         instructions += "\n" + Path(__file__).with_name("schema_only.md").read_text(encoding="utf-8")

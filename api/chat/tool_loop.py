@@ -8,7 +8,6 @@ from functools import cached_property
 from ..conversations.context import ToolContext
 from ..conversations.exchange import new_id, results_in, tool_record
 from ..conversations.redaction import without_rows
-from ..errors import ModelError
 from ..events import Event, StepStarted, TextDelta
 from ..llm.base import LanguageModel, ModelRequest, OutOfRounds, Refused
 from ..llm.messages import Message, Text, ToolCall, answer_calls, model_says, user_says
@@ -17,6 +16,7 @@ from ..utils.tools import Tool, ToolOutput
 from .context_window import ContextWindow
 from .corrections import CALL_NOW, for_small_model, gave_nothing, is_promise, not_from_a_query, written_query
 from .figure_check import check_answer
+from .held_text import ANY_TEXT, FIGURE_OR_QUERY, HeldText
 from .model_call import ModelCall, ModelReply
 from .request_size import RequestSize
 from .steps import HistoryRefused, ModelAnswered, Step
@@ -27,7 +27,7 @@ class ToolLoop:
     """Takes one question through rounds with the model, until a reply calls no tool or a tool ends the turn.
 
     A model gets one more chance after each of three slips: a round that only repeats calls, a reply that
-    announces a call and makes none, and figures that it states when its calls gave nothing.
+    announces a call and makes none, and figures that it states when no call has given any.
     """
 
     def __init__(
@@ -57,24 +57,28 @@ class ToolLoop:
 
     async def run(self, question: Message) -> AsyncIterator[Step]:
         self._messages = [question]
-        limit, repeats, is_doubtful = self._settings.max_rounds, 0, False
+        limit, repeats = self._settings.max_rounds, 0
+        hold_from = FIGURE_OR_QUERY if self._is_small and self._context.workspace.every_table else None
         for number in range(1, limit + 1):
             is_last = number == limit or repeats > 1
-            # Text that may hold made-up figures waits until it has been checked.
-            held: list[TextDelta] | None = [] if is_doubtful and not is_last else None
+            held = HeldText(None if is_last or self._has_made_up else hold_from)
             yield StepStarted()
-            async for step in _holding(self._ask(question, allow_calls=not is_last), held):
+            async for step in held.without(self._ask(question, allow_calls=not is_last)):
                 if isinstance(step, ModelReply):
                     reply = self._with_written_query(step) if self._is_small and not is_last else step
                 else:
                     yield step
             calls = reply.message.calls
-            if held and not calls and (correction := await self._for_made_up_figures(held)):
-                self._messages += [reply.message, user_says(correction)]
-                self._last_shown, is_doubtful = "", False
-                continue
-            for text in held or ():
+            correction = await self._for_made_up_figures(held.pieces) if held.pieces and not calls else None
+            # Beside a call, a small model writes its query again, or a result that it has not seen.
+            if correction or (calls and self._is_small):
+                held.drop()
+                self._last_shown = ""
+            for text in held.pieces:
                 yield text
+            if correction:
+                self._messages += [reply.message, user_says(correction)]
+                continue
             if not calls:
                 if not is_last and number + 1 < limit and self._is_first_promise(reply):
                     self._messages += [reply.message, user_says(CALL_NOW)]
@@ -97,7 +101,7 @@ class ToolLoop:
                 said = "".join(event.text for event in last.events if isinstance(event, TextDelta))
                 yield ModelAnswered((*self._messages, model_says(said)), said, reply.error)
                 return
-            is_doubtful = gave_nothing(outputs.values()) and not self._has_made_up
+            hold_from = ANY_TEXT if gave_nothing(outputs.values()) else None
         raise OutOfRounds(
             "The model kept repeating the same request, so please ask in other words."
             if repeats > 1 and number < limit
@@ -158,19 +162,3 @@ class ToolLoop:
     def _told_window(self) -> ContextWindow:
         """This blocks."""
         return self._window.redacted(self._disclosure)
-
-
-async def _holding(
-    steps: AsyncIterator[Step | ModelReply], held: list[TextDelta] | None
-) -> AsyncIterator[Step | ModelReply]:
-    """The steps, with their text put in `held` if that is a list. A reply that breaks off is still shown."""
-    try:
-        async for step in steps:
-            if held is not None and isinstance(step, TextDelta):
-                held.append(step)
-            else:
-                yield step
-    except ModelError:
-        for text in held or ():
-            yield text
-        raise

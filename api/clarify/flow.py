@@ -2,6 +2,7 @@
 
 import json
 import logging
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -25,6 +26,9 @@ from .vocabulary import ASKING, COMMON, GRAMMAR, both
 from .wording import objection, rows_found, shown, with_limits, wording
 
 logger = logging.getLogger("tanong")
+_MATCHES = (
+    "Stored values that share words with the question, as they are spelt. Some may be beside the point."
+)
 _VALUES_IN_PROMPT = 20
 _PLACES_IN_NOTE = 10
 _CHARS_IN_PROMPT = 120
@@ -225,16 +229,23 @@ async def matching_values(context: ToolContext) -> str:
     if not matches:
         return ""
     lines = [f"- {_described(match)}" + (", fuzzy match" if match.fuzzy else "") for match in matches]
-    return "\n".join([" ".join(_advice_on(matches)), *lines])
+    return "\n".join([_MATCHES, *lines, *_advice_on(matches, context.question)])
 
 
-def _advice_on(matches: Sequence[Match]) -> Iterator[str]:
+def _advice_on(matches: Sequence[Match], question: str) -> Iterator[str]:
     """Only what applies, as a model tends to act on all the advice that it is given."""
-    yield "Stored values that share words with the question, as they are spelt. Some may be beside the point."
-    if len({match.key for match in matches}) > 1 and not all(match.exact for match in matches):
-        yield "If a name in the question fits several different values, call ask_which."
     if any(match.fuzzy for match in matches):
         yield "If you use a fuzzy match, tell the user so."
+    asked, fitting = set(words_of(question)), defaultdict(set)
+    for match in matches:
+        fitting[" ".join(word for word in words_of(match.name) if word in asked)].add(match.key)
+    # A capital within a sentence marks a name. Another word, such as "cement", more often means all that it fits.
+    capitalised = set(words_of(" ".join(word for word in question.split()[1:] if word[0].isupper())))
+    ambiguous = [term for term, keys in fitting.items() if len(keys) > 1]
+    if name := next((term for term in ambiguous if capitalised.intersection(term.split())), None):
+        yield f"{_quoted(name)} fits several, so call ask_which with that term, unless all of them are wanted."
+    elif ambiguous:
+        yield "If a name in the question fits several different values, call ask_which."
 
 
 def _described(match: Match) -> str:

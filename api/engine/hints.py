@@ -37,6 +37,7 @@ _HINTS = (
         "For one figure over all the rows, take that column out of SELECT. For a figure for each of its values, "
         "add it to GROUP BY.",
     ),
+    (r"Ambiguous reference", "Put its table's name before it everywhere, also in SELECT and GROUP BY."),
     (r"following parameters", "Write each value into the query, in place of its ? or $1."),
     (r"lambda|single arrow", "Write a lambda as lambda x: x + 1."),
     (r"syntax error", 'Put a name that has spaces, signs or a reserved word in double quotes: "Unit Price".'),

@@ -13,6 +13,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from sqlglot import Dialect, ParseError, Parser, TokenError, TokenType, exp
+from sqlglot.dialects.duckdb import DuckDB
 
 _AGGREGATE_NAMES = """
 any_value approx_count_distinct approx_quantile approx_top_k arbitrary arg_max arg_min argmax argmin array_agg
@@ -48,9 +49,16 @@ class Token(NamedTuple):
         return self.start + len(self.text)
 
 
+class _DuckDB(DuckDB):
+    """DuckDB also takes a name in backticks, which some models write."""
+
+    class Tokenizer(DuckDB.Tokenizer):
+        IDENTIFIERS = ['"', "`"]  # noqa: RUF012
+
+
 def _dialect(name: str) -> Dialect:
     with _loading:
-        return Dialect.get_or_raise(name)
+        return _DuckDB() if name == "duckdb" else Dialect.get_or_raise(name)
 
 
 def tokenize(sql: str, dialect: str) -> list[Token] | None:

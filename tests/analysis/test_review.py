@@ -64,6 +64,7 @@ def test_any_other_gets_none(kinds, sql):
     "sql",
     [
         "SELECT sum(amount) FROM prices",
+        "SELECT sum(`amount`) FROM `prices`",
         "SELECT amount > 0, round(avg(p.amount * 2)) FROM prices p WHERE amount > 6 GROUP BY 1",
         'SELECT sum(amount), count(DISTINCT "amount (unit)") FROM prices',
         'WITH p AS (SELECT amount AS cost, "amount (unit)" FROM prices) SELECT sum(cost) FROM p',

@@ -309,8 +309,24 @@ def test_a_query_that_a_small_model_only_writes_out_is_run(clients, other, writt
     assert clients["Ollama"].ask(session, "Show me the SQL").outputs == []
 
 
-def test_a_small_model_is_told_to_repair_a_failed_call(clients, other):
-    other.script(calls(sql("SELECT nope"), sql("SELECT 1")), say("1."))
+def test_a_small_model_is_told_to_repair_a_call_and_gets_amounts_with_commas(clients, other):
+    other.script(calls(sql("SELECT nope"), sql("SELECT 2025, 8027.53, 0.125")), say("1."))
     clients["Ollama"].ask(new_session(), "Well?")
     failed, worked = (json.loads(message["content"]) for message in other.requests[1]["messages"][-2:])
     assert "corrected call" in failed["next"] and set(worked) == {"result_id", "columns", "rows"}
+    assert worked["rows"] == [[2025, "8,027.53", 0.125]]
+
+
+@pytest.mark.parametrize(
+    ("unfounded", "shown"),
+    [
+        ([say("It came to ", "12,345 in all."), calls(sql("SELECT 42"))], "It came to …"),
+        ([say("Like so:\n", "SELECT 42", "\n\nThat gives 12,345.")], "Like so:"),
+    ],
+)
+def test_figures_that_a_small_model_states_before_any_query_are_not_shown(clients, other, unfounded, shown):
+    other.script(*unfounded, say("It is 42."), say("Yes, ", "42."))
+    client = clients["Ollama"]
+    answer = client.ask(session := client.with_sample(), "How much?")
+    assert answer.text.replace("\n", "") == f"{shown}It is 42."
+    assert client.ask(session, "Sure?").text == "Yes, 42."

@@ -168,6 +168,7 @@ async def test_rows_and_bytes_are_capped(session):
         ("SELECT julianday(current_date)", "INTERVAL"),
         ("SELECT sum(site) FROM costs", "NULL"),
         ("SELECT site, sum(amount) FROM costs", "out of SELECT"),
+        ("SELECT site FROM costs a, costs b", "table's name before it"),
         ("FROM costs WHERE site = ?", "in place of its ?"),
         ("SELECT month_trunc(current_date)", "date_trunc('month'"),
     ],

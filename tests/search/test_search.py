@@ -145,6 +145,7 @@ def test_the_prompt_gets_the_values_that_a_question_names(talk):
     assert lines[1:] == [
         '- payments."payee" has "Francis Santos" or "FRANCIS  SANTOS"',
         '- payments."site" has "Makati Tower", fuzzy match',
+        "If you use a fuzzy match, tell the user so.",
     ]
 
 
@@ -155,7 +156,7 @@ def test_a_value_named_in_full_accounts_for_longer_ones_in_other_columns(talk_ab
         ("What did Sinag's fuel cost?", {"Fuel", "Fuel oil", "Sinag Fuel Station"}),
     ]:
         lines = talk.run(matching_values(talk.context(question))).split("\n")[1:]
-        assert {line.split('"')[3] for line in lines} == listed
+        assert {line.split('"')[3] for line in lines if line.startswith("-")} == listed
 
 
 @pytest.mark.parametrize("question", ["What are the top 5 sites by amount?", "", "?", "\ud800 \0"])
@@ -210,3 +211,16 @@ def test_a_miss_with_nothing_near_shows_what_the_column_holds(talk):
 def test_a_number_in_words_is_no_typo(talk_about):
     talk = talk_about({"a.csv": "role\nNight guard\nMason\n"})
     assert talk.run(matching_values(talk.context("Who worked past eight?"))) == ""
+
+
+@pytest.mark.parametrize(
+    ("question", "advice"),
+    [
+        ("What did we pay Ana?", '"ana" fits several, so call ask_which'),
+        ("what did we pay ana", "If a name in the question fits several"),
+        ("What did we pay Ana Cruz and Ben?", "- a."),
+    ],
+)
+def test_the_prompt_points_out_a_name_that_fits_several(talk_about, question, advice):
+    talk = talk_about({"a.csv": "payee\nAna Cruz\nAna Lim\nBen Uy\n"})
+    assert talk.run(matching_values(talk.context(question))).split("\n")[-1].startswith(advice)
