@@ -106,7 +106,8 @@ async def _settle_reading(
         choice = 0
     elif choice is not None and said not in names and len(said) > 1 and message != pending.original_query:
         meaning = await read(context.workspace, message)
-        if meaning.is_sure and not isinstance(meaning.query, Rows):
+        is_placed = bool(meaning.queries) and not meaning.unplaced and isinstance(choice, Unclear)
+        if is_placed or (meaning.is_sure and not isinstance(meaning.query, Rows)):
             choice = None
     if isinstance(choice, int):
         await forget(context)

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from ..sql.quoting import quote_name
 
@@ -49,8 +49,10 @@ _MISSING_TABLE = re.compile(r'Table with name "?(.+?)"? does not exist')
 def explain(error: str, schema: Mapping[str, Sequence[tuple[str, str]]]) -> str:
     lines = [line.strip() for line in error.split("\nLINE ")[0].splitlines() if line.strip()] or [""]
     message = re.sub(r"^[\w ]+ Error: ", "", lines[0])[:400].rstrip(".!: ")
-    hint = _nearest_name(message, schema) or next(
-        (hint for pattern, hint in _HINTS if re.search(pattern, message, re.IGNORECASE)), None
+    hint = (
+        _nearest_name(message, schema)
+        or _respelt_table(error, schema)
+        or next((hint for pattern, hint in _HINTS if re.search(pattern, message, re.IGNORECASE)), None)
     )
     hint = hint or next((line[:200] for line in lines[1:2] if line.startswith("Did you mean")), None)
     return f"The query failed: {message}." + (f" Hint: {hint}" if hint else "")
@@ -63,6 +65,16 @@ def _nearest_name(message: str, schema: Mapping[str, Sequence[tuple[str, str]]])
         return f"The tables nearest in name are {_names(_closest(missing[1], list(schema), 8, 0))}."
     if missing := _MISSING_COLUMN.search(message):
         return _column_hint(missing[1], schema)
+    return None
+
+
+def _respelt_table(error: str, tables: Iterable[str]) -> str | None:
+    """For a table that is written as its file is named, with hyphens or spaces."""
+    for table in tables if "syntax error" in error else ():
+        pattern = "[-_ ]+".join(map(re.escape, table.split("_")))
+        written = re.search(rf"\b(?:from|join)\s+({pattern})\b", error, re.IGNORECASE)
+        if written and written[1].casefold() != table.casefold():
+            return f"The table is named {table}."
     return None
 
 

@@ -17,12 +17,13 @@ from ..text.mentions import mentions
 from ..text.missing import is_missing
 from ..utils.tools import ToolOutput
 from ..workspace import Workspace
-from .interpret import OFFERED, read
+from .interpret import read
 from .listing import list_rows
 from .phrasing import WORDING, Phrases, figure_label, grouping_label, scope_label, spoken, title
 from .rows import Rows
 
 _TABLE_ROWS = 24
+_OFFERED = 3
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ async def answer_plainly(context: ToolContext, language: str, picked: str = "") 
         by_words = _in_words(meaning.queries, wording)
         if not (query := by_words.get(picked) if picked else meaning.query):
             readings = tuple((text, one.model.table) for text, one in by_words.items())
-            return Doubt(meaning.unplaced, readings[:OFFERED], len(readings[OFFERED:]))
+            return Doubt(meaning.unplaced, readings[:_OFFERED], len(readings[_OFFERED:]))
         if isinstance(query, Rows):
             paragraphs, output = await list_rows(workspace, query, wording)
         else:

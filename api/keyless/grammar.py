@@ -63,12 +63,14 @@ class Grammar:
         for end, reading in self._rows_as_figure(start):
             for last, grouped in self._splits(end, reading):
                 # "Movies by budget" may ask for them in that order.
-                yield (
-                    last,
-                    grouped.unsure if grouped.query.groupings[0].dimension.kind == "quantity" else grouped,
-                )
-        for end, condition in self._conditions.named(start) if self._sentence.loose else ():
-            yield end, Reading(replace(Rows.of(self._model), conditions=(condition,)))
+                may_sort = grouped.query.groupings[0].dimension.kind == "quantity"
+                yield last, grouped.unsure if may_sort else grouped
+        if self._sentence.loose:
+            yield from Reading(Rows.of(self._model)).narrowed(self._conditions.named(start))
+            # A bare "by genre" does not say what is to be split.
+            for at in v.AND.skipped(words, start):
+                for measure in (self._model.count, *self._figures.totals()) if v.BY.ends(words, at) else ():
+                    yield from self._splits(at, nothing.measuring(Figure(at, measure)).unsure)
 
     def _measured(self, start: int, so_far: Reading) -> Iterator[tuple[int, Reading]]:
         for figure in self._figures.read(start):
@@ -157,12 +159,9 @@ class Grammar:
             conditions += [*self._conditions.named(start + 1), *self._conditions.read(start + 1)]
         if self._sentence.loose and self._model.own_names.find(words[start - 1 : start]) and query.measures:
             conditions += self._conditions.of_rows(start)
-        for end, condition in conditions:
-            if narrowed := reading.narrowed(condition):
-                yield end, narrowed
-                yield from (
-                    (last, replace(narrowed, names_model=True)) for last in self._sentence.tables(end)
-                )
+        for end, narrowed in reading.narrowed(conditions):
+            yield end, narrowed
+            yield from ((last, replace(narrowed, names_model=True)) for last in self._sentence.tables(end))
 
     def _step(self) -> None:
         self._steps += 1

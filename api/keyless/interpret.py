@@ -16,7 +16,7 @@ from ..workspace import Workspace
 from .conditions import LOOK_UP
 from .grammar import Grammar, TooManyReadings
 from .reading import Reading
-from .rows import sql_of
+from .rows import Rows, sql_of
 from .sentence import Found, LooseNames, Sentence
 from .unplaced import Vocabulary
 
@@ -27,8 +27,6 @@ _REWORDED_COLUMNS = 3000
 """Rewordings times columns, beyond which a refusal would keep its user waiting."""
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _CACHED_QUESTIONS = 256
-OFFERED = 3
-"""How many readings a user is asked to pick from."""
 
 Lookups = dict[SemanticModel, frozenset[str]]
 """For each model, the phrases that may be stored values which its profiles do not list."""
@@ -40,7 +38,7 @@ class Meaning:
     """Each differs in its SQL. The likeliest comes first."""
     is_sure: bool = False
     unplaced: str = ""
-    """The words at which reading stopped. Any queries are then for the question with another in their place."""
+    """The words that were not understood. Any queries then have others in their place, or do without them."""
 
     @property
     def query(self) -> Query | None:
@@ -138,14 +136,12 @@ def _meaning(readings: Sequence[Reading]) -> Meaning:
     queries = list(dict.fromkeys(reading.query for reading in kept))
     if len(queries) > 1:
         by_sql: dict[str, Query] = {}
-        for query in queries:
-            by_sql.setdefault(repr(sql_of(query)), query)
-        queries = list(by_sql.values())
+        queries = [one for one in queries if by_sql.setdefault(repr(sql_of(one)), one) is one]
     return Meaning(tuple(queries), len(queries) == 1 and any(reading.is_sure for reading in kept))
 
 
 async def read(workspace: Workspace, question: str) -> Meaning:
-    """By the models' own names, then by looser ones, and last with another word for one that is not known."""
+    """By the models' own names, then by looser ones, and last with what is not known reworded or left out."""
     reader = await asyncio.to_thread(reader_of, workspace)
     if not (said := _words_of(question)) or not reader.layer.models:
         return Meaning()
@@ -159,14 +155,17 @@ async def read(workspace: Workspace, question: str) -> Meaning:
     reached = (await asyncio.to_thread(reader.parse, said, parses[0].found or {}, True)).reached
     unplaced, attempts = await asyncio.to_thread(lambda: reader.vocabulary.diagnose(said, reached))
     size = sum(len(model.dimensions) for model in reader.layer.models)
-    for rewordings in (one for one in attempts if 0 < len(one) * size <= _REWORDED_COLUMNS):
-        parses = await _parsed(workspace, reader, rewordings, True) or []
-        meanings = await asyncio.to_thread(list, (_meaning(parse.readings) for parse in parses))
-        fitting = [meaning.queries for meaning in meanings if meaning.queries]
-        if 0 < len(fitting) <= OFFERED:
-            # The likeliest reading of each rewording comes before the second of any.
-            queries = filter(None, chain(*zip_longest(*fitting)))
-            return Meaning(tuple(dict.fromkeys(queries)), False, unplaced)
+    budget = _REWORDED_COLUMNS
+    for attempt in attempts:
+        if not all(attempt.rewordings) or (cost := len(attempt.rewordings) * size) > budget:
+            continue
+        budget -= cost
+        parses = await _parsed(workspace, reader, attempt.rewordings, True) or []
+        fitting = await asyncio.to_thread(list, (_meaning(parse.readings).queries for parse in parses))
+        # The likeliest reading of each rewording comes before the second of any.
+        queries = dict.fromkeys(filter(None, chain(*zip_longest(*fitting))))
+        if offered := [one for one in queries if not attempt.leaves_out or one != Rows.of(one.model)]:
+            return Meaning(tuple(offered), False, attempt.unplaced)
     return Meaning(unplaced=unplaced)
 
 

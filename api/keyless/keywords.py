@@ -117,7 +117,7 @@ FOR = Phrases("for|in|at|on|of|with|sa|para sa|ng|ni|kay")
 WHERE = Phrases("where|whose|with|for|when|in|at|have|has|had|having|that have|that has|kung saan ang")
 ARE = Phrases("are|were|is|was|that are|that were")
 MADE_BY = Phrases("by|from")
-EXCEPT = Phrases("excluding|except|except for|other than|maliban sa")
+EXCEPT = Phrases("excluding|except|except for|other than|not in|maliban sa")
 WITHOUT = Phrases("with no|have no|has no|without|missing|with missing|have missing|are missing|walang")
 WHEN = Phrases(
     {

@@ -1,5 +1,6 @@
 """One way to read a question, which the grammar builds up a clause at a time."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from ..semantic.compiler import Condition, Grouping, Query
@@ -40,7 +41,11 @@ class Reading:
         longer = replace(query, groupings=(*query.groupings, grouping))
         return replace(self, query=longer, is_sure=self.is_sure and not of_totals)
 
-    def narrowed(self, condition: Condition) -> "Reading | None":
+    def narrowed(self, conditions: Iterable[tuple[int, Condition]]) -> Iterator[tuple[int, "Reading"]]:
+        """With each of these filters that it can take, and the position where that ends."""
+        return ((end, reading) for end, one in conditions if (reading := self._with(one)))
+
+    def _with(self, condition: Condition) -> "Reading | None":
         for earlier in self.query.conditions:
             # "In 2024 and in 2025" asks for both or for each, never for the rows that are in both.
             is_range = {earlier.op[0], condition.op[0]} == {"<", ">"}

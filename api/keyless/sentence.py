@@ -85,7 +85,9 @@ class Sentence:
         """Whether the words name what the column holds. A Major Genre is a genre, a Customer Type no customer."""
         said, name = stems(self.words[start:end]), stems(name_words(dimension.name))
         is_own = dimension in self.model.dimension_names.find(self.words[start:end])
-        return is_own or said[-1:] == name[-1:] or name == (*said, "id")
+        # Receipt No stands for receipts if it is text. A number may be how many there are.
+        keys = ("id", "no", "number") if dimension.kind == "category" else ("id",)
+        return is_own or said[-1:] == name[-1:] or any(name == (*said, key) for key in keys)
 
     def tables(self, start: int) -> list[int]:
         """Where the model's name ends, if it starts here."""

@@ -36,9 +36,7 @@ class SubjectReader:
 
     def _described(self, end: int, rows: Reading) -> Iterator[tuple[int, Reading]]:
         yield end, rows
-        for last, condition in self._conditions.of_rows(end):
-            if narrowed := rows.narrowed(condition):
-                yield last, narrowed
+        yield from rows.narrowed(self._conditions.of_rows(end))
 
     def _noun(self, start: int, values: int) -> Iterator[tuple[int, Reading]]:
         """A word for the rows, after up to that many stored values. A listed value can also stand for them."""
@@ -54,16 +52,13 @@ class SubjectReader:
             if is_loose and is_listed and not nouns:
                 nouns = [(at, Reading(Rows.of(self._model)))]
             for end, reading in nouns:
-                if narrowed := reading.narrowed(condition):
-                    yield end, narrowed
+                yield from reading.narrowed([(end, condition)])
 
     def things(self, start: int) -> Iterator[tuple[int, Reading]]:
         """What can be ranked, perhaps with a filter after it."""
         for end, reading in (*self.rows(start), *self.groups(start)):
             yield end, reading
-            for last, condition in self._conditions.read(end):
-                if narrowed := reading.narrowed(condition):
-                    yield last, narrowed
+            yield from reading.narrowed(self._conditions.read(end))
 
     def groups(self, start: int) -> Iterator[tuple[int, Reading]]:
         named = list(self._sentence.columns(start))

@@ -1,10 +1,13 @@
-"""Finding the word that kept a question from being read, and the words that may have been meant by it.
+"""Finding the words that kept a question from being read, and what may have been meant by them.
 
 What a rewording means is only ever offered, so nothing here has to be certain.
 """
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
+from itertools import islice, product
+from typing import NamedTuple
 
 from ..semantic.periods import PARTS_OF_A_YEAR
 from ..semantic.roles import adds_up
@@ -14,6 +17,8 @@ from .sentence import LooseNames
 
 _QUOTED_WORDS = 4
 _SHORTEST_TYPO = 4
+_MOST_GAPS = 3
+_MOST_ATTEMPTS = 16
 _ASKING = v.AGGREGATE.words | v.RANK.words | v.MOST.words | {"many"}
 # The words for the highest and for the lowest, and words from the names of the columns that they may be about.
 _SUPERLATIVES = (
@@ -24,6 +29,32 @@ _SUPERLATIVES = (
     ("hottest warmest", "coldest coolest", "temp temperature"),
     ("oldest", "youngest", "age"),
 )
+# Words from the names of the columns that each of these asks about.
+_ASKED_FOR = {
+    "who": "payee vendor supplier customer client employee worker name",
+    "what": "category product item type description",
+    "where": "site store branch city region state country location",
+}
+_WE_DO = r"(?:did|do|have) (?:we|i|they) (\w+)"
+_THE_MOST = re.compile(rf"(who|what|where|which) (.+ )?{_WE_DO} (?:the )?(most|least)(?: (?:on|to|for|at)$)?")
+_HOW_MUCH = re.compile(rf"\b(how much (?:money )?)?{_WE_DO}\b")
+_RECENT = re.compile(r"\b(?:(?:in|for|from) )?(?:the )?((?:last|this|past) (month|year))\b")
+
+
+class _Gap(NamedTuple):
+    """Words that may be at fault, and the sets of words to try in their place, the likeliest first."""
+
+    start: int
+    end: int
+    choices: list[list[Words]]
+    unplaced: str = ""
+    """What the user is told of. A part of a value has its place, so it is not."""
+
+
+class Attempt(NamedTuple):
+    unplaced: str
+    rewordings: list[Words]
+    leaves_out: bool
 
 
 class Vocabulary:
@@ -46,34 +77,55 @@ class Vocabulary:
         figures = [one.name for model in models for one in model.measures]
         figures += [one.name for model in models for one in model.dimensions if one.kind == "quantity"]
         self._quantities = sorted(dict.fromkeys(map(words, figures)), key=v.AMOUNTS.isdisjoint)
-
-    def diagnose(self, said: Words, reached: int) -> tuple[str, list[list[Words]]]:
-        """The words to name, and rounds of rewordings to try. Reading got through the first `reached` words."""
-        unknown = [at for at in range(reached, len(said)) if not self._knows(said[at])]
-        if not unknown:
-            return self._diagnose_known(said, reached)
-        at, *later = unknown
-        mended = list(said)
-        for place in later:
-            mended[place] = (*self._spellings(said[place]), said[place])[0]
-        respelt: list[Words] = [(word,) for word in self._spellings(said[at])]
-        rounds = self._akin(said[at]) or [respelt, *self._stand_ins(tuple(mended), at)]
-        # A later word that looks like a typo may be a stored value as it stands.
-        frames = dict.fromkeys([said, tuple(mended)])
-        return said[at], [
-            [(*frame[:at], *other, *frame[at + 1 :]) for other in one] for one in rounds for frame in frames
+        dimensions = [one for model in models for one in model.dimensions if not one.join]
+        self._categories = [words(one.name) for one in dimensions if one.kind == "category"]
+        self._last_days = [
+            one.column.maximum or "" for one in dimensions if one.kind == "date" and one.column
         ]
 
-    def _diagnose_known(self, said: Words, reached: int) -> tuple[str, list[list[Words]]]:
-        """A word may be only a part of a value, as "Cebu" is of Cebu Warehouse. Or else their order is at fault."""
-        for at, word in enumerate(said[reached : reached + _QUOTED_WORDS], reached):
-            fuller = (
-                [value for value in self._values if word in value] if word in self._only_in_values else []
-            )
-            if word.isalpha() and fuller and not any(set(value) <= set(said) for value in fuller):
-                return word, [[(*said[:at], *value, *said[at + 1 :]) for value in fuller]]
-        rest = said[reached:] or said
-        return " ".join(rest[:_QUOTED_WORDS]) + "…" * (len(rest) > _QUOTED_WORDS), []
+    def diagnose(self, said: Words, reached: int) -> tuple[str, list[Attempt]]:
+        """The words that a refusal names, and what to try before refusing. Reading got through `reached` words."""
+        gaps: list[_Gap] = []
+        for gap in (*self._idioms(said), *self._single_words(said, reached)):
+            if gap.choices and all(gap.end <= one.start or gap.start >= one.end for one in gaps):
+                gaps.append(gap)
+        attempts = (
+            list(islice(_attempts(said, sorted(gaps)), _MOST_ATTEMPTS)) if len(gaps) <= _MOST_GAPS else []
+        )
+        rest = _quoted(said[reached:] or said)
+        unknown = (word for word in said[reached:] if not self._knows(word))
+        return next(unknown, rest), [*attempts, Attempt(rest, [said[:reached]], True)]
+
+    def _idioms(self, said: Words) -> Iterator[_Gap]:
+        """As in "who did we pay the most", "how much did we spend" and "last month"."""
+        text = " ".join(said)
+
+        def gap(found: re.Match[str], others: list[Words], unplaced: str) -> _Gap:
+            start = text.count(" ", 0, found.start())
+            return _Gap(start, start + len(found[0].split()), [others], unplaced)
+
+        if found := _THE_MOST.match(text):
+            about, side = _ASKED_FOR.get(found[1], "").split(), "top" if found[4] == "most" else "bottom"
+            names = [words(found[2])] if found[2] else [n for n in self._categories if n and n[-1] in about]
+            yield gap(found, [(side, *name) for name in names], found[3])
+        if found := _HOW_MUCH.search(text):
+            yield gap(found, [("total",) if found[1] else ()], found[2])
+        if found := _RECENT.search(text):
+            periods = dict.fromkeys(one for day in self._last_days for one in _last_two(day, found[2]))
+            yield gap(found, [("in", *words(one)) for one in periods], found[1])
+
+    def _single_words(self, said: Words, reached: int) -> Iterator[_Gap]:
+        for at, word in enumerate(said[reached:], reached):
+            if not self._knows(word):
+                respelt: list[Words] = [(one,) for one in self._spellings(word)]
+                yield _Gap(
+                    at, at + 1, [*(self._akin(word) or [respelt, *self._stand_ins(said, at)]), [()]], word
+                )
+            elif word.isalpha() and word in self._only_in_values:
+                # It may be a part of a value, as "Cebu" is of Cebu Warehouse.
+                fuller = [value for value in self._values if word in value]
+                if not any(set(value) <= set(said) for value in fuller):
+                    yield _Gap(at, at + 1, [fuller])
 
     def _knows(self, word: str) -> bool:
         is_number = not any(map(str.isalpha, word)) and any(map(str.isdigit, word))
@@ -95,7 +147,8 @@ class Vocabulary:
 
     def _stand_ins(self, said: Words, at: int) -> list[list[Words]]:
         """For the user's own word for a quantity or for the rows: "sales" for amount, "films" for movies."""
-        word, others = said[at], stems((*said[:at], *said[at + 1 :]))
+        word, rest = said[at], (*said[:at], *said[at + 1 :])
+        others = stems(tuple(one if self._knows(one) else (*self._spellings(one), one)[0] for one in rest))
         if not word.isalpha() or (self._about_data.isdisjoint(others) and not adds_up(word, None)):
             return []
         # After "for" or "of" it is a filter, which a table's name would drop.
@@ -103,3 +156,30 @@ class Vocabulary:
         is_table_named = any(set(stems(name)) <= set(others) for name in self._tables)
         tables = self._tables if may_be_rows and not is_table_named else []
         return [self._quantities, tables] if adds_up(word, None) else [tables, self._quantities]
+
+
+def _attempts(said: Words, gaps: list[_Gap]) -> Iterator[Attempt]:
+    """Each way to fill the gaps. A word may also stay, since it may be a value that no profile lists."""
+    choices = [list(enumerate([[said[gap.start : gap.end]], *filter(None, gap.choices)])) for gap in gaps]
+    ways = [(sum(others == [()] for _, others in way), way) for way in product(*choices)]
+    ways.sort(key=lambda pair: (pair[0], sum(rank for rank, _ in pair[1])))
+    # With two gaps left empty, what remains is seldom what was asked.
+    for left_out, way in (pair for pair in ways[1:] if pair[0] < 2):
+        rewordings = [said]
+        for gap, (_, others) in zip(gaps[::-1], way[::-1], strict=True):
+            rewordings = [(*one[: gap.start], *new, *one[gap.end :]) for new in others for one in rewordings]
+        named = [gap.unplaced for gap, (rank, _) in zip(gaps, way, strict=True) if rank and gap.unplaced]
+        yield Attempt(", ".join(named), rewordings, left_out > 0)
+
+
+def _last_two(day: str, grain: str) -> list[str]:
+    """The day's month or year, and the one before. The data may have ended long before today."""
+    if not re.match(r"\d{4}-\d\d", day):
+        return []
+    year, month = int(day[:4]), int(day[5:7])
+    before = f"{year - (month == 1)}-{(month - 2) % 12 + 1:02}"
+    return [day[:4], str(year - 1)] if grain == "year" else [day[:7], before]
+
+
+def _quoted(said: Words) -> str:
+    return " ".join(said[:_QUOTED_WORDS]) + "…" * (len(said) > _QUOTED_WORDS)

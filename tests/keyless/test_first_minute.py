@@ -73,16 +73,24 @@ OFFERED = {
     "average score": ["Average IMDB Rating"],
     "best movies": ["Top 10 rows of movies by IMDB Rating"],
 }
+LEFT_OUT = {
+    "average budget for Zorro": ("for zorro", "Average Production Budget"),
+    "roughly how many comedies": ("roughly", "Number of rows in movies where Major Genre is Comedy"),
+    "top 3 movies by budget by genre": ("by genre", "Top 3 rows of movies by Production Budget"),
+    "and by genre?": ("", "Number of rows in movies by Major Genre"),
+}
+ON_THE_SAMPLE = {
+    "how much did we spend in 2025": ("spend", "Total amount in 2025"),
+    "who did we pay the most": ("pay", "Total amount by payee"),
+    "what did we spend the most on": ("spend", "Total amount by category"),
+    "expenses last month": ("last month", "Rows of expenses in 2026-03"),
+    "total amount in makati": ("", "Total amount where site is Makati Tower"),
+}
 UNPLACED = {
-    "most profitable movies": "profitable",
-    "average budget for Zorro": "zorro",
-    "average budget of remakes": "remakes",
     "movies with tom hanks": "tom",
     "what is love": "love",
     "first": "first",
     "2010 movies": "2010 movies",
-    "top 3 movies by budget by genre": "by genre",
-    "last 3 rows where director is Bo Lim": "where director is bo…",
 }
 
 
@@ -115,6 +123,20 @@ async def test_a_refusal_names_what_it_could_not_place(movies):
     for question, unplaced in UNPLACED.items():
         refusal = await doubt(movies, question)
         assert (refusal.unplaced, refusal.readings) == (unplaced, ()), question
+
+
+async def test_the_rest_of_a_question_is_offered_with_the_words_left_out(movies, sample):
+    for workspace, cases in ((movies, LEFT_OUT), (sample, ON_THE_SAMPLE)):
+        for question, (unplaced, first) in cases.items():
+            offer = await doubt(workspace, question)
+            assert offer.unplaced == unplaced and offer.readings[0][0].startswith(first), question
+
+
+async def test_a_receipts_number_counts_receipts_and_tells_which_is_biggest(sample, upload):
+    assert (await plainly(sample, "how many receipts")).output.result.rows == [[480]]
+    assert "Highest: receipt no OR-1031; date 2025-03-24;" in (await plainly(sample, "biggest expense")).text
+    games = await upload({"games.csv": "team,goal_number\nA,2\nB,2\nA,5\n"})
+    assert await plainly(games, "how many goals") is None
 
 
 async def test_a_ranking_of_rows_tells_its_leader_its_ties_and_its_blanks(movies, upload):
@@ -206,8 +228,24 @@ def test_a_reading_is_picked_by_number_word_or_button(keyless):
     assert "**Total amount by site**" in clicked.text and clicked.data("chart")
 
 
+def test_a_new_question_is_not_taken_for_a_pick(keyless):
+    session = keyless.with_sample()
+    for question, title in (
+        ("last 10 expenses", "Latest 10 rows"),
+        ("first 2 rows of expenses", "First 2 rows"),
+        ("top 5 payees", "by payee (top 5)"),
+    ):
+        keyless.ask(session, "amount by site")
+        assert title in keyless.ask(session, question).text
+
+
+def test_sql_with_the_files_name_is_told_the_tables(keyless):
+    keyless.upload("s", "city-weather.csv", "day,rain\n1,2\n").raise_for_status()
+    assert "The table is named city_weather." in keyless.ask("s", "select * from city-weather").error
+
+
 def test_a_refusal_says_the_word_and_what_works(keyless):
-    error = keyless.ask(keyless.with_sample(), "total amount for Zorro").error
+    error = keyless.ask(keyless.with_sample(), "expenses for Zorro").error
     assert error.startswith("I could not place “zorro”. This question needs") and "such as “" in error
 
 

@@ -117,9 +117,12 @@ def test_a_dropped_stream_is_rejoined(tab, gemini):
 
 def test_without_a_key_a_reading_is_picked_and_sql_runs(visit, serve):
     server = serve(gemini_api_key=None)
-    tab = visit(f"{server.url}/#{server.client.with_sample()}")
-    options = tab.ask("amount by site").get_by_role("group", name="Which one?").get_by_role("button")
+    tab = visit(f"{server.url}/#{server.client.with_sample()}", viewport={"width": 360, "height": 740})
+    tab.ask("amount by site")
+    tab.page.reload()
+    options = tab.page.get_by_role("group", name="Which one?").get_by_role("button")
     expect(options).to_have_text(["1 Total amount by site", "2 Average amount by site"])
+    assert tab.page.evaluate("document.documentElement.scrollWidth") <= 360
     options.nth(1).click()
     expect(tab.answer).to_contain_text("No model wrote this answer")
     expect(tab.finished()).to_contain_text("Average amount by site")
