@@ -31,7 +31,7 @@ _SUPERLATIVES = (
 )
 # Words from the names of the columns that each of these asks about.
 _ASKED_FOR = {
-    "who": "payee vendor supplier customer client employee worker name",
+    "who": "payee vendor supplier customer client employee worker person name",
     "what": "category product item type description",
     "where": "site store branch city region state country location",
 }
@@ -109,7 +109,7 @@ class Vocabulary:
             names = [words(found[2])] if found[2] else [n for n in self._categories if n and n[-1] in about]
             yield gap(found, [(side, *name) for name in names], found[3])
         if found := _HOW_MUCH.search(text):
-            yield gap(found, [("total",) if found[1] else ()], found[2])
+            yield gap(found, [("total",), ("total", "for")] if found[1] else [()], found[2])
         if found := _RECENT.search(text):
             periods = dict.fromkeys(one for day in self._last_days for one in _last_two(day, found[2]))
             yield gap(found, [("in", *words(one)) for one in periods], found[1])
@@ -121,7 +121,7 @@ class Vocabulary:
                 yield _Gap(
                     at, at + 1, [*(self._akin(word) or [respelt, *self._stand_ins(said, at)]), [()]], word
                 )
-            elif word.isalpha() and word in self._only_in_values:
+            elif word.isalpha() and word in self._only_in_values and not self._is_column(word):
                 # It may be a part of a value, as "Cebu" is of Cebu Warehouse.
                 fuller = [value for value in self._values if word in value]
                 if not any(set(value) <= set(said) for value in fuller):
@@ -129,7 +129,10 @@ class Vocabulary:
 
     def _knows(self, word: str) -> bool:
         is_number = not any(map(str.isalpha, word)) and any(map(str.isdigit, word))
-        return is_number or stems((word,))[0] in self._known or any(n.find((word,)) for n in self._loose)
+        return is_number or stems((word,))[0] in self._known or self._is_column(word)
+
+    def _is_column(self, word: str) -> bool:
+        return any(names.find((word,)) for names in self._loose)
 
     def _spellings(self, word: str) -> list[str]:
         return get_close_matches(word, self._spelt, cutoff=0.8) if len(word) >= _SHORTEST_TYPO else []
@@ -146,13 +149,17 @@ class Vocabulary:
         return []
 
     def _stand_ins(self, said: Words, at: int) -> list[list[Words]]:
-        """For the user's own word for a quantity or for the rows: "sales" for amount, "films" for movies."""
+        """For the user's own word for a column or for the rows: "sales" for amount, "films" for movies."""
         word, rest = said[at], (*said[:at], *said[at + 1 :])
         others = stems(tuple(one if self._knows(one) else (*self._spellings(one), one)[0] for one in rest))
         if not word.isalpha() or (self._about_data.isdisjoint(others) and not adds_up(word, None)):
             return []
+        if at and v.BY.has(said[at - 1 : at]):
+            kin = next((about for about in map(str.split, _ASKED_FOR.values()) if word in about), [])
+            return [sorted(self._categories, key=lambda name: set(name).isdisjoint(kin))]
         # After "for" or "of" it is a filter, which a table's name would drop.
-        may_be_rows = word.endswith("s") and v.FOR.words.isdisjoint(said[max(0, at - 2) : at])
+        before = said[max(0, at - 2) : at]
+        may_be_rows = word.endswith("s") and (v.FOR.words.isdisjoint(before) or before[-1] in v.HOW_MUCH)
         is_table_named = any(set(stems(name)) <= set(others) for name in self._tables)
         tables = self._tables if may_be_rows and not is_table_named else []
         return [self._quantities, tables] if adds_up(word, None) else [tables, self._quantities]

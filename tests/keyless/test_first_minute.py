@@ -77,12 +77,16 @@ LEFT_OUT = {
     "average budget for Zorro": ("for zorro", "Average Production Budget"),
     "roughly how many comedies": ("roughly", "Number of rows in movies where Major Genre is Comedy"),
     "top 3 movies by budget by genre": ("by genre", "Top 3 rows of movies by Production Budget"),
+    "best rated comedies": ("best", "Top 10 rows of movies by IMDB Rating where Major Genre is Comedy"),
+    "director with most films": ("films", "Number of rows in movies by Director"),
     "and by genre?": ("", "Number of rows in movies by Major Genre"),
 }
 ON_THE_SAMPLE = {
     "how much did we spend in 2025": ("spend", "Total amount in 2025"),
     "who did we pay the most": ("pay", "Total amount by payee"),
     "what did we spend the most on": ("spend", "Total amount by category"),
+    "hours per person": ("person", "Total hours by worker"),
+    "how much did we pay tala steel works": ("pay", "Total amount where payee is Tala Steel Works"),
     "expenses last month": ("last month", "Rows of expenses in 2026-03"),
     "total amount in makati": ("", "Total amount where site is Makati Tower"),
 }
@@ -129,7 +133,8 @@ async def test_the_rest_of_a_question_is_offered_with_the_words_left_out(movies,
     for workspace, cases in ((movies, LEFT_OUT), (sample, ON_THE_SAMPLE)):
         for question, (unplaced, first) in cases.items():
             offer = await doubt(workspace, question)
-            assert offer.unplaced == unplaced and offer.readings[0][0].startswith(first), question
+            likeliest = offer.readings[0][0].removesuffix(" in expenses").removesuffix(" in shifts")
+            assert (offer.unplaced, likeliest) == (unplaced, first), question
 
 
 async def test_a_receipts_number_counts_receipts_and_tells_which_is_biggest(sample, upload):
