@@ -11,6 +11,7 @@ from .evidence import Evidence
 from .operands import Operand
 from .passages import Passage, Passages
 from .periods import MONTH
+from .qualities import with_plain_comparatives
 from .subjects import Subject, Subjects
 from .verdicts import Verdict
 from .wording import Wording
@@ -41,7 +42,8 @@ class Answer:
         self.earlier = [evidence for evidence in earlier if not evidence.is_search]
         if len(text) > _MOST_CHARACTERS:
             text = text[:_MOST_CHARACTERS].rpartition(" ")[0]
-        self.passages = Passages(text)
+        self._measures = [measure for evidence in self.results for measure in evidence.sheet.measures]
+        self.passages = Passages(with_plain_comparatives(text, self._measures))
         self.text = self.passages.text
         self.verdicts: dict[Claim, Verdict] = {}
         self.question = question
@@ -90,7 +92,7 @@ class Answer:
 
     def _in_its_columns_unit(self, claim: Claim) -> Claim:
         """ "82 billion" is 82 where a column such as `exports_bn` counts in billions, and none is that large."""
-        measures = [measure for evidence in self.results for measure in evidence.sheet.measures]
+        measures = self._measures
         scaled = (m.scale for m in measures if 1 < m.scale <= claim.size * 100 and claim.text[-1].isalpha())
         if (scale := max(scaled, default=1)) == 1 or any(
             m.rows_between(claim.size / 100, math.inf) for m in measures
@@ -110,7 +112,7 @@ class Answer:
         number, sheets = int(self.text[start:end]), [evidence.sheet for evidence in self.results]
         if number in self._asked or any(number in sheet.calendar.get("year", ()) for sheet in sheets):
             return True
-        measures = [measure for sheet in sheets for measure in sheet.measures]
+        measures = self._measures
         if any(measure.rows_between(number - 0.5, number + 0.5) for measure in measures):
             return False
         header = self.passages.at(start).header_at(start)

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping
 from .answer import Answer
 from .claims import Claim
 from .evidence import Evidence
+from .extremes import end_named
 from .operands import Operand
 from .sheet import Measure, Sheet
-from .strangers import is_given_to_a_stranger
 from .subjects import Subject
 from .verdicts import NOT_FOUND, Verdict, written
 from .wording import FELL, ROSE, Wording
@@ -25,6 +25,7 @@ _AND_NEXT = re.compile(
 _ANOTHER_ROW = re.compile(
     rf"(?i)\b(?:it|leader|runner-up|previous\w*|prior|earlier|before|last|next|(?:{ROSE}|{FELL}) from)\b"
 )
+_NOW = re.compile(r"(?i)\b(?:remain(?:s|ed)|still|now|currently)\b(?!.*\b(?:from|than|above|below|of)\b)")
 _FAR = 50
 _PRECISE = 0.02
 """A figure that is rounded by less than this is unlikely to equal a cell by chance."""
@@ -142,6 +143,8 @@ def _of_its_subject(answer: Answer, claim: Claim, evidence: Evidence) -> list[Ce
         ]
     if claim.kind == "times" and _A_MULTIPLE.match(wording.after):
         cells = [cell for cell in cells if cell[0].is_rate or subject.other is None]
+    if subject.rows and (ends := sheet.ends(subject.rows)) and _NOW.search(wording.lead):
+        cells = [cell for cell in cells if cell[1] not in ends[1]]
     cells.sort(key=lambda cell: (cell[1] not in (subject.allowed or ()), cell[1] not in (subject.rows or ())))
     cells = [cell for cell in cells[:50] if _belongs(answer, claim, evidence, cell)]
     cells = [cell for cell in cells if not _is_taken(answer, claim, subject, cell)]
@@ -193,11 +196,16 @@ def _odd_one_out(answer: Answer, claim: Claim, evidence: Evidence, measure: Meas
     return None
 
 
+def _is_the_other_extreme(wording: Wording, measure: Measure, sheet: Sheet) -> bool:
+    """Whether a lone cell of `max_wait` is called the shortest wait."""
+    return sheet.size == 1 and end_named(wording.lead) * end_named(measure.name.replace("_", " ")) < 0
+
+
 def _found(answer: Answer, claim: Claim, evidence: Evidence) -> Verdict | None:
     for measure, row in _of_its_subject(answer, claim, evidence):
         if answer.wordings[claim].suits(measure.cells[row], measure):
             rows, sheet = frozenset({row}), evidence.sheet
-            if is_given_to_a_stranger(answer, claim, evidence, row):
+            if _is_the_other_extreme(answer.wordings[claim], measure, sheet):
                 return NOT_FOUND
             odd = _odd_one_out(answer, claim, evidence, measure)
             if odd := odd or _column_meant(answer, claim, (measure, row), sheet):

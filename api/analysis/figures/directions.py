@@ -16,11 +16,13 @@ from .wording import OF_A_STEP, QUALIFIED, Way, way_of, ways_in
 Move = tuple[str, float, float]
 """A quantity's name, its value, and the value that it is held against."""
 _MOST = 6
-_OPENS = re.compile(r"(?: +(?!than\b)[a-z]+){0,3} *[(:,] *")
-_VERSUS = re.compile(r"(?: +[a-z]+)? +(?:vs\.?|versus|against|compared (?:to|with)) +")
+_OPENS = re.compile(r"(?: +[\w'-]+){0,6} *[(:,] *(?:(?:at|with|averaging|about) +){0,2}")
+_REACHED = re.compile(r"(?: [a-z]+)? to +(?:[a-z]+ +)?")
+_VERSUS = re.compile(r"(?: +[a-z]+)?,? +(?:vs\.?|versus|against|compared (?:to|with)) +")
 _MOVED = re.compile(
     r"(?:rose|grew|fell|shrank|dropped|(?:increas|decreas|declin)ed)\b(?! +(?:to|behind|short)\b)"
 )
+_ONLY_ONE = re.compile(r"\bthe only \w+ (?:to|that)(?: \w+ an?)? \Z")
 _OF_A_FIGURE = re.compile(r" than (?:\W?\d|half|twice|double|triple|an? (?:third|quarter)|\w+ times)")
 
 
@@ -43,12 +45,26 @@ def _between_figures(answer: Answer, passage: Passage, span: Span, limit: int) -
     return []
 
 
-def _in_brackets(answer: Answer, passage: Passage, span: Span) -> list[Move]:
-    """As in "more visitors (12 vs. 9)"."""
-    for (first, new), (second, old) in pairwise(answer.traced(passage)):
-        is_a_pair = _VERSUS.fullmatch(answer.text, first.end, second.start) and new.measure is old.measure
-        if is_a_pair and new.measure and _OPENS.fullmatch(answer.text, span[1], first.start):
-            return [(new.measure.name, new.value, old.value)]
+def _since_earlier(answer: Answer, passage: Passage, span: Span) -> list[Move]:
+    """ "It rose to 9" holds if the last period was lower, or the first, or one that the answer has given."""
+    for claim, new in answer.traced(passage):
+        times, measure = new.sheet.times, new.measure
+        if times and measure and new.how == "cell" and _REACHED.fullmatch(answer.text, span[1], claim.start):
+            row, names = min(new.rows), new.sheet.names.values()
+            earlier = [r for r in measure.cells if times[r] < times[row] and all(n[r] == n[row] for n in names)]
+            values = measure.values(sorted(earlier, key=times.__getitem__))
+            given = [o.value for p in (passage, passage.before) for _, o in answer.traced(p) if o.measure is measure]
+            olds = [*values[-1:], *values[:1], *(value for value in given if value in values)]
+            return [(measure.name, new.value, old) for old in olds]
+    return []
+
+
+def _side_by_side(answer: Answer, passage: Passage, span: Span) -> list[Move]:
+    """As in "more visitors (12 vs. 9)" and "larger, averaging 12 against 9"."""
+    for first, second in pairwise(answer.claims_in(passage)):
+        is_a_pair = _VERSUS.fullmatch(answer.text, first.end, second.start) and first.kind == second.kind
+        if is_a_pair and _OPENS.fullmatch(answer.text, span[1], first.start) and not (first.sign or second.sign):
+            return [("it", first.size, second.size)]
     return []
 
 
@@ -70,12 +86,8 @@ def _ends(
             return new, old
     # With two periods, "North fell" needs to name neither.
     named = [rows for facet, rows in subject.facets.items() if facet in subjects.sheet.names]
-    is_told = (
-        subject.sure
-        and subject.phrase
-        and subject.phrase.end <= span[0]
-        and _MOVED.match(answer.text, span[0])
-    )
+    is_a_verb = _MOVED.match(answer.text, span[0]) or _ONLY_ONE.search(answer.text[passage.start : span[0]][-40:])
+    is_told = subject.sure and subject.phrase and subject.phrase.end <= span[0] and is_a_verb
     ends = subjects.sheet.ends(frozenset.intersection(*named)) if named and is_told else None
     return ends if ends and subject.rows and subject.rows >= ends[0] else None
 
@@ -87,6 +99,8 @@ def _between_rows(answer: Answer, passage: Passage, evidence: Evidence, span: Sp
     if not ends or not ends[0].isdisjoint(ends[1]) or OF_A_STEP.search(f"{before} {after}"):
         return []
     named = sheet.measures_named(f"{before} {after}" if way.in_time else " ".join(after.split()[:2]))
+    if not named and not way.in_time and not answer.claims_in(passage):
+        named = sheet.ranked_by(f"{before} {answer.text[slice(*span)]} {after}", answer.question)
     amounts = [(m.name, m.amount(ends[0]), m.amount(ends[1])) for m in named or sheet.measures[:12]]
     return [(name, new, old) for name, new, old in amounts if new is not None and old is not None]
 
@@ -101,9 +115,9 @@ def directions_in(answer: Answer, passage: Passage, evidence: Evidence) -> Itera
         if QUALIFIED.search(before) or _OF_A_FIGURE.match(after):
             continue
         moves = (
-            _between_figures(answer, passage, span, limit)
+            _between_figures(answer, passage, span, limit) or _since_earlier(answer, passage, span)
             if way.in_time
-            else _in_brackets(answer, passage, span)
+            else _side_by_side(answer, passage, span)
         )
         moves = moves or _between_rows(answer, passage, evidence, span, way)
         if any(way.sign * (new - old) >= 0 for _, new, old in moves):

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from .answer import Answer
 from .evidence import Evidence
 from .passages import Passage, Span
+from .qualities import goodness, is_a_duration
 from .sheet import Measure, Rows, Sheet
 from .subjects import Subject
 from .verdicts import Verdict, written
@@ -20,7 +21,8 @@ _EXTREME = re.compile(
     r"(?<!the )(?<!a )(?:lead(?:s|ing|er)|led)(?! to\b)|pinakama(?:taas|laki|rami|hal|benta)\w*|nangun\w+)"
     r"|(?P<low>lowest|weakest|smallest|fewest|(?<!at )least|cheapest|shortest|quietest|coldest|coolest|driest|"
     r"bottom(?:ed)?(?! line)|pinakama(?:baba|liit)\w*|pinakamura\w*|pinakakaunti\w*)"
-    r"|(?P<good>best(?! (?:to|bet)\b))|(?P<bad>worst)|(?P<either>fastest|slowest|quickest))\b"
+    r"|(?P<good>best(?! (?:to|bet)\b))|(?P<bad>worst)|(?P<either>fastest|slowest|quickest|"
+    r"winner|won(?= the (?:race|election|league|vote|title)| with)|(?:(?<=comes )|(?<=ranks )|(?<=came ))(?:first|last)))\b"
 )
 _SEVERAL = re.compile(r"(?i)\b(?:two|three|four|five|ten|\d\d?)\b(?![.,]\d|%)")
 _OF_SOME = re.compile(
@@ -36,13 +38,6 @@ _BEFORE_MOST = re.compile(r"(?i)(?:\b(?:the|your|our|its|their)|'s|ed|[^a]s)\s+\
 _WITHIN = re.compile(
     r"(?i)(?:\s+(?!(?:was|were|is|are|came|occurred|happened)\b)\w+)*\s+(?:in|for|of|during)\s+(?:the\s+)?"
 )
-_GOOD = re.compile(
-    r"(?i)revenue|sales|profit|margin|income|units|orders|score|rating|yield|conversion|gross|pass|attend|occup"
-)
-_BAD = re.compile(
-    r"(?i)loss|defect|churn|attrition|delay|wait|(?<![a-z])late|error|cancel|scrap|complain|downtime"
-)
-"""Columns in which the best is the highest, and the lowest. In others, it may be either end."""
 _ITS_FIGURE = re.compile(
     r"(?:(?: +[a-z-]+){0,3}?[ ,]*(?:\bat|\()|(?<=iest|test)(?: [a-z]+)?,? with)\s*(?:about |only |just )?"
 )
@@ -50,17 +45,27 @@ _A_MOVE = re.compile(rf"(?i)\b(?:(?P<up>{ROSE}|growth)|{FELL})\b")
 _MOST = 6
 
 
+def end_named(words: str) -> int:
+    """1 if the words speak only of the highest, -1 if only of the lowest, and else 0."""
+    found = list(_EXTREME.finditer(words))
+    high = any(word["high"] for word in found) or bool(re.search(r"(?i)\bmax(?:imum)?\b", words))
+    low = any(word["low"] for word in found) or bool(re.search(r"(?i)^min\b|\bminimum\b", words))
+    return high - low
+
+
 def _fields(sheet: Sheet, subject: Subject) -> Iterator[tuple[Rows, list[Rows]]]:
     """Each way to read who is ranked, and against whom. The plainest is first."""
     assert subject.rows
-    for facet in subject.facets if len(subject.rows) > 1 else ():
-        scope = sheet.body.intersection(*(rows for other, rows in subject.facets.items() if other != facet))
-        yield subject.rows, [group & scope for group in sheet.groupings.get(facet, ())]
     if len(subject.rows) == 3 and "month" in subject.facets and len(sheet.groupings.get("month", ())) > 3:
         quarters: dict[tuple[int, int], set[int]] = {}
         for row, (year, month, *_) in enumerate(sheet.times):
             quarters.setdefault((year, (month + 2) // 3), set()).add(row)
         yield subject.rows, [frozenset(rows) for rows in quarters.values()]
+        if subject.rows in quarters.values() and subject.phrase and len(subject.phrase.members) == 1:
+            return
+    for facet in subject.facets if len(subject.rows) > 1 else ():
+        scope = sheet.body.intersection(*(rows for other, rows in subject.facets.items() if other != facet))
+        yield subject.rows, [group & scope for group in sheet.groupings.get(facet, ())]
     for scope in (sheet.body, *subject.facets.values()):
         if not scope <= subject.rows:
             yield subject.rows, [frozenset({row}) for row in scope & sheet.body]
@@ -77,7 +82,9 @@ def _holds(own: Rows, amounts: dict[Rows, float], sign: int, place: int, several
 def _measures(answer: Answer, passage: Passage, sheet: Sheet, words: str) -> list[Measure]:
     """The columns that the rows may be ranked by, the likeliest first."""
     quoted = [operand.measure for _, operand in answer.traced(passage)]
-    named = sheet.measures_named(words)
+    named = sheet.measures_named(words) or sheet.ranked_by(words, answer.question)
+    if not sheet.measures_named(words):
+        named += [measure for measure in sheet.measures if named and measure in quoted]
     measures = sorted(named or sheet.measures[:12], key=lambda m: (m not in quoted, not m.is_sorted))
     if _BY_VOLUME.search(words):
         measures = [measure for measure in measures if measure.adds_up] or measures
@@ -121,11 +128,13 @@ def _signs(word: re.Match[str], measure: Measure) -> Sequence[int]:
         and stems(quality[1])[0] not in measure.words
     ):
         return 1, -1
+    if word[0].endswith("est") and word["either"] and is_a_duration(measure):
+        return (1,) if word[0].lower() == "slowest" else (-1,)
     if word["either"] or measure.is_change:
         return 1, -1
     if not (word["good"] or word["bad"]):
         return (1,) if word["high"] else (-1,)
-    best = bool(_GOOD.search(measure.name)) - bool(_BAD.search(measure.name))
+    best = goodness(measure)
     return (best if word["good"] else -best,) if best else (1, -1)
 
 

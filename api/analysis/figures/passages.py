@@ -15,7 +15,7 @@ _SENTENCE_END = re.compile(
 _CLAUSE = re.compile(r"(?i)[,;:()|—]|\b(?:and|but|while|whereas|with|at|habang)\b")
 _ITEM = re.compile(r"(\s*)(?:[-*+•]|\d{1,3}[.)])\s")
 _RULE = re.compile(r"[\s|:]*-[\s|:-]*")
-_HEADING = re.compile(r"\s*(?:#+\s.*|\*\*[^*]+\*\*:?\s*)")
+_HEADING = re.compile(r"\s*(?:#+\s.*|\*\*[^*]+\*\*(?: \([^()]*\))?:?\s*)")
 # Tagalog "May" is "there is". The month is "Mayo" there.
 _THERE_IS = re.compile(r"(?:^|(?<=[.!?:] ))\W*May\b(?=[^.\n]{0,80}\b(?:na|ang|ng|mga|sa)\b)", re.MULTILINE)
 
@@ -33,6 +33,7 @@ class Passage:
     cells: tuple[tuple[Span, Span], ...] = ()
     """In a table, each cell with its column's header."""
     opens_an_item: bool = False
+    is_a_heading: bool = False
 
     def header_at(self, position: int) -> Span | None:
         return next((header for (start, end), header in self.cells if start <= position < end), None)
@@ -73,9 +74,10 @@ class Passages:
         under: list[Passage],
         cells: tuple[tuple[Span, Span], ...] = (),
         opens_an_item: bool = False,
+        is_a_heading: bool = False,
     ) -> Passage:
         before = self.all[-1] if self.all else None
-        self.all.append(Passage(start, end, before, tuple(under[::-1]), cells, opens_an_item))
+        self.all.append(Passage(start, end, before, tuple(under[::-1]), cells, opens_an_item, is_a_heading))
         return self.all[-1]
 
     def _read(self, lines: list[str]) -> None:
@@ -101,7 +103,7 @@ class Passages:
             under = [passage for _, passage in opened]
             body = start + (item.end() if item else 0)
             edges = [start, *(stop.end() for stop in _SENTENCE_END.finditer(self.text, body, end)), end]
-            first = last = self._add(start, edges[1], under, opens_an_item=bool(item))
+            first = last = self._add(start, edges[1], under, opens_an_item=bool(item), is_a_heading=depth == -2)
             for left, right in pairwise(edges[1:]):
                 last = self._add(left, right, [*under, first] if item else under)
             if depth != -1:

@@ -151,7 +151,7 @@ def periods_of_query(sql: str) -> Parts:
         span = range(min(months), max(months) + 1)
         return {"year": frozenset(n // 12 for n in span), "month": frozenset(n % 12 + 1 for n in span)}
     years = [int(year) for year in re.findall(r"\b(?:19|20)\d\d\b", sql)]
-    if years and not months and re.search(r"(?i)year|yr|%Y", sql):
+    if years and not months and re.search(r"(?i)year|yr|season|fy|%Y", sql):
         return {"year": frozenset(range(min(years), max(years) + 1))}
     return {}
 

@@ -28,12 +28,15 @@ _NOT_ADDED = re.compile(
     r"(?i)avg|aver|mean|median|(?<![a-z])(?:min|max|per)(?![a-z])|rate|ratio|margin|price|pct|percent"
 )
 _CHANGE = re.compile(r"(?i)change|chg|growth|diff|delta|yoy|(?<![a-z])mom|varian|increase|vs")
-_BASE = re.compile(r"(?i)budget|target|plan|quota|forecast|prev|prior|last|before|old|open|start")
-_SCALE = re.compile(r"(?i)(?<![a-z])(?:(k|thousands?)|(m|mn|mil|millions?)|(b|bn|billions?))(?![a-z])")
+_BASE = re.compile(r"(?i)budget|target|goal(?!s)|expected|plan|quota|forecast|prev|prior|last|before|old|open|start")
+_SCALE = re.compile(r"(?i)(?<![a-z])(?:usd|eur|gbp|php)?(?:(k|thousands?)|(m|mn|mil|millions?)|(b|bn|billions?))(?:usd|eur|gbp|php)?(?![a-z])")
 _AVERAGE_AS = re.compile(
     r'(?i)\b(?:avg|mean|median|min|max)\((?:[^()]|\([^()]*\))*+\)(?:,\s*\d\))?\s+(?:as\s+)?"?(\w+)'
 )
 _QUANTITIES = frozenset(stems("days high low new"))
+_OF_RANK = frozenset(
+    stems("highest higher lowest lower biggest largest smallest leads led leader bottom slightly much far scores")
+)
 _AMOUNT = re.compile(r"(?i)(?<![a-z])(?:per|this|last|prev|current|avg|average|total|sum)[_ ]")
 _FORMATTED = re.compile(r"(?=.*[,.%$€£₱])-?[$€£₱]?-?\d{1,3}(?:,?\d{3}){0,5}(?:\.\d+)?%?")
 _BAND = re.compile(r"(?i)^\W*\d[\d,]* ?(?:\+|(?:[-–]|to) ?\W?[\d,]+(?![\d/-]))|^(?:[<>]=?|under|over) ?\W?\d")
@@ -279,6 +282,15 @@ class Sheet:
         said = set(stems(words)) - (COMMON - {"total", stem("average")})
         most = max((len(measure.words & said) for measure in self.measures), default=0)
         return [measure for measure in self.measures if len(measure.words & said) == most > 0][:12]
+
+    def ranked_by(self, words: str, question: str) -> list[Measure]:
+        """The column that the rows are sorted by, if the words ask for no other: "leads", or the question's own."""
+        said = set(stems(words)) - COMMON - _OF_RANK
+        said = said.difference(stems(question), self.labels_with, *map(heading_stems, self.names))
+        is_plain = not said and len(self.body) > 3 and not self.times
+        ranking = [measure for measure in self.measures if measure.is_sorted] if is_plain else []
+        is_of_size = re.search(r"(?i)larg|big|small|most|more|few|less|least", words)
+        return ranking if not is_of_size or all(measure.adds_up for measure in ranking) else []
 
     def title(self, rows: Rows) -> str:
         """What these rows have in common, for a message."""

@@ -11,7 +11,7 @@ from .sheet import Rows, Sheet
 from .wording import FELL, ROSE
 
 _COMPARED = re.compile(
-    r"(?i)(?:\b(?:than|ahead of|behind|vs\.?|versus|compared? (?:to|with)|relative to|above|below|against|beat\w*|"
+    r"(?i)(?:\b(?:than(?: (?:you|we|they|it) [a-z]+)?|(?:ahead|clear|short) of|behind|vs\.?|versus|compared? (?:to|with)|relative to|above|below|against|beat\w*|"
     r"out(?!put|let|lay|stand)[a-z]{3,}|lead(?:s|ing)?|led|trail\w*|exceed\w*|surpass\w*|edg\w+(?: out)?|overt\w+|"
     r"as (?!well)\w+(?: \w+){0,3} as|(?:that|those) of|double|twice|triple|half|"
     r"times|kaysa|kumpara|after|since|excluding|except|apart from|aside from|unlike|outside)|[\dx][x×]"

@@ -20,12 +20,12 @@ FELL = (
     r"cut|"
     r"bumaba|lumiit|bumagsak|pagbaba|nabawasan"
 )
-MORE = r"more|higher|greater|larger|bigger|longer|above|ahead|exceed\w*|mas (?:mataas|malaki|marami|mahal)"
+MORE = r"more|higher|greater|larger|bigger|longer|above|ahead|clear(?= of)|exceed\w*|mas (?:mataas|malaki|marami|mahal)"
 LESS = (
-    r"less|fewer|lower|smaller|shorter|cheaper|below|behind|short|off(?= (?:the|its|their) )|trail\w*|"
+    r"less|lesser|fewer|lower|smaller|shorter|cheaper|below|behind|short|off(?= (?:the|its|their) )|trail\w*|"
     r"mas (?:mababa|maliit|kaunti|mura)"
 )
-_AGAINST = r"\s+(?:the\s+|its\s+|their\s+)?(?:budget|target|plan|quota|forecast|average)"
+_AGAINST = r"\s+(?:the\s+|its\s+|their\s+)?(?:budget|target|goal|plan|quota|forecast|average)"
 _WAY = re.compile(
     rf"(?i)\b(?:(?P<rose>{ROSE})|(?P<fell>{FELL})|(?P<more>{MORE}|over(?={_AGAINST}|\s*\.?\s*$)|over(?:spen[dt]|r[au]n))"
     rf"|(?P<less>{LESS}|under(?={_AGAINST}|\s*\.?\s*$)|underspen[dt]))\b"
