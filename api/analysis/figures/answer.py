@@ -91,8 +91,11 @@ class Answer:
         return any(self.subjects(evidence).is_in_a_name(position) for evidence in self.results)
 
     def _in_its_columns_unit(self, claim: Claim) -> Claim:
-        """ "82 billion" is 82 where a column such as `exports_bn` counts in billions, and none is that large."""
+        """ "82 billion" is 82 where `exports_bn` counts in billions, and "9 points" is a score where `points` is one."""
         measures = self._measures
+        is_scored = self.text.startswith(" points", claim.end) and any("point" in m.words for m in measures)
+        if is_scored and not re.search(r"\bby\b", self.text[max(0, claim.start - 12) : claim.start]):
+            claim = replace(claim, kind="plain")
         scaled = (m.scale for m in measures if 1 < m.scale <= claim.size * 100 and claim.text[-1].isalpha())
         if (scale := max(scaled, default=1)) == 1 or any(
             m.rows_between(claim.size / 100, math.inf) for m in measures

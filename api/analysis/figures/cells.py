@@ -12,7 +12,7 @@ from .operands import Operand
 from .sheet import Measure, Sheet
 from .subjects import Subject
 from .verdicts import NOT_FOUND, Verdict, written
-from .wording import FELL, ROSE, Wording
+from .wording import FELL, ROSE, Wording, ways_in
 from .words import COMMON, stems
 
 Cell = tuple[Measure, int]
@@ -140,6 +140,17 @@ def _of_its_subject(answer: Answer, claim: Claim, evidence: Evidence) -> list[Ce
             cell
             for cell in cells
             if cell[0].is_rate or cell[0].has_both_signs or cell[0].telling & wording.near
+        ]
+    if (
+        claim.kind == "plain"
+        and wording.way
+        and subject.other
+        and ways_in(" ".join(wording.tail.split()[:2]))
+    ):
+        cells = [
+            cell
+            for cell in cells
+            if cell[0].is_change or cell[0].has_both_signs or cell[0].telling & wording.near
         ]
     if claim.kind == "times" and _A_MULTIPLE.match(wording.after):
         cells = [cell for cell in cells if cell[0].is_rate or subject.other is None]

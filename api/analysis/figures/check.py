@@ -19,6 +19,7 @@ from .derivation import (
 )
 from .directions import directions_in
 from .evidence import Evidence
+from .exceptions import exceptions_in
 from .extremes import extremes_in
 from .passages import Span
 from .series import out_of_series
@@ -57,10 +58,11 @@ def _misstated_orders(answer: Answer) -> Iterator[tuple[Span, Verdict]]:
                 for span, verdict in (
                     *extremes_in(answer, passage, evidence),
                     *directions_in(answer, passage, evidence),
+                    *exceptions_in(answer, passage, evidence),
                 ):
                     words.setdefault(span, []).append(verdict)
     for span, verdicts in words.items():
-        if all(verdict.note for verdict in verdicts) and not answer.is_in_a_name(span[0]):
+        if all(verdict.status == "unverified" for verdict in verdicts) and not answer.is_in_a_name(span[0]):
             yield span, verdicts[0]
 
 

@@ -144,7 +144,7 @@ def derived(answer: Answer, claim: Claim) -> Verdict | None:
     is_right = bool(right) and right[0].weight >= fits[0].weight / 2
     fit = right[0] if is_right else fits[0]
     result_id = _result_of(answer, fit)
-    if not is_right and fit.weight < 0.2:
+    if not is_right and fit.weight < (0.1 if fit.signed and claim.vagueness < 0.01 else 0.2):
         return None
     if not is_right:
         amount = written(abs(fit.value)) + "%" * (claim.kind == "percent")

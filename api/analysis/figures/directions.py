@@ -7,6 +7,7 @@ from itertools import pairwise
 from .answer import Answer
 from .claims import Claim
 from .evidence import Evidence
+from .operands import earlier_rows
 from .passages import Passage, Span
 from .sheet import Rows
 from .subjects import Subjects
@@ -22,7 +23,8 @@ _VERSUS = re.compile(r"(?: +[a-z]+)?,? +(?:vs\.?|versus|against|compared (?:to|w
 _MOVED = re.compile(
     r"(?:rose|grew|fell|shrank|dropped|(?:increas|decreas|declin)ed)\b(?! +(?:to|behind|short)\b)"
 )
-_ONLY_ONE = re.compile(r"\bthe only \w+ (?:to|that)(?: \w+ an?)? \Z")
+_WHEN = re.compile(r"(?: [a-z]+ly| again| every [a-z]+)? (?:in|during|through|until) +")
+_AGAINST = re.compile(r"(?i)\b(?:compared|versus|vs|against|relative|than|year.o\w+.year)\b")
 _OF_A_FIGURE = re.compile(r" than (?:\W?\d|half|twice|double|triple|an? (?:third|quarter)|\w+ times)")
 
 
@@ -51,9 +53,16 @@ def _since_earlier(answer: Answer, passage: Passage, span: Span) -> list[Move]:
         times, measure = new.sheet.times, new.measure
         if times and measure and new.how == "cell" and _REACHED.fullmatch(answer.text, span[1], claim.start):
             row, names = min(new.rows), new.sheet.names.values()
-            earlier = [r for r in measure.cells if times[r] < times[row] and all(n[r] == n[row] for n in names)]
+            earlier = [
+                r for r in measure.cells if times[r] < times[row] and all(n[r] == n[row] for n in names)
+            ]
             values = measure.values(sorted(earlier, key=times.__getitem__))
-            given = [o.value for p in (passage, passage.before) for _, o in answer.traced(p) if o.measure is measure]
+            given = [
+                o.value
+                for p in (passage, passage.before)
+                for _, o in answer.traced(p)
+                if o.measure is measure
+            ]
             olds = [*values[-1:], *values[:1], *(value for value in given if value in values)]
             return [(measure.name, new.value, old) for old in olds]
     return []
@@ -63,7 +72,11 @@ def _side_by_side(answer: Answer, passage: Passage, span: Span) -> list[Move]:
     """As in "more visitors (12 vs. 9)" and "larger, averaging 12 against 9"."""
     for first, second in pairwise(answer.claims_in(passage)):
         is_a_pair = _VERSUS.fullmatch(answer.text, first.end, second.start) and first.kind == second.kind
-        if is_a_pair and _OPENS.fullmatch(answer.text, span[1], first.start) and not (first.sign or second.sign):
+        if (
+            is_a_pair
+            and _OPENS.fullmatch(answer.text, span[1], first.start)
+            and not (first.sign or second.sign)
+        ):
             return [("it", first.size, second.size)]
     return []
 
@@ -75,6 +88,15 @@ def _ends(
     subject = subjects.of(span)
     if subject.rows and subject.other and subject.other.start > span[0]:
         return subject.rows, subject.within(subject.other.facets, subject.other.rows)
+    for when in subjects.between(span[1], passage.end)[:1] if way.in_time else ():
+        rows = subject.within(when.facets, when.rows)
+        is_dated = when.members[0].is_period and _WHEN.fullmatch(answer.text, span[1], when.start)
+        # "A dip in May" is against April, unless the sentence holds it against something else.
+        if is_dated and len(rows) == 1 and not _AGAINST.search(answer.text, passage.start, span[0]):
+            if not _AGAINST.match(answer.text, when.end + 1) and (
+                old := next(earlier_rows(subjects.sheet, rows), None)
+            ):
+                return rows, old[0]
     if not way.in_time or len(ways_in(answer.text[passage.start : passage.end])) > 1:
         return None
     for phrase in subjects.between(passage.start, passage.end):
@@ -86,7 +108,7 @@ def _ends(
             return new, old
     # With two periods, "North fell" needs to name neither.
     named = [rows for facet, rows in subject.facets.items() if facet in subjects.sheet.names]
-    is_a_verb = _MOVED.match(answer.text, span[0]) or _ONLY_ONE.search(answer.text[passage.start : span[0]][-40:])
+    is_a_verb = _MOVED.match(answer.text, span[0])
     is_told = subject.sure and subject.phrase and subject.phrase.end <= span[0] and is_a_verb
     ends = subjects.sheet.ends(frozenset.intersection(*named)) if named and is_told else None
     return ends if ends and subject.rows and subject.rows >= ends[0] else None

@@ -16,11 +16,11 @@ from .words import stems
 _EXTREME = re.compile(
     r"(?i)\b(?:(?P<nth>second|third|2nd|3rd)[ -])?(?:"
     r"(?P<high>highest|strongest|"
-    r"largest|biggest|greatest|longest|busiest|warmest|hottest|wettest|rainiest|priciest|heaviest|"
+    r"largest|biggest|greatest|longest|busiest|warmest|hottest|wettest|rainiest|priciest|heaviest|deepest|tallest|"
     r"(?<!at )most(?! (?:of|recent\w*|likely)\b)|(?<!on )top(?:s|ped)?(?! \W?\d| out)|peak(?:s|ed)?|"
     r"(?<!the )(?<!a )(?:lead(?:s|ing|er)|led)(?! to\b)|pinakama(?:taas|laki|rami|hal|benta)\w*|nangun\w+)"
     r"|(?P<low>lowest|weakest|smallest|fewest|(?<!at )least|cheapest|shortest|quietest|coldest|coolest|driest|"
-    r"bottom(?:ed)?(?! line)|pinakama(?:baba|liit)\w*|pinakamura\w*|pinakakaunti\w*)"
+    r"shallowest|lightest|bottom(?:ed)?(?! line)|pinakama(?:baba|liit)\w*|pinakamura\w*|pinakakaunti\w*)"
     r"|(?P<good>best(?! (?:to|bet)\b))|(?P<bad>worst)|(?P<either>fastest|slowest|quickest|"
     r"winner|won(?= the (?:race|election|league|vote|title)| with)|(?:(?<=comes )|(?<=ranks )|(?<=came ))(?:first|last)))\b"
 )
@@ -210,6 +210,8 @@ def extremes_in(answer: Answer, passage: Passage, evidence: Evidence) -> Iterato
         return
     for word in list(_EXTREME.finditer(answer.text, passage.start, passage.end))[:_MOST]:
         subject = answer.subjects(evidence).of(word.span())
+        if word[0].lower() == "leads" and evidence.sheet.measures_named(word[0]):
+            continue
         if not subject.rows or not subject.sure or not _ranks_its_subject(answer, word, subject):
             continue
         before, after = answer.passages.clause_around(word.span())

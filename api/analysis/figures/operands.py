@@ -90,7 +90,7 @@ def _named(subjects: Subjects, subject: Subject, passage: Passage, wording: Word
         )
 
 
-def _before(sheet: Sheet, rows: Rows) -> Iterator[Selection]:
+def earlier_rows(sheet: Sheet, rows: Rows) -> Iterator[Selection]:
     """The same rows one period earlier, in each unit of time, and at the start."""
     if not sheet.times:
         return
@@ -151,7 +151,7 @@ def _unnamed(sheet: Sheet, measure: Measure, subject: Subject, wording: Wording)
         order = sorted(sheet.body & measure.cells.keys(), key=sheet.times.__getitem__)
         yield from _by_position(sheet, order, subject, wording)
     if subject.rows and len(subject.rows) <= _FEW_ROWS:
-        yield from _before(sheet, subject.rows)
+        yield from earlier_rows(sheet, subject.rows)
     elif not subject.rows and 0 < len(sheet.body) <= _FEW_ROWS:
         groups = [rows for found in sheet.groupings.values() for rows in found if len(rows) > 1]
         for rows in (*groups, *(frozenset({row}) for row in sheet.body)):

@@ -103,7 +103,9 @@ class Passages:
             under = [passage for _, passage in opened]
             body = start + (item.end() if item else 0)
             edges = [start, *(stop.end() for stop in _SENTENCE_END.finditer(self.text, body, end)), end]
-            first = last = self._add(start, edges[1], under, opens_an_item=bool(item), is_a_heading=depth == -2)
+            first = last = self._add(
+                start, edges[1], under, opens_an_item=bool(item), is_a_heading=depth == -2
+            )
             for left, right in pairwise(edges[1:]):
                 last = self._add(left, right, [*under, first] if item else under)
             if depth != -1:

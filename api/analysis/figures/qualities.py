@@ -11,9 +11,13 @@ _GOOD = re.compile(
 _BAD = re.compile(
     r"(?i)loss|defect|churn|attrition|delay|wait|(?<![a-z])late|error|cancel|scrap|complain|downtime|no_show|bounce"
 )
-_DURATION = re.compile(r"(?i)(?<![a-z])(?:ms|secs?|seconds|mins?|minutes|hrs|hours|days|duration|latency)$|days_to")
+_DURATION = re.compile(
+    r"(?i)(?<![a-z])(?:ms|secs?|seconds|mins?|minutes|hrs|hours|days|duration|latency)$|days_to"
+)
 _GRADED = re.compile(r"\b(?:better|worse|faster|slower|quicker)\b(?= than|[,.]| \()")
-_OF_A_MOVE = re.compile(r"\b(?:gr[eo]w|r[io]s|f[ae]ll|increas|declin|climb|drop|s[oe]l[dl])\w*(?: \w+){0,3} \Z")
+_OF_A_MOVE = re.compile(
+    r"\b(?:gr[eo]w|r[io]s|f[ae]ll|increas|declin|climb|drop|s[oe]l[dl])\w*(?: \w+){0,3} \Z"
+)
 # Each is as long as the word that it stands for, so that every position stays the same.
 _PLAIN = {5: ("above", "lower"), 6: ("higher", "lesser"), 7: ("greater", "smaller")}
 

@@ -21,21 +21,27 @@ _KEY = re.compile(
     r"(?i)(?:\w+[_ ])?(?:id|no|code|week|rank|decade|floor|class)|day|(?:grade[_ ])?level|grade"
 )
 _RATE = re.compile(
-    r"(?i)%|pct|perc|share|rate|ratio|margin|growth|change|prop|frac|yoy|mom|util|roi|discount"
+    r"(?i)%|pct|perc|share|margin|growth|frac|yoy|discount|factor|rates?\b|\b(?:ratio|change|prop(?!ert)|mom\b|util(?!it)|roi\b)"
 )
 _PERCENT = re.compile(r"(?i)%|pct|perc")
 _NOT_ADDED = re.compile(
-    r"(?i)avg|aver|mean|median|(?<![a-z])(?:min|max|per)(?![a-z])|rate|ratio|margin|price|pct|percent"
+    r"(?i)avg|averag|median|\b(?:mean|min|max|per|ratio)\b|rates?\b|margin|price|pct|percent|factor"
 )
-_CHANGE = re.compile(r"(?i)change|chg|growth|diff|delta|yoy|(?<![a-z])mom|varian|increase|vs")
-_BASE = re.compile(r"(?i)budget|target|goal(?!s)|expected|plan|quota|forecast|prev|prior|last|before|old|open|start")
-_SCALE = re.compile(r"(?i)(?<![a-z])(?:usd|eur|gbp|php)?(?:(k|thousands?)|(m|mn|mil|millions?)|(b|bn|billions?))(?:usd|eur|gbp|php)?(?![a-z])")
+_CHANGE = re.compile(r"(?i)chg|growth|delta|yoy|\b(?:change|diff|mom\b|varian|increase|vs)")
+_BASE = re.compile(
+    r"(?i)budget|target|quota|forecast|\b(?:goal\b|expected|plan(?!t)|prev|prior(?!it)|last|before|old|open|start)"
+)
+_SCALE = re.compile(
+    r"(?i)(?<![a-z])(?:usd|eur|gbp|php)?(?:(k|thousands?)|(m|mn|mil|millions?)|(b|bn|billions?))(?:usd|eur|gbp|php)?(?![a-z])"
+)
 _AVERAGE_AS = re.compile(
     r'(?i)\b(?:avg|mean|median|min|max)\((?:[^()]|\([^()]*\))*+\)(?:,\s*\d\))?\s+(?:as\s+)?"?(\w+)'
 )
 _QUANTITIES = frozenset(stems("days high low new"))
 _OF_RANK = frozenset(
-    stems("highest higher lowest lower biggest largest smallest leads led leader bottom slightly much far scores")
+    stems(
+        "highest higher lowest lower biggest largest smallest leads led leader bottom slightly much far scores"
+    )
 )
 _AMOUNT = re.compile(r"(?i)(?<![a-z])(?:per|this|last|prev|current|avg|average|total|sum)[_ ]")
 _FORMATTED = re.compile(r"(?=.*[,.%$€£₱])-?[$€£₱]?-?\d{1,3}(?:,?\d{3}){0,5}(?:\.\d+)?%?")
@@ -68,6 +74,7 @@ class Measure:
         self.name = name
         self.cells = {row: value for row, value in enumerate(values) if value is not None}
         self.words = heading_stems(name)
+        name = re.sub(r"_|(?<=[a-z])(?=[A-Z\d])", " ", name)
         self.telling = self.words - (COMMON - _QUANTITIES)
         """The words of its name that a sentence would not use by chance."""
         self.is_count = all(value % 1 == 0 for value in self.cells.values())

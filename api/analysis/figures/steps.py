@@ -26,7 +26,9 @@ _CONVERSIONS = [
         (r"^\s*(?:hours|hrs|oras)", (1 / 60, 1 / 3600, 24)),
         (r"^\s*(?:minutes|mins)", (1 / 60, 60)),
         (r"^\s*days", (1 / 24,)),
-        (r"^\s*(?:seconds|s\b|km|kilo|tonnes|tons|[MG]Wh|GB|TB)", (1 / 1000,)),
+        (r"^\s*(?:seconds|s\b|km|kilo|tonnes|tons|[MGT]Wh|GB|TB)", (1 / 1000,)),
+        (r"^\s*months", (12, 12 / 52)),
+        (r"^\s*miles", (1 / 1.609344,)),
     )
 ]
 
@@ -111,7 +113,8 @@ def _of_pair(a: Operand, b: Operand, wording: Wording) -> Iterator[Candidate]:
             )
         return
     if kind == "plain" and b.value:
-        yield Candidate(a.value / b.value, weight * cues["ratio"] * (0.1 if one_column else 1), a)
+        is_odd = one_column and "for every" not in wording.tail
+        yield Candidate(a.value / b.value, weight * cues["ratio"] * (0.1 if is_odd else 1), a)
         if not one_column and a.value > b.value:
             yield Candidate(a.value * b.value, weight * 0.1, a)
     order = _order(a, b, wording)
@@ -153,13 +156,13 @@ def _of_pair(a: Operand, b: Operand, wording: Wording) -> Iterator[Candidate]:
             yield Candidate(100 - 100 * a.value / b.value, share * 0.4, a)
 
 
-def conversions(wording: Wording) -> Iterator[float]:
+def conversions(wording: Wording) -> list[float]:
     """The factors to the unit that its words give the figure."""
-    for cue, factors in _CONVERSIONS if wording.claim.kind == "plain" else ():
-        yield from factors if cue.search(f"{wording.tail} {wording.lead}") else ()
+    words = f"{wording.tail} {wording.lead}" if wording.claim.kind == "plain" else ""
+    return [factor for cue, factors in _CONVERSIONS if cue.search(words) for factor in factors]
 
 
-def _of_one(operand: Operand, wording: Wording) -> Iterator[Candidate]:
+def _of_one(operand: Operand, wording: Wording, factors: Sequence[float]) -> Iterator[Candidate]:
     value, weight, measure = operand.value, operand.weight, operand.measure
     kind = wording.claim.kind
     if operand.how in ("sum", "mean") and measure and (kind == "plain" or measure.is_rate):
@@ -177,7 +180,17 @@ def _of_one(operand: Operand, wording: Wording) -> Iterator[Candidate]:
                 weighted = sum(measure.cells[row] * counts.cells.get(row, 0) for row in operand.rows) / size
                 yield Candidate(scale * weighted, weight / 2, replace(operand, value=weighted), is_step=False)
     if kind == "percent" and (operand.how == "step" or (measure and measure.is_rate)) and 0 < value < 100:
-        yield Candidate(100 - value * (100 if value < 1 else 1), weight * wording.cues["rest"] / 2, operand)
+        # "Late 23% of the time" does not name `on_time_rate`, and is what that leaves.
+        is_turned = (
+            measure
+            and operand.role == "subject"
+            and not measure.telling & wording.caption
+            and not wording.way
+        )
+        cue = max(wording.cues["rest"] / 2, 0.4 if is_turned and operand.how == "cell" else 0)
+        yield Candidate(100 - value * (100 if value < 1 else 1), weight * cue, operand)
+    if kind == "times" and measure and measure.to_percent and value and wording.before.endswith(" in "):
+        yield Candidate(100 / (value * measure.to_percent), weight, operand)  # "one in 7"
     if kind == "percent" and measure and operand.how == "sum" and _COMPOUND.search(wording.sentence):
         times = operand.sheet.times
         values = measure.values(sorted(operand.rows, key=times.__getitem__)) if times else []
@@ -186,7 +199,10 @@ def _of_one(operand: Operand, wording: Wording) -> Iterator[Candidate]:
     if kind == "percent" and re.match(r"\s*of the year", wording.after):
         yield Candidate(100 * value / 365, weight, operand)
     if kind == "plain":
-        yield from (Candidate(value * factor, weight * 0.2, operand) for factor in conversions(wording))
+        yield from (
+            Candidate(value * factor, weight * (0.6 if len(factors) == 1 else 0.2), operand)
+            for factor in factors
+        )
         if re.match(r"\s*°\s?F", wording.after):
             yield Candidate(value * 1.8 + 32, weight, operand)
 
@@ -219,10 +235,10 @@ def _go_together(a: Operand, b: Operand) -> bool:
 
 def candidates(operands: Sequence[Operand], subject: Subject, wording: Wording) -> Iterator[Candidate]:
     ranked = sorted(operands, key=lambda operand: -operand.weight)
-    alone = replace(subject, other=None)
+    alone, factors = replace(subject, other=None), conversions(wording)
     for operand in ranked[: 3 * _MOST_OPERANDS]:
         if _is_meant(operand, operand, alone):
-            yield from _of_one(operand, wording)
+            yield from _of_one(operand, wording, factors)
     ranked = ranked[:_MOST_OPERANDS]
     if wording.claim.kind == "points":
         ranked += sorted(_shares(ranked), key=lambda operand: -operand.weight)[:10]

@@ -67,7 +67,7 @@ def _is_a_proper_name(name: re.Match[str]) -> bool:
 def _is_a_near_miss(name: str, label: str) -> bool:
     """Whether one word of the label has been changed for another, as in "Bodega Sur" for "Bodega Norte"."""
     said, own = stems(name), stems(label)
-    changed = [(a, b) for a, b in zip(said, own, strict=False) if a[:3] != b[:3] and len(b) > 2]
+    changed = [(a, b) for a, b in zip(said, own, strict=False) if not (a.startswith(b) or b.startswith(a))]
     return len(said) == len(own) > 1 and len(changed) == 1 and set(changed[0]).isdisjoint({*said} & {*own})
 
 
@@ -76,7 +76,7 @@ def _labels(answer: Answer, evidence: Evidence, rows: Rows) -> Iterator[tuple[st
     for facet, cells in evidence.sheet.names.items():
         if len(shared := {str(cells[row] or "")[:120] for row in rows}) == 1:
             yield facet, shared.pop()
-    yield from (("", name) for name in evidence.filters if name in answer.question)
+    yield from (("", name) for name in evidence.filters if name.lower() in answer.question.lower())
 
 
 def unknown_dates(answer: Answer) -> Iterator[Span]:

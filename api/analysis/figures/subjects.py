@@ -14,7 +14,7 @@ _COMPARED = re.compile(
     r"(?i)(?:\b(?:than(?: (?:you|we|they|it) [a-z]+)?|(?:ahead|clear|short) of|behind|vs\.?|versus|compared? (?:to|with)|relative to|above|below|against|beat\w*|"
     r"out(?!put|let|lay|stand)[a-z]{3,}|lead(?:s|ing)?|led|trail\w*|exceed\w*|surpass\w*|edg\w+(?: out)?|overt\w+|"
     r"as (?!well)\w+(?: \w+){0,3} as|(?:that|those) of|double|twice|triple|half|"
-    r"times|kaysa|kumpara|after|since|excluding|except|apart from|aside from|unlike|outside)|[\dx][x×]"
+    r"times|for every|kaysa|kumpara|after|since|excluding|except|apart from|aside from|unlike|outside)|[\dx][x×]"
     r"|\b(?:up|down|lead|gap|edge|increase|drop|decline|rise|gain)\b[^,;a-z]*\b(?:on|over|from))"
     r"\s+(?:(?:the|its|their|in|on|for|at|an?|average|typical|what|"
     r"(?:rate|level|figure|price|cost|amount|value)s? (?:of|on|in|for|at)|"
@@ -38,6 +38,10 @@ _ELSEWHERE = re.compile(
     r"else|leader|\w{3,}est|most|least|peak|from|vs|versus|compared|against|than|last|rang\w+|nakaraang|mula|iba|pinaka\w+)\b"
 )
 _ANOTHER_ROW = re.compile(r"(?i)\b(from|between|mula sa|previous|prior|runner-up)\b[^@]{0,20}\Z")
+_OTHERS = re.compile(
+    r"(?i)\b(?:next|runner-up|second|third|others?|rest|remaining|else|leader|\w{3,}est|than|against|vs|versus|compared|iba)\b"
+)
+_MORE_OF = re.compile(r" +(?:more|fewer|less) +")
 _LATER = re.compile(
     rf"(?i)\b(?:{ROSE}|{FELL}|then|end(?:ed|ing)|finish\w*|clos(?:ed|ing)|now|since|after\w*)\b"
 )
@@ -166,6 +170,9 @@ class Subjects:
         other = None
         if after and self.is_compared(after) and not self._figures_between(end, after.start):
             other = None if _BREAK.search(self._gap(end, after.start)) else after
+        elif after and _MORE_OF.fullmatch(self._text, end, after.start):
+            later = (phrase for phrase in phrases if phrase.start > after.start and self.is_compared(phrase))
+            return _Choice(after.start - end, after, other=next(later, None))
         elif after and (link := self._following(span, after)):
             also = () if link["firm"] and len(self._gap(end, after.start).split()) < 5 else tuple(before[-1:])
             earlier = before[-1] if before and self.is_compared(before[-1]) else None
@@ -192,6 +199,9 @@ class Subjects:
             free = bool(_ELSEWHERE.search(clause))
         else:
             free = bool(_ANOTHER_ROW.search(gap))
+        # A name with several rows moves from one of its own to another.
+        if not nearest.members[0].is_period and len(nearest.rows) > 1 and not _OTHERS.search(clause):
+            free = False
         # A story of moves goes on to later periods without naming them.
         if nearest.members[0].is_period and _BREAK.search(gap):
             free |= bool(

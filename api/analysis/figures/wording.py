@@ -34,7 +34,7 @@ _HEDGE = re.compile(r"(?i)\b(?:(?:more|less|fewer) than|above|below|over|under|e
 _THRESHOLD = re.compile(r"(?i)(?<=\w )\s*(?:(?:more|less|fewer) than|above|below|over|under|exceed\w*) +\Z")
 """The end of "26 payments above", which goes with the next figure."""
 QUALIFIED = re.compile(
-    r"(?i)\b(?:one of|next|other|besides|not|never|near\w*|almost|close|since|until|tied?|fourth|fifth|"
+    r"(?i)\b(?:one of|next|other|besides|not|never|(?:near\w*|almost)(?! \W?\d)|close|since|until|tied?|fourth|fifth|"
     r"remaining|rest|follow\w+|isa sa|sumunod|hindi|if|would)\b|n't"
 )
 """Words that take back, or narrow, what a clause says of rank or direction."""
