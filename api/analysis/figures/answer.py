@@ -15,7 +15,7 @@ from .qualities import with_plain_comparatives
 from .subjects import Subject, Subjects
 from .verdicts import Verdict
 from .wording import Wording
-from .words import stem, stems
+from .words import heading_stems, stem, stems
 
 _MOST_FIGURES = 300
 _MOST_CHARACTERS = 20_000
@@ -82,6 +82,15 @@ class Answer:
     @cached_property
     def words(self) -> frozenset[str]:
         return frozenset(stems(self.text))
+
+    @cached_property
+    def known_words(self) -> frozenset[str]:
+        """Those of the question, and of the results' columns, labels and filters."""
+        words = set(stems(self.question)).union(*(measure.words for measure in self._measures))
+        for evidence in self.results:
+            names = map(heading_stems, evidence.sheet.names)
+            words.update(evidence.sheet.labels_with, stems(" ".join(evidence.filters)), *names)
+        return frozenset(words)
 
     def is_asked(self, text: str) -> bool:
         """Whether it repeats a number of the question."""

@@ -25,7 +25,10 @@ _AND_NEXT = re.compile(
 _ANOTHER_ROW = re.compile(
     rf"(?i)\b(?:it|leader|runner-up|previous\w*|prior|earlier|before|last|next|(?:{ROSE}|{FELL}) from)\b"
 )
-_NOW = re.compile(r"(?i)\b(?:remain(?:s|ed)|still|now|currently)\b(?!.*\b(?:from|than|above|below|of)\b)")
+_NOW = re.compile(
+    rf"(?i)\b(?:(?:remain(?:s|ed)|still|now|currently)\b(?!.*\b(?:from|than|above|below|of|to|against)\b)"
+    rf"|(?:{ROSE}|{FELL}|doubled|tripled|quadrupled) to +\Z)"
+)
 _FAR = 50
 _PRECISE = 0.02
 """A figure that is rounded by less than this is unlikely to equal a cell by chance."""
@@ -154,8 +157,6 @@ def _of_its_subject(answer: Answer, claim: Claim, evidence: Evidence) -> list[Ce
         ]
     if claim.kind == "times" and _A_MULTIPLE.match(wording.after):
         cells = [cell for cell in cells if cell[0].is_rate or subject.other is None]
-    if subject.rows and (ends := sheet.ends(subject.rows)) and _NOW.search(wording.lead):
-        cells = [cell for cell in cells if cell[1] not in ends[1]]
     cells.sort(key=lambda cell: (cell[1] not in (subject.allowed or ()), cell[1] not in (subject.rows or ())))
     cells = [cell for cell in cells[:50] if _belongs(answer, claim, evidence, cell)]
     cells = [cell for cell in cells if not _is_taken(answer, claim, subject, cell)]
@@ -207,6 +208,16 @@ def _odd_one_out(answer: Answer, claim: Claim, evidence: Evidence, measure: Meas
     return None
 
 
+def _other_end(answer: Answer, claim: Claim, evidence: Evidence, cell: Cell) -> Cell | None:
+    """Of two periods that go unnamed, "still 9" and "rose to 9" are said of the later."""
+    (measure, row), subject = cell, answer.subject(claim, evidence)
+    ends = evidence.sheet.ends(subject.rows or evidence.sheet.body)
+    if ends and row in ends[1] and len(ends[0]) == 1 and _NOW.search(answer.wordings[claim].lead):
+        new = min(ends[0])
+        return (measure, new) if new in measure.cells and not claim.covers(measure.cells[new]) else None
+    return None
+
+
 def _is_the_other_extreme(wording: Wording, measure: Measure, sheet: Sheet) -> bool:
     """Whether a lone cell of `max_wait` is called the shortest wait."""
     return sheet.size == 1 and end_named(wording.lead) * end_named(measure.name.replace("_", " ")) < 0
@@ -218,7 +229,9 @@ def _found(answer: Answer, claim: Claim, evidence: Evidence) -> Verdict | None:
             rows, sheet = frozenset({row}), evidence.sheet
             if _is_the_other_extreme(answer.wordings[claim], measure, sheet):
                 return NOT_FOUND
-            odd = _odd_one_out(answer, claim, evidence, measure)
+            odd = _odd_one_out(answer, claim, evidence, measure) or _other_end(
+                answer, claim, evidence, (measure, row)
+            )
             if odd := odd or _column_meant(answer, claim, (measure, row), sheet):
                 return _contradiction(odd, evidence)
             title = sheet.title(rows) if row in (answer.subject(claim, evidence).allowed or ()) else ""

@@ -23,7 +23,7 @@ from .exceptions import exceptions_in
 from .extremes import extremes_in
 from .passages import Span
 from .series import out_of_series
-from .strangers import is_given_to_a_stranger, unknown_dates
+from .strangers import misnamed, unknown_dates, unknown_rows
 from .verdicts import NOT_FOUND, Verdict
 
 _MOST_PASSAGES = 40
@@ -38,14 +38,6 @@ def _judge(
             if claim not in answer.verdicts and (verdict := judge(answer, claim)):
                 answer.verdicts[claim] = verdict
     return [claim for claim in claims if claim not in answer.verdicts]
-
-
-def _misnamed(answer: Answer) -> Iterator[Claim]:
-    for claim, verdict in answer.verdicts.items():
-        for evidence in (*answer.results, *answer.earlier) if (operand := verdict.operand) else ():
-            if operand and evidence.result_id == verdict.result_id and evidence.sheet is operand.sheet:
-                if operand.rows and is_given_to_a_stranger(answer, claim, evidence, operand.rows):
-                    yield claim
 
 
 def _misstated_orders(answer: Answer) -> Iterator[tuple[Span, Verdict]]:
@@ -89,7 +81,7 @@ def check_figures(
     for claim, odd in out_of_series(read, claims).items():
         if claim in read.verdicts and not read.verdicts[claim].note:
             read.verdicts[claim] = odd
-    read.verdicts |= dict.fromkeys(_misnamed(read), NOT_FOUND)
+    read.verdicts |= dict.fromkeys(misnamed(read), NOT_FOUND)
     compared = [claim for claim in claims if read.wordings[claim].way and claim not in left][: most // 3]
     read.verdicts |= {claim: verdict for claim in compared if (verdict := reversed_gap(read, claim))}
     read.verdicts |= {
@@ -97,5 +89,5 @@ def check_figures(
     }
     marks = {(claim.start, claim.end): verdict for claim, verdict in read.verdicts.items()}
     marks |= _misstated_orders(read)
-    marks |= dict.fromkeys(unknown_dates(read), NOT_FOUND)
+    marks |= dict.fromkeys((*unknown_dates(read), *unknown_rows(read)), NOT_FOUND)
     return [verdict.to_json(answer[start:end], start, end) for (start, end), verdict in sorted(marks.items())]

@@ -38,9 +38,7 @@ _BEFORE_MOST = re.compile(r"(?i)(?:\b(?:the|your|our|its|their)|'s|ed|[^a]s)\s+\
 _WITHIN = re.compile(
     r"(?i)(?:\s+(?!(?:was|were|is|are|came|occurred|happened)\b)\w+)*\s+(?:in|for|of|during)\s+(?:the\s+)?"
 )
-_ITS_FIGURE = re.compile(
-    r"(?:(?: +[a-z-]+){0,3}?[ ,]*(?:\bat|\()|(?<=iest|test)(?: [a-z]+)?,? with)\s*(?:about |only |just )?"
-)
+_ITS_FIGURE = re.compile(r"(?: +[a-z-]+){0,3}?[ ,]*(?:\bat|\(|\bwith|\baveraging)\s*(?:about |only |just )?")
 _A_MOVE = re.compile(rf"(?i)\b(?:(?P<up>{ROSE}|growth)|{FELL})\b")
 _MOST = 6
 
@@ -96,7 +94,10 @@ def _measures(answer: Answer, passage: Passage, sheet: Sheet, words: str) -> lis
 def _column_given(answer: Answer, passage: Passage, word: re.Match[str], subject: Subject) -> Measure | None:
     """The column of the subject's cell that goes with the word, as in "the busiest day, with 81 shifts"."""
     for claim, operand in answer.traced(passage):
-        if operand.rows == subject.rows and _ITS_FIGURE.fullmatch(answer.text, word.end(), claim.start):
+        gap = answer.text[word.end() : claim.start]
+        if subject.phrase and subject.phrase.start > word.end():  # "the best day was Saturday, at 81"
+            gap = answer.text[subject.phrase.end : claim.start]
+        if operand.rows == subject.rows and claim.start > word.end() and _ITS_FIGURE.fullmatch(gap):
             return operand.measure
     return None
 

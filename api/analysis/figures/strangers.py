@@ -1,16 +1,18 @@
-"""A figure that is right for a row, but is given to a name that the result does not have."""
+"""Names and dates that the result does not have, where the answer puts them in a row's place."""
 
 import re
 from collections.abc import Iterator
+from itertools import islice, product
 
 from .answer import Answer
 from .claims import Claim
 from .evidence import Evidence
+from .extremes import end_named
 from .passages import Passage, Span
 from .periods import periods_in
 from .sheet import Rows
 from .subjects import Subjects
-from .words import COMMON, heading_stems, stems
+from .words import COMMON, stems
 
 # A code or a common noun may well be put in other words.
 _A_NAME = re.compile(r"[A-Z][a-z]{2}|/[a-z]")
@@ -21,10 +23,15 @@ _AFTER_A_NAME = re.compile(
     r"  (?!\s*:)|'s|–[A-Z]| \(| +(?:has|had|leads|led|follow(?:s|ed)|tops|trails|ranks|comes|came|(?:is|was) the)\b"
 )
 _NO_NAME = COMMON.union(
-    stems("they there what which who she everything everyone nobody none overall combined rest")
+    stems("here let they there what which who she everything everyone nobody none overall combined rest")
 )
 _A_LIMIT = re.compile(r"(?i)\b(?:as of|since|from|to|through|by|before|after|until|between)\s+\Z")
+_ABSENT = re.compile(r"(?i)\b(?:no|not|yet|missing|will|would|wala\w*|hindi)\b|n't")
+_IS_THE = re.compile(r" +(?:is|was|has|had) (?:by far )?the ")
+_THAN = re.compile(r"\b(?:than|ahead of|behind|as much as) +\Z")
+_A_VERB = re.compile(r" +(?:[a-z]+ed|is|was|were|has|had|and +[A-Z]\w+)\b|, the ")
 _MOST_PASSAGES = 200
+_MOST_NAMES = 8
 
 
 def _title(answer: Answer, passage: Passage) -> re.Match[str] | None:
@@ -44,18 +51,10 @@ def _is_among_named_items(answer: Answer, passage: Passage, subjects: Subjects, 
 
 
 def _unknown_names(answer: Answer, passage: Passage, subjects: Subjects) -> Iterator[re.Match[str]]:
-    """The capitalised words of a passage that are of no row, column or period, and not in the question."""
-    sheets = [evidence.sheet for evidence in answer.results]
-    known = _NO_NAME.union(
-        stems(answer.question),
-        *(measure.words for sheet in sheets for measure in sheet.measures),
-        *(heading_stems(facet) for sheet in sheets for facet in sheet.names),
-    )
-    for name in _NAME.finditer(answer.text, passage.start, min(passage.end, passage.start + 600)):
-        words = set(stems(name[0])) - known
-        if not any(periods_in(name[0])) and any(
-            all(word not in sheet.labels_with for sheet in sheets) for word in words
-        ):
+    """The capitalised words of a passage that are of no row, column, filter or period, and not in the question."""
+    for name in islice(_NAME.finditer(answer.text, passage.start, passage.end), _MOST_NAMES):
+        words = set(stems(name[0])).difference(_NO_NAME, answer.known_words)
+        if words - subjects.sheet.labels_with.keys() and not any(periods_in(name[0])):
             yield name
 
 
@@ -80,37 +79,85 @@ def _labels(answer: Answer, evidence: Evidence, rows: Rows) -> Iterator[tuple[st
 
 
 def unknown_dates(answer: Answer) -> Iterator[Span]:
-    """Days that no row has, where a date is a fact about a row, as that of a customer's last order is."""
-    if len(answer.results) != 1 or any(day.parts.get("day") for day in periods_in(answer.question)):
+    """A year that opens the answer and that no row has, or such a day where a date is a fact about a row."""
+    if len(answer.results) != 1 or not (sheet := answer.results[0].sheet).size:
         return
-    sheet = (evidence := answer.results[0]).sheet
-    if sheet.size == 1 or any(len(sheet.groupings.get(facet, ())) == sheet.size for facet in sheet.names):
-        for phrase in answer.subjects(evidence).phrases:
-            before = answer.text[max(0, phrase.start - 12) : phrase.start]
-            if "day" in phrase.facets and not phrase.rows and not _A_LIMIT.search(before):
+    subjects, asked = (
+        answer.subjects(answer.results[0]),
+        {u for p in periods_in(answer.question) for u in p.parts},
+    )
+    is_a_fact = sheet.size == 1 or any(len(sheet.groupings.get(f, ())) == sheet.size for f in sheet.names)
+    for phrase in subjects.phrases[:_MOST_PASSAGES]:
+        passage, said = answer.passages.at(phrase.start), answer.text[phrase.start : phrase.end]
+        before = answer.text[max(passage.start, phrase.start - 12) : phrase.start]
+        if phrase.rows or _A_LIMIT.search(before) or answer.is_asked(said) or subjects.is_compared(phrase):
+            continue
+        is_the_topic = "year" in phrase.facets and not (passage.before or answer.claims_in(passage))
+        if (is_the_topic and not phrase.facets["year"]) or (
+            "day" in phrase.facets.keys() - asked and is_a_fact
+        ):
+            if not _ABSENT.search(answer.text, passage.start, passage.end):
                 yield phrase.start, phrase.end
 
 
-def is_given_to_a_stranger(answer: Answer, claim: Claim, evidence: Evidence, rows: Rows) -> bool:
-    """Whether another name stands where the name of these rows should."""
+def unknown_rows(answer: Answer) -> Iterator[Span]:
+    """Names that are ranked as rows, or held against them, and that no result has."""
+    if len(answer.results) != 1 or answer.earlier or not (labels := answer.results[0].sheet.labels)[1:]:
+        return
+    subjects = answer.subjects(answer.results[0])
+    for passage in answer.passages.all[:_MOST_PASSAGES] if all(_A_NAME.match(x.text) for x in labels) else ():
+        phrases = [p for p in subjects.between(passage.start, passage.end) if not p.members[0].is_period]
+        for name in _unknown_names(answer, passage, subjects):
+            before, after = answer.passages.clause_around(name.span())
+            is_ranked = _IS_THE.match(after) and (end_named(after) or " the only " in after)
+            if not answer.is_in_a_name(name.start()) and not answer.is_in_a_name(name.end() - 1):
+                if _THAN.search(before) if phrases else is_ranked:
+                    yield name.span()
+
+
+def _stands_in_for(
+    answer: Answer, name: re.Match[str], subjects: Subjects, facet: str, label: str, is_pinned: bool
+) -> bool:
+    """Whether a name in a figure's sentence takes the label's place. `is_pinned` if other words pick its row."""
+    passage, own = answer.passages.at(name.start()), set(stems(label)) - (COMMON if " " in label else set())
+    names_others = any(facet in phrase.facets for phrase in subjects.phrases)
+    if facet and is_pinned and not names_others:
+        return False
+    if _is_a_proper_name(name):
+        return own.isdisjoint(
+            stems(answer.text[passage.start : passage.end][:600]) if facet else answer.words
+        )
+    # Any first word may be a name, where the answer names other rows and never this one.
+    return names_others and own.isdisjoint(answer.words) and bool(_A_VERB.match(answer.text, name.end()))
+
+
+def _is_given_to_a_stranger(answer: Answer, claim: Claim, evidence: Evidence, rows: Rows) -> bool:
     subjects, passage = answer.subjects(evidence), answer.passages.at(claim.start)
-    facets = answer.subject(claim, evidence).facets
-    labels = [pair for pair in _labels(answer, evidence, rows) if _A_NAME.match(pair[1])]
+    subject = answer.subject(claim, evidence)
+    labels = [pair for pair in _labels(answer, evidence, rows) if _A_NAME.match(pair[1])][:4]
     for place in (passage, *passage.under[:2]) if labels and rows <= evidence.sheet.body else ():
-        for name in _unknown_names(answer, place, subjects):
+        for name, (facet, label) in product(_unknown_names(answer, place, subjects), labels):
+            if _is_a_near_miss(name[0], label) and answer.text.find(label, place.start, place.end) < 0:
+                return True
+            if rows <= subject.facets.get(facet, frozenset()) or subjects.is_in_a_name(name.start()):
+                continue
             title = _title(answer, place)
-            is_a_title = title and title.start(1) == name.start() and not subjects.between(*title.span(1))
-            for facet, label in labels:
-                if _is_a_near_miss(name[0], label) and label not in answer.text[place.start : place.end]:
+            if facet and title and title.start(1) == name.start() and not subjects.between(*title.span(1)):
+                is_other = set(stems(label)).isdisjoint(stems(name[0]))
+                if is_other and _is_among_named_items(answer, place, subjects, facet):
                     return True
-                own = set(stems(label)) - (COMMON if " " in label else set())
-                if rows <= facets.get(facet, frozenset()) or answer.is_in_a_name(name.start()):
-                    continue
-                if is_a_title and own.isdisjoint(stems(name[0])) and facet:
-                    if _is_among_named_items(answer, place, subjects, facet):
-                        return True
-                elif place is passage and _is_a_proper_name(name):
-                    said = stems(answer.text[passage.start : passage.end]) if facet else answer.words
-                    if own.isdisjoint(said):
-                        return True
+            elif place is passage and _stands_in_for(
+                answer, name, subjects, facet, label, subject.rows == rows
+            ):
+                return True
     return False
+
+
+def misnamed(answer: Answer) -> Iterator[Claim]:
+    """The verified figures that have another name where that of their rows should stand."""
+    sources = [*answer.results, *answer.earlier]
+    for claim, verdict in answer.verdicts.items():
+        if (operand := verdict.operand) and operand.rows:
+            own = (e for e in sources if e.result_id == verdict.result_id and e.sheet is operand.sheet)
+            if any(_is_given_to_a_stranger(answer, claim, evidence, operand.rows) for evidence in own):
+                yield claim

@@ -47,7 +47,14 @@ NUMBER_WORDS = (
     "twelve",
 )
 _SAME = {"avg": "average", "mean": "average", "qty": "quantity", "amt": "amount", "pct": "percent"}
-_SAME |= {"rev": "revenue", "hrs": "hours", "oras": "hours", "temp": "temperature", "mins": "minutes"}
+_SAME |= {
+    "rev": "revenue",
+    "hrs": "hours",
+    "oras": "hours",
+    "temp": "temperature",
+    "mins": "minutes",
+    "min": "minutes",
+}
 
 
 def heading_stems(name: str) -> frozenset[str]:
