@@ -63,6 +63,14 @@ VISITS = result("booked completed no_shows", (1846, 1493, 217))
 CLINICS = result(
     "clinic visits_2023 visits_2024", ("Dental", 2140, 2386), ("Eye", 764, 1625), ("Skin", 1308, 1191)
 )
+PAGES = result("path load_ms", ("/cart/pay", 3840), ("/search", 2710), ("/help", 1460))
+GENRES = result(
+    "genre films rating", ("Drama", 86, 7.4), ("Crime", 612, 6.9), ("War", 203, 6.2), ("Horror", 264, 5.3)
+)
+CEMENT = result("orders largest_order last_order", (37, 92750, "2025-08-19"))
+POWER = result(
+    "plant generation_mwh cost_musd", ("Agus", 1842, 46.3), ("Tiwi", 2396, 88.7), ("Sual", 3718, 21.4)
+)
 
 
 def alarms(answer, output):
@@ -260,6 +268,60 @@ def test_words_that_are_not_said_of_the_subject_raise_no_alarm(output, answer):
     assert alarms(answer, output) == []
 
 
+@pytest.mark.parametrize(
+    ("output", "sentence", "marked"),
+    [
+        (SITES, "Cebu [Warehouse|Depot] filed 132 receipts.", "132"),
+        (PAGES, "| Page | Load |\n|-|-|\n| /cart/[pay|edit] | 3,840 |", "3,840"),
+        (GRID, "**North**\n- Phones: $186,310\n\n**[South|West]**\n- Phones: $249,140", "$249,140"),
+        (SITES, "Makati filed 161 receipts. [Cebu|Iloilo] filed 132.", "132"),
+        (SITES, "[Makati|Iloilo] has the highest total.", "Iloilo"),
+        (SITES, "Makati spent more than [Cebu|Iloilo].", "Iloilo"),
+        (CEMENT, "The last order was on [August|September] 19, 2025.", "September 19, 2025"),
+        (YEARS, "Here is [2023|2019] in brief.", "2019"),
+        (CEMENT, "The [largest|smallest] order was 92,750.", "92,750"),
+        (PAGES, "Search is 1,250 ms [slower|faster] than help.", "1,250"),
+        (PAGES, "Help is the [fastest|slowest].", "slowest"),
+        (COURIERS, "Kidlat is 6.3 points [worse|better] than Bilis.", "6.3"),
+        (GENRES, "Crime scores [higher|lower] than War.", "lower"),
+        (GENRES, "Drama is [highest|lowest].", "lowest"),
+        (GRID, "South took 147,500 [more|less] Phones revenue than Laptops revenue.", "147,500"),
+        (
+            SITES,
+            "Makati's receipts are [larger|smaller], averaging ₱17,647 against ₱4,883 for Pier 4.",
+            "smaller",
+        ),
+        (YEARS, "There was a dip in [2024|2023].", "dip"),
+        (YEARS, "Revenue [rose|fell] to 3,126.", "fell"),
+        (CLINICS, "Dental remains the largest at [2,386|2,140].", "2,140"),
+        (CLINICS, "[Skin|Dental] was the only clinic to decline.", "only"),
+        (BUDGET, "Legal was $66,100 [above|below] budget.", "$66,100"),
+        (SITES, "[Makati|Cebu] is the winner.", "winner"),
+    ],
+)
+def test_a_wrong_name_or_word_is_marked(output, sentence, marked):
+    true, false = versions(sentence)
+    assert alarms(true, output) == []
+    assert marked in [alarm["text"] for alarm in alarms(false, output)]
+
+
+@pytest.mark.parametrize(
+    ("output", "answer"),
+    [
+        (POWER, "The total was 7,956 MWh, and Tiwi cost $88.7 million."),
+        (PAGES, "Search takes 2.7 seconds."),
+        (COURIERS, "Kidlat was on time for 88.2% of them, and late for one in 8."),
+        (PAIR, "North sold 2.5 items for every South one."),
+        (SITES, "Cebu filed 132 receipts over Christmas."),
+        (SITES, "Here's the leader's total: ₱2.84M."),
+        (YEARS, "There is no data for 2019."),
+        (SITES, "Cebu is the only site in the Visayas."),
+    ],
+)
+def test_a_true_figure_in_other_terms_raises_no_alarm(output, answer):
+    assert alarms(answer, output) == []
+
+
 def test_a_long_run_of_apostrophes_between_two_figures_can_be_checked():
     assert alarms("Okafor has 21, " + "A'" * 80 + "x said Brennan has 14.", SCORERS) == []
 
@@ -275,6 +337,7 @@ def test_a_figure_tells_which_row_it_was_held_against():
 
 
 WORDS = "North South Phones Online January 2024 Q1 to from and than highest"
+WORDS += " is the only Iloilo better rose in"
 WORDS += " fell more of twice half 0 12 5,389 8.2% -1 1e999"
 
 

@@ -100,7 +100,7 @@ class Answer:
         return any(self.subjects(evidence).is_in_a_name(position) for evidence in self.results)
 
     def _in_its_columns_unit(self, claim: Claim) -> Claim:
-        """ "82 billion" is 82 where `exports_bn` counts in billions, and "9 points" is a score where `points` is one."""
+        """ "82 billion" is 82 beside `exports_bn`, and "9 points" is a score beside `points`."""
         measures = self._measures
         is_scored = self.text.startswith(" points", claim.end) and any("point" in m.words for m in measures)
         if is_scored and not re.search(r"\bby\b", self.text[max(0, claim.start - 12) : claim.start]):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from .passages import Passages
@@ -117,7 +118,10 @@ class Claim:
     money: bool = False
     in_words: bool = False
 
-    @property
+    def __hash__(self) -> int:
+        return self.start
+
+    @cached_property
     def size(self) -> float:
         low, high = self.ranges[0]
         return low if self.bound > 0 else high if self.bound < 0 else (low + high) / 2

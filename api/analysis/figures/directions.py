@@ -92,11 +92,16 @@ def _ends(
         rows = subject.within(when.facets, when.rows)
         is_dated = when.members[0].is_period and _WHEN.fullmatch(answer.text, span[1], when.start)
         # "A dip in May" is against April, unless the sentence holds it against something else.
-        if is_dated and len(rows) == 1 and not _AGAINST.search(answer.text, passage.start, span[0]):
-            if not _AGAINST.match(answer.text, when.end + 1) and (
-                old := next(earlier_rows(subjects.sheet, rows), None)
-            ):
-                return rows, old[0]
+        is_free = not (
+            _AGAINST.search(answer.text, passage.start, span[0]) or _AGAINST.match(answer.text, when.end + 1)
+        )
+        if (
+            is_dated
+            and is_free
+            and len(rows) == 1
+            and (last := next(earlier_rows(subjects.sheet, rows), None))
+        ):
+            return rows, last[0]
     if not way.in_time or len(ways_in(answer.text[passage.start : passage.end])) > 1:
         return None
     for phrase in subjects.between(passage.start, passage.end):

@@ -12,7 +12,7 @@ from .sheet import Rows, Sheet
 from .verdicts import Verdict
 from .wording import ways_in
 
-_ONLY = re.compile(r"(?<=\b(?:is|as) the )only(?= )|(?<=\b(?:are|ere) the )only(?= )")
+_ONLY = re.compile(r"(?:(?<= is the )|(?<= (?:was|are) the )|(?<= were the ))only(?= )")
 _BY_SIGN = re.compile(
     r"\b(?:never|no|zero|loss|lose|lost|negative|positive|(?:over|under) budget|[a-z]+er at)\b"
 )

@@ -22,7 +22,8 @@ _EXTREME = re.compile(
     r"|(?P<low>lowest|weakest|smallest|fewest|(?<!at )least|cheapest|shortest|quietest|coldest|coolest|driest|"
     r"shallowest|lightest|bottom(?:ed)?(?! line)|pinakama(?:baba|liit)\w*|pinakamura\w*|pinakakaunti\w*)"
     r"|(?P<good>best(?! (?:to|bet)\b))|(?P<bad>worst)|(?P<either>fastest|slowest|quickest|"
-    r"winner|won(?= the (?:race|election|league|vote|title)| with)|(?:(?<=comes )|(?<=ranks )|(?<=came ))(?:first|last)))\b"
+    r"winner|won(?= the (?:race|election|league|vote|title)| with)|"
+    r"(?:(?<=comes )|(?<=ranks )|(?<=came ))(?:first|last)))\b"
 )
 _SEVERAL = re.compile(r"(?i)\b(?:two|three|four|five|ten|\d\d?)\b(?![.,]\d|%)")
 _OF_SOME = re.compile(

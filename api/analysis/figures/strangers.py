@@ -92,12 +92,10 @@ def unknown_dates(answer: Answer) -> Iterator[Span]:
         before = answer.text[max(passage.start, phrase.start - 12) : phrase.start]
         if phrase.rows or _A_LIMIT.search(before) or answer.is_asked(said) or subjects.is_compared(phrase):
             continue
-        is_the_topic = "year" in phrase.facets and not (passage.before or answer.claims_in(passage))
-        if (is_the_topic and not phrase.facets["year"]) or (
-            "day" in phrase.facets.keys() - asked and is_a_fact
-        ):
-            if not _ABSENT.search(answer.text, passage.start, passage.end):
-                yield phrase.start, phrase.end
+        is_unknown = not (phrase.facets.get("year", True) or passage.before or answer.claims_in(passage))
+        is_unknown |= is_a_fact and "day" in phrase.facets.keys() - asked
+        if is_unknown and not _ABSENT.search(answer.text, passage.start, passage.end):
+            yield phrase.start, phrase.end
 
 
 def unknown_rows(answer: Answer) -> Iterator[Span]:
@@ -110,9 +108,9 @@ def unknown_rows(answer: Answer) -> Iterator[Span]:
         for name in _unknown_names(answer, passage, subjects):
             before, after = answer.passages.clause_around(name.span())
             is_ranked = _IS_THE.match(after) and (end_named(after) or " the only " in after)
-            if not answer.is_in_a_name(name.start()) and not answer.is_in_a_name(name.end() - 1):
-                if _THAN.search(before) if phrases else is_ranked:
-                    yield name.span()
+            is_known = answer.is_in_a_name(name.start()) or answer.is_in_a_name(name.end() - 1)
+            if not is_known and (_THAN.search(before) if phrases else is_ranked):
+                yield name.span()
 
 
 def _stands_in_for(

@@ -11,7 +11,8 @@ from .sheet import Rows, Sheet
 from .wording import FELL, ROSE
 
 _COMPARED = re.compile(
-    r"(?i)(?:\b(?:than(?: (?:you|we|they|it) [a-z]+)?|(?:ahead|clear|short) of|behind|vs\.?|versus|compared? (?:to|with)|relative to|above|below|against|beat\w*|"
+    r"(?i)(?:\b(?:than(?: (?:you|we|they|it) [a-z]+)?|(?:ahead|clear|short) of|behind|vs\.?|versus|"
+    r"compared? (?:to|with)|relative to|above|below|against|beat\w*|"
     r"out(?!put|let|lay|stand)[a-z]{3,}|lead(?:s|ing)?|led|trail\w*|exceed\w*|surpass\w*|edg\w+(?: out)?|overt\w+|"
     r"as (?!well)\w+(?: \w+){0,3} as|(?:that|those) of|double|twice|triple|half|"
     r"times|for every|kaysa|kumpara|after|since|excluding|except|apart from|aside from|unlike|outside)|[\dx][x×]"
@@ -102,6 +103,7 @@ class Subjects:
         self._starts = [phrase.start for phrase in self.phrases]
         self._figures = [span for span in figures if not self.is_in_a_name(span[0])]
         self._known: dict[Span, Subject] = {}
+        self._compared: dict[Phrase, bool] = {}
 
     def is_in_a_name(self, position: int) -> bool:
         return any(
@@ -122,6 +124,11 @@ class Subjects:
         return gap
 
     def is_compared(self, phrase: Phrase) -> bool:
+        if phrase not in self._compared:
+            self._compared[phrase] = self._follows_a_comparison(phrase)
+        return self._compared[phrase]
+
+    def _follows_a_comparison(self, phrase: Phrase) -> bool:
         before = self._text[max(self._passages.at(phrase.start).start, phrase.start - 48) : phrase.start]
         if (
             len(phrase.members) == 2
