@@ -297,6 +297,9 @@ def test_words_that_are_not_said_of_the_subject_raise_no_alarm(output, answer):
         (CLINICS, "[Skin|Dental] was the only clinic to decline.", "only"),
         (BUDGET, "Legal was $66,100 [above|below] budget.", "$66,100"),
         (SITES, "[Makati|Cebu] is the winner.", "winner"),
+        (SITES, "Pier 4 has the [lowest|highest] cost per receipt, at ₱4,883.", "highest"),
+        (SITES, "[Makati outspent Cebu|Cebu outspent Makati] by ₱866K.", "₱866K"),
+        (YEARS, "Revenue [improved|worsened] by 545 in 2025.", "545"),
     ],
 )
 def test_a_wrong_name_or_word_is_marked(output, sentence, marked):

@@ -103,6 +103,24 @@ def _column_given(answer: Answer, passage: Passage, word: re.Match[str], subject
     return None
 
 
+def _formula_given(
+    answer: Answer, passage: Passage, word: re.Match[str], subject: Subject, evidence: Evidence
+) -> list[Measure]:
+    """The worked-out columns that the word's figure may be from, as in "the highest cost per unit, at $8"."""
+    claim = next((claim for claim in answer.claims_in(passage) if claim.start > word.end()), None)
+    gap = answer.text[word.end() : claim.start] if claim else ""
+    if not claim or len(subject.rows or ()) != 1 or not re.fullmatch(r"[a-z -]*(?:,? at| \() *", gap):
+        return []
+    if not OF_A_STEP.search(gap) or _A_MOVE.search(gap):
+        return []
+    return [
+        Measure("figure", [formula.cells.get(row) for row in range(evidence.sheet.size)], adds_up=False)
+        for formula in evidence.formulas
+        if formula.gives(claim) and not formula.signed
+        if any(claim.covers(formula.cells.get(row, 0)) for row in subject.rows or ())
+    ]
+
+
 def _gives_a_step(answer: Answer, passage: Passage, evidence: Evidence) -> bool:
     """Whether the sentence works out a growth or a rate, which may be what it ranks by. A share ranks as its column."""
     for claim, operand in answer.traced(passage):
@@ -226,7 +244,11 @@ def extremes_in(answer: Answer, passage: Passage, evidence: Evidence) -> Iterato
         if not after.strip(" .") and _SPENT.search(before) and not answer.traced(passage):
             words += " spent spend total amount cost paid"
         given = _column_given(answer, passage, word, subject)
-        if not given and not evidence.sheet.measures_named(words):
+        if not given and (worked := _formula_given(answer, passage, word, subject, evidence)):
+            if verdict := _verdict(word, subject, worked, evidence, []):
+                yield word.span(), verdict
+            continue
+        if not given and not evidence.sheet.measures_named(words) and not _BY_VOLUME.match(word[0]):
             # With several columns, the best may be so by any mix of them.
             is_a_judgement = word["good"] or word["bad"] or word[0].lower() in ("strongest", "weakest")
             if (is_a_judgement and len(evidence.sheet.measures) > 1) or _gives_a_step(

@@ -14,12 +14,19 @@ _BAD = re.compile(
 _DURATION = re.compile(
     r"(?i)(?<![a-z])(?:ms|secs?|seconds|mins?|minutes|hrs|hours|days|duration|latency)$|days_to"
 )
-_GRADED = re.compile(r"\b(?:better|worse|faster|slower|quicker)\b(?= than|[,.]| \()")
+_GRADED = re.compile(
+    r"\b(?:better|worse|faster|slower|quicker)\b(?= than|[,.]| \()|\b(?:improved|worsened)\b"
+)
 _OF_A_MOVE = re.compile(
     r"\b(?:gr[eo]w|r[io]s|f[ae]ll|increas|declin|climb|drop|s[oe]l[dl])\w*(?: \w+){0,3} \Z"
 )
 # Each is as long as the word that it stands for, so that every position stays the same.
-_PLAIN = {5: ("above", "lower"), 6: ("higher", "lesser"), 7: ("greater", "smaller")}
+_PLAIN = {
+    5: ("above", "lower"),
+    6: ("higher", "lesser"),
+    7: ("greater", "smaller"),
+    8: ("increase", "decrease"),
+}
 
 
 def goodness(measure: Measure) -> int:
@@ -33,12 +40,12 @@ def is_a_duration(measure: Measure) -> bool:
 
 def with_plain_comparatives(text: str, measures: Sequence[Measure]) -> str:
     """The text with "higher" for "slower", and so on, where the columns leave no doubt of the direction."""
-    signs = {goodness(measure) for measure in measures} - {0}
-    better = signs.pop() if len(signs) == 1 else 0
     slower = any(map(is_a_duration, measures))
+    signs = {goodness(measure) for measure in measures} - {0}
+    better = signs.pop() if len(signs) == 1 and not (slower and 1 in signs) else 0
 
     def plain(word: re.Match[str]) -> str:
-        sign = {"better": better, "worse": -better, "slower": slower}.get(word[0], -slower)
+        sign = {"bet": better, "imp": better, "wor": -better, "slo": slower}.get(word[0][:3], -slower)
         is_of_a_move = _OF_A_MOVE.search(text, max(0, word.start() - 40), word.start())
         return _PLAIN[len(word[0])][sign < 0] if sign and not is_of_a_move else word[0]
 

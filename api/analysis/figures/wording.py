@@ -20,10 +20,13 @@ FELL = (
     r"cut|"
     r"bumaba|lumiit|bumagsak|pagbaba|nabawasan"
 )
-MORE = r"more|higher|greater|larger|bigger|longer|above|ahead|clear(?= of)|exceed\w*|mas (?:mataas|malaki|marami|mahal)"
+MORE = (
+    r"more|higher|greater|larger|bigger|longer|above|ahead|clear(?= of)|exceed\w*|mas (?:mataas|malaki|marami|mahal)|"
+    r"busier|warmer|hotter|wetter|pricier|heavier|stronger|out-?(?:s[eo]l[dl]|spen[dt]|earn|number|scor)\w*"
+)
 LESS = (
     r"less|lesser|fewer|lower|smaller|shorter|cheaper|below|behind|short|off(?= (?:the|its|their) )|trail\w*|"
-    r"mas (?:mababa|maliit|kaunti|mura)"
+    r"quieter|colder|cooler|drier|lighter|weaker|mas (?:mababa|maliit|kaunti|mura)"
 )
 _AGAINST = r"\s+(?:the\s+|its\s+|their\s+)?(?:budget|target|goal|plan|quota|forecast|average)"
 _WAY = re.compile(
