@@ -109,10 +109,16 @@ class OwnAnswers:
         disclosure = await asyncio.to_thread(_disclosure_of_all, workspace)
         if text := await asyncio.to_thread(overview, workspace, context.question, language):
             return [disclosure, StepStarted(), TextDelta(text)]
-        if not doubt.readings:
+        if doubt.readings:
+            offered = await ask_which_reading(context, doubt, language)
+            reply = flow.Reply(offered.text(), offered=offered)
+        elif found := await flow.look_up_bare(
+            replace(context, workspace=workspace.without_hidden()), language
+        ):
+            reply = found
+        else:
             return doubt
-        offered = await ask_which_reading(context, doubt, language)
-        return [disclosure, *[step async for step in self.reply(flow.Reply(offered.text(), offered=offered))]]
+        return [disclosure, *[step async for step in self.reply(reply)]]
 
     async def help(self, workspace: Workspace, language: str, has_model: bool) -> list[Step]:
         await workspace.wait_for_catalogs(needed=True)

@@ -14,7 +14,7 @@ from ..ingest.word_index import words_of
 from ..keyless.interpret import read
 from ..keyless.rows import Rows
 from ..search.everywhere import is_present, search_everywhere
-from ..search.matches import Found, Match, storable
+from ..search.matches import Found, Match, search, storable
 from ..search.mentions import mentions
 from ..search.rows import condition_in, rows_of
 from ..sql.result import FILES, Result
@@ -29,6 +29,7 @@ logger = logging.getLogger("tanong")
 _MATCHES = (
     "Stored values that share words with the question, as they are spelt. Some may be beside the point."
 )
+_WORDS_IN_A_VALUE = 4
 _VALUES_IN_PROMPT = 20
 _PLACES_IN_NOTE = 10
 _CHARS_IN_PROMPT = 120
@@ -82,6 +83,16 @@ async def resolve_or_look_up(context: ToolContext, stored: JsonObject | None) ->
     if lookup := await look_up(context.workspace, message):
         return await _answer(context, message, *lookup, language_of(message, setting))
     return Proceed(context.question)
+
+
+async def look_up_bare(context: ToolContext, language: Language) -> Reply | None:
+    """For a message that is a whole stored value and nothing else, such as an id."""
+    term = storable(context.question).strip(" ?")
+    if not 0 < len(term.split()) <= _WORDS_IN_A_VALUE:
+        return None
+    found = await search(context.workspace, term, fuzzy=False)
+    is_value = any(match.exact for match in found.matches)
+    return await _answer(context, term, term, found, language) if is_value else None
 
 
 async def pick(context: ToolContext, exchange: Exchange, index: int) -> Reply | Proceed:

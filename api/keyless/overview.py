@@ -30,7 +30,7 @@ def _set(text: str) -> frozenset[str]:
 _FILLER = _set(
     """what whats s which is are there any the this these that a an of in on for me my our us i you we it its do
     does have has can could please show list give tell get see all some here data dataset file table values value
-    quick short available check , ano anong ang mga ng sa na ba may ito po"""
+    quick short available check , hi hello hey am at spreadsheet sheet csv ano anong ang mga ng sa na ba may ito po"""
 )
 # For each topic: the words of which it needs one, and those that may come with them.
 _TOPICS: dict[Topic, tuple[frozenset[str], frozenset[str]]] = {
@@ -39,7 +39,7 @@ _TOPICS: dict[Topic, tuple[frozenset[str], frozenset[str]]] = {
         _set("how many much count number column columns cells fields by per each with or and"),
     ),
     "help": (
-        _set("help hi hello hey tulong ask examples questions work start"),
+        _set("help tulong ask examples questions work start"),
         _set("how example sample kind kinds should to with where about"),
     ),
     "columns": (
@@ -47,7 +47,9 @@ _TOPICS: dict[Topic, tuple[frozenset[str], frozenset[str]]] = {
         _set("how many number names rows and describe contain"),
     ),
     "summary": (
-        _set("summarize summarise summary describe overview about statistics stats profile tables buod"),
+        _set(
+            "summarize summarise summary describe overview about statistics stats profile tables buod rundown looking"
+        ),
         _set("basic descriptive"),
     ),
 }
@@ -115,13 +117,12 @@ _WORDING = {
 def topic_of(said: Words) -> Topic | None:
     """What these words ask about, if each of them belongs to that topic or means nothing."""
     used = set(said)
+    if used <= _FILLER and used & {"what", "whats"} and used & {"this", "here", "data", "file"}:
+        return "help" if {"can", "do"} <= used else "summary"
     for topic, (needed, allowed) in _TOPICS.items():
         if used & needed and used <= needed | allowed | _FILLER:
             return topic
-    if used <= _FILLER and {"can", "do"} <= used:
-        return "help"
-    is_vague = used <= _FILLER and used & {"what", "whats"} and used & {"this", "here", "data", "file"}
-    return "summary" if is_vague else None
+    return "help" if used <= _FILLER and ({"can", "do"} <= used or used & {"hi", "hello", "hey"}) else None
 
 
 def overview(workspace: Workspace, question: str, language: str) -> str | None:

@@ -94,7 +94,8 @@ class Vocabulary:
         )
         rest = _quoted(said[reached:] or said)
         unknown = (word for word in said[reached:] if not self._knows(word))
-        return next(unknown, rest), [*attempts, Attempt(rest, [said[:reached]], True)]
+        # A short word, such as "it" or "any", is seldom what the question turns on.
+        return max(unknown, key=len, default=rest), [*attempts, Attempt(rest, [said[:reached]], True)]
 
     def _idioms(self, said: Words) -> Iterator[_Gap]:
         """As in "who did we pay the most", "how much did we spend" and "last month"."""

@@ -91,7 +91,8 @@ ON_THE_SAMPLE = {
     "total amount in makati": ("", "Total amount where site is Makati Tower"),
 }
 UNPLACED = {
-    "movies with tom hanks": "tom",
+    "movies with tom hanks": "hanks",
+    "any flops?": "flops",
     "what is love": "love",
     "first": "first",
     "2010 movies": "2010 movies",
@@ -292,3 +293,17 @@ def test_a_model_that_comes_later_sees_no_hidden_value_in_these_answers(sees, se
     ask(after, gemini, "s", call("recall_analyses", text="users salary"))
     assert "summarize this data" in told(gemini)
     assert MARK not in json.dumps(gemini.requests)
+
+
+@pytest.mark.parametrize(
+    ("question", "said"),
+    [
+        ("hi, whats in this spreadsheet?", "480 rows"),
+        ("what am I looking at", "480 rows"),
+        ("hello", "no language model"),
+        ("what can I do with this", "no language model"),
+        ("OR-1005", "OR-1005: 1 row"),
+    ],
+)
+def test_a_greeting_hides_no_question_and_a_bare_value_is_looked_up(keyless, question, said):
+    assert said in keyless.ask(keyless.with_sample(), question).text.replace("*", "").replace("\\", "")
