@@ -30,7 +30,8 @@ def _set(text: str) -> frozenset[str]:
 _FILLER = _set(
     """what whats s which is are there any the this these that a an of in on for me my our us i you we it its do
     does have has can could please show list give tell get see all some here data dataset file table values value
-    quick short available check , hi hello hey am at spreadsheet sheet csv ano anong ang mga ng sa na ba may ito po"""
+    quick short available check , hi hello hey am at with spreadsheet sheet csv
+    ano anong ang mga ng sa na ba may ito po"""
 )
 # For each topic: the words of which it needs one, and those that may come with them.
 _TOPICS: dict[Topic, tuple[frozenset[str], frozenset[str]]] = {
@@ -48,7 +49,8 @@ _TOPICS: dict[Topic, tuple[frozenset[str], frozenset[str]]] = {
     ),
     "summary": (
         _set(
-            "summarize summarise summary describe overview about statistics stats profile tables buod rundown looking"
+            "summarize summarise summary describe overview about statistics stats profile tables buod "
+            "rundown looking"
         ),
         _set("basic descriptive"),
     ),
