@@ -71,6 +71,12 @@ CEMENT = result("orders largest_order last_order", (37, 92750, "2025-08-19"))
 POWER = result(
     "plant generation_mwh cost_musd", ("Agus", 1842, 46.3), ("Tiwi", 2396, 88.7), ("Sual", 3718, 21.4)
 )
+CROPS = result(
+    "crop season tonnes",
+    *(("Rice", 2024, 846), ("Rice", 2025, 912), ("Corn", 2024, 523), ("Corn", 2025, 387)),
+    *(("Taro", 2024, 131), ("Taro", 2025, 164)),
+    sql="SELECT crop, season, sum(tonnes) AS tonnes FROM harvest GROUP BY 1, 2",
+)
 
 
 def alarms(answer, output):
@@ -152,6 +158,12 @@ def test_what_the_result_says_otherwise_is_contradicted_with_the_right_value(out
     ("output", "sentence"),
     [
         (SITES, "Makati is [40|44]% of the total."),
+        (CROPS, "The harvest came to 1,463 tonnes in [2025|2024]."),
+        (
+            CROPS,
+            "| | 2025 |\n|-|-|\n| Rice | 912 |\n| Corn | 387 |\n| Taro | 164 |\n| Total | [1,463|1,436] |",
+        ),
+        (FUNNEL, "| Stage | Share of visits |\n|-|-|\n| [Visit|Cart] | 100% |"),
         (SITES, "Makati spent ₱866K more than [Cebu|Davao]."),
         (SITES, "Makati spent [2.0|2.4] times what Davao did."),
         (SITES, "Makati spent about [twice|four times] as much as Davao."),
@@ -205,6 +217,7 @@ def test_a_step_is_taken_on_the_named_rows_only(output, sentence):
         "Makati leads with ₱2.84M, and the runner-up has ₱1.98M.",
         "Cebu is the second highest, and one of the largest.",
         "After Makati, Cebu spent the most.",
+        'Cebu spent less than "Makati", and filed 132 receipts.',
         "Pier 4 has the most receipts, though it spent only ₱894K.",
         "Pier 4 is the cheapest, at ₱4,883 a receipt.",
         "Makati outspent Cebu, which filed 132 receipts. That is twice what Davao spent. It is also the largest site.",

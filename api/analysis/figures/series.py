@@ -70,6 +70,10 @@ def out_of_series(answer: Answer, claims: Sequence[Claim]) -> dict[Claim, Verdic
         found = []
         for evidence in answer.results:
             series = {claim: rows for claim in figures if (rows := answer.subject(claim, evidence).rows)}
+            # A row of totals has all the rows of the others.
+            series = {
+                c: rows for c, rows in series.items() if not any(rows > other for other in series.values())
+            }
             if len(set(series.values())) == len(series) >= _LEAST_FIGURES:
                 found.append((evidence, _odd_one_out(series, evidence)))
         for evidence, odd in found:

@@ -37,6 +37,7 @@ _SCALE = re.compile(
 _AVERAGE_AS = re.compile(
     r'(?i)\b(?:avg|mean|median|min|max)\((?:[^()]|\([^()]*\))*+\)(?:,\s*\d\))?\s+(?:as\s+)?"?(\w+)'
 )
+_GROUP_BY = re.compile(r'(?i)group by\s+([\w."]+(?:\s*,\s*[\w."]+)*)')
 _QUANTITIES = frozenset(stems("days high low new"))
 _OF_RANK = frozenset(
     stems(
@@ -147,7 +148,7 @@ class Sheet:
         self._unadded = set(_AVERAGE_AS.findall(sql))
         self.size, self._undated = len(self.rows), 0
         for at, column in enumerate(columns):
-            self._take(column, [row[at] for row in self.rows], at == 0 and len(columns) > 1)
+            self._take(column, [row[at] for row in self.rows], at + 1 if len(columns) > 1 else 0)
         self._unpivot()
         totals = {
             row
@@ -158,14 +159,21 @@ class Sheet:
         self.body: Rows = frozenset(range(self.size)) - totals
         """The rows that are no totals of others."""
 
-    def _take(self, column: JsonObject, cells: list[Any], leads: bool) -> None:
+    def _take(self, column: JsonObject, cells: list[Any], position: int) -> None:
+        """`position` counts from 1, and is 0 for a lone column."""
         name, numeric = column["name"], is_numeric(column["type"])
         is_amount = numeric and bool(_AMOUNT.search(name))
-        is_grouped_by = leads and re.search(rf'(?i)group by\s+"?(1|{re.escape(name)})\b', self._sql)
+        leads, keys = position == 1, _GROUP_BY.findall(self._sql)[-1:]
+        is_grouped_by = position and {str(position), name.lower()} & set(
+            re.findall(r"\w+", "".join(keys).lower())
+        )
+        # Of the later columns, a number such as a price may be grouped by only so that it can be selected.
+        is_grouped_by = is_grouped_by and (leads or len(set(map(str, cells))) * 2 <= len(cells))
+        is_year = is_grouped_by and all(type(cell) is int and 1900 < cell < 2100 for cell in cells)
         values: list[float | None] = []
         if column["type"] == "INTERVAL":
             values = [_hours(cell) for cell in cells]
-        elif not is_amount and any(periods := periods_of_column(name, cells)):
+        elif not is_amount and any(periods := periods_of_column("year" if is_year else name, cells)):
             self._periods.append(periods)
         elif not numeric and all(cell is None or _FORMATTED.fullmatch(str(cell)) for cell in cells):
             values = [to_number(re.sub(r"[^\d.-]", "", str(cell))) for cell in cells]

@@ -189,6 +189,9 @@ def _of_one(operand: Operand, wording: Wording, factors: Sequence[float]) -> Ite
         )
         cue = max(wording.cues["rest"] / 2, 0.4 if is_turned and operand.how == "cell" else 0)
         yield Candidate(100 - value * (100 if value < 1 else 1), weight * cue, operand)
+    is_highest = measure and operand.role == "subject" and operand.rows == set(measure.ranked[:1])
+    if kind == "percent" and wording.header and wording.claim.size == 100 and is_highest:
+        yield Candidate(100, weight, operand)  # the row that a table's other rows are shares of
     if kind == "times" and measure and measure.to_percent and value and wording.before.endswith(" in "):
         yield Candidate(100 / (value * measure.to_percent), weight, operand)  # "one in 7"
     if kind == "percent" and measure and operand.how == "sum" and _COMPOUND.search(wording.sentence):

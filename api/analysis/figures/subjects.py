@@ -130,6 +130,7 @@ class Subjects:
 
     def _follows_a_comparison(self, phrase: Phrase) -> bool:
         before = self._text[max(self._passages.at(phrase.start).start, phrase.start - 48) : phrase.start]
+        before = before.rstrip("\"'“‘/#@")
         if (
             len(phrase.members) == 2
             and phrase.members[0].is_period
