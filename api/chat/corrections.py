@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 
 from ..events import JsonObject
+from ..text.json_objects import json_objects
 from ..utils.tools import ToolOutput
 
 _CODE = re.compile(r"```.*?(```|\Z)", re.DOTALL)
@@ -38,6 +39,7 @@ def is_promise(answer: str) -> bool:
 def written_query(answer: str, question: str) -> str | None:
     """The last query that a reply writes out, unless the user asked about SQL."""
     queries = [(fenced or bare).strip() for fenced, bare in _QUERY.findall(answer)]
+    queries += [found["sql"] for found in json_objects(answer) if isinstance(found.get("sql"), str)]
     return queries[-1] if queries and not _ASKS_FOR_SQL.search(question) else None
 
 
@@ -67,8 +69,11 @@ def _with_commas(cell: object) -> object:
     return f"{cell:,.2f}" if isinstance(cell, float) and abs(cell) >= 1000 else cell
 
 
-def not_from_a_query(figures: Sequence[str]) -> str:
-    return (
-        f"That reply was not shown to the user, because no query gave {', '.join(figures[:8])}. Call a query "
-        "that gives the answer, or say that the tables hold no such data."
+def not_from_a_query(figures: Sequence[str], has_called: bool) -> str:
+    """A model that has not looked is not offered the way out, which it would take."""
+    remedy = (
+        "Repair the query and call it, or say that the tables hold no such data."
+        if has_called
+        else "Call execute_analytical_query now, with the SQL that answers the question."
     )
+    return f"That reply was not shown to the user, because no query gave {', '.join(figures[:8])}. {remedy}"

@@ -10,7 +10,7 @@ from ..events import TextDelta
 T = TypeVar("T")
 
 ANY_TEXT = re.compile("")
-FIGURE_OR_QUERY = re.compile(r"\d|```|SELECT")
+FIGURE_OR_QUERY = re.compile(r"\d|```|SELECT|\{")
 
 
 class HeldText:

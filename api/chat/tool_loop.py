@@ -112,7 +112,7 @@ class ToolLoop:
         check = await check_answer([*self._tool_events, *text], self._context, self._window)
         made_up = [figure["text"] for figure in check.data["figures"] if figure["status"] == "unverified"]
         self._has_made_up = bool(made_up)
-        return not_from_a_query(made_up) if made_up else None
+        return not_from_a_query(made_up, has_called=bool(self._tool_events)) if made_up else None
 
     def _is_first_promise(self, reply: ModelReply) -> bool:
         return user_says(CALL_NOW) not in self._messages and is_promise(reply.answer)

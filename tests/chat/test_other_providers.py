@@ -322,6 +322,7 @@ def test_a_small_model_is_told_to_repair_a_call_and_gets_amounts_with_commas(cli
     [
         ([say("It came to ", "12,345 in all."), calls(sql("SELECT 42"))], "It came to …"),
         ([say("Like so:\n", "SELECT 42", "\n\nThat gives 12,345.")], "Like so:"),
+        ([say("Like so:\n", '{"sql": "SELECT 42"}')], "Like so:"),
     ],
 )
 def test_figures_that_a_small_model_states_before_any_query_are_not_shown(clients, other, unfounded, shown):

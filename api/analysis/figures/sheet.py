@@ -163,12 +163,10 @@ class Sheet:
         """`position` counts from 1, and is 0 for a lone column."""
         name, numeric = column["name"], is_numeric(column["type"])
         is_amount = numeric and bool(_AMOUNT.search(name))
-        leads, keys = position == 1, _GROUP_BY.findall(self._sql)[-1:]
-        is_grouped_by = position and {str(position), name.lower()} & set(
-            re.findall(r"\w+", "".join(keys).lower())
-        )
+        leads, clause = position == 1, "".join(_GROUP_BY.findall(self._sql)[-1:]).lower()
+        is_key = position > 0 and not {str(position), name.lower()}.isdisjoint(re.findall(r"\w+", clause))
         # Of the later columns, a number such as a price may be grouped by only so that it can be selected.
-        is_grouped_by = is_grouped_by and (leads or len(set(map(str, cells))) * 2 <= len(cells))
+        is_grouped_by = is_key and (leads or len(set(map(str, cells))) * 2 <= len(cells))
         is_year = is_grouped_by and all(type(cell) is int and 1900 < cell < 2100 for cell in cells)
         values: list[float | None] = []
         if column["type"] == "INTERVAL":

@@ -13,9 +13,9 @@ from typing import Any
 from pydantic_ai import messages as theirs
 from pydantic_core import to_json
 
+from ...text.json_objects import json_objects
 from ...text.json_safe import json_safe
 from ..messages import Message, Part, Text, ToolCall, ToolResult
-from .written_calls import json_objects
 
 _OPAQUE = ("id", "signature", "provider_name", "provider_details")
 

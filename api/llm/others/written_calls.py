@@ -1,11 +1,11 @@
 """Calls that a model writes into its text, when its server does not know that model's way of calling."""
 
-import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import product
 from typing import Any
 
+from ...text.json_objects import json_objects
 from ..messages import ToolCall
 
 _TAGS = (
@@ -20,17 +20,6 @@ _TAGS = (
 )
 _LONGEST_OPENING = 200
 _NAMED_TAG = re.compile(r"<parameter=(\w+)>\s*(.*?)\s*</parameter>", re.DOTALL)
-
-
-def json_objects(text: str) -> Iterator[dict[str, Any]]:
-    """The objects in a text, up to the first that is broken."""
-    decoder, end = json.JSONDecoder(strict=False), 0
-    while (start := text.find("{", end)) >= 0:
-        try:
-            found, end = decoder.raw_decode(text, start)
-        except (ValueError, RecursionError):
-            return
-        yield found
 
 
 class WrittenCalls:
