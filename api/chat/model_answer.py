@@ -38,7 +38,7 @@ async def ask_model(
     model, status = await models.get(), models.status()
     context = replace(context, workspace=context.workspace.for_model())
     sees_values = context.workspace.settings.model_sees == "values"
-    values, note = (await flow.matching_values(context), note) if sees_values else ("", "")
+    values, note = (await flow.matching_values(context, bool(note)), note) if sees_values else ("", "")
     databases = await database_sections(context.workspace, context.question, start.window)
     disclosure = await asyncio.to_thread(lambda: context.workspace.disclosure)
     yield replace(disclosure, in_prompt=tuple(table.name for table in context.workspace.every_table))

@@ -222,8 +222,8 @@ async def _narrow(context: ToolContext, pending: PendingChoice, message: str) ->
     return Reply(again.text(), offered=again)
 
 
-async def matching_values(context: ToolContext) -> str:
-    """For the prompt: the stored values that match words of the question."""
+async def matching_values(context: ToolContext, has_chosen: bool = False) -> str:
+    """For the prompt: the stored values that match words of the question. The user may have chosen among them."""
     # The "site" of "each site" names a column, and is no reason to list "Site engineer".
     names = schema_words(context.workspace)
     try:
@@ -241,13 +241,15 @@ async def matching_values(context: ToolContext) -> str:
     if not matches:
         return ""
     lines = [f"- {_described(match)}" + (", fuzzy match" if match.fuzzy else "") for match in matches]
-    return "\n".join([_MATCHES, *lines, *_advice_on(matches, context.question)])
+    return "\n".join([_MATCHES, *lines, *_advice_on(matches, context.question, has_chosen)])
 
 
-def _advice_on(matches: Sequence[Match], question: str) -> Iterator[str]:
+def _advice_on(matches: Sequence[Match], question: str, has_chosen: bool) -> Iterator[str]:
     """Only what applies, as a model tends to act on all the advice that it is given."""
     if any(match.fuzzy for match in matches):
         yield "If you use a fuzzy match, tell the user so."
+    if has_chosen:
+        return
     asked, fitting = set(words_of(question)), defaultdict(set)
     for match in matches:
         fitting[" ".join(word for word in words_of(match.name) if word in asked)].add(match.key)

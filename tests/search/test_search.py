@@ -224,3 +224,4 @@ def test_a_number_in_words_is_no_typo(talk_about):
 def test_the_prompt_points_out_a_name_that_fits_several(talk_about, question, advice):
     talk = talk_about({"a.csv": "payee\nAna Cruz\nAna Lim\nBen Uy\n"})
     assert talk.run(matching_values(talk.context(question))).split("\n")[-1].startswith(advice)
+    assert "ask_which" not in talk.run(matching_values(talk.context(question), has_chosen=True))
