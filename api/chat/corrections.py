@@ -58,7 +58,9 @@ def for_small_model(response: JsonObject) -> JsonObject:
     amount's digits while it puts in the commas.
     """
     if "error" in response:
-        return response | {"next": "Do not explain this. Make the corrected call now."}
+        return response | {
+            "next": "Make the corrected call now, with no text. If no column has the data, say so."
+        }
     if isinstance(rows := response.get("rows"), list):
         response = response | {"rows": [list(map(_with_commas, row)) for row in rows]}
     return {key: value for key, value in response.items() if key != "truncated" or value}

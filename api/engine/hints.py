@@ -92,7 +92,7 @@ def _column_hint(missing: str, schema: Mapping[str, Sequence[tuple[str, str]]]) 
     if nearest := _closest(missing, list(owners), 3, 0.5):
         places = (f"{quote_name(name)} (in {_names(owners[name][:4])})" for name in nearest)
         return f"The nearest column names are {', '.join(places)}."
-    return "Double quotes mark a column's name, and single quotes mark text."
+    return "No table has a column like it. Double quotes mark a column's name, and single quotes mark text."
 
 
 def _closest(name: str, names: list[str], count: int, cutoff: float) -> list[str]:
