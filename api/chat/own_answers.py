@@ -51,8 +51,7 @@ class OwnAnswers:
         """Raises `InvalidRequest` if its SQL no longer runs."""
         result, chart = await run_saved(context.workspace, saved)
         charts = (Data("chart", chart),) if chart else ()
-        arguments = {"sql": saved.sql} | ({} if saved.source == FILES else {"source": saved.source})
-        steps = self._query(EXECUTE_QUERY.name, arguments, ToolOutput({}, result, events=charts))
+        steps = self._query(EXECUTE_QUERY.name, _arguments(saved), ToolOutput({}, result, events=charts))
         said = [replies.result_sentence(result, language), f"*{replies.FROM_SAVED[language]}*"]
         if own := replies.own_tables_read(result, context.workspace):
             said.append(replies.READ_OWN[language].format(own))
@@ -148,8 +147,8 @@ class OwnAnswers:
         ]
 
 
-def _arguments(result: Result) -> JsonObject:
-    return {"sql": result.sql} | ({} if result.source == FILES else {"source": result.source})
+def _arguments(query: Result | SavedQuestion) -> JsonObject:
+    return {"sql": query.sql} | ({} if query.source == FILES else {"source": query.source})
 
 
 def _disclosure_of_all(workspace: Workspace) -> Disclosure:
